@@ -1,0 +1,1 @@
+"""Alak, Go's one-dimensional cousin. Private: programs should use `alakgo`."""

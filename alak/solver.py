@@ -1,0 +1,108 @@
+"""Exact answers about Alak, and the player who knows them. They judge; nothing trains on them."""
+
+import contextlib
+import functools
+import logging
+import zipfile
+import zlib
+from typing import NamedTuple
+
+import numpy as np
+
+from alak import retrograde
+from alak.game import Alak
+from mcts.compile_cache import source_digest
+from mcts.decision import Candidate, Decision
+from mcts.files import cache_folder, replacing
+from mcts.players import Player
+from mcts.randomness import Stream, draw_below
+from mcts.state import State
+
+
+class Verdict(NamedTuple):
+    value: int  # +1, 0 or -1, for the player to move
+    plies: int | None  # to the end with best play; None for a draw
+
+
+@functools.cache
+def _distances(suicide: bool) -> np.ndarray:
+    path = cache_folder() / "solved" / f"alak-{source_digest([__name__], suicide)}.npz"
+    damage = OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error
+    with contextlib.suppress(*damage), path.open("rb") as file:
+        return np.load(file)["distances"]
+    logging.getLogger("alakgo").info("Solving Alak, once for this machine.")
+    distances = retrograde.solve_all(suicide)
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as temporary:
+            np.savez_compressed(temporary, distances=distances)
+    return distances
+
+
+def _pieces(state: State) -> tuple[int, int]:
+    return int(state.record["own"]), int(state.record["enemy"])
+
+
+def _after(state: State, move: int) -> State:
+    child = state.copy()
+    child.force(move)
+    return child
+
+
+class Solver:
+    """Values assume that the game may go on for ever: they ignore the limit on plies."""
+
+    def __init__(self, game: Alak) -> None:
+        self.game = game
+        self._distances = _distances(game.suicide)
+
+    def verdict(self, state: State) -> Verdict:
+        distance = int(self._distances[retrograde.index_of(*_pieces(state))])
+        return Verdict(int(np.sign(distance)), abs(distance) - 1 if distance else None)
+
+    def move_verdicts(self, state: State) -> dict[int, Verdict]:
+        """For each legal move, the verdict for its maker, counting the move itself."""
+        verdicts = {}
+        for move in state.legal_moves().tolist():
+            value, plies = self.verdict(_after(state, move))
+            verdicts[move] = Verdict(-value, None if plies is None else plies + 1)
+        return verdicts
+
+    def values(self, positions: np.ndarray) -> np.ndarray:
+        """The value of each row of (own, enemy) masks."""
+        return np.sign(self._distances[retrograde.index_of(*positions.T)])
+
+    def move_values(self, positions: np.ndarray) -> np.ma.MaskedArray:
+        """A row of move values for each row of (own, enemy) masks."""
+        successors = retrograde.successor_table(positions, self.game.suicide)
+        return np.ma.masked_array(-np.sign(self._distances[successors]), successors < 0)
+
+    def decisive_positions(self) -> np.ndarray:
+        """Rows of (own, enemy) masks, for the positions whose moves differ in value."""
+        positions = retrograde.all_positions()
+        values = self.move_values(positions)
+        return positions[values.min(axis=1) != values.max(axis=1)]
+
+
+class PerfectPlayer(Player):
+    """Wins as fast and loses as slowly as it can. Among equal moves it sets traps."""
+
+    def __init__(self, game: Alak) -> None:
+        self._solver = Solver(game)
+
+    def choose(self, state: State, stream: Stream) -> Decision:
+        verdicts = self._solver.move_verdicts(state)
+        merit = {move: (value, -value * (plies or 0)) for move, (value, plies) in verdicts.items()}
+        ranked = sorted(merit, key=merit.__getitem__, reverse=True)
+        best = [move for move in ranked if merit[move] == merit[ranked[0]]]
+        value = verdicts[best[0]].value
+        if value == 0:
+            best = self._best_traps(state, best)
+        candidates = [Candidate(move, value=verdicts[move].value) for move in ranked]
+        return Decision(best[draw_below(stream, len(best))], value, candidates)
+
+    def _best_traps(self, state: State, moves: list[int]) -> list[int]:
+        """The moves after which the largest share of the opponent's replies lose."""
+        positions = np.array([_pieces(_after(state, move)) for move in moves])
+        shares = (self._solver.move_values(positions) < 0).mean(axis=1)
+        return [move for move, share in zip(moves, shares, strict=True) if share == shares.max()]

@@ -1,0 +1,82 @@
+"""Learned policies and Monte Carlo tree search for Go and Alak.
+
+Each command of the `alakgo` program is a function of the same name here. The names in `__all__`
+are the whole public API; every other module and package of this project is private.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from alakgo._shadows import refuse_shadows
+
+__version__ = "0.1.0"
+
+# Names are imported on first use, so that `alakgo --help` loads neither numba nor pandas.
+_HOMES = {
+    "alakgo._api.arena": ("arena",),
+    "alakgo._api.analysis": ("analyze",),
+    "alakgo._api.bench": ("bench",),
+    "alakgo._api.datasets": ("export", "generate"),
+    "alakgo._api.exact": ("grade", "solve"),
+    "alakgo._api.models": ("evaluate", "train"),
+    "alakgo._api.pipeline": ("pipeline",),
+    "alakgo._api.play": ("play",),
+    "alakgo._api.stored": ("info", "load"),
+    "alakgo._player_specs": ("players",),
+    "alakgo._report": ("Report",),
+    "mcts.errors": ("InputError",),
+    "training.dataset": ("Dataset",),
+    "training.model": ("Model",),
+    "training.tournament": ("Tournament",),
+}
+__all__ = [
+    "Dataset",
+    "InputError",
+    "Model",
+    "Report",
+    "Tournament",
+    "analyze",
+    "arena",
+    "bench",
+    "evaluate",
+    "export",
+    "generate",
+    "grade",
+    "info",
+    "load",
+    "pipeline",
+    "play",
+    "players",
+    "solve",
+    "train",
+]
+
+if TYPE_CHECKING:
+    from alakgo._api.analysis import analyze
+    from alakgo._api.arena import arena
+    from alakgo._api.bench import bench
+    from alakgo._api.datasets import export, generate
+    from alakgo._api.exact import grade, solve
+    from alakgo._api.models import evaluate, train
+    from alakgo._api.pipeline import pipeline
+    from alakgo._api.play import play
+    from alakgo._api.stored import info, load
+    from alakgo._player_specs import players
+    from alakgo._report import Report
+    from mcts.errors import InputError
+    from training.dataset import Dataset
+    from training.model import Model
+    from training.tournament import Tournament
+
+refuse_shadows()
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(home), name)
+    raise AttributeError(f"module 'alakgo' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

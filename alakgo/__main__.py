@@ -1,0 +1,5 @@
+"""`python -m alakgo` is the `alakgo` program."""
+
+from alakgo._cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The public functions, one module for each group of commands."""

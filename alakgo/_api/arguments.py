@@ -1,0 +1,44 @@
+"""Checks and conversions that several public functions share."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from mcts.errors import InputError, check_whole
+from mcts.game import Game
+from mcts.randomness import MAX_SEED
+
+PathLike: TypeAlias = str | os.PathLike[str]
+MAX_GAMES = 10**9
+
+
+def path_of(source: Any) -> Path:
+    """A path as given, or that of a dataset, model or tournament."""
+    text = os.fspath(getattr(source, "path", source))
+    if not text:
+        raise InputError("a path is empty; name a file or folder")
+    return Path(text).expanduser()
+
+
+def as_list(items: Any) -> list[Any]:
+    """Lets one item stand for a list of one."""
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
+def check_seed(seed: int) -> int:
+    return check_whole("--seed", seed, 0, MAX_SEED)
+
+
+def check_openings(game: Game, openings: int | None) -> int | None:
+    return None if openings is None else check_whole("--openings", openings, 0, game.max_plies - 1)
+
+
+def check_new_file(path: Path, overwrite: bool) -> Path:
+    if path.is_dir():
+        raise InputError(f"'{path}' is a folder; name a file")
+    if path.exists() and not overwrite:
+        raise InputError(f"'{path}' exists; name a new file, or add --overwrite")
+    if not path.parent.is_dir():
+        raise InputError(f"the folder of '{path}' does not exist; create it first")
+    return path

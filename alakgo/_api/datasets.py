@@ -1,0 +1,75 @@
+"""`generate` and `export`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from alakgo._api import arguments
+from alakgo._api.arguments import PathLike, as_list, path_of
+from alakgo._games import make_game
+from alakgo._players import entrant
+from alakgo._report import Report
+from mcts.errors import InputError, check_choice, check_number, check_whole
+from mcts.files import replacing
+from training import generator
+from training.dataset import Dataset
+from training.exports import WRITERS
+from training.jobs import job_count
+
+
+def open_dataset(source: PathLike | Dataset) -> Dataset:
+    return Dataset(path_of(source), make_game)
+
+
+def generate(
+    game: str,
+    games: int,
+    output: PathLike,
+    *,
+    player: str = "random",
+    opponent: str | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    openings: int | None = None,
+    decisive_only: bool = False,
+    keep_quiet: float = 1.0,
+    export: PathLike | Sequence[PathLike] = (),
+    overwrite: bool = False,
+    **rules: Any,
+) -> Dataset:
+    """Play `games` games into a dataset at `output`. The same call resumes an unfinished one."""
+    chosen, folder = make_game(game, **rules), path_of(output)
+    plan = generator.Plan(
+        check_whole("--games", games, 1, arguments.MAX_GAMES),
+        arguments.check_seed(seed),
+        arguments.check_openings(chosen, openings),
+        decisive_only,
+        check_number("--keep-quiet", keep_quiet, 0, 1),
+    )
+    files = [_check_export(path_of(file), folder, overwrite) for file in as_list(export)]
+    entrants = [entrant(chosen, spec) for spec in (player, opponent) if spec is not None]
+    generator.generate(chosen, entrants, plan, folder, job_count(jobs), overwrite)
+    dataset = open_dataset(folder)
+    for file in files:
+        _export(dataset, file)
+    return dataset
+
+
+def _check_export(file: Path, dataset: Path, overwrite: bool) -> Path:
+    check_choice(f"ending of '{file}':", file.suffix.lower(), WRITERS)
+    if dataset.resolve() in file.resolve().parents:
+        raise InputError(f"'{file}' would be taken for a shard; name a file outside '{dataset}'")
+    return arguments.check_new_file(file, overwrite)
+
+
+def _export(dataset: Dataset, file: Path) -> None:
+    with replacing(file) as temporary:
+        WRITERS[file.suffix.lower()](dataset, temporary)
+
+
+def export(data: PathLike | Dataset, output: PathLike, *, overwrite: bool = False) -> Report:
+    """Write a dataset in the format that the ending of `output` names."""
+    dataset = open_dataset(data)
+    file = _check_export(path_of(output), dataset.path, overwrite)
+    _export(dataset, file)
+    return Report(kind="export", path=str(file), games=dataset.manifest["games"], rows=len(dataset))

@@ -1,0 +1,1 @@
+"""The command line. It only parses and prints; `alakgo._api` does the work."""

@@ -1,0 +1,243 @@
+"""The commands. Each hands its arguments to the function of the same name in `alakgo`."""
+
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import alakgo
+from alakgo._cli import options as shared
+from alakgo._cli.options import passed, reporting
+from mcts.errors import InputError
+
+app = typer.Typer(
+    rich_markup_mode=None,  # plain help starts in a fraction of the time
+    pretty_exceptions_enable=False,
+    add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"alakgo {alakgo.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Learned policies and Monte Carlo tree search for Go and Alak.
+
+    Start with: alakgo pipeline alak -o out
+    """
+
+
+@app.command()
+@reporting
+def pipeline(
+    game: shared.Game,
+    output: shared.Output,
+    games: Annotated[int | None, Option("-n", "--games", help="Random games.")] = None,
+    search_games: Annotated[int | None, Option(help="Games for the prior to learn from.")] = None,
+    match_games: Annotated[int | None, Option(help="Games in a match between searches.")] = None,
+    sims: Annotated[int | None, Option(help="Simulations a move in those matches.")] = None,
+    epochs: shared.Epochs = None,
+    backend: Annotated[str, Option(help="The kill classifier's: keras or sklearn.")] = "keras",
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    overwrite: shared.Overwrite = False,
+    **rules: Any,
+) -> Any:
+    """The main job: generate, train, pit and report."""
+    return alakgo.pipeline(**passed(locals()))
+
+
+@app.command()
+@reporting
+def generate(
+    game: shared.Game,
+    output: shared.Output,
+    games: Annotated[int, Option("-n", "--games", help="Games to play.")] = 1000,
+    player: Annotated[str, Option(help="Who plays; see the players command.")] = "random",
+    opponent: Annotated[str | None, Option(help="Another player; colours alternate.")] = None,
+    openings: shared.Openings = None,
+    decisive_only: Annotated[
+        bool, Option("--decisive-only", help="Leave out drawn games.")
+    ] = False,
+    keep_quiet: Annotated[float, Option(help="The share of moves without a kill to keep.")] = 1.0,
+    export: Annotated[list[str] | None, Option(help="Also write this .csv, .npz or .pkl.")] = None,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    overwrite: shared.Overwrite = False,
+    **rules: Any,
+) -> Any:
+    """Play games into a Parquet dataset."""
+    export = export or []
+    return alakgo.generate(**passed(locals()))
+
+
+@app.command()
+@reporting
+def export(
+    data: Annotated[str, Argument(help="A dataset.")],
+    output: Annotated[str, Option("-o", "--output", help="A .csv, .npz or .pkl file.")],
+    overwrite: shared.Overwrite = False,
+) -> Any:
+    """Write a dataset in another format."""
+    return alakgo.export(**passed(locals()))
+
+
+@app.command()
+@reporting
+def info(paths: Annotated[list[str], Argument(help="Folders or files.")]) -> Any:
+    """Describe datasets, models, tournaments and pipelines."""
+    return alakgo.info(*paths)
+
+
+def _widths(text: str | None) -> list[int] | None:
+    try:
+        return None if text is None else [int(width) for width in text.split(",")]
+    except ValueError:
+        raise InputError(f"--layers takes numbers and commas, like 64,32, not '{text}'") from None
+
+
+@app.command()
+@reporting
+def train(
+    task: Annotated[str, Argument(help="kills or prior.")],
+    data: Annotated[list[str], Argument(help="Datasets.")],
+    output: shared.Output,
+    backend: Annotated[str | None, Option(help="keras (default) or sklearn.")] = None,
+    epochs: shared.Epochs = None,
+    layers: Annotated[
+        str | None, Option(help="Hidden widths, or each residual block's filters: 64,32.")
+    ] = None,
+    batch_size: Annotated[int | None, Option(help="Rows in a step.")] = None,
+    learning_rate: Annotated[float | None, Option(help="At the start; it falls to 0.")] = None,
+    class_weights: Annotated[bool, Option(help="Weigh rare kills up.")] = True,
+    init: Annotated[str | None, Option(help="A model to start from.")] = None,
+    max_rows: shared.MaxRows = None,
+    seed: shared.Seed = 0,
+    overwrite: shared.Overwrite = False,
+) -> Any:
+    """Fit a kill classifier or a policy prior."""
+    return alakgo.train(**passed(locals(), "layers"), layers=_widths(layers))
+
+
+@app.command()
+@reporting
+def evaluate(
+    model: Annotated[str, Argument(help="A model.")],
+    data: Annotated[str, Argument(help="A dataset.")],
+    max_rows: shared.MaxRows = None,
+) -> Any:
+    """Score a model on other data."""
+    return alakgo.evaluate(**passed(locals()))
+
+
+@app.command()
+@reporting
+def arena(
+    game: shared.Game,
+    players: Annotated[list[str], Argument(help="Two or more; see the players command.")],
+    games: Annotated[int, Option("-n", "--games", help="Games for each two players.")] = 100,
+    sims: Annotated[int | None, Option(help="Equal simulations a move.")] = None,
+    time: Annotated[float | None, Option(help="Equal seconds a move.")] = None,
+    openings: shared.Openings = None,
+    sprt: Annotated[
+        float | None,
+        Option(help="Stop a match once one is shown this many Elo stronger or weaker."),
+    ] = None,
+    output: Annotated[
+        str | None, Option("-o", "--output", help="Store every game here, and resume from it.")
+    ] = None,
+    overwrite: shared.Overwrite = False,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    **rules: Any,
+) -> Any:
+    """Play a match or a round robin."""
+    return alakgo.arena(game, *players, **passed(locals(), "game", "players"))
+
+
+@app.command()
+@reporting
+def play(
+    game: shared.Game,
+    first: Annotated[str, Option(help="Who moves first.")] = "human",
+    second: Annotated[str, Option(help="Who moves second.")] = "mcts",
+    playouts: Annotated[int | None, Option("-p", "--playouts", help="Simulations a move.")] = None,
+    verbose: Annotated[
+        bool, Option("-v", "--verbose", help="Show a kill before and after the removal.")
+    ] = False,
+    seed: Annotated[int | None, Option(help="By default each game differs.")] = None,
+    **rules: Any,
+) -> Any:
+    """Play or watch in the terminal."""
+    return alakgo.play(**passed(locals()))
+
+
+@app.command()
+@reporting
+def analyze(
+    game: shared.Game,
+    positions: Annotated[
+        list[str] | None, Argument(help="Alak boards, or moves separated by commas.")
+    ] = None,
+    player: Annotated[str, Option(help="Whose opinion.")] = "mcts",
+    to_move: shared.ToMove = None,
+    seed: shared.Seed = 0,
+    **rules: Any,
+) -> Any:
+    """Show what a player thinks of positions."""
+    return alakgo.analyze(game, *positions or (), **passed(locals(), "game", "positions"))
+
+
+@app.command()
+@reporting
+def solve(
+    game: Annotated[str, Argument(help="alak.")],
+    positions: Annotated[list[str] | None, Argument(help="Boards, or moves with commas.")] = None,
+    to_move: shared.ToMove = None,
+    **rules: Any,
+) -> Any:
+    """Give the exact value of Alak positions."""
+    return alakgo.solve(game, *positions or (), **passed(locals(), "game", "positions"))
+
+
+@app.command()
+@reporting
+def grade(
+    game: Annotated[str, Argument(help="alak.")],
+    player: Annotated[str, Argument(help="See the players command.")],
+    positions: Annotated[int, Option("-n", "--positions", help="Positions to try.")] = 1000,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    **rules: Any,
+) -> Any:
+    """Measure a player against the exact solver."""
+    return alakgo.grade(**passed(locals()))
+
+
+@app.command()
+@reporting
+def players() -> Any:
+    """List the players and their options."""
+    return alakgo.players()
+
+
+@app.command()
+@reporting
+def bench(
+    names: Annotated[list[str] | None, Argument(help="Benchmarks; by default all.")] = None,
+    repeats: Annotated[int, Option(help="Timed runs, after the warm-up.")] = 5,
+    seconds: Annotated[float, Option(help="The length of each.")] = 1.0,
+    jobs: Annotated[int, Option("-j", "--jobs", help="Threads.")] = 1,
+    seed: shared.Seed = 0,
+) -> Any:
+    """Time the engine on this machine."""
+    return alakgo.bench(*names or (), **passed(locals(), "names"))

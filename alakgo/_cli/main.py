@@ -1,0 +1,59 @@
+"""The entry point: logging, and how errors leave the program."""
+
+import io
+import logging
+import os
+import sys
+from typing import NoReturn
+
+import typer
+
+from alakgo._cli import commands
+from alakgo._text import printable
+from mcts.errors import InputError
+
+BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + printable(record.getMessage()), file=sys.stderr)
+
+
+def _fail(message: object) -> int:
+    print(f"alakgo: {printable(message)}", file=sys.stderr)
+    return BAD_INPUT
+
+
+def run(arguments: list[str]) -> int:
+    """Carry out a command line, and return its exit status."""
+    log = logging.getLogger("alakgo")
+    log.handlers, log.propagate = [_ToStderr()], False
+    log.setLevel(logging.INFO)
+    try:
+        status = commands.app(arguments or ["--help"], "alakgo", standalone_mode=False)
+        sys.stdout.flush()
+    except InputError as error:
+        return _fail(error)
+    except typer.TyperException as error:
+        message = getattr(error, "format_message", error.__str__)()
+        return _fail(f"{message} See --help.")
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit would flush again
+        return CLOSED_PIPE
+    except OSError as error:
+        place = f"cannot use '{error.filename}': " if error.filename else ""
+        return _fail(f"{place}{error.strerror or error}; mend that, and run the command again")
+    except MemoryError:
+        return _fail("there is not enough memory; ask for less")
+    return status or 0
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdin, sys.stdout):  # a terminal need not speak UTF-8
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,61 @@
+"""The options that commands share, and the wrapper that prints a command's result."""
+
+import contextlib
+import functools
+import inspect
+import json
+import sys
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from alakgo._text import render
+
+Game = Annotated[str, Argument(help="alak, tictactoe, or module:name for your own.")]
+Output = Annotated[str, Option("-o", "--output", help="The folder to write.")]
+Seed = Annotated[int, Option(help="The same seed gives the same result.")]
+Jobs = Annotated[int | None, Option("-j", "--jobs", help="Threads; by default one a core.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace what an earlier command stored.")]
+Openings = Annotated[
+    int | None,
+    Option(help="Random plies at the start; by default only between deterministic players."),
+]
+MaxRows = Annotated[int | None, Option(help="Use a random sample of about this many rows.")]
+Epochs = Annotated[int | None, Option(help="Passes over the training rows.")]
+ToMove = Annotated[str | None, Option(help="Who moves on an Alak board: x (default) or o.")]
+
+_JSON = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
+_RULES = {
+    "suicide": Annotated[bool | None, Option("--suicide/--no-suicide", help="Allow suicide.")],
+    "max_plies": Annotated[int | None, Option(help="Alak: a draw after this many; 200.")],
+}
+
+
+def _keyword(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, kind, default=default, annotation=annotation)
+
+
+def reporting(function: Callable[..., Any]) -> Callable[..., None]:
+    """Add `--json`, and print the result. A `**rules` parameter becomes the rule options."""
+
+    @functools.wraps(function)
+    def command(as_json: bool, **arguments: Any) -> None:
+        with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
+            summary = function(**arguments).summary()
+        print(json.dumps(summary, allow_nan=False) if as_json else render(summary))
+
+    parameters = dict(inspect.signature(function).parameters)
+    if parameters.pop("rules", None):
+        parameters |= {name: _keyword(name, kind, None) for name, kind in _RULES.items()}
+    parameters["as_json"] = _keyword("as_json", _JSON, False)
+    command.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+    command.__annotations__ = {name: each.annotation for name, each in parameters.items()}
+    return command
+
+
+def passed(arguments: dict[str, Any], *without: str) -> dict[str, Any]:
+    """A command's `locals()` as keywords for the public function, whose names they share."""
+    flat = {**arguments, **arguments.get("rules", {})}
+    return {name: value for name, value in flat.items() if name not in ("rules", *without)}

@@ -1,0 +1,165 @@
+"""The players that can be named, their options, and how `name:key=value,...` is read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from alakgo._report import Report
+from mcts.errors import InputError, check_choice, check_number, check_whole
+from mcts.settings import MAX_NODES, MAX_SIMULATIONS
+from training.g2g import DEFAULT_THRESHOLD
+
+Reader = Callable[[str, str], Any]  # from an option's name and its text
+MAX_SECONDS = 86_400
+
+
+def _whole(low: int, high: int) -> Reader:
+    def read(name: str, text: str) -> int:
+        try:
+            return check_whole(name, int(text), low, high)
+        except ValueError:
+            return check_whole(name, text, low, high)  # refuses it, quoting the text as typed
+
+    return read
+
+
+def _number(low: float, high: float) -> Reader:
+    def read(name: str, text: str) -> float:
+        try:
+            return check_number(name, float(text), low, high)
+        except ValueError:
+            return check_number(name, text, low, high)
+
+    return read
+
+
+def _one_of(*choices: str) -> Reader:
+    return lambda name, text: check_choice(name, text, choices)
+
+
+def _switch(name: str, text: str) -> bool:
+    words = {"on": True, "off": False, "true": True, "false": False, "1": True, "0": False}
+    return words[check_choice(f"{name} setting", text.lower(), words)]
+
+
+def _text(name: str, text: str) -> str:
+    return text
+
+
+@dataclass(frozen=True)
+class Option:
+    read: Reader
+    default: Any
+    help: str
+
+
+def _sims(default: int) -> Option:
+    return Option(_whole(1, MAX_SIMULATIONS), default, "simulations a move")
+
+
+_MODEL = Option(_text, None, "a model's folder; by default the shipped one")
+_THRESHOLD = Option(
+    _number(0, 1), DEFAULT_THRESHOLD, "the probability at which G2G believes in a kill"
+)
+_TEMPERATURE = Option(_number(0, 100), 0.0, "0 plays the favourite; 1 samples in proportion")
+_SEARCH = {
+    "time": Option(_number(0.0001, MAX_SECONDS), None, "seconds a move, in place of sims"),
+    "c": Option(
+        _number(0, 1000), None, "exploration: 1.4 for UCB1, 0.1 with RAVE, 1.5 with priors"
+    ),
+    "temperature": _TEMPERATURE,
+    "noise": Option(_number(0, 1), 0.0, "the share of Dirichlet noise in the root's priors"),
+    "nodes": Option(_whole(2, MAX_NODES), None, "the most nodes; a full tree stops growing"),
+    "reuse": Option(_switch, True, "keep the subtree from one move to the next"),
+}
+_PLAYOUTS = "light", "greedy", "g2g", "prior"
+
+PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
+    "human": ("what is typed (in play only)", {}),
+    "random": ("uniformly among legal moves; in Go it fills no own eye and passes last", {}),
+    "greedy": ("the most kills by the rules, at random among equals", {}),
+    "g2g": (
+        "greedy-to-greedy, on the kill classifier alone",
+        {
+            "model": _MODEL,
+            "threshold": _THRESHOLD,
+            "draw": Option(_switch, None, "draw among the moves that pass; on in Go only"),
+        },
+    ),
+    "policy": (
+        "the network's prior, with no search",
+        {"model": _MODEL, "temperature": _TEMPERATURE},
+    ),
+    "mcts": (
+        "tree search with playouts",
+        {
+            "sims": _sims(1000),
+            "playout": Option(_one_of(*_PLAYOUTS), "light", ", ".join(_PLAYOUTS)),
+            "model": Option(_text, None, "the model of a g2g or prior playout; by default shipped"),
+            "prior": Option(_text, "none", "none (UCB1), or PUCT on: uniform, shipped, a folder"),
+            "cutoff": Option(_whole(0, 10**6), None, "score a playout after this many moves"),
+            "rave": Option(_switch, None, "all-moves-as-first statistics; on in Go only"),
+            "threshold": _THRESHOLD,
+            **_SEARCH,
+        },
+    ),
+    "az": (
+        "search on the network's prior and value",
+        {"model": _MODEL, "sims": _sims(800), **_SEARCH},
+    ),
+    "perfect": ("Alak's exact solver, setting traps among equal moves", {}),
+}
+
+
+@dataclass(frozen=True)
+class Spec:
+    text: str
+    name: str
+    given: dict[str, Any]
+
+    def __getitem__(self, option: str) -> Any:
+        return self.given.get(option, PLAYERS[self.name][1][option].default)
+
+    @property
+    def searches(self) -> bool:
+        return "sims" in PLAYERS[self.name][1]
+
+    def with_budget(self, sims: int | None, time: float | None) -> "Spec":
+        """Give a searching player that has no budget of its own this one."""
+        budget = [
+            f"{key}={value}" for key, value in (("sims", sims), ("time", time)) if value is not None
+        ]
+        if not budget or not self.searches or self.given.keys() & {"sims", "time"}:
+            return self
+        return parse(f"{self.text.rstrip(':,')}{',' if self.given else ':'}{','.join(budget)}")
+
+
+def parse(text: str) -> Spec:
+    name, _, rest = text.strip().partition(":")
+    options = PLAYERS[check_choice("player", name, PLAYERS)][1]
+    given = {}
+    for part in filter(str.strip, rest.split(",")):
+        key, _, value = (piece.strip() for piece in part.partition("="))
+        check_choice(f"option of {name}", key, options)
+        if not value:
+            raise InputError(f"'{part}' in '{text}' has no value; write {key}=VALUE")
+        if key in given:
+            raise InputError(f"'{text}' gives {key} twice; keep one")
+        given[key] = options[key].read(key, value)
+    return Spec(text.strip(), name, given)
+
+
+def players() -> Report:
+    """The players that can be named, and their options."""
+    listed = [
+        {
+            "name": name,
+            "plays": plays,
+            "options": [
+                {"name": key, "default": option.default, "help": option.help}
+                for key, option in options.items()
+            ],
+        }
+        for name, (plays, options) in PLAYERS.items()
+    ]
+    return Report(kind="players", players=listed)

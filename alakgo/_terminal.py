@@ -1,0 +1,154 @@
+"""A game in the terminal: shows the board, and takes moves and commands."""
+
+from collections.abc import Sequence
+from typing import TextIO
+
+from alakgo._text import printable, thoughts
+from alakgo._thoughts import describe
+from mcts.decision import Decision
+from mcts.errors import InputError
+from mcts.players import Forfeit, Player, Resigned
+from mcts.randomness import Stream
+from mcts.state import State
+from training.referee import FORFEIT, RESIGNATION, GameLog
+
+UNFINISHED = "unfinished"
+_HELP = """Type a move, or one of:
+  moves   list the legal moves
+  undo    take back your last move
+  wdyt    what the engine thought of its last move
+  resign  give the game up
+  quit    leave the game unfinished"""
+
+
+class _Quit(Exception):
+    pass
+
+
+class TerminalGame:
+    """`players` has None for a human."""
+
+    def __init__(
+        self,
+        state: State,
+        players: Sequence[Player | None],
+        names: tuple[str, str],
+        stream: Stream,
+        verbose: bool,
+        keyboard: TextIO,
+        screen: TextIO,
+    ) -> None:
+        self.state, self.game = state, state.game
+        self._players, self._names, self._stream = players, names, stream
+        self._verbose, self._keyboard, self._screen = verbose, keyboard, screen
+        self._decisions: dict[int, Decision] = {}  # the engines', by ply
+        self._human_steps: list[int] = []  # where in `state.steps` people's moves are
+
+    def _say(self, text: object = "", end: str = "\n") -> None:
+        print(text, end=end, file=self._screen, flush=True)
+
+    def log(self, result: int | None = None, ending: str = UNFINISHED) -> GameLog:
+        margin = self.state.margin if self.state.is_over else None
+        return GameLog(self.state.steps, result, ending, self._names, margin, self._decisions)
+
+    def run(self) -> GameLog:
+        sides = self.game.player_names
+        self._say(f"{sides[0]}: {self._names[0]}    {sides[1]}: {self._names[1]}")
+        if None in self._players:
+            self._say("Type help for the commands.")
+        self._say(f"\n{self.state}")
+        try:
+            while not self.state.is_over:
+                self._turn()
+        except _Quit:
+            return self.log()
+        except (Resigned, Forfeit) as stop:
+            ending = RESIGNATION if isinstance(stop, Resigned) else f"{FORFEIT}: {stop}"
+            return self.log(1 if self.state.to_move else -1, ending)
+        result = self.state.result
+        return self.log(result, self.game.ending(len(self.state.moves), result or 0))
+
+    def verdict(self, log: GameLog) -> str:
+        if log.result is None:
+            return "The game is left unfinished."
+        how = "" if log.ending == "finished" else f" ({log.ending})"
+        if log.result == 0:
+            return f"A draw{how}."
+        lead = "" if log.margin is None else f" by {abs(log.margin):g}"
+        return f"{self.game.player_names[log.result < 0]} wins{lead}{how}."
+
+    def _turn(self) -> None:
+        player = self._players[self.state.to_move]
+        if player is None:
+            move = self._ask()
+            self._human_steps.append(len(self.state.steps))
+        else:
+            decision = player.choose(self.state, self._stream)
+            try:
+                move = self.state.check(decision.move)
+            except InputError as error:
+                raise Forfeit(f"illegal move: {error}") from None
+            self._decisions[len(self.state.moves)] = decision
+        self._show_and_play(move)
+
+    def _show_and_play(self, move: int) -> None:
+        state, game = self.state, self.game
+        kills = state.kills(move)
+        action = f"{game.player_names[state.to_move]} plays {game.move_text(move)}"
+        self._say(
+            f"\nRound {len(state.moves) // 2 + 1}: {action}"
+            + (f" and kills {kills}" if kills else "")
+        )
+        if self._verbose and kills and (before := game.render_before_removal(state, move)):
+            self._say(f"after the move:\n{before}\nafter the removal:")
+        state.force(move)
+        self._say(state)
+
+    def _ask(self) -> int:
+        """Take commands until a legal move comes."""
+        while True:
+            self._say(f"{self.game.player_names[self.state.to_move]} to move> ", end="")
+            line = self._keyboard.readline()
+            if not line or not self._keyboard.isatty():
+                self._say(printable(line.strip()))  # a terminal echoes by itself
+            if not line:
+                raise _Quit
+            try:
+                if line.strip() and not self._obey(line.strip()):
+                    return self.state.check(line.strip())
+            except InputError as error:
+                self._say(printable(error))
+
+    def _obey(self, line: str) -> bool:
+        """Carry out a command; False if the line is none."""
+        match line.lower():
+            case "help" | "?":
+                self._say(_HELP)
+            case "moves":
+                self._say(" ".join(map(self.game.move_text, self.state.legal_moves().tolist())))
+            case "undo":
+                self._undo()
+            case "wdyt":
+                self._tell_thoughts()
+            case "resign":
+                raise Resigned
+            case "quit" | "exit":
+                raise _Quit
+            case _:
+                return False
+        return True
+
+    def _undo(self) -> None:
+        if not self._human_steps:
+            raise InputError("there is no move of yours to undo")
+        self.state = self.state.rewound(self._human_steps.pop())
+        plies = len(self.state.moves)
+        self._decisions = {ply: thought for ply, thought in self._decisions.items() if ply < plies}
+        self._say(self.state)
+
+    def _tell_thoughts(self) -> None:
+        if not self._decisions:
+            raise InputError("no engine has moved yet")
+        ply = max(self._decisions)
+        step = [index for index, step in enumerate(self.state.steps) if step >= 0][ply]
+        self._say(thoughts(describe(self.state.rewound(step), self._decisions[ply])))

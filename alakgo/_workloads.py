@@ -1,0 +1,107 @@
+"""What each benchmark runs."""
+
+import random
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from alak import reference
+from alakgo._games import make_game
+from alakgo._players import entrant, learned_playout
+from alakgo._shipped import find_model
+from mcts.game import Game
+from mcts.playouts import Greedy, Light, Policy, run_playouts
+from mcts.randomness import new_stream
+from mcts.search import PythonPlayout
+from training import generator
+from training.dataset import DATASET
+from training.g2g import DEFAULT_THRESHOLD
+
+# Does a little work, and counts its "units" and, if it plays games, their "moves" and "wins".
+Workload = Callable[[], Mapping[str, int]]
+_MOVES_IN_A_CALL = 200_000
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    unit: str
+    build: Callable[..., Workload]  # from a seed
+    warm_up: float = 0.5  # as a multiple of one repeat's time
+
+
+def _playouts(game: Game, policy: Policy, seed: int) -> Workload:
+    """Whole playouts from the initial position."""
+    start, state = game.start().record, game.start().record
+    stream, scratch = new_stream(seed), game.scratch()
+    count = _MOVES_IN_A_CALL // game.typical_plies
+
+    def run() -> dict[str, int]:
+        if isinstance(policy, PythonPlayout):
+            value, moves = policy.play_out(game.start().record, stream, game.max_plies, scratch)
+            return {"units": 1, "moves": moves, "wins": value > 0}
+        _, wins, moves = run_playouts(policy, start, state, stream, game.max_plies, scratch, count)
+        return {"units": count, "moves": moves, "wins": wins}
+
+    return run
+
+
+def _rule_playouts(name: str, policy: Policy, seed: int, **rules: Any) -> Workload:
+    return _playouts(make_game(name, **rules), policy, seed)
+
+
+def _learned_playouts(task: str, seed: int, calls_keras: bool = False) -> Workload:
+    game = make_game("alak")
+    model, network = find_model(None, game, task), None
+    if calls_keras:
+        from training.fitting.with_keras import KerasNetwork
+
+        network = KerasNetwork(model)
+    return _playouts(game, learned_playout(game, model, DEFAULT_THRESHOLD, network), seed)
+
+
+def _search(name: str, player: str, simulations: int, seed: int, **rules: Any) -> Workload:
+    """A fresh tree on the initial position."""
+    game, stream = make_game(name, **rules), new_stream(seed)
+    searcher = entrant(game, f"{player}:sims={simulations},reuse=off").build()
+
+    def run() -> dict[str, int]:
+        decision = searcher.choose(game.start(), stream)
+        return {"units": sum(candidate.visits or 0 for candidate in decision.candidates)}
+
+    return run
+
+
+def _generation(name: str, games: int, seed: int, **rules: Any) -> Workload:
+    """All that `generate` does, down to the Parquet files."""
+    game = make_game(name, **rules)
+
+    def run() -> dict[str, int]:
+        with tempfile.TemporaryDirectory() as folder:
+            plan, players = generator.Plan(games, seed), [entrant(game, "random")]
+            generator.generate(game, players, plan, Path(folder), jobs=1, overwrite=False)
+            return {"units": games, "moves": DATASET.read(Path(folder))["rows"]}
+
+    return run
+
+
+def _reference_games(seed: int) -> Workload:
+    chance = random.Random(seed)
+    return lambda: {"units": 1, "moves": len(reference.random_game(chance)) - 1}
+
+
+BENCHMARKS = {
+    "alak-generate": Benchmark("games/s", partial(_generation, "alak", 10_000)),
+    "alak-reference": Benchmark("games/s", _reference_games),
+    "alak-playouts": Benchmark("playouts/s", partial(_rule_playouts, "alak", Light())),
+    "alak-greedy-playouts": Benchmark("playouts/s", partial(_rule_playouts, "alak", Greedy())),
+    # Their memos have to meet most positions before they run at full speed.
+    "alak-g2g-playouts": Benchmark("playouts/s", partial(_learned_playouts, "kills"), warm_up=20),
+    "alak-prior-playouts": Benchmark("playouts/s", partial(_learned_playouts, "prior"), warm_up=20),
+    "alak-keras-playouts": Benchmark(
+        "playouts/s", partial(_learned_playouts, "kills", calls_keras=True)
+    ),
+    "alak-search": Benchmark("simulations/s", partial(_search, "alak", "mcts", 10_000)),
+}

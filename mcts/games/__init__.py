@@ -1,0 +1,1 @@
+"""Small games that exercise the contract."""

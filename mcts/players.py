@@ -1,0 +1,79 @@
+"""The player interface, and the players that need no model."""
+
+from abc import ABC, abstractmethod
+
+from mcts.decision import Decision
+from mcts.game import Game
+from mcts.playouts import Policy, choose_move
+from mcts.randomness import Stream, new_stream
+from mcts.search import Search
+from mcts.state import State
+
+
+class Resigned(Exception):
+    """Raised by `Player.choose` to give the game up."""
+
+
+class Forfeit(Exception):
+    """Raised by a player that has broken down, and so loses the game. The message says how."""
+
+
+class Player(ABC):
+    """Plays one game at a time, on one thread. All its chance comes from the stream it is given."""
+
+    is_deterministic = False  # the same position always gets the same move
+
+    @abstractmethod
+    def choose(self, state: State, stream: Stream) -> Decision:
+        """Decide on a move in a game that is not over, leaving `state` as it is."""
+
+    def warm_up(self, game: Game) -> None:
+        """Compile and load now whatever would else be charged to the first move's clock."""
+        self.choose(game.start(), new_stream(0))
+
+    def new_game(self) -> None:  # noqa: B027 (optional)
+        """Forget the last game, so that no game depends on which came before it."""
+
+    def judge(self, state: State) -> int | None:
+        """The result of a finished game in this player's own opinion, if it has one."""
+        return None
+
+    def close(self) -> None:  # noqa: B027 (optional)
+        """Release anything outside this process."""
+
+
+class PolicyPlayer(Player):
+    """Plays a compiled policy's move, with no search."""
+
+    def __init__(self, game: Game, policy: Policy) -> None:
+        self.policy = policy
+        self._moves = game.scratch().moves
+
+    def choose(self, state: State, stream: Stream) -> Decision:
+        return Decision(choose_move(self.policy, state.record, stream, self._moves))
+
+
+class SearchPlayer(Player):
+    def __init__(self, search: Search, is_deterministic: bool = False) -> None:
+        self.search = search
+        self.is_deterministic = is_deterministic
+
+    def choose(self, state: State, stream: Stream) -> Decision:
+        settings = self.search.settings
+        return self.think(state, stream, settings.simulations, settings.seconds)
+
+    def think(
+        self, state: State, stream: Stream, simulations: int | None, seconds: float | None
+    ) -> Decision:
+        """Like `choose`, on another budget."""
+        self.search.move_to(state, stream)
+        self.search.run(simulations, seconds)
+        return self.search.decision()
+
+    def warm_up(self, game: Game) -> None:
+        for _ in range(2):  # the second finds a tree to reuse
+            self.think(game.start(), new_stream(0), 1, None)
+        self.new_game()
+
+    def new_game(self) -> None:
+        self.search.forget()

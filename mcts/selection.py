@@ -1,0 +1,81 @@
+"""Selection: which child a simulation goes down next."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mcts.jit import inline
+from mcts.tree import Tree, children
+
+_ZERO, _ONE = np.float32(0), np.float32(1)  # bare literals would widen the loops to float64
+_UNTRIED = np.float32(1e9)
+
+
+class Rule(NamedTuple):
+    exploration: float
+    uses_priors: bool  # PUCT instead of UCB1
+    rave_equivalence: float  # visits at which RAVE and real values weigh the same; 0 is off
+    pass_move: int  # or -1. When a pass was played says all about it, so RAVE leaves it alone
+    prunes: bool  # consider only the game's candidate moves, and not every legal one
+
+
+@inline
+def _blended_value(tree: Tree, child: int, bias: np.float32) -> np.float32:
+    """RAVE's value at first, the real one later: Gelly and Silver's minimum-error schedule."""
+    visits, rave_visits = np.float32(tree.visits[child]), tree.rave_visits[child]
+    share = rave_visits / (rave_visits + visits + rave_visits * visits * bias)
+    return tree.value[child] + share * (tree.rave_value[child] - tree.value[child])
+
+
+@inline
+def _score_by_ucb1(tree: Tree, node: int, rule: Rule) -> None:
+    first = tree.first_child[node]
+    width = np.float32(rule.exploration * np.sqrt(np.log(tree.visits[node] + 1.0)))
+    if rule.rave_equivalence:
+        # RAVE has an opinion of untried moves, so they need not all be tried.
+        bias = np.float32(1 / rule.rave_equivalence)
+        for child in children(tree, node):
+            bonus = width / np.sqrt(np.float32(tree.visits[child]) + _ONE)
+            tree.scores[child - first] = _blended_value(tree, child, bias) + bonus
+    else:
+        for child in children(tree, node):
+            visits = np.float32(tree.visits[child])
+            score = tree.value[child] + width / np.sqrt(max(visits, _ONE))
+            tree.scores[child - first] = score if visits > _ZERO else _UNTRIED
+
+
+@inline
+def _score_by_puct(tree: Tree, node: int, rule: Rule, node_value: np.float32) -> None:
+    first = tree.first_child[node]
+    width = np.float32(rule.exploration * np.sqrt(max(tree.visits[node], 1)))
+    if rule.rave_equivalence:
+        bias = np.float32(1 / rule.rave_equivalence)
+        for child in children(tree, node):
+            bonus = width * tree.prior[child] / (np.float32(tree.visits[child]) + _ONE)
+            tree.scores[child - first] = _blended_value(tree, child, bias) + bonus
+    else:
+        # An untried move is taken to be as good as the position it is played in.
+        for child in children(tree, node):
+            visits, mean = np.float32(tree.visits[child]), tree.value[child]
+            bonus = width * tree.prior[child] / (visits + _ONE)
+            tree.scores[child - first] = (mean if visits > _ZERO else node_value) + bonus
+
+
+@inline
+def select_child(tree: Tree, node: int, player: int, rule: Rule) -> np.uint64:
+    """The child of `node`, where `player` is to move, with the highest score; the first of equals."""
+    if rule.uses_priors:
+        value = tree.value[node]
+        _score_by_puct(tree, node, rule, value if tree.mover[node] == player else -value)
+    else:
+        _score_by_ucb1(tree, node, rule)
+    # Finding the best score and then its place is two plain loops; together they would be a
+    # chain of branches that the processor cannot predict.
+    best = -_UNTRIED
+    for index in range(np.uint64(tree.child_count[node])):
+        score = tree.scores[index]
+        best = score if score > best else best
+    place = np.uint32(tree.child_count[node] - 1)
+    for index in range(np.uint64(tree.child_count[node])):
+        place = min(place, np.uint32(index) if tree.scores[index] == best else np.uint32(1 << 30))
+    return tree.first_child[node] + place

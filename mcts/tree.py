@@ -1,0 +1,129 @@
+"""Storage: the nodes of a search, in preallocated arrays.
+
+A node's children are adjacent, and each field is an array of its own, so a loop over children
+reads memory in order and compiles to vector instructions.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mcts.game import Game
+from mcts.jit import Array, inline, kernel
+
+ROOT = 0
+NOBODY = -1
+# Every move starts with this many imaginary drawn playouts among its RAVE statistics, so that
+# one early loss does not bury it.
+RAVE_HEAD_START = 8.0
+
+
+class Tree(NamedTuple):
+    """One entry a node, unless another shape is given."""
+
+    move: Array  # the move that leads here
+    mover: Array  # who made it; at the root, the player to move
+    visits: Array
+    value: Array  # the mean of the simulations through here, from the mover's view
+    prior: Array
+    rave_visits: Array  # simulations through the parent in which the mover played this move first
+    rave_value: Array  # and their mean
+    first_child: Array
+    child_count: Array  # 0 for a leaf
+    size: Array  # (1,): nodes in use
+    path: Array  # (max_plies + 1,): the nodes of the current simulation
+    scores: Array  # (most_legal_moves,): working space for selection
+    first_player: Array  # (move_count,): who played each move first, in the current simulation
+
+
+_NODE_FIELDS = {
+    "move": np.uint32,
+    "mover": np.int8,
+    "visits": np.int32,
+    "value": np.float32,
+    "prior": np.float32,
+    "rave_visits": np.float32,
+    "rave_value": np.float32,
+    "first_child": np.uint32,
+    "child_count": np.uint32,
+}
+BYTES_PER_NODE = sum(np.dtype(kind).itemsize for kind in _NODE_FIELDS.values())
+
+
+def new_tree(game: Game, capacity: int) -> Tree:
+    """Room for `capacity` nodes. The system supplies the memory only as nodes are first used."""
+    return Tree(
+        **{name: np.empty(capacity, kind) for name, kind in _NODE_FIELDS.items()},
+        size=np.zeros(1, np.uint32),
+        path=np.zeros(game.max_plies + 1, np.uint32),
+        scores=np.zeros(game.most_legal_moves, np.float32),
+        first_player=np.zeros(game.move_count, np.int8),
+    )
+
+
+def clear(tree: Tree, player: int) -> None:
+    tree.size[0] = 1
+    tree.mover[ROOT] = player
+    tree.visits[ROOT] = tree.value[ROOT] = tree.child_count[ROOT] = tree.first_child[ROOT] = 0
+
+
+@inline
+def children(tree: Tree, node: int) -> range:
+    first = np.uint64(tree.first_child[node])
+    return range(first, first + np.uint64(tree.child_count[node]))
+
+
+@inline
+def add_children(tree: Tree, node: int, moves: Array, count: int) -> bool:
+    """Give a leaf one child for each move, with equal priors. False if the tree is full."""
+    first = tree.size[0]
+    if first + count > len(tree.move):
+        return False
+    tree.size[0] += count
+    tree.first_child[node] = first
+    tree.child_count[node] = count
+    for child in children(tree, node):
+        tree.move[child] = moves[child - first]
+    for child in children(tree, node):
+        tree.visits[child] = 0
+        tree.value[child] = 0.0
+        tree.child_count[child] = 0
+    for child in children(tree, node):
+        tree.prior[child] = 1.0 / count
+        tree.rave_visits[child] = RAVE_HEAD_START
+        tree.rave_value[child] = 0.0
+    return True
+
+
+@inline
+def _copy_node(source: Tree, old: int, target: Tree, new: int) -> None:
+    target.move[new] = source.move[old]
+    target.mover[new] = source.mover[old]
+    target.visits[new] = source.visits[old]
+    target.value[new] = source.value[old]
+    target.prior[new] = source.prior[old]
+    target.rave_visits[new] = source.rave_visits[old]
+    target.rave_value[new] = source.rave_value[old]
+    target.first_child[new] = source.first_child[old]
+    target.child_count[new] = source.child_count[old]
+
+
+@kernel
+def copy_subtree(source: Tree, top: int, target: Tree, limit: int) -> None:
+    """Make `target` the subtree under `top`, breadth first, dropping what is past `limit` nodes.
+
+    The copy is its own queue: a node's links point into `source` until its turn comes.
+    """
+    _copy_node(source, top, target, ROOT)
+    size, node = 1, ROOT
+    while node < size:
+        count = np.int64(target.child_count[node])
+        if size + count > limit:
+            target.child_count[node] = 0
+        elif count:
+            for index in range(count):
+                _copy_node(source, np.int64(target.first_child[node]) + index, target, size + index)
+            target.first_child[node] = size
+            size += count
+        node += 1
+    target.size[0] = size

@@ -1,0 +1,124 @@
+"""Plays every two players against each other, with colours alternating."""
+
+import itertools
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from mcts.files import write_bytes
+from mcts.game import Game
+from mcts.randomness import new_stream
+from mcts.state import State
+from training.jobs import ordered_map
+from training.openings import Openings, plies_for
+from training.progress import log, progress
+from training.referee import Entrant, Roster
+from training.tournament import (
+    GAMES_FILE,
+    RECORDS_FOLDER,
+    TOURNAMENT,
+    Bout,
+    Tournament,
+    read_bouts,
+    verdict,
+)
+
+_FIRST_PURPOSE = 16  # each pair's random streams have a purpose of their own, from here on
+
+
+@dataclass(frozen=True)
+class Schedule:
+    games: int  # for each two players
+    seed: int = 0
+    openings: int | None = None  # random plies; None: only between deterministic players
+    sprt: float | None = None  # the Elo difference of the sequential test
+
+
+# Stores a game in its own record format, given a path that lacks a suffix.
+RecordWriter = Callable[[Bout, Path], None]
+
+
+def _opening(roster: Roster, schedule: Schedule, a: int, b: int) -> dict[str, Any]:
+    are_deterministic = roster.samples[a].is_deterministic and roster.samples[b].is_deterministic
+    plies = schedule.openings
+    if plies is None:
+        plies = plies_for(roster.game, schedule.games) if are_deterministic else 0
+    return {"plies": plies, "deterministic": are_deterministic}
+
+
+def _play_match(
+    roster: Roster, schedule: Schedule, a: int, b: int, played: list[Bout], jobs: int
+) -> Generator[Bout, None, None]:
+    """Go on from the games in `played`. They come in order, so `jobs` changes no result."""
+    plies = _opening(roster, schedule, a, b)["plies"]
+    openings = Openings(roster.game, plies, schedule.seed)
+    purpose = _FIRST_PURPOSE + b * b + a
+
+    def play(task: tuple[int, State]) -> Bout:
+        number, state = task
+        first, second = (b, a) if number % 2 else (a, b)
+        game_log = roster.play(state, first, second, new_stream(schedule.seed, number, purpose))
+        return Bout(a, b, number, game_log)
+
+    if verdict(played, schedule.sprt):
+        return
+    tasks = ((number, openings[number // 2]) for number in range(len(played), schedule.games))
+    with closing(ordered_map(play, tasks, jobs)) as bouts:
+        for bout in bouts:
+            played.append(bout)
+            yield bout
+            if verdict(played, schedule.sprt):
+                return
+
+
+def _store(bout: Bout, index: int, folder: Path, write_record: RecordWriter | None) -> None:
+    if write_record:
+        (folder / RECORDS_FOLDER).mkdir(exist_ok=True)
+        write_record(bout, folder / RECORDS_FOLDER / f"game-{index:06d}")
+    with (folder / GAMES_FILE).open("a", encoding="utf-8") as file:
+        file.write(bout.to_line())
+
+
+def run(
+    game: Game,
+    entrants: Sequence[Entrant],
+    schedule: Schedule,
+    jobs: int,
+    folder: Path | None = None,
+    overwrite: bool = False,
+    write_record: RecordWriter | None = None,
+) -> Tournament:
+    """With a `folder`, each game is stored as it ends, and the same call resumes."""
+    job = {
+        "game": game.name,
+        "rules": game.rules,
+        "players": [entrant.name for entrant in entrants],
+    }
+    job |= {"models": [entrant.identity for entrant in entrants], **asdict(schedule)}
+    pairs = list(itertools.combinations(range(len(entrants)), 2))
+    bouts: list[Bout] = []
+    with ExitStack() as stack:
+        roster = stack.enter_context(Roster(game, entrants))
+        if folder:
+            stack.enter_context(TOURNAMENT.claim(folder, job, overwrite))
+            bouts = read_bouts(folder)
+            write_bytes(folder / GAMES_FILE, "".join(bout.to_line() for bout in bouts).encode())
+        advance = stack.enter_context(progress("games", len(pairs) * schedule.games - len(bouts)))
+        for a, b in pairs:
+            played = [bout for bout in bouts if (bout.a, bout.b) == (a, b)]
+            match = stack.enter_context(closing(_play_match(roster, schedule, a, b, played, jobs)))
+            for bout in match:
+                if bout.log.is_forfeit:
+                    loser = bout.log.players[bout.log.result == 1]
+                    log.warning(f"game {len(bouts)}: {loser} loses by {bout.log.ending}")
+                if folder:
+                    _store(bout, len(bouts), folder, write_record)
+                bout.log.decisions = {}
+                bouts.append(bout)
+                advance(1)
+        openings = [_opening(roster, schedule, a, b) for a, b in pairs]
+        if folder:
+            TOURNAMENT.write(folder, job, complete=True, games=len(bouts), openings=openings)
+    return Tournament(job, openings, bouts, folder)

@@ -1,0 +1,156 @@
+"""A dataset on disk: Parquet shards of moves, as many of games, and a manifest."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as parquet
+
+from mcts.errors import InputError
+from mcts.files import write_bytes
+from mcts.game import Game
+from training.folders import Format
+from training.model import KILL_CLASSES
+from training.tables import Shard
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+GAMES_FOLDER = "_games"  # Parquet readers skip names that start with an underscore
+DATASET = Format(
+    "dataset",
+    "_manifest.json",
+    version=1,
+    keys=("game", "rules", "players", "seed", "games", "rows", "kills", "results", "shards"),
+    owned=("part-*.parquet", GAMES_FOLDER),
+)
+GameMaker = Callable[..., Game]  # from a name and rule options
+
+
+def _paths(folder: Path, index: int) -> tuple[Path, Path]:
+    name = f"part-{index:06d}.parquet"
+    return folder / GAMES_FOLDER / name, folder / name
+
+
+def _digest(contents: list[bytes]) -> str:
+    digest = hashlib.sha256()
+    for content in contents:
+        digest.update(content)
+    return digest.hexdigest()[:16]
+
+
+def _parse(content: bytes, columns: list[str] | None = None) -> pa.Table:
+    return parquet.ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
+
+
+class DatasetWriter:
+    """Writes shards, in any order and from any thread, and at last the manifest."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._tallies: dict[int, dict[str, Any]] = {}
+        (folder / GAMES_FOLDER).mkdir(exist_ok=True)
+
+    def write(self, index: int, shard: Shard) -> None:
+        contents = []
+        for path, table in zip(_paths(self.folder, index), (shard.games, shard.rows), strict=True):
+            buffer = io.BytesIO()
+            parquet.write_table(table, buffer, compression="zstd", write_statistics=["game"])
+            contents.append(buffer.getvalue())
+            write_bytes(path, contents[-1])
+        self._tally(index, shard, contents)
+
+    def adopt(self, index: int) -> bool:
+        """Count in a shard that an interrupted run left; False if it is missing or damaged."""
+        try:
+            games, rows = contents = [path.read_bytes() for path in _paths(self.folder, index)]
+            self._tally(index, Shard(_parse(games), _parse(rows)), contents)
+        except (OSError, pa.ArrowException):
+            return False
+        return True
+
+    def _tally(self, index: int, shard: Shard, contents: list[bytes]) -> None:
+        kills = np.minimum(shard.rows["kills"].to_numpy(), KILL_CLASSES - 1)
+        results = shard.games["result"].fill_null(-2).to_numpy()
+        self._tallies[index] = {
+            "digest": _digest(contents),
+            "kills": np.bincount(kills, minlength=KILL_CLASSES),
+            "results": np.bincount(1 - results, minlength=4),
+        }
+
+    def finish(self, job: Mapping[str, Any], game: Game, **facts: Any) -> None:
+        tallies = [self._tallies[index] for index in range(len(self._tallies))]
+        kills, results = (sum(tally[key] for tally in tallies) for key in ("kills", "results"))
+        DATASET.write(
+            self.folder,
+            job,
+            complete=True,
+            game=game.name,
+            rules=game.rules,
+            **facts,
+            games=int(np.sum(results)),
+            rows=int(np.sum(kills)),
+            kills=np.array(kills).tolist(),
+            results=dict(
+                zip(("first", "draw", "second", "unknown"), np.array(results).tolist(), strict=True)
+            ),
+            shards=[tally["digest"] for tally in tallies],
+        )
+
+
+class Dataset:
+    """A folder of games. `pandas.read_parquet(dataset.path)` opens it too."""
+
+    def __init__(self, path: Path, make_game: GameMaker) -> None:
+        self.path = path
+        self.manifest = DATASET.read(path)
+        self._make_game = make_game
+
+    def _game(self, **changes: Any) -> Game:
+        return self._make_game(self.manifest["game"], **{**self.manifest["rules"], **changes})
+
+    @property
+    def _fingerprint(self) -> str:
+        return _digest([" ".join(self.manifest["shards"]).encode()])
+
+    def _contents(self) -> Iterator[list[bytes]]:
+        """The two files of each shard, checked: kernels trust the moves in them."""
+        for index, digest in enumerate(self.manifest["shards"]):
+            paths = _paths(self.path, index)
+            contents = [path.read_bytes() for path in paths if path.is_file()]
+            if _digest(contents) != digest:
+                raise InputError(
+                    f"'{paths[1]}' or its twin in {GAMES_FOLDER} is missing, cut short or changed; "
+                    "restore it, or make the dataset again with --overwrite"
+                )
+            yield contents
+
+    def _shards(self, columns: list[str] | None = None) -> Iterator[Shard]:
+        for games, rows in self._contents():
+            yield Shard(_parse(games), _parse(rows, columns))
+
+    def to_pandas(self) -> pd.DataFrame:
+        """One row a move."""
+        return pa.concat_tables(shard.rows for shard in self._shards()).to_pandas()
+
+    def games_table(self) -> pd.DataFrame:
+        """One row a game."""
+        return pa.concat_tables(_parse(games) for games, _ in self._contents()).to_pandas()
+
+    def summary(self) -> dict[str, Any]:
+        hidden = ("job", "shards", "complete", "format")
+        facts = {key: value for key, value in self.manifest.items() if key not in hidden}
+        return {"kind": "dataset", "path": str(self.path), **facts}
+
+    def __len__(self) -> int:
+        return int(self.manifest["rows"])
+
+    def __repr__(self) -> str:
+        games, game = self.manifest["games"], self.manifest["game"]
+        return f"<Dataset '{self.path}': {games:,} games of {game}, {len(self):,} rows>"

@@ -1,0 +1,181 @@
+"""From datasets to arrays: the split by game, and the inputs and targets of each task."""
+
+import hashlib
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from mcts.errors import InputError
+from mcts.game import Encoding, Game
+from training import encoders
+from training.dataset import Dataset
+from training.encoders import ILLEGAL
+from training.model import KILL_CLASSES, input_shape
+from training.progress import log, progress
+from training.replay import positions_at
+from training.tables import flattened
+
+Examples = dict[str, np.ndarray]  # arrays with one entry for each row
+
+HELD_OUT_SHARE = 0.1
+_STATE_BYTES_AT_ONCE = 2**24
+_MEMORY_FOR_EXAMPLES = 600 * 2**20
+
+
+def subset(examples: Examples, rows: np.ndarray) -> Examples:
+    return {name: values[rows] for name, values in examples.items()}
+
+
+def _lots(steps: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """A number in [0, 1) for each game that depends on nothing but its moves."""
+    games = np.split(steps.astype("<i4"), offsets[1:-1])
+    digests = b"".join(hashlib.blake2b(game.tobytes(), digest_size=4).digest() for game in games)
+    return np.frombuffer(digests, "<u4") / 2**32
+
+
+def held_out_rows(examples: Examples) -> np.ndarray:
+    """A mask of the rows of a tenth of the games.
+
+    Lots come from the moves alone, so duplicate games fall on one side, and a game is held out
+    in every dataset and under every seed. Only when that leaves a side empty does the line move.
+    """
+    lots = np.unique(examples["lot"])
+    if len(lots) < 2:
+        raise InputError("training needs at least 2 different games, one to hold out; add games")
+    return examples["lot"] < np.clip(HELD_OUT_SHARE, np.nextafter(lots[0], 1), lots[-1])
+
+
+def _chunks(
+    dataset: Dataset, game: Game, share: float, generator: np.random.Generator, passes: bool
+) -> Iterator[tuple[np.ndarray, pa.Table, np.ndarray]]:
+    """A share of the rows on `game`'s board size, with their states and their games' lots."""
+    chunk = max(_STATE_BYTES_AT_ONCE // game.dtype.itemsize, 1)
+    for shard in dataset._shards():
+        if not len(shard.rows):
+            continue
+        steps, offsets = flattened(shard.games["steps"])
+        owners = np.searchsorted(shard.games["game"].to_numpy(), shard.rows["game"].to_numpy())
+        fits = shard.games["size"].fill_null(0).to_numpy() == game.rules.get("size", 0)
+        is_usable = fits[owners] & (passes | (shard.rows["action"].to_numpy() != game.pass_move))
+        wanted = np.flatnonzero(is_usable & (generator.random(len(owners)) < share))
+        lots, plies = _lots(steps, offsets), shard.rows["ply"].to_numpy()
+        for first in range(0, len(wanted), chunk):
+            rows = wanted[first : first + chunk]
+            states = positions_at(game, steps, offsets[owners[rows]], plies[rows])
+            yield states, shard.rows.take(rows), lots[owners[rows]]
+
+
+def _rows_on_board(dataset: Dataset, game: Game) -> int:
+    sizes = dataset.manifest.get("rows_by_size")
+    if sizes is None:
+        return (
+            len(dataset) if dataset.manifest["rules"].get("size") == game.rules.get("size") else 0
+        )
+    return int(sizes.get(str(game.rules["size"]), 0))
+
+
+def collect(
+    task: str,
+    datasets: Sequence[Dataset],
+    game: Game,
+    encoding: Encoding | None,
+    max_rows: int | None,
+    seed: int,
+) -> Examples:
+    """Encode the rows; a random sample of them, if they are more than `max_rows` or memory.
+
+    A pass kills nothing and has no place on the board, so kill classifiers leave passes out.
+    """
+    for dataset in datasets:
+        if (other := dataset.manifest["game"]) != game.name:
+            raise InputError(f"'{dataset.path}' holds games of {other}; give data for {game.name}")
+    available = sum(_rows_on_board(dataset, game) for dataset in datasets)
+    if others := sum(map(len, datasets)) - available:
+        log.warning(f"{others:,} rows are left out: their board is not {game.rules['size']} wide")
+    if max_rows is None:
+        row_bytes = (
+            32 + math.prod(input_shape(game, encoding)) + 2 * game.move_count * bool(encoding)
+        )
+        max_rows = _MEMORY_FOR_EXAMPLES // row_bytes
+    if available > max_rows:
+        log.info(f"Using a sample of about {max_rows:,} of {available:,} rows; see --max-rows.")
+    share, generator = max_rows / max(available, 1), np.random.default_rng(seed)
+    parts: list[Examples] = []
+    with progress("encoding", min(available, max_rows)) as advance:
+        for dataset in datasets:
+            board = dataset._game(**{name: game.rules[name] for name in game.model_rules})
+            for states, rows, lots in _chunks(dataset, board, share, generator, task == "prior"):
+                encode = _prior_examples if task == "prior" else _kill_examples
+                parts.append({**encode(game, encoding, states, rows), "lot": lots})
+                advance(len(lots))
+    if not parts:
+        names = ", ".join(f"'{dataset.path}'" for dataset in datasets)
+        raise InputError(f"{names}: no rows to use for {game!r}; give other data")
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+
+
+def _identities(game: Game, rows: pa.Table, with_move: bool) -> np.ndarray:
+    """A hash of each row's board, and perhaps move, that is the same under every symmetry."""
+    generator = np.random.default_rng(0)
+    cell_codes = generator.integers(2**62, size=game.cell_count)
+    move_codes = generator.integers(2**62, size=game.move_count) * with_move
+    boards = flattened(rows["board"])[0].reshape(len(rows), -1).astype(np.int64)
+    moves = rows["action"].to_numpy()
+    hashes = [
+        boards @ cell_codes[turn.cells] + move_codes[turn.moves][moves]
+        for turn in game.symmetries()
+    ]
+    return np.min(hashes, axis=0)
+
+
+def _kill_examples(
+    game: Game, encoding: Encoding | None, states: np.ndarray, rows: pa.Table
+) -> Examples:
+    """Inputs are made from the state before the move, and the move: never from a row's result.
+
+    With an encoding they are planes, and every legal move gets a label. Without one they are the
+    view from the move that was played.
+    """
+    moves = rows["action"].to_numpy()
+    examples = {
+        "move": moves,
+        "label": np.minimum(rows["kills"].to_numpy(), KILL_CLASSES - 1).astype(np.int8),
+        "identity": _identities(game, rows, with_move=encoding is None),
+    }
+    if encoding is None:
+        return {**examples, "inputs": encoders.views(game, states, moves)}
+    labels = encoders.kills_of_every_move(game, states)[:, : game.cell_count]
+    inputs = encoders.planes(game, encoding, states)
+    return {**examples, "inputs": inputs, "labels": np.minimum(labels, KILL_CLASSES - 1)}
+
+
+def _prior_examples(
+    game: Game, encoding: Encoding | None, states: np.ndarray, rows: pa.Table
+) -> Examples:
+    """The policy target is the search's visits, or else the move played; ILLEGAL marks the rest.
+
+    The value target is the outcome, averaged with the search's value where there is one.
+    """
+    assert encoding is not None
+    count, moves = len(rows), rows["action"].to_numpy()
+    outcome = np.array(rows["outcome"].to_numpy(), np.float32)  # NaN where unknown
+    visits, value = np.zeros((count, game.move_count), np.float32), outcome
+    if "visits" in rows.column_names:
+        candidates, offsets = flattened(rows["candidates"])
+        owners = np.repeat(np.arange(count), np.diff(offsets))
+        visits[owners, candidates] = flattened(rows["visits"])[0]
+        searched = rows["value"].to_numpy()
+        value = np.where(np.isnan(searched), outcome, (outcome + searched) / 2)
+    unsearched = np.flatnonzero(visits.sum(axis=1) == 0)
+    visits[unsearched, moves[unsearched]] = 1
+    is_illegal = (encoders.kills_of_every_move(game, states) == ILLEGAL) & (visits == 0)
+    policy = np.where(is_illegal, ILLEGAL, visits / visits.sum(axis=1, keepdims=True))
+    return {
+        "inputs": encoders.planes(game, encoding, states),
+        "policy": policy.astype(np.float16),
+        "value": value.astype(np.float32),
+        "outcome": outcome,
+        "identity": _identities(game, rows, with_move=False),
+    }

@@ -1,0 +1,76 @@
+"""Fits a kill classifier with scikit-learn's multi-layer perceptron."""
+
+import itertools
+import math
+import warnings
+
+import numpy as np
+from sklearn.neural_network import MLPClassifier
+
+from mcts.game import Game
+from training import dense
+from training.examples import Examples
+from training.model import DENSE_FILE, KILL_CLASSES, Model
+from training.progress import progress
+from training.recipe import Batch, Recipe, batches
+
+_BATCHES_A_CALL = 50  # each call to partial_fit checks its input, which costs more than a step
+_RATE_SHARE = 0.5  # of Keras's learning rate: these steps are not clipped
+_L2_PENALTY = 1e-2
+
+
+def fit(
+    game: Game,
+    recipe: Recipe,
+    examples: Examples,
+    class_weights: np.ndarray | None,
+    initial: Model | None,
+) -> tuple[dict[str, bytes], list[float]]:
+    """Return the model's files, and each epoch's training loss."""
+    assert class_weights is not None
+    count = len(examples["inputs"])
+    steps = recipe.batches_in(count)
+    classifier = MLPClassifier(
+        recipe.layers,
+        alpha=_L2_PENALTY,
+        batch_size=math.ceil(count / steps),
+        random_state=recipe.seed % 2**32,
+    )
+
+    def learn(group: list[Batch]) -> float:
+        inputs, targets = map(np.concatenate, zip(*group, strict=True))
+        labels = targets.ravel().astype(int)
+        with warnings.catch_warnings(action="ignore"):  # of short batches, and of overflow
+            classifier.partial_fit(
+                inputs.reshape(len(inputs), -1),
+                labels,
+                sample_weight=class_weights[labels].astype(np.float32),
+                classes=np.arange(KILL_CLASSES),
+            )
+        return classifier.loss_
+
+    learn([next(batches(game, recipe, examples))])  # only this makes the weights and optimiser
+    if initial:
+        layers = dense.from_bytes(initial._read(DENSE_FILE))
+        classifier.coefs_, classifier.intercepts_ = map(list, zip(*layers, strict=True))
+
+    losses, stream, done = [], batches(game, recipe, examples), 0
+    with progress("training steps", steps * recipe.epochs) as advance:
+        for epoch in range(recipe.epochs):
+            this_epoch, total = itertools.islice(stream, steps), 0.0
+            while group := list(itertools.islice(this_epoch, _BATCHES_A_CALL)):
+                decay = (1 + math.cos(math.pi * done / (steps * recipe.epochs))) / 2
+                # scikit-learn has no public way to put Adam on a schedule.
+                classifier._optimizer.learning_rate_init = (
+                    recipe.learning_rate * _RATE_SHARE * decay
+                )
+                try:
+                    total += learn(group) * len(group)
+                except ValueError:  # its way of saying that the weights are no longer finite
+                    total = math.nan
+                done += len(group)
+                advance(len(group))
+            recipe.check_loss(epoch, total / steps)
+            losses.append(total / steps)
+    layers = list(zip(classifier.coefs_, classifier.intercepts_, strict=True))
+    return {DENSE_FILE: dense.to_bytes(layers)}, losses

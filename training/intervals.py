@@ -1,0 +1,38 @@
+"""What a number of games does and does not show."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+Z = 1.959964  # for 95%
+_SEQUENTIAL_ERROR = 0.05
+
+
+def score_interval(scores: Sequence[float] | np.ndarray) -> tuple[float, float]:
+    """A 95% interval for the mean of independent scores in [0, 1].
+
+    With only wins and losses it is Wilson's. Draws, and the averages of colour-swapped pairs,
+    vary less than a coin does, so they count as proportionally more games.
+    """
+    values = np.asarray(scores, float)
+    if not len(values):
+        return 0.0, 1.0
+    # Wilson's imaginary wins and losses steady the estimate of the variance too.
+    padded = len(values) + Z * Z
+    centre = (values.sum() + Z * Z / 2) / padded
+    variance = ((values * values).sum() + Z * Z / 2) / padded - centre * centre
+    count, mean = len(values) * centre * (1 - centre) / variance, values.mean()
+    middle = (mean + Z * Z / (2 * count)) / (1 + Z * Z / count)
+    spread = Z * math.sqrt(mean * (1 - mean) / count + (Z / (2 * count)) ** 2) / (1 + Z * Z / count)
+    return float(np.clip(middle - spread, 0, mean)), float(np.clip(middle + spread, mean, 1))
+
+
+def sequential_verdict(wins: int, losses: int, elo: float) -> int:
+    """Wald's test of "`elo` stronger" (+1) against "`elo` weaker" (-1); 0 while it is unclear.
+
+    Each is wrong at most 5% of the time when the other holds. Draws favour neither.
+    """
+    log_likelihood_ratio = (wins - losses) * elo * math.log(10) / 400
+    bound = math.log((1 - _SEQUENTIAL_ERROR) / _SEQUENTIAL_ERROR)
+    return (log_likelihood_ratio >= bound) - (log_likelihood_ratio <= -bound)

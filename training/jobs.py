@@ -1,0 +1,48 @@
+"""Runs tasks on threads, and hands back their results in order."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from mcts import interrupts
+from mcts.errors import check_whole
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+MAX_JOBS = 256
+
+
+def job_count(jobs: int | None) -> int:
+    """`jobs`, checked; by default, one for each core that this process may use."""
+    if jobs is not None:
+        return check_whole("--jobs", jobs, 1, MAX_JOBS)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MAX_JOBS)
+
+
+def ordered_map(
+    work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int, ahead: int = 8
+) -> Generator[Result, None, None]:
+    """Yield `work(task)` for each task, with at most `ahead` results a job waiting in memory.
+
+    Closing the generator stops the workers at their next slice, so use `contextlib.closing`.
+    """
+    if jobs == 1:
+        yield from map(work, tasks)
+        return
+    stop = threading.Event()
+    pool = ThreadPoolExecutor(jobs, initializer=interrupts.listen_to, initargs=(stop,))
+    pending: deque[Future[Result]] = deque()
+    try:
+        for task in tasks:
+            pending.append(pool.submit(work, task))
+            if len(pending) >= ahead * jobs:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)

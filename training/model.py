@@ -1,0 +1,141 @@
+"""A trained model on disk: the Keras file, the export that is used for play, and a card."""
+
+import hashlib
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from mcts.errors import InputError
+from mcts.files import write_bytes
+from mcts.game import Encoding, Game
+from training import dense
+from training.folders import Format
+from training.lite import LiteNetwork
+
+KERAS_FILE, DENSE_FILE, LITE_FILE = "model.keras", "weights.npz", "model.tflite"
+MODEL = Format(
+    "model",
+    "card.json",
+    version=1,
+    keys=("task", "game", "rules", "backend", "architecture", "encoding", "metrics", "files"),
+    owned=(KERAS_FILE, DENSE_FILE, LITE_FILE),
+)
+KILL_CLASSES = 6  # 0 to 4 kills, and 5 or more
+TASK_NAMES = {"kills": "kill classifier", "prior": "policy prior"}
+
+
+class Network(Protocol):
+    """Maps uint8 inputs (rows, cells, channels) to float32 logits (rows, outputs).
+
+    A kill classifier has six outputs, or six for each cell. A prior has one for each move of the
+    game, and then the value before its tanh.
+    """
+
+    input_size: int
+    output_size: int
+
+    def __call__(self, inputs: np.ndarray) -> np.ndarray: ...
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def network_from(files: Mapping[str, bytes]) -> Network:
+    if LITE_FILE in files:
+        return LiteNetwork(files[LITE_FILE])
+    return dense.DenseNetwork(dense.from_bytes(files[DENSE_FILE]))
+
+
+def save(folder: Path, job: Mapping[str, Any], files: Mapping[str, bytes], **card: Any) -> None:
+    MODEL.reset(folder, job)
+    for name, content in files.items():
+        write_bytes(folder / name, content)
+    digests = {name: _digest(content) for name, content in files.items()}
+    MODEL.write(folder, job, complete=True, **card, files=digests)
+
+
+class Model:
+    """A kill classifier or a policy prior. Its `card` says how it was made and how good it is."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.card = MODEL.read(path)
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        """On the games that were held out of its training."""
+        return self.card["metrics"]
+
+    @property
+    def _fingerprint(self) -> str:
+        return " ".join(self.card["files"].values())
+
+    def _read(self, name: str) -> bytes:
+        path = self.path / name
+        content = path.read_bytes() if path.is_file() else b""
+        if _digest(content) != self.card["files"].get(name):
+            raise InputError(
+                f"'{path}' is missing or damaged; restore it, or train the model again"
+            )
+        return content
+
+    def _check(self, game: Game, task: str) -> None:
+        """Refuse a model that was made for another job, game or board."""
+        card = self.card
+        if card["task"] != task:
+            kind = TASK_NAMES.get(card["task"], card["task"])
+            raise InputError(f"'{self.path}' is a {kind}; give a {TASK_NAMES[task]} (train {task})")
+        if card["game"] != game.name:
+            raise InputError(
+                f"'{self.path}' is a model for {card['game']}; give one for {game.name}"
+            )
+        for rule in game.model_rules:
+            if card["rules"].get(rule) != game.rules[rule]:
+                raise InputError(
+                    f"'{self.path}' is a model for {rule} {card['rules'].get(rule)}, not "
+                    f"{game.rules[rule]}; train one for that {rule}"
+                )
+
+    def _encoding(self, game: Game) -> Encoding | None:
+        """Its planes; None if it looks at one move's view instead."""
+        options = self.card["encoding"].get("planes")
+        try:
+            return None if options is None else game.encoding(**options)
+        except InputError as error:
+            raise InputError(f"'{self.path}' has an encoding that is not known: {error}") from None
+
+    def _network(self, game: Game, task: str) -> Network:
+        """A new network, for one thread."""
+        self._check(game, task)
+        name = LITE_FILE if LITE_FILE in self.card["files"] else DENSE_FILE
+        network, encoding = network_from({name: self._read(name)}), self._encoding(game)
+        inputs = math.prod(input_shape(game, encoding))
+        outputs = KILL_CLASSES * (game.cell_count if encoding else 1)
+        outputs = game.move_count + 1 if task == "prior" else outputs
+        if (network.input_size, network.output_size) != (inputs, outputs):
+            raise InputError(
+                f"'{self.path}' has {network.input_size} inputs and {network.output_size} outputs, "
+                f"but its encoding calls for {inputs} and {outputs}; train the model again"
+            )
+        return network
+
+    def summary(self) -> dict[str, Any]:
+        hidden = ("job", "files", "complete", "format", "metrics")
+        facts = {key: value for key, value in self.card.items() if key not in hidden}
+        return {"kind": "model", "path": str(self.path), **facts, **self.metrics}
+
+    def __repr__(self) -> str:
+        return f"<Model '{self.path}': {self.card['game']} {self.card['task']}>"
+
+
+def input_shape(game: Game, encoding: Encoding | None) -> tuple[int, int]:
+    """(cells, channels) of the planes or, with no encoding, of a move's view."""
+    if encoding is not None:
+        return game.cell_count, encoding.channels
+    if game.view_shape is None:
+        raise InputError(f"{game.name} has no view from a move, which this classifier needs")
+    return game.view_shape
