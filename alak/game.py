@@ -39,13 +39,15 @@ class Alak(Game):
     def rules(self) -> dict[str, Any]:
         return {"suicide": self.suicide, "max_plies": self.max_plies}
 
-    def set_up(self, record: np.void) -> None:
+    def initial_record(self) -> np.void:
+        record = super().initial_record()
         record["own"], record["enemy"] = notation.parse_board(notation.START)
         record["plies_left"], record["allows_suicide"] = self.max_plies, self.suicide
+        return record
 
     def state_of(self, own: int, enemy: int, player: int = 0) -> State:
         """The position with these masks of pieces, the first being those of `player`, to move."""
-        record = self.start().record
+        record = self.initial_record()
         record["own"], record["enemy"], record["player"] = own, enemy, player
         return State(self, record)
 

@@ -4,11 +4,12 @@ A position's *distance* is 0 for a draw, `plies + 1` if the player to move wins 
 plies, and `-(plies + 1)` if they lose in that many. The winner hurries and the loser delays.
 """
 
+from typing import Any
+
 import numpy as np
 
 from alak import rules
 from alak.rules import CELLS, FEWEST_PIECES, MOST_LEGAL_MOVES, MOST_PIECES
-from mcts.bits import copy_record
 from mcts.jit import Array, Record, inline, kernel
 
 INDEX_COUNT = 3**CELLS
@@ -19,7 +20,8 @@ _SLICE = 100_000
 
 
 @inline
-def index_of(own: int, enemy: int) -> int:
+def index_of(own: Any, enemy: Any) -> Any:
+    """Of two masks, or of two arrays of them."""
     return _TERNARY[own] + 2 * _TERNARY[enemy]
 
 
@@ -51,7 +53,7 @@ def _list_successors(
     for row in range(len(positions)):
         state.own, state.enemy = positions[row, 0], positions[row, 1]
         for column in range(rules.legal_moves(state, moves)):
-            copy_record(child, state)
+            child.own, child.enemy = state.own, state.enemy
             rules.play(child, moves[column])
             successors[row, column] = index_of(child.own, child.enemy)
 
@@ -59,7 +61,7 @@ def _list_successors(
 def successor_table(positions: np.ndarray, suicide: bool) -> np.ndarray:
     """For each position, the index after each legal move, padded with -1."""
     state, child = np.zeros(2, rules.STATE)
-    state["allows_suicide"] = suicide
+    state["allows_suicide"] = child["allows_suicide"] = suicide
     moves = np.empty(MOST_LEGAL_MOVES, np.int32)
     table = np.full((len(positions), MOST_LEGAL_MOVES), -1, np.int32)
     for start in range(0, len(positions), _SLICE):

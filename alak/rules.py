@@ -6,7 +6,7 @@ A move is `origin * CELLS + landing`. `alak.reference` says the same things slow
 import numpy as np
 
 from mcts.bits import bit_length, count_bits, lowest_bit, nth_bit
-from mcts.jit import Array, Record, inline
+from mcts.jit import Array, Record, inline, signed
 from mcts.randomness import Stream, below
 
 CELLS = 14
@@ -70,7 +70,7 @@ def _is_allowed(state: Record, origin: int, landing: int) -> bool:
 
 @inline
 def split(move: int) -> tuple[int, int]:
-    origin = np.int64(np.uint32(move) // np.uint32(CELLS))
+    origin = signed(np.uint32(move) // np.uint32(CELLS))
     return origin, move - origin * CELLS
 
 

@@ -9,7 +9,11 @@ from typing import Any
 from mcts.errors import InputError, check_choice
 from mcts.game import Game
 
-GAMES = {"alak": "alak.game:Alak", "tictactoe": "mcts.games.tictactoe:TicTacToe"}
+GAMES = {
+    "alak": "alak.game:Alak",
+    "go": "go.game:Go",
+    "tictactoe": "mcts.games.tictactoe:TicTacToe",
+}
 
 
 def _game_class(address: str) -> type[Game]:

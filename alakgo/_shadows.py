@@ -3,7 +3,7 @@
 import importlib.util
 from pathlib import Path
 
-_PACKAGES = ("mcts", "alak", "training")
+_PACKAGES = ("mcts", "alak", "go", "training")
 
 
 def refuse_shadows() -> None:

@@ -34,13 +34,13 @@ class Benchmark:
 
 def _playouts(game: Game, policy: Policy, seed: int) -> Workload:
     """Whole playouts from the initial position."""
-    start, state = game.start().record, game.start().record
+    start, state = game.initial_record(), game.initial_record()
     stream, scratch = new_stream(seed), game.scratch()
     count = _MOVES_IN_A_CALL // game.typical_plies
 
     def run() -> dict[str, int]:
         if isinstance(policy, PythonPlayout):
-            value, moves = policy.play_out(game.start().record, stream, game.max_plies, scratch)
+            value, moves = policy.play_out(game.initial_record(), stream, game.max_plies, scratch)
             return {"units": 1, "moves": moves, "wins": value > 0}
         _, wins, moves = run_playouts(policy, start, state, stream, game.max_plies, scratch, count)
         return {"units": count, "moves": moves, "wins": wins}

@@ -1,10 +1,11 @@
-"""Single machine instructions that Python has no word for."""
+"""What machine code can do and Python has no word for: single instructions, and the stack."""
 
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
 
 from mcts.jit import inline
 
@@ -35,12 +36,74 @@ def bit_length(typing: Any, word: Any) -> Any:
 
 
 @intrinsic
-def copy_record(typing: Any, target: Any, source: Any) -> Any:
+def copy_all_but(typing: Any, target: Any, source: Any, skipped: Any) -> Any:
+    """Copy a record, except for its last `skipped` bytes."""
+
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        cgutils.raw_memcpy(builder, values[0], values[1], _WORD(source.size), 1)
+        length = builder.sub(_WORD(source.size), values[2])
+        cgutils.raw_memcpy(builder, values[0], values[1], length, 1)
         return context.get_dummy_value()
 
-    return (types.none(target, source), build) if target == source else None
+    return (types.none(target, source, types.int64), build) if target == source else None
+
+
+@intrinsic
+def pick(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """`if_true if condition else if_false`, but never as a branch that could be mispredicted."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        choice = builder.select(*values)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    kind = types.unliteral(if_true)
+    return kind(types.boolean, kind, kind), build
+
+
+def _array_at(context: Any, builder: Any, kind: Any, address: Any, length: int) -> Any:
+    array = context.make_array(kind)(context, builder)
+    width = _WORD(kind.dtype.bitwidth // 8)
+    data = builder.bitcast(address, array.data.type)
+    populate_array(
+        array, data, shape=[_WORD(length)], strides=[width], itemsize=width, meminfo=None
+    )
+    return array._getvalue()
+
+
+def _zeros_on_stack(element: Any, length: int) -> tuple[Any, Any]:
+    kind = types.Array(element, 1, "C")
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = cgutils.alloca_once(builder, ir.ArrayType(context.get_data_type(element), length))
+        cgutils.memset(builder, address, _WORD(length * element.bitwidth // 8), 0)
+        return _array_at(context, builder, kind, address, length)
+
+    return kind, build
+
+
+@intrinsic(prefer_literal=True)
+def local_array(typing: Any, element: Any, length: Any) -> Any:
+    """Zeros on the stack, which live until the function returns. The length must be a constant."""
+    kind, build = _zeros_on_stack(element.instance_type, length.literal_value)
+    return kind(element, length), build
+
+
+@intrinsic
+def local_like(typing: Any, field: Any) -> Any:
+    """A `local_array` with the type and length of a record's field."""
+    kind, build = _zeros_on_stack(field.dtype, field.nitems)
+    return kind(field), build
+
+
+@intrinsic
+def words_of(typing: Any, record: Any) -> Any:
+    """A record's memory, as an array of uint64."""
+    kind = types.Array(types.uint64, 1, "C")
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _array_at(context, builder, kind, values[0], record.size // 8)
+
+    return kind(record), build
 
 
 @inline

@@ -65,10 +65,6 @@ class Game(ABC):
         return {}
 
     @abstractmethod
-    def set_up(self, record: np.void) -> None:
-        """Turn a record of zeros into the initial position."""
-
-    @abstractmethod
     def move_text(self, move: int) -> str: ...
 
     @abstractmethod
@@ -81,6 +77,10 @@ class Game(ABC):
     @abstractmethod
     def symmetries(self) -> list[Symmetry]:
         """The transformations that keep the rules, the identity first."""
+
+    def initial_record(self) -> np.void:
+        """A new record of the initial position; by default, all zeros."""
+        return np.zeros(1, self.dtype)[0]
 
     def encoding(self, **options: Any) -> Encoding:
         """By default, one plane for the mover's pieces and one for the opponent's."""
@@ -109,9 +109,7 @@ class Game(ABC):
         return state
 
     def start(self) -> State:
-        record = np.zeros(1, self.dtype)[0]
-        self.set_up(record)
-        return State(self, record)
+        return State(self, self.initial_record())
 
     def scratch(self) -> verbs.Scratch:
         moves = np.zeros(self.most_legal_moves, np.int32)

@@ -18,6 +18,10 @@ Record: TypeAlias = Any  # one element of a structured array, passed by referenc
 Array: TypeAlias = Any  # a NumPy array, as compiled code sees it
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Casts to 64 bits. An unsigned index spares numba's check for counting from the end.
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+unsigned: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
+
 # Without numba's runtime (`_nrt`) arrays are not reference-counted, and compiled code that tries
 # to allocate does not compile: Python owns all memory.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": True, "no_cfunc_wrapper": True}

@@ -7,7 +7,6 @@ one, `implement` `pick_move` for its class.
 from typing import Any, NamedTuple, TypeAlias
 
 from mcts import verbs
-from mcts.bits import copy_record
 from mcts.jit import Array, Record, generic, implement, kernel
 from mcts.randomness import Stream, below
 from mcts.verbs import Scratch
@@ -97,7 +96,7 @@ def run_playouts(
     """Play `count` playouts from `start` in `state`; return their total value, wins and moves."""
     total, wins, plies = 0.0, 0, 0
     for _ in range(count):
-        copy_record(state, start)
+        verbs.copy_state(state, start)
         value, length = play_out(policy, state, stream, cutoff, scratch)
         total += value
         wins += value > 0

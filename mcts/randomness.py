@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mcts.jit import inline, kernel
+from mcts.jit import Array, inline, kernel, signed
 
 Stream: TypeAlias = Any  # an array of one uint64
 MAX_SEED = 2**63 - 1
@@ -12,6 +12,7 @@ MAX_SEED = 2**63 - 1
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
+_ROLL_MULTIPLIER = np.uint64(0xD1342543DE82EF95)
 
 
 @inline
@@ -32,7 +33,19 @@ def next_word(stream: Stream) -> np.uint64:
 @inline
 def below(stream: Stream, limit: int) -> int:
     """A uniform integer in [0, limit), by a multiplication instead of a slow remainder."""
-    return np.int64(((next_word(stream) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
+    return signed(((next_word(stream) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
+
+
+@inline
+def roll(dice: Array, limit: int) -> int:
+    """A cheaper `below` for inner loops: the top bits of a linear congruential generator.
+
+    Seed `dice[0]` with `next_word`. Each roll uses the word that the last one made, so the
+    processor never waits for it.
+    """
+    word = dice[0]
+    dice[0] = word * _ROLL_MULTIPLIER + _STEP
+    return signed(((word >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
 
 
 @inline

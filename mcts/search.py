@@ -54,7 +54,7 @@ class Search:
         self.tree = new_tree(game, self._capacity)
         self._spare = new_tree(game, self._capacity if settings.reuses_tree else 0)
         self._scratch = game.scratch()
-        self._leaf, self._playout_state = game.start().record, game.start().record
+        self._leaf, self._playout_state = game.initial_record(), game.initial_record()
         self._root: State | None = None
         self._slice = 1
 
@@ -137,10 +137,9 @@ class Search:
             for _ in range(count):
                 self._simulate_in_python()
         else:
-            simulate(
-                *(self.tree, self._record, self._leaf, self._rule),
-                *(self._playout, self._cutoff, self._stream, self._scratch, count),
-            )
+            tree, root, leaf, rule = self.tree, self._record, self._leaf, self._rule
+            stream, scratch = self._stream, self._scratch
+            simulate(tree, root, leaf, rule, self._playout, self._cutoff, stream, scratch, count)
 
     def _simulate_in_python(self) -> None:
         tree, leaf, stream, scratch = self.tree, self._leaf, self._stream, self._scratch

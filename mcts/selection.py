@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcts.jit import inline
+from mcts.jit import inline, unsigned
 from mcts.tree import Tree, children
 
 _ZERO, _ONE = np.float32(0), np.float32(1)  # bare literals would widen the loops to float64
@@ -62,8 +62,8 @@ def _score_by_puct(tree: Tree, node: int, rule: Rule, node_value: np.float32) ->
 
 
 @inline
-def select_child(tree: Tree, node: int, player: int, rule: Rule) -> np.uint64:
-    """The child of `node`, where `player` is to move, with the highest score; the first of equals."""
+def select_child(tree: Tree, node: int, player: int, rule: Rule) -> int:
+    """The best-scoring child of `node`, where `player` is to move; the first of equals."""
     if rule.uses_priors:
         value = tree.value[node]
         _score_by_puct(tree, node, rule, value if tree.mover[node] == player else -value)
@@ -72,10 +72,10 @@ def select_child(tree: Tree, node: int, player: int, rule: Rule) -> np.uint64:
     # Finding the best score and then its place is two plain loops; together they would be a
     # chain of branches that the processor cannot predict.
     best = -_UNTRIED
-    for index in range(np.uint64(tree.child_count[node])):
+    for index in range(unsigned(tree.child_count[node])):
         score = tree.scores[index]
         best = score if score > best else best
     place = np.uint32(tree.child_count[node] - 1)
-    for index in range(np.uint64(tree.child_count[node])):
+    for index in range(unsigned(tree.child_count[node])):
         place = min(place, np.uint32(index) if tree.scores[index] == best else np.uint32(1 << 30))
     return tree.first_child[node] + place

@@ -7,8 +7,7 @@ the same steps are split in two, `find_leaf` and `finish_leaf`, and the caller w
 import numpy as np
 
 from mcts import verbs
-from mcts.bits import copy_record
-from mcts.jit import Array, Record, inline, kernel
+from mcts.jit import Array, Record, inline, kernel, signed, unsigned
 from mcts.playouts import Policy, play_out
 from mcts.randomness import Stream, below
 from mcts.selection import Rule, select_child
@@ -20,7 +19,7 @@ from mcts.verbs import Scratch
 def _expand(tree: Tree, node: int, state: Record, rule: Rule, stream: Stream, moves: Array) -> bool:
     count = verbs.candidate_moves(state, moves) if rule.prunes else verbs.legal_moves(state, moves)
     for index in range(1, count):  # shuffled, since selection takes the first of equals
-        other = np.uint64(below(stream, index + 1))
+        other = unsigned(below(stream, index + 1))
         moves[index], moves[other] = moves[other], moves[index]
     return add_children(tree, node, moves, count)
 
@@ -33,7 +32,7 @@ def _descend(
 
     With `grows`, a leaf gets its children on its second visit. Most leaves never have one.
     """
-    node, depth = np.uint64(ROOT), 0
+    node, depth = unsigned(ROOT), 0
     while True:
         if tree.child_count[node] == 0:
             is_new = tree.visits[node] == 0 and depth > 0
@@ -44,7 +43,7 @@ def _descend(
         player = verbs.to_move(state)
         node = select_child(tree, node, player, rule)
         tree.mover[node] = player
-        verbs.play(state, np.int64(tree.move[node]))
+        verbs.play(state, signed(tree.move[node]))
         depth += 1
         tree.path[depth] = node
 
@@ -67,7 +66,7 @@ def _back_up_rave(
     for move in range(len(first_player)):
         first_player[move] = NOBODY
     for back in range(plies):  # backwards, so that the earliest play of a move has the last word
-        entry = np.uint32(trail[np.uint64(plies - 1 - back)])
+        entry = np.uint32(trail[unsigned(plies - 1 - back)])
         first_player[entry >> np.uint32(1)] = entry & 1
     for level in range(depth, 0, -1):
         chosen = tree.path[level]
@@ -100,7 +99,7 @@ def simulate(
     count: int,
 ) -> None:
     for _ in range(count):
-        copy_record(state, root)
+        verbs.copy_state(state, root)
         depth = _descend(tree, state, rule, stream, scratch.moves, True)
         player = verbs.to_move(state)
         if verbs.is_over(state):
@@ -120,9 +119,9 @@ def find_leaf(
 
     Returns the depth, the player to move, whether the game is over there, and if so its result.
     """
-    copy_record(state, root)
+    verbs.copy_state(state, root)
     depth = _descend(tree, state, rule, stream, moves, False)
-    player = np.int64(verbs.to_move(state))
+    player = signed(verbs.to_move(state))
     if verbs.is_over(state):
         return depth, player, True, verbs.result(state)
     _expand(tree, tree.path[depth], state, rule, stream, moves)

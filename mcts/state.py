@@ -8,7 +8,7 @@ import numpy as np
 
 from mcts import verbs
 from mcts.errors import InputError
-from mcts.jit import Array, Record, inline, kernel
+from mcts.jit import Array, Record, inline, kernel, signed
 
 if TYPE_CHECKING:
     from mcts.game import Game
@@ -33,7 +33,7 @@ def _take_step(state: Record, step: int) -> None:
 def _status(state: Record) -> tuple[int, bool, float, np.uint64]:
     is_over = verbs.is_over(state)
     value = verbs.value_for(state, 0) if is_over else 0.0
-    return np.int64(verbs.to_move(state)), is_over, value, verbs.key(state)
+    return signed(verbs.to_move(state)), is_over, value, verbs.key(state)
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcts.game import Game
-from mcts.jit import Array, inline, kernel
+from mcts.jit import Array, inline, kernel, signed, unsigned
 
 ROOT = 0
 NOBODY = -1
@@ -69,8 +69,8 @@ def clear(tree: Tree, player: int) -> None:
 
 @inline
 def children(tree: Tree, node: int) -> range:
-    first = np.uint64(tree.first_child[node])
-    return range(first, first + np.uint64(tree.child_count[node]))
+    first = unsigned(tree.first_child[node])
+    return range(first, first + unsigned(tree.child_count[node]))
 
 
 @inline
@@ -117,12 +117,12 @@ def copy_subtree(source: Tree, top: int, target: Tree, limit: int) -> None:
     _copy_node(source, top, target, ROOT)
     size, node = 1, ROOT
     while node < size:
-        count = np.int64(target.child_count[node])
+        count = signed(target.child_count[node])
         if size + count > limit:
             target.child_count[node] = 0
         elif count:
             for index in range(count):
-                _copy_node(source, np.int64(target.first_child[node]) + index, target, size + index)
+                _copy_node(source, signed(target.first_child[node]) + index, target, size + index)
             target.first_child[node] = size
             size += count
         node += 1

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcts.bits import copy_all_but
 from mcts.jit import Array, Record, generic, implement, inline
 from mcts.randomness import Stream, below
 
@@ -73,6 +74,12 @@ def write_planes(state: Record, encoding: Array, planes: Array) -> None:
 
 
 # A game may add these.
+
+
+@generic
+def copy_state(target: Record, source: Record) -> None:
+    """A game overrides it to skip what is not in use."""
+    copy_all_but(target, source, 0)
 
 
 @generic
@@ -152,7 +159,7 @@ def value_for(state: Record, player: int) -> float:
 
 _REQUIRED = (legal_moves, play, to_move, is_over, result, key, write_board, write_planes)
 _OPTIONAL = (
-    *(candidate_moves, casual_moves, random_move, light_playout),
+    *(copy_state, candidate_moves, casual_moves, random_move, light_playout),
     *(kills, write_move_view, estimate, margin, edit),
 )
 

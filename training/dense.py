@@ -1,13 +1,14 @@
 """A fully connected ReLU network, compiled, so that playing needs no machine-learning library."""
 
 import io
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mcts import interrupts
-from mcts.jit import Array, inline, kernel
+from mcts.jit import Array, inline, kernel, unsigned
 
 Layer = tuple[np.ndarray, np.ndarray]  # weights (inputs, outputs), and biases
 _ROWS_IN_A_SLICE = 4096
@@ -46,7 +47,7 @@ def forward(network: Dense, inputs: Array) -> None:
     for layer in range(depth):
         side = (depth - layer) % 2
         source, target = network.signals[side], network.signals[1 - side]
-        width = np.uint64(network.widths[layer + 1])
+        width = unsigned(network.widths[layer + 1])
         for unit in range(width):
             target[unit] = network.parameters[at + unit]
         at += width
@@ -71,7 +72,7 @@ class DenseNetwork:
 
     def __init__(self, layers: Sequence[Layer]) -> None:
         widths = np.array([len(layers[0][0]), *(len(biases) for _, biases in layers)], np.int64)
-        if [weights.shape for weights, _ in layers] != list(zip(widths, widths[1:], strict=False)):
+        if [weights.shape for weights, _ in layers] != list(itertools.pairwise(widths)):
             raise ValueError("the layers do not fit together")
         parts = [part.ravel() for weights, biases in layers for part in (biases, weights)]
         parameters = np.concatenate(parts, dtype=np.float32)

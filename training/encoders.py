@@ -4,7 +4,7 @@ import numpy as np
 
 from mcts import verbs
 from mcts.game import Encoding, Game
-from mcts.jit import Array, Record, kernel
+from mcts.jit import Array, Record, kernel, signed
 
 ILLEGAL = -1
 
@@ -24,14 +24,14 @@ def _write_all_planes(states: Array, codes: Array, planes: Array) -> None:
 def _write_views(states: Array, moves: Array, views: Array) -> None:
     """One state for each move, or one for them all."""
     for row in range(len(moves)):
-        verbs.write_move_view(states[row % len(states)], np.int64(moves[row]), views[row])
+        verbs.write_move_view(states[row % len(states)], signed(moves[row]), views[row])
 
 
 @kernel
 def _write_kills(states: Array, moves: Array, kills: Array) -> None:
     for row in range(len(states)):
         for index in range(verbs.legal_moves(states[row], moves)):
-            kills[row, moves[index]] = min(verbs.kills(states[row], np.int64(moves[index])), 127)
+            kills[row, moves[index]] = min(verbs.kills(states[row], signed(moves[index])), 127)
 
 
 def codes_of(encoding: Encoding) -> np.ndarray:

@@ -11,9 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as compute
 
 from mcts import interrupts, verbs
-from mcts.bits import copy_record
 from mcts.game import Game
-from mcts.jit import Array, Record, kernel
+from mcts.jit import Array, Record, kernel, signed
 from mcts.players import PolicyPlayer, SearchPlayer
 from mcts.playouts import Policy, pick_move
 from mcts.randomness import Stream, below, new_stream, reseed
@@ -58,14 +57,14 @@ def _play_games(
     written = 0
     for index in range(len(numbers)):
         reseed(stream, seed, numbers[index], _PLAYING)
-        copy_record(state, start)
+        verbs.copy_state(state, start)
         plies = 0
         while not verbs.is_over(state):
             if plies < openings:
                 move = verbs.random_move(state, stream, moves)
             else:
                 move = pick_move(policy, state, stream, moves)
-            verbs.play(state, np.int64(move))
+            verbs.play(state, signed(move))
             steps[written + plies] = move
             plies += 1
         written += plies
@@ -80,7 +79,13 @@ def compiled_games(game: Game, policy: Policy, name: str, plan: Plan, numbers: r
     steps = np.empty(len(numbers) * game.max_plies, np.int32)
     facts = np.empty((len(numbers), 3))
     written = _play_games(
-        *(policy, game.start().record, game.start().record, new_stream(0), game.scratch().moves),
+        *(
+            policy,
+            game.initial_record(),
+            game.initial_record(),
+            new_stream(0),
+            game.scratch().moves,
+        ),
         *(plan.seed, plan.openings or 0, np.arange(numbers.start, numbers.stop), steps, facts),
     )
     lengths, results = facts[:, 0].astype(np.int32), facts[:, 1].astype(np.int8)

@@ -11,7 +11,7 @@ import numpy as np
 
 from mcts import verbs
 from mcts.game import Encoding, Game
-from mcts.jit import Array, Record, generic, implement, inline
+from mcts.jit import Array, Record, generic, implement, inline, signed, unsigned
 from mcts.playouts import Policy, pick_move
 from mcts.randomness import Stream, below, scramble
 from training.dense import Dense, DenseNetwork, forward
@@ -99,7 +99,7 @@ def _fill_from_classifier(policy: CompiledG2G, state: Record, moves: Array, tick
     count = verbs.casual_moves(state, moves)
     for index in range(count):
         _clear(policy.inputs)
-        verbs.write_move_view(state, np.int64(moves[index]), policy.inputs)
+        verbs.write_move_view(state, signed(moves[index]), policy.inputs)
         forward(policy.network, policy.inputs)
         for kills in range(policy.chances.shape[1]):
             policy.chances[index, kills] = policy.network.signals[0, kills]
@@ -133,9 +133,9 @@ def _fill_from_prior(policy: CompiledPrior, state: Record, moves: Array, tickets
 @inline
 def _entry_for(memo: Array, key: np.uint64) -> Record:
     """The entry that holds `key`, or else a free one, or else one to overwrite."""
-    home, last = scramble(key), np.uint64(len(memo) - 1)
+    home, last = unsigned(scramble(key)), unsigned(len(memo) - 1)
     for probe in range(_PROBES):
-        entry = memo[(home + np.uint64(probe)) & last]
+        entry = memo[(home + unsigned(probe)) & last]
         if entry.key == key or entry.count == 0:
             return entry
     return memo[home & last]
@@ -146,7 +146,7 @@ def _draw_from_urn(policy: Policy, state: Record, stream: Stream, moves: Array) 
     entry = _entry_for(policy.memo, key)
     if entry.key != key or entry.count == 0:
         entry.key, entry.count = key, _fill_urn(policy, state, moves, entry.tickets)
-    return np.int64(entry.tickets[np.uint64(below(stream, entry.count))])
+    return signed(entry.tickets[unsigned(below(stream, entry.count))])
 
 
 implement(_fill_urn, CompiledG2G, _fill_from_classifier)

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mcts import verbs
-from mcts.bits import copy_record
 from mcts.game import Game
-from mcts.jit import Array, Record, kernel
+from mcts.jit import Array, Record, kernel, signed
 from mcts.state import take_step
 
 
@@ -26,17 +25,17 @@ class Replayed(NamedTuple):
 def _replay(start: Record, state: Record, steps: Array, offsets: Array, rows: Replayed) -> None:
     row = 0
     for game_index in range(len(offsets) - 1):
-        copy_record(state, start)
+        verbs.copy_state(state, start)
         ply = 0
         for step in steps[offsets[game_index] : offsets[game_index + 1]]:
             if step >= 0:
                 rows.game_index[row], rows.ply[row], rows.action[row] = game_index, ply, step
                 rows.player[row] = verbs.to_move(state)
-                rows.kills[row] = verbs.kills(state, np.int64(step))
+                rows.kills[row] = verbs.kills(state, signed(step))
                 verbs.write_board(state, rows.board[row])
                 row += 1
                 ply += 1
-            take_step(state, np.int64(step))
+            take_step(state, signed(step))
 
 
 def replay(game: Game, steps: np.ndarray, offsets: np.ndarray) -> Replayed:
@@ -50,7 +49,7 @@ def replay(game: Game, steps: np.ndarray, offsets: np.ndarray) -> Replayed:
         action=np.empty(count, np.int32),
         kills=np.empty(count, np.int16),
     )
-    _replay(game.start().record, game.start().record, steps, offsets, rows)
+    _replay(game.initial_record(), game.initial_record(), steps, offsets, rows)
     return rows
 
 
@@ -61,13 +60,13 @@ def _snapshot(
     at = ply = 0
     for row in range(len(states)):
         if row == 0 or starts[row] != starts[row - 1]:
-            copy_record(state, start)
+            verbs.copy_state(state, start)
             at, ply = starts[row], 0
         while ply < plies[row] or steps[at] < 0:
-            take_step(state, np.int64(steps[at]))
+            take_step(state, signed(steps[at]))
             ply += steps[at] >= 0
             at += 1
-        copy_record(states[row], state)
+        verbs.copy_state(states[row], state)
 
 
 def positions_at(
@@ -79,5 +78,5 @@ def positions_at(
     """
     states = np.empty(len(plies), game.dtype)
     starts, plies = np.array(starts, np.int64), np.array(plies, np.int64)
-    _snapshot(game.start().record, game.start().record, steps, starts, plies, states)
+    _snapshot(game.initial_record(), game.initial_record(), steps, starts, plies, states)
     return states

@@ -90,7 +90,7 @@ def _independent_scores(
     """With openings, the two games of one count as one sample, and a replay not at all."""
     if not openings:
         return [bout.score for bout in (bouts[:2] if are_deterministic else bouts)]
-    samples = {}
+    samples: dict[object, float] = {}
     for index in range(0, len(bouts), 2):
         name = tuple(bouts[index].log.steps[:openings]) if are_deterministic else index
         samples.setdefault(name, float(np.mean([bout.score for bout in bouts[index : index + 2]])))

@@ -131,7 +131,8 @@ def pipeline(
         if is_done:
             return Report(PIPELINE.read(folder)["report"], path=str(folder))
         stages = _learn(chosen, scale, folder, backend, seed, playing)
-        matches, graded = [], {}
+        matches = []
+        graded: dict[str, str] = {}
         for number, (player, opponent, options) in enumerate(_matches(chosen, scale, folder)):
             log.info(f"Pitting {_short(player)} against {opponent}. {_budget(options)}".strip())
             place = folder / "matches" / f"{number:02d}"

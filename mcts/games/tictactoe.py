@@ -80,9 +80,6 @@ class TicTacToe(Game):
     typical_plies = 8
     key_is_complete = True
 
-    def set_up(self, record: np.void) -> None:
-        """The empty board is all zeros."""
-
     def move_text(self, move: int) -> str:
         return str(move + 1)
 

@@ -61,7 +61,7 @@ def fit(
 
     with progress("training steps", steps * recipe.epochs) as advance:
         watcher = keras.callbacks.LambdaCallback(
-            on_train_batch_end=lambda *_: advance(steps_at_once),
+            on_train_batch_end=lambda batch, logs: advance(steps_at_once),
             on_epoch_end=lambda epoch, logs: recipe.check_loss(epoch, float(logs["loss"])),
         )
         history = learner.fit(

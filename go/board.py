@@ -1,0 +1,110 @@
+"""The one interface of the two boards, `go.pseudo_board` and `go.exact_board`.
+
+A board knows stones, chains and liberties. Turns, ko and the score are `go.rules`.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from go.layout import BLACK, EDGE, EMPTY, WHITE, diagonals, neighbours
+from mcts.jit import Array, Record, generic, inline, unsigned
+
+# What a diagonal point does to an eye, by the eye's colour and its own. An enemy counts 2, and
+# the two or three diagonals that an edge takes count 1 each: together, about one enemy.
+_FLAW = np.array([[0, 0, 0, 0], [0, 0, 2, 1], [0, 2, 0, 1]], np.uint8)
+_FALSE_EYE = 4
+# Whom a neighbour gives breath: its own colour, or if it is on its last liberty the other.
+_HELPS = np.array([[0, BLACK, WHITE, 0], [0, WHITE, BLACK, 0]], np.uint8)
+
+
+@generic
+def clear_liberties(state: Record) -> None:
+    """Set the liberties of an empty board."""
+    raise NotImplementedError
+
+
+@generic
+def place(state: Record, point: int, colour: int, freed: Array, count: int, journal: Any) -> int:
+    """Put a stone on an empty point, and remove what it captures or, failing that, a suicide.
+
+    Removed points are appended to the `count` that `freed` holds; the new count is returned.
+    `journal` is None, or on the exact board may be a `go.journal.Journal`.
+    """
+    raise NotImplementedError
+
+
+@generic
+def touches_empty(state: Record, point: int) -> bool:
+    """Whether an empty point has an empty neighbour."""
+    raise NotImplementedError
+
+
+@generic
+def is_last_liberty(state: Record, chain: int, liberty: int) -> bool:
+    """Whether a chain has no liberty but this one of its own."""
+    raise NotImplementedError
+
+
+@generic
+def atari_point(state: Record, chain: int) -> int:
+    """A chain's liberty if it has just one, and else NOWHERE."""
+    raise NotImplementedError
+
+
+@generic
+def add_liberties(state: Record, chain: int, points: Array) -> None:
+    """Add a chain's liberties to a set of points."""
+    raise NotImplementedError
+
+
+@inline
+def is_stone(colour: int) -> bool:
+    return (colour != EMPTY) & (colour != EDGE)
+
+
+@inline
+def would_breathe(state: Record, point: int, colour: int) -> bool:
+    """Whether a stone on a point with no empty neighbour would still not be suicide.
+
+    It must join a chain with another liberty, or capture. Written with `&` and `|`, since
+    branches on the colours of a random position are mispredicted half the time.
+    """
+    helpers = 0  # a bit for each colour that a neighbour helps
+    for neighbour in neighbours(state, point):
+        is_last = is_last_liberty(state, state.chain[neighbour], point)
+        helpers |= _HELPS[unsigned(is_last), state.colour[neighbour]]
+    return helpers & colour != 0
+
+
+@inline
+def is_own_eye(state: Record, point: int, colour: int) -> bool:
+    """All neighbours are own, and under two diagonals are the enemy's, the edge counting as one."""
+    is_enclosed = colour  # EDGE has the bits of both colours
+    for neighbour in neighbours(state, point):
+        is_enclosed &= state.colour[neighbour]
+    flaws = 0
+    for diagonal in diagonals(state, point):
+        flaws += _FLAW[unsigned(colour), state.colour[diagonal]]
+    return (is_enclosed != 0) & (flaws < _FALSE_EYE)
+
+
+@inline
+def doomed_chains(state: Record, point: int, colour: int, chains: Array) -> int:
+    """List the chains of `colour` whose last liberty is `point`, and return how many."""
+    count = 0
+    for neighbour in neighbours(state, point):
+        chain = state.chain[neighbour]
+        if state.colour[neighbour] == colour and is_last_liberty(state, chain, point):
+            is_new = True
+            for index in range(count):
+                is_new &= chains[index] != chain
+            chains[count] = chain
+            count += is_new
+    return count
+
+
+@inline
+def sign_of(colour: int) -> int:
+    """+1 for Black, -1 for White, 0 for anything else."""
+    return (colour & BLACK) - (colour >> 1)

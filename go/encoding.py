@@ -1,0 +1,114 @@
+"""What datasets and networks see of a Go position. No plane says what a move would capture.
+
+Planes, in order: the mover's and the opponent's stones now and in each earlier position of the
+history; ones; Black to move; the opponent has just passed; then, if asked for, each side's chains
+with 1, 2 and more liberties; the ko point; the legal points.
+"""
+
+from go import board, point_sets
+from go.layout import (
+    BLACK,
+    EMPTY,
+    NOWHERE,
+    PAST_POSITIONS,
+    colour_to_move,
+    move_of,
+    point_at,
+    point_of,
+)
+from go.rules import list_stone_moves
+from mcts.bits import local_like
+from mcts.errors import check_whole
+from mcts.game import Encoding
+from mcts.jit import Array, Record, inline, signed
+
+LIBERTY_LEVELS = 3
+_FIXED_PLANES = 3
+# A move's view is the square round it: own, enemy and empty points, and each side's chains in
+# atari. What lies off the board is all zeros.
+VIEW_RADIUS = 4
+VIEW_SIDE = 2 * VIEW_RADIUS + 1
+VIEW_CHANNELS = 5
+
+
+def describe(
+    history: int = 2, liberty_planes: bool = True, ko_plane: bool = True, legal_plane: bool = True
+) -> Encoding:
+    history = check_whole("--history", history, 1, PAST_POSITIONS)
+    extras = {"liberty_planes": liberty_planes, "ko_plane": ko_plane, "legal_plane": legal_plane}
+    extras = {name: bool(is_wanted) for name, is_wanted in extras.items()}
+    channels = 2 * history + _FIXED_PLANES + 2 * LIBERTY_LEVELS * extras["liberty_planes"]
+    channels += extras["ko_plane"] + extras["legal_plane"]
+    return Encoding(channels, {"history": history, **extras}, (history, *map(int, extras.values())))
+
+
+def write_board(state: Record, cells: Array) -> None:
+    sign = 1 - 2 * state.player
+    for row in range(state.size):
+        for column in range(state.size):
+            colour = state.colour[point_at(state, row, column)]
+            cells[row * state.size + column] = sign * board.sign_of(colour)
+
+
+@inline
+def _mark(state: Record, points: Array, planes: Array, channel: int) -> None:
+    listed = local_like(state.chain)
+    for index in range(point_sets.members(points, listed)):
+        planes[move_of(state, listed[index]), channel] = 1
+
+
+@inline
+def _mark_liberties(state: Record, planes: Array, first: int) -> None:
+    for root in range(len(state.colour)):
+        if board.is_stone(state.colour[root]) and state.chain[root] == root:
+            liberties, stone = local_like(state.used), state.chain[root]
+            board.add_liberties(state, stone, liberties)
+            channel = first + min(point_sets.count(liberties), LIBERTY_LEVELS) - 1
+            if state.colour[root] != colour_to_move(state):
+                channel += LIBERTY_LEVELS
+            for _ in range(state.stone_count[root]):
+                planes[move_of(state, stone), channel] = 1
+                stone = state.next_stone[stone]
+
+
+def write_planes(state: Record, encoding: Array, planes: Array) -> None:
+    history, has_liberties, has_ko, has_legal = encoding[0], encoding[1], encoding[2], encoding[3]
+    for side in range(2):
+        owner = side ^ state.player
+        _mark(state, state.stones[BLACK + owner], planes, side)
+        for age in range(1, min(history, state.plies + 1)):
+            _mark(
+                state,
+                state.past[(state.plies - age) % PAST_POSITIONS, owner],
+                planes,
+                2 * age + side,
+            )
+    channel = 2 * history
+    for cell in range(len(planes)):
+        planes[cell, channel] = 1
+        planes[cell, channel + 1] = state.player == 0
+        planes[cell, channel + 2] = state.passes > 0
+    channel += _FIXED_PLANES
+    if has_liberties:
+        _mark_liberties(state, planes, channel)
+        channel += 2 * LIBERTY_LEVELS
+    if has_ko and state.ko != NOWHERE:
+        planes[move_of(state, state.ko), channel] = 1
+    if has_legal:
+        moves = local_like(state.chain)
+        for index in range(list_stone_moves(state, moves, False)):
+            planes[moves[index], channel + has_ko] = 1
+
+
+def write_move_view(state: Record, move: int, view: Array) -> None:
+    row, column = divmod(move, state.size)
+    for cell in range(len(view)):
+        down, across = cell // VIEW_SIDE - VIEW_RADIUS, cell % VIEW_SIDE - VIEW_RADIUS
+        if 0 <= row + down < state.size and 0 <= column + across < state.size:
+            point = point_of(state, (row + down) * state.size + column + across)
+            if state.colour[point] == EMPTY:
+                view[cell, 2] = 1
+            else:
+                side = signed(state.colour[point] != colour_to_move(state))
+                view[cell, side] = 1
+                view[cell, 3 + side] = board.atari_point(state, state.chain[point]) != NOWHERE

@@ -1,0 +1,193 @@
+"""Go under the game contract."""
+
+import functools
+import inspect
+from typing import Any
+
+import numpy as np
+
+from go import (
+    board,
+    edits,
+    encoding,
+    exact_board,
+    layout,
+    notation,
+    playout,
+    pseudo_board,
+    rules,
+    scoring,
+)
+from go.handicap import fixed_moves
+from go.layout import BLACK, WHITE
+from mcts import verbs
+from mcts.errors import InputError, check_choice, check_number, check_whole
+from mcts.game import Encoding, Game, Symmetry, square_symmetries
+from mcts.jit import Record, implement, kernel
+from mcts.state import State, clone
+
+REPETITIONS = {
+    "positional": layout.POSITIONAL,
+    "situational": layout.SITUATIONAL,
+    "simple": layout.SIMPLE_KO,
+}
+MOST_KOMI = 1000
+_BOARDS = {"pseudo": pseudo_board, "exact": exact_board}
+_BOARD_INTERFACE = (
+    *(board.clear_liberties, board.place, board.touches_empty),
+    *(board.is_last_liberty, board.atari_point, board.add_liberties),
+)
+_OBSTACLES = {
+    rules.OCCUPIED: "there is a stone there",
+    rules.KO: "it retakes the ko at once; play elsewhere first",
+    rules.SUICIDE: "it is suicide (it captures nothing, and its chain would have no liberty)",
+    rules.REPETITION: "it repeats an earlier position (superko)",
+    rules.HANDICAP_DUE: "the handicap stones must be placed first",
+}
+
+
+@functools.cache
+def _registered_dtype(capacity: int, liberties: str) -> np.dtype:
+    dtype = layout.state_dtype(capacity, liberties == "exact")
+    for function in _BOARD_INTERFACE:
+        implement(function, dtype, getattr(_BOARDS[liberties], function.__name__))
+    verbs.register(
+        dtype,
+        *(rules.legal_moves, rules.play, rules.to_move, rules.is_over, rules.key, rules.kills),
+        *(
+            rules.candidate_moves,
+            rules.casual_moves,
+            rules.random_move,
+            rules.copy_state,
+            playout.light_playout,
+        ),
+        *(scoring.result, scoring.estimate, scoring.margin, edits.edit),
+        *(encoding.write_board, encoding.write_planes, encoding.write_move_view),
+    )
+    return dtype
+
+
+@kernel
+def _obstacle(state: Record, move: int) -> int:
+    return rules.obstacle(state, move)
+
+
+def obstacle(state: State, move: int) -> int:
+    """`go.rules.LEGAL`, or what forbids the move; whether the game is over is not asked."""
+    return _obstacle(state.record, int(move))
+
+
+def colours(state: State) -> np.ndarray:
+    """EMPTY, BLACK or WHITE for each move's point."""
+    signs = state.board().ravel() * (1 - 2 * state.to_move)
+    return np.where(signs < 0, WHITE, signs)
+
+
+class Go(Game):
+    name = "go"
+    player_names = ("black", "white")
+    view_shape = (encoding.VIEW_SIDE**2, encoding.VIEW_CHANNELS)
+    moves_are_cells = True
+    suits_rave = True
+    model_rules = ("size",)
+    pass_move: int
+
+    def __init__(
+        self,
+        size: int = 9,
+        komi: float | None = None,
+        scoring: str = "area",
+        repetition: str = "positional",
+        suicide: bool = False,
+        handicap: int = 0,
+        free_handicap: bool = False,
+        liberties: str = "pseudo",
+    ) -> None:
+        self.size = check_whole("--size", size, layout.SMALLEST, layout.LARGEST)
+        self.scoring = check_choice("scoring", scoring, ("area", "captures"))
+        usual_komi = 7.5 if scoring == "area" else 0.0
+        self.komi = check_number(
+            "--komi", usual_komi if komi is None else komi, -MOST_KOMI, MOST_KOMI
+        )
+        self.repetition = check_choice("repetition rule", repetition, REPETITIONS)
+        self.suicide, self.free_handicap = bool(suicide), bool(free_handicap)
+        self.liberties = check_choice("kind of liberties", liberties, _BOARDS)
+        cells = self.size * self.size
+        self.handicap = check_whole("--handicap", handicap, 0, cells - 1)
+        if handicap == 1 or (free_handicap and not handicap):
+            raise InputError(f"'{handicap}' is not a handicap; give --handicap 2 or more")
+        self.handicap_moves = [] if free_handicap or not handicap else fixed_moves(size, handicap)
+
+        self.dtype = _registered_dtype(layout.capacity_for(self.size), liberties)
+        self.board_shape = (self.size, self.size)
+        self.pass_move = cells
+        self.move_count = self.most_legal_moves = cells + 1
+        self.typical_legal_moves, self.typical_plies = cells // 2, cells * 4 // 3
+        self.max_plies = layout.move_limit(self.size)
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        """All but `liberties`, which changes the speed and nothing else."""
+        names = "size", "komi", "scoring", "repetition", "suicide", "handicap", "free_handicap"
+        return {name: getattr(self, name) for name in names}
+
+    def changed(self, **options: Any) -> "Go":
+        return Go(**{**self.rules, "liberties": self.liberties, **options})
+
+    @functools.cached_property
+    def _initial(self) -> np.void:
+        record = np.zeros(1, self.dtype)[0]
+        record["size"], record["komi"], record["move_limit"] = self.size, self.komi, self.max_plies
+        record["repetition"], record["allows_suicide"] = REPETITIONS[self.repetition], self.suicide
+        record["scores_captures"], record["handicap"] = self.scoring == "captures", self.handicap
+        record["free_stones"] = self.handicap * self.free_handicap
+        edits.begin_game(record)
+        state = State(self, record)
+        for move in self.handicap_moves:
+            state.force(edits.set_up_step(move, BLACK))
+        if self.handicap_moves:
+            state.force(edits.WHITE_TO_MOVE)
+        return record
+
+    def initial_record(self) -> np.void:
+        return clone(self._initial)
+
+    def move_text(self, move: int) -> str:
+        return notation.move_text(move, self.size)
+
+    def parse_move(self, text: str) -> int:
+        return notation.parse_move(text, self.size)
+
+    def why_illegal(self, state: State, move: int) -> str:
+        return _OBSTACLES[obstacle(state, move)]
+
+    def ending(self, plies: int, result: int) -> str:
+        return "move limit" if plies >= self.max_plies else "finished"
+
+    def _diagram(self, stones: np.ndarray, last_move: int | None) -> str:
+        return notation.diagram([".XO"[colour] for colour in stones], self.size, last_move)
+
+    def render(self, state: State) -> str:
+        moves, captures = state.moves, state.record["captures"]
+        return (
+            f"{self._diagram(colours(state), moves[-1] if moves else None)}\n"
+            f"captured by black (X): {captures[BLACK]}, by white (O): {captures[WHITE]}"
+        )
+
+    def render_before_removal(self, state: State, move: int) -> str:
+        stones = colours(state)
+        stones[move] = BLACK + state.to_move
+        return self._diagram(stones, move)
+
+    def encoding(self, **options: Any) -> Encoding:
+        for option in options:
+            check_choice(
+                "go encoding option", option, inspect.signature(encoding.describe).parameters
+            )
+        return encoding.describe(**options)
+
+    def symmetries(self) -> list[Symmetry]:
+        turns = zip(
+            square_symmetries(self.size), square_symmetries(encoding.VIEW_SIDE), strict=True
+        )
+        return [Symmetry(cells, np.append(cells, self.pass_move), view) for cells, view in turns]

@@ -1,0 +1,149 @@
+"""The fast board: pseudo-liberties, which tell of capture and atari in constant time.
+
+A chain counts each empty neighbour once for every stone that it touches, and keeps the count,
+the sum and the sum of the squares of those points. All three share a word, so one addition of a
+point's *weight* updates them. An empty point is kept like a chain of no stones: its word sums its
+empty neighbours, and is ready to be the liberties of a stone that lands there.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from go import point_sets
+from go.layout import EDGE, EMPTY, MOST_POINTS, NOWHERE, neighbours
+from mcts.bits import lowest_bit, pick
+from mcts.jit import Array, Record, inline, signed, unsigned
+
+_SUM_SHIFT, _SQUARES_SHIFT = 12, 32
+_COUNT_MASK, _SUM_MASK = (1 << _SUM_SHIFT) - 1, (1 << _SQUARES_SHIFT - _SUM_SHIFT) - 1
+_POINTS = np.arange(MOST_POINTS, dtype=np.uint64)
+_WEIGHT = 1 + (_POINTS << _SUM_SHIFT) + (_POINTS * _POINTS << _SQUARES_SHIFT)
+
+
+def clear_liberties(state: Record) -> None:
+    for point in range(len(state.colour)):
+        state.liberties[point] = 0
+    for point in range(len(state.colour)):
+        if state.colour[point] == EMPTY:
+            _become_liberty(state, unsigned(point))
+
+
+@inline
+def _become_liberty(state: Record, point: int) -> None:
+    for neighbour in neighbours(state, point):
+        state.liberties[state.chain[neighbour]] += _WEIGHT[point]
+
+
+@inline
+def _remove(state: Record, chain: int, freed: Array, count: int) -> int:
+    """Stone by stone, the root last: until then its word takes what is meant for the chain."""
+    stone = unsigned(state.next_stone[chain])
+    while True:
+        freed[unsigned(count)] = stone
+        count += 1
+        empty_neighbours = unsigned(0)
+        for neighbour in neighbours(state, stone):
+            empty_neighbours += pick(
+                state.colour[neighbour] == EMPTY, _WEIGHT[neighbour], unsigned(0)
+            )
+        _become_liberty(state, stone)
+        following = unsigned(state.next_stone[stone])
+        state.colour[stone], state.stone_count[stone] = EMPTY, 0
+        state.chain[stone] = state.next_stone[stone] = stone
+        state.liberties[stone] = empty_neighbours
+        if stone == chain:
+            return count
+        stone = following
+
+
+@inline
+def _merge(state: Record, one: int, other: int) -> None:
+    """The smaller chain takes the root of the larger."""
+    is_larger = state.stone_count[one] >= state.stone_count[other]
+    root, joiner = pick(is_larger, one, other), pick(is_larger, other, one)
+    state.liberties[root] += state.liberties[joiner]
+    state.stone_count[root] += state.stone_count[joiner]
+    stone = joiner
+    while True:
+        state.chain[stone] = root
+        stone = unsigned(state.next_stone[stone])
+        if stone == joiner:
+            break
+    state.next_stone[root], state.next_stone[joiner] = (
+        state.next_stone[joiner],
+        state.next_stone[root],
+    )
+
+
+def place(state: Record, point: int, colour: int, freed: Array, count: int, journal: Any) -> int:
+    """Most moves join one chain or none and capture nothing: that case runs without a branch."""
+    around = neighbours(state, point)
+    root = unsigned(point)
+    for neighbour in around:
+        chain = unsigned(state.chain[neighbour])
+        state.liberties[chain] -= _WEIGHT[point]
+        root = pick(state.colour[neighbour] == colour, chain, root)
+
+    # Join `root`. If that is the point itself, these same steps make a chain of one.
+    state.liberties[root] += pick(root == point, unsigned(0), state.liberties[point])
+    state.stone_count[root] += 1
+    state.next_stone[point], state.next_stone[root] = state.next_stone[root], point
+    state.chain[point], state.colour[point] = root, colour
+
+    unsettled = 0  # a bit for each side with another own chain, or with a capture
+    for side in range(4):
+        chain, found = unsigned(state.chain[around[side]]), state.colour[around[side]]
+        is_other_friend = (found == colour) & (chain != root)
+        is_captured = (found == colour ^ EDGE) & (state.liberties[chain] == 0)
+        unsettled |= (is_other_friend | is_captured) << side
+    while unsettled:
+        neighbour = _neighbour_on(state, point, lowest_bit(unsettled))
+        unsettled &= unsettled - 1
+        chain, found = unsigned(state.chain[neighbour]), state.colour[neighbour]
+        if found == colour ^ EDGE:
+            count = _remove(state, chain, freed, count)
+        elif (found == colour) & (chain != state.chain[point]):
+            _merge(state, unsigned(state.chain[point]), chain)
+
+    if state.liberties[state.chain[point]] == 0:
+        count = _remove(state, unsigned(state.chain[point]), freed, count)
+    return count
+
+
+@inline
+def _neighbour_on(state: Record, point: int, side: int) -> int:
+    """`neighbours(state, point)[side]`, which as written would compile to a jump table."""
+    up, left, right, down = neighbours(state, point)
+    return pick(side < 2, pick(side == 0, up, left), pick(side == 2, right, down))
+
+
+def touches_empty(state: Record, point: int) -> bool:
+    return state.liberties[point] != 0
+
+
+def is_last_liberty(state: Record, chain: int, liberty: int) -> bool:
+    word = state.liberties[chain]
+    return word == unsigned(word & _COUNT_MASK) * _WEIGHT[liberty]
+
+
+def atari_point(state: Record, chain: int) -> int:
+    """By Cauchy-Schwarz, `count * squares >= sum * sum`, with equality only if all are one point.
+
+    So equality means atari, and that point is the mean. The products need more than 32 bits.
+    """
+    word = signed(state.liberties[chain])
+    count, total = word & _COUNT_MASK, word >> _SUM_SHIFT & _SUM_MASK
+    if count and count * (word >> _SQUARES_SHIFT) == total * total:
+        return unsigned(np.uint32(total) // np.uint32(count))
+    return unsigned(NOWHERE)
+
+
+def add_liberties(state: Record, chain: int, points: Array) -> None:
+    """This board has to walk the chain for them."""
+    stone = unsigned(chain)
+    for _ in range(state.stone_count[chain]):
+        for neighbour in neighbours(state, stone):
+            if state.colour[neighbour] == EMPTY:
+                point_sets.add(points, neighbour)
+        stone = unsigned(state.next_stone[stone])

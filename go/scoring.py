@@ -1,0 +1,77 @@
+"""Counting: by area, as Tromp and Taylor define it, or by captures."""
+
+from go import board
+from go.layout import BLACK, EDGE, EMPTY, WHITE, neighbours
+from mcts.bits import local_like
+from mcts.jit import Array, Record, inline, unsigned
+
+
+@inline
+def write_owners(state: Record, owners: Array) -> None:
+    """Give each point the bits of the colours that it is or reaches. `owners` starts as zeros."""
+    stack = local_like(state.chain)
+    for colour in (BLACK, WHITE):
+        height = 0
+        for point in range(len(state.colour)):
+            if state.colour[point] == colour:
+                owners[point], stack[height] = colour, point
+                height += 1
+        while height:
+            height -= 1
+            for neighbour in neighbours(state, unsigned(stack[height])):
+                if state.colour[neighbour] == EMPTY and not owners[neighbour] & colour:
+                    owners[neighbour] |= colour
+                    stack[height] = neighbour
+                    height += 1
+
+
+@inline
+def area_lead(state: Record) -> int:
+    """Black's points less White's."""
+    owners, lead = local_like(state.colour), 0
+    write_owners(state, owners)
+    for point in range(len(owners)):
+        lead += board.sign_of(owners[point])
+    return lead
+
+
+@inline
+def settled_area_lead(state: Record, empties: Array, count: int) -> int:
+    """`area_lead`, when no two empty points touch, as at the end of a playout."""
+    lead = 0
+    for point in range(len(state.colour)):
+        lead += board.sign_of(state.colour[point])
+    for index in range(count):
+        owner = EDGE  # which has the bits of both colours
+        for neighbour in neighbours(state, unsigned(empties[index])):
+            owner &= state.colour[neighbour]
+        lead += board.sign_of(owner)
+    return lead
+
+
+@inline
+def margin_given(state: Record, lead: int) -> float:
+    """Black's margin, if its lead in area is `lead`."""
+    if state.scores_captures:
+        return state.captures[BLACK] - state.captures[WHITE] - state.komi
+    return lead - state.handicap - state.komi
+
+
+@inline
+def value_of(black_margin: float, player: int) -> float:
+    value = 1.0 * (black_margin > 0) - 1.0 * (black_margin < 0)
+    return -value if player else value
+
+
+@inline
+def margin(state: Record) -> float:
+    return margin_given(state, area_lead(state))
+
+
+def result(state: Record) -> float:
+    return value_of(margin(state), state.player)
+
+
+def estimate(state: Record) -> float:
+    """Whoever leads as the board stands."""
+    return value_of(margin(state), state.player)
