@@ -10,6 +10,7 @@ from mcts.settings import MAX_NODES, MAX_SIMULATIONS
 from training.g2g import DEFAULT_THRESHOLD
 
 Reader = Callable[[str, str], Any]  # from an option's name and its text
+PLAYOUT_TEMPERATURE = 0.25
 MAX_SECONDS = 86_400
 
 
@@ -100,6 +101,9 @@ PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
             "cutoff": Option(_whole(0, 10**6), None, "score a playout after this many moves"),
             "rave": Option(_switch, None, "all-moves-as-first statistics; on in Go only"),
             "threshold": _THRESHOLD,
+            "playout_temperature": Option(
+                _number(0.01, 100), PLAYOUT_TEMPERATURE, "of a prior playout; under 1 sharpens it"
+            ),
             **_SEARCH,
         },
     ),

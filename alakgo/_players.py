@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from alakgo._player_specs import Spec, parse
+from alakgo._player_specs import PLAYOUT_TEMPERATURE, Spec, parse
 from alakgo._shipped import find_model
 from mcts.errors import InputError
 from mcts.game import Game
@@ -12,12 +12,12 @@ from mcts.playouts import Greedy, Light, Policy
 from mcts.search import Evaluator, PythonPlayout, Search
 from mcts.settings import Settings
 from training.dense import DenseNetwork
+from training.g2g import DEFAULT_THRESHOLD
 from training.learned_players import G2GPlayer, PlanesReader, PriorPlayer
 from training.learned_playouts import compiled_g2g, compiled_prior
 from training.model import Model, Network
 from training.referee import Entrant
 
-PLAYOUT_TEMPERATURE = 1.0
 _TASK_OF = {"g2g": "kills", "prior": "prior", "policy": "prior", "az": "prior"}
 
 
@@ -30,7 +30,11 @@ def _greedy(game: Game) -> Greedy:
 
 
 def learned_playout(
-    game: Game, model: Model, threshold: float, network: Network | None = None
+    game: Game,
+    model: Model,
+    threshold: float = DEFAULT_THRESHOLD,
+    temperature: float = PLAYOUT_TEMPERATURE,
+    network: Network | None = None,
 ) -> Policy | PythonPlayout:
     """Compiled if it can be, and else the reference playout, which asks the model from Python."""
     task, encoding = model.card["task"], model._encoding(game)
@@ -42,8 +46,8 @@ def learned_playout(
         return G2GPlayer(game, network, encoding, threshold, draws=True)
     assert encoding is not None
     if compilable:
-        return compiled_prior(game, compilable, encoding, PLAYOUT_TEMPERATURE)
-    return PriorPlayer(game, network, encoding, PLAYOUT_TEMPERATURE)
+        return compiled_prior(game, compilable, encoding, temperature)
+    return PriorPlayer(game, network, encoding, temperature)
 
 
 def _evaluator(game: Game, model: Model) -> Evaluator:
@@ -73,7 +77,9 @@ def _mcts(game: Game, spec: Spec, models: dict[str, Model]) -> Player:
     rave = game.suits_rave if spec["rave"] is None else spec["rave"]
     settings = _settings(spec, spec["prior"] != "none", rave, spec["cutoff"])
     if "model" in models:
-        playout = learned_playout(game, models["model"], spec["threshold"])
+        playout = learned_playout(
+            game, models["model"], spec["threshold"], spec["playout_temperature"]
+        )
     else:
         playout = Light() if spec["playout"] == "light" else _greedy(game)
     evaluator = _evaluator(game, models["prior"]) if "prior" in models else None

@@ -18,7 +18,6 @@ from mcts.randomness import new_stream
 from mcts.search import PythonPlayout
 from training import generator
 from training.dataset import DATASET
-from training.g2g import DEFAULT_THRESHOLD
 
 # Does a little work, and counts its "units" and, if it plays games, their "moves" and "wins".
 Workload = Callable[[], Mapping[str, int]]
@@ -59,7 +58,7 @@ def _learned_playouts(task: str, seed: int, calls_keras: bool = False) -> Worklo
         from training.fitting.with_keras import KerasNetwork
 
         network = KerasNetwork(model)
-    return _playouts(game, learned_playout(game, model, DEFAULT_THRESHOLD, network), seed)
+    return _playouts(game, learned_playout(game, model, network=network), seed)
 
 
 def _search(name: str, player: str, simulations: int, seed: int, **rules: Any) -> Workload:

@@ -8,7 +8,7 @@ faster than keeping the status of all (`go.alternatives` has the other way, to m
 import numpy as np
 
 from go import board, scoring
-from go.layout import EDGE, EMPTY, NOWHERE, colour_to_move, move_of
+from go.layout import EDGE, EMPTY, NOWHERE, WHITE, colour_to_move, move_of
 from go.rules import is_ko
 from mcts.bits import local_array, local_like
 from mcts.jit import Array, Record, inline, unsigned
@@ -22,7 +22,7 @@ MOVES_A_POINT = 3  # the cap, which ends the rare cycle that simple ko allows
 def _is_acceptable(state: Record, point: int, colour: int) -> bool:
     if board.touches_empty(state, point):
         return True
-    return board.would_breathe(state, point, colour) > board.is_own_eye(state, point, colour)
+    return not board.is_own_eye(state, point, colour) and board.would_breathe(state, point, colour)
 
 
 @inline
@@ -33,8 +33,10 @@ def _draw(state: Record, dice: Array, colour: int, empties: Array, count: int, h
     The ko point, having just been freed, is there already.
     """
     untried = count - has_ko
+    spare = unsigned(roll(dice, untried))
     while untried:
-        index = unsigned(roll(dice, untried))
+        # Rolled one ahead, the next index is ready when a refusal takes the processor by surprise.
+        index, spare = spare, unsigned(roll(dice, untried - 1))
         point = unsigned(empties[index])
         if _is_acceptable(state, point, colour):
             empties[index] = empties[unsigned(count - 1)]
@@ -55,6 +57,16 @@ def _list_empties(state: Record, empties: Array) -> int:
     return count + (ko != NOWHERE)
 
 
+@inline
+def _place_handicap(state: Record, dice: Array, empties: Array, count: int) -> int:
+    """With no white stone on the board, any point will do."""
+    for _ in range(state.free_stones):
+        index, count = unsigned(roll(dice, count)), count - 1
+        point, empties[index] = unsigned(empties[index]), empties[count]
+        count = board.place(state, point, colour_to_move(state), empties, count, None)
+    return count
+
+
 def light_playout(
     state: Record, stream: Stream, cutoff: int, scratch: Scratch
 ) -> tuple[float, int]:
@@ -62,6 +74,9 @@ def light_playout(
     count, dice[0] = _list_empties(state, empties), next_word(stream)
     limit = min(cutoff, MOVES_A_POINT * state.size * state.size)
     colour, has_ko, passes, plies = colour_to_move(state), state.ko != NOWHERE, state.passes, 0
+    if state.free_stones:
+        count = _place_handicap(state, dice, empties, count)
+        colour = WHITE
     while passes < 2 and plies < limit:
         point = _draw(state, dice, colour, empties, count, has_ko)
         scratch.trail[unsigned(plies)] = 2 * move_of(state, point) + (colour >> 1)
@@ -75,8 +90,7 @@ def light_playout(
                 state.captures[unsigned(colour)] += count - before
                 has_ko = is_ko(state, point, unsigned(empties[unsigned(before)]), count - before)
         plies += 1
-        if plies >= state.free_stones:
-            colour ^= EDGE
+        colour ^= EDGE
     if passes == 2:  # a point with an empty neighbour is always acceptable, so there is none
         lead = scoring.settled_area_lead(state, empties, count)
     else:

@@ -78,25 +78,24 @@ def _merge(state: Record, one: int, other: int) -> None:
 
 def place(state: Record, point: int, colour: int, freed: Array, count: int, journal: Any) -> int:
     """Most moves join one chain or none and capture nothing: that case runs without a branch."""
-    around = neighbours(state, point)
-    root = unsigned(point)
-    for neighbour in around:
-        chain = unsigned(state.chain[neighbour])
-        state.liberties[chain] -= _WEIGHT[point]
-        root = pick(state.colour[neighbour] == colour, chain, root)
+    around, weight = neighbours(state, point), _WEIGHT[point]
+    root = unsigned(point)  # becomes the first own chain that is met
+    unsettled = 0  # a bit for each side with a further own chain, or with a capture
+    for side in range(4):
+        chain, found = unsigned(state.chain[around[side]]), state.colour[around[side]]
+        left = state.liberties[chain] - weight
+        state.liberties[chain] = left
+        friend = pick(found == colour, chain, root)
+        root = pick(root == point, friend, root)
+        unsettled |= ((friend != root) | ((found == colour ^ EDGE) & (left == 0))) << side
 
-    # Join `root`. If that is the point itself, these same steps make a chain of one.
-    state.liberties[root] += pick(root == point, unsigned(0), state.liberties[point])
+    # Join `root`. If that is still the point itself, these same steps make a chain of one.
+    own_liberties, state.liberties[point] = state.liberties[point], 0
+    state.liberties[root] += own_liberties
     state.stone_count[root] += 1
     state.next_stone[point], state.next_stone[root] = state.next_stone[root], point
     state.chain[point], state.colour[point] = root, colour
 
-    unsettled = 0  # a bit for each side with another own chain, or with a capture
-    for side in range(4):
-        chain, found = unsigned(state.chain[around[side]]), state.colour[around[side]]
-        is_other_friend = (found == colour) & (chain != root)
-        is_captured = (found == colour ^ EDGE) & (state.liberties[chain] == 0)
-        unsettled |= (is_other_friend | is_captured) << side
     while unsettled:
         neighbour = _neighbour_on(state, point, lowest_bit(unsettled))
         unsettled &= unsettled - 1

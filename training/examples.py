@@ -47,8 +47,18 @@ def held_out_rows(examples: Examples) -> np.ndarray:
     return examples["lot"] < np.clip(HELD_OUT_SHARE, np.nextafter(lots[0], 1), lots[-1])
 
 
+def _suits(task: str, game: Game, rows: pa.Table) -> np.ndarray:
+    """A pass has no place on the board for a kill classifier to look at. And where there are
+    searches for a prior to learn from, it should not learn the random moves between them."""
+    if task == "kills":
+        return rows["action"].to_numpy() != game.pass_move
+    if "visits" in rows.column_names:
+        return rows["visits"].is_valid().to_numpy()
+    return np.ones(len(rows), bool)
+
+
 def _chunks(
-    dataset: Dataset, game: Game, share: float, generator: np.random.Generator, passes: bool
+    dataset: Dataset, game: Game, share: float, generator: np.random.Generator, task: str
 ) -> Iterator[tuple[np.ndarray, pa.Table, np.ndarray]]:
     """A share of the rows on `game`'s board size, with their states and their games' lots."""
     chunk = max(_STATE_BYTES_AT_ONCE // game.dtype.itemsize, 1)
@@ -58,7 +68,7 @@ def _chunks(
         steps, offsets = flattened(shard.games["steps"])
         owners = np.searchsorted(shard.games["game"].to_numpy(), shard.rows["game"].to_numpy())
         fits = shard.games["size"].fill_null(0).to_numpy() == game.rules.get("size", 0)
-        is_usable = fits[owners] & (passes | (shard.rows["action"].to_numpy() != game.pass_move))
+        is_usable = fits[owners] & _suits(task, game, shard.rows)
         wanted = np.flatnonzero(is_usable & (generator.random(len(owners)) < share))
         lots, plies = _lots(steps, offsets), shard.rows["ply"].to_numpy()
         for first in range(0, len(wanted), chunk):
@@ -84,10 +94,7 @@ def collect(
     max_rows: int | None,
     seed: int,
 ) -> Examples:
-    """Encode the rows; a random sample of them, if they are more than `max_rows` or memory.
-
-    A pass kills nothing and has no place on the board, so kill classifiers leave passes out.
-    """
+    """Encode the rows; a random sample of them, if they are more than `max_rows` or memory."""
     for dataset in datasets:
         if (other := dataset.manifest["game"]) != game.name:
             raise InputError(f"'{dataset.path}' holds games of {other}; give data for {game.name}")
@@ -106,7 +113,7 @@ def collect(
     with progress("encoding", min(available, max_rows)) as advance:
         for dataset in datasets:
             board = dataset._game(**{name: game.rules[name] for name in game.model_rules})
-            for states, rows, lots in _chunks(dataset, board, share, generator, task == "prior"):
+            for states, rows, lots in _chunks(dataset, board, share, generator, task):
                 encode = _prior_examples if task == "prior" else _kill_examples
                 parts.append({**encode(game, encoding, states, rows), "lot": lots})
                 advance(len(lots))
@@ -160,16 +167,15 @@ def _prior_examples(
     """
     assert encoding is not None
     count, moves = len(rows), rows["action"].to_numpy()
-    outcome = np.array(rows["outcome"].to_numpy(), np.float32)  # NaN where unknown
-    visits, value = np.zeros((count, game.move_count), np.float32), outcome
+    value = outcome = np.array(rows["outcome"].to_numpy(), np.float32)  # NaN where unknown
+    visits = np.zeros((count, game.move_count), np.float32)
     if "visits" in rows.column_names:
         candidates, offsets = flattened(rows["candidates"])
         owners = np.repeat(np.arange(count), np.diff(offsets))
         visits[owners, candidates] = flattened(rows["visits"])[0]
-        searched = rows["value"].to_numpy()
-        value = np.where(np.isnan(searched), outcome, (outcome + searched) / 2)
-    unsearched = np.flatnonzero(visits.sum(axis=1) == 0)
-    visits[unsearched, moves[unsearched]] = 1
+        value = (outcome + rows["value"].to_numpy()) / 2
+    else:
+        visits[np.arange(count), moves] = 1
     is_illegal = (encoders.kills_of_every_move(game, states) == ILLEGAL) & (visits == 0)
     policy = np.where(is_illegal, ILLEGAL, visits / visits.sum(axis=1, keepdims=True))
     return {

@@ -59,20 +59,31 @@ def train(
     class_weights: bool = True,
     init: PathLike | Model | None = None,
     max_rows: int | None = None,
+    size: int | None = None,
+    history: int | None = None,
+    liberty_planes: bool | None = None,
+    ko_plane: bool | None = None,
+    legal_plane: bool | None = None,
     seed: int = 0,
     overwrite: bool = False,
 ) -> Model:
-    """Fit a kill classifier (`task="kills"`) or a policy prior (`"prior"`), and store it."""
+    """Fit a kill classifier (`task="kills"`) or a policy prior (`"prior"`), and store it.
+
+    `size` picks the board, in Go data that has several. `history` and the three after it choose
+    Go's planes.
+    """
     check_choice("thing to train", task, TASK_NAMES)
     datasets, folder = [open_dataset(source) for source in as_list(data)], path_of(output)
     if not datasets:
         raise InputError("there is no data to train on; name a dataset")
-    game = datasets[0]._game()
+    game = datasets[0]._game() if size is None else datasets[0]._game(size=size)
     initial = None if init is None else Model(path_of(init))
     asked: dict[str, Any] = {
         "backend": backend,
         "layers": None if layers is None else tuple(as_list(layers)),
     }
+    asked |= {"history": history, "liberty_planes": liberty_planes}
+    asked |= {"ko_plane": ko_plane, "legal_plane": legal_plane}
     shape = _inherit(initial, game, task, **asked) if initial else dict(asked)
     backend, widths = shape.pop("backend"), shape.pop("layers")
     recipe = make_recipe(
@@ -88,6 +99,7 @@ def train(
         class_weights=None if class_weights else False,
         init=initial and initial.path.name,
         max_rows=max_rows,
+        size=size,
         seed=seed,
     )
     planes = {name: value for name, value in shape.items() if value is not None}

@@ -121,6 +121,11 @@ def train(
     class_weights: Annotated[bool, Option(help="Weigh rare kills up.")] = True,
     init: Annotated[str | None, Option(help="A model to start from.")] = None,
     max_rows: shared.MaxRows = None,
+    size: Annotated[int | None, Option("-b", "--size", help="Go: which board, in mixed data.")] = None,
+    history: Annotated[int | None, Option(help="Go planes: positions shown, 1 to 8; 2.")] = None,
+    liberty_planes: Annotated[bool | None, Option(help="Go planes: liberties; on.")] = None,
+    ko_plane: Annotated[bool | None, Option(help="Go planes: the ko point; on.")] = None,
+    legal_plane: Annotated[bool | None, Option(help="Go planes: legal points; on.")] = None,
     seed: shared.Seed = 0,
     overwrite: shared.Overwrite = False,
 ) -> Any:

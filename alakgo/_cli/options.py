@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from alakgo._text import render
 
-Game = Annotated[str, Argument(help="alak, tictactoe, or module:name for your own.")]
+Game = Annotated[str, Argument(help="alak, go, tictactoe, or module:name for your own.")]
 Output = Annotated[str, Option("-o", "--output", help="The folder to write.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Jobs = Annotated[int | None, Option("-j", "--jobs", help="Threads; by default one a core.")]
@@ -27,6 +27,15 @@ ToMove = Annotated[str | None, Option(help="Who moves on an Alak board: x (defau
 
 _JSON = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
 _RULES = {
+    "size": Annotated[int | None, Option("-b", "--size", help="Go: lines, 2 to 19; 9.")],
+    "komi": Annotated[float | None, Option(help="Go: 7.5, or 0 when scoring captures.")],
+    "scoring": Annotated[str | None, Option(help="Go: area (default) or captures.")],
+    "repetition": Annotated[
+        str | None, Option(help="Go: positional (default) or situational superko, or simple ko.")
+    ],
+    "handicap": Annotated[int | None, Option(help="Go: Black's extra stones.")],
+    "free_handicap": Annotated[bool | None, Option("--free-handicap", help="Go: Black places them.")],
+    "liberties": Annotated[str | None, Option(help="Go: the board, pseudo (default) or exact.")],
     "suicide": Annotated[bool | None, Option("--suicide/--no-suicide", help="Allow suicide.")],
     "max_plies": Annotated[int | None, Option(help="Alak: a draw after this many; 200.")],
 }
