@@ -18,6 +18,8 @@ _HOMES = {
     "alakgo._api.bench": ("bench",),
     "alakgo._api.datasets": ("export", "generate"),
     "alakgo._api.exact": ("grade", "solve"),
+    "alakgo._api.gtp": ("gtp",),
+    "alakgo._api.importing": ("import_sgf",),
     "alakgo._api.models": ("evaluate", "train"),
     "alakgo._api.pipeline": ("pipeline",),
     "alakgo._api.play": ("play",),
@@ -42,6 +44,8 @@ __all__ = [
     "export",
     "generate",
     "grade",
+    "gtp",
+    "import_sgf",
     "info",
     "load",
     "pipeline",
@@ -57,6 +61,8 @@ if TYPE_CHECKING:
     from alakgo._api.bench import bench
     from alakgo._api.datasets import export, generate
     from alakgo._api.exact import grade, solve
+    from alakgo._api.gtp import gtp
+    from alakgo._api.importing import import_sgf
     from alakgo._api.models import evaluate, train
     from alakgo._api.pipeline import pipeline
     from alakgo._api.play import play

@@ -11,6 +11,7 @@ from training.g2g import DEFAULT_THRESHOLD
 
 Reader = Callable[[str, str], Any]  # from an option's name and its text
 PLAYOUT_TEMPERATURE = 0.25
+MOVE_TIMEOUT = 60.0  # seconds for each reply of an outside engine
 MAX_SECONDS = 86_400
 
 
@@ -112,6 +113,8 @@ PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
         {"model": _MODEL, "sims": _sims(800), **_SEARCH},
     ),
     "perfect": ("Alak's exact solver, setting traps among equal moves", {}),
+    "gnugo": ("GNU Go, if it is installed", {"level": Option(_whole(0, 30), 10, "its strength")}),
+    "gtp": ("any Go engine, as gtp:COMMAND LINE; {seed} in it varies by game", {}),
 }
 
 
@@ -141,6 +144,8 @@ class Spec:
 def parse(text: str) -> Spec:
     name, _, rest = text.strip().partition(":")
     options = PLAYERS[check_choice("player", name, PLAYERS)][1]
+    if name == "gtp":
+        return Spec(text.strip(), name, {"command": rest})
     given = {}
     for part in filter(str.strip, rest.split(",")):
         key, _, value = (piece.strip() for piece in part.partition("="))

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from alakgo._player_specs import PLAYOUT_TEMPERATURE, Spec, parse
+from alakgo._player_specs import MAX_SECONDS, MOVE_TIMEOUT, PLAYOUT_TEMPERATURE, Spec, parse
 from alakgo._shipped import find_model
-from mcts.errors import InputError
+from mcts.errors import InputError, check_number
 from mcts.game import Game
 from mcts.players import Player, PolicyPlayer, SearchPlayer
 from mcts.playouts import Greedy, Light, Policy
@@ -138,10 +138,24 @@ def _models(game: Game, spec: Spec) -> dict[str, Model]:
     return models
 
 
-def entrant(game: Game, player: str | Spec) -> Entrant:
+def _outside(game: Game, spec: Spec, timeout: float) -> Callable[[], Player]:
+    from go.game import Go
+    from go.gtp import outside
+
+    if not isinstance(game, Go):
+        raise InputError(f"'{spec.text}' plays only go, not {game.name}; name another player")
+    if spec.name == "gnugo":
+        return partial(outside.OutsidePlayer, outside.gnugo_words(game, spec["level"]), timeout)
+    return partial(outside.OutsidePlayer, outside.command_words(spec.given["command"]), timeout)
+
+
+def entrant(game: Game, player: str | Spec, move_timeout: float = MOVE_TIMEOUT) -> Entrant:
     spec = player if isinstance(player, Spec) else parse(player)
     if spec.name == "human":
         raise InputError(f"'{spec.text}' plays only in the play command; name another player")
+    check_number("--move-timeout", move_timeout, 0.01, MAX_SECONDS)
+    if spec.name in ("gnugo", "gtp"):
+        return Entrant(spec.text, _outside(game, spec, move_timeout))
     models = _models(game, spec)
     identity = " ".join(model._fingerprint for model in models.values())
     return Entrant(spec.text, partial(_BUILDERS[spec.name], game, spec, models), identity)

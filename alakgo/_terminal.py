@@ -1,7 +1,8 @@
 """A game in the terminal: shows the board, and takes moves and commands."""
 
-from collections.abc import Sequence
-from typing import TextIO
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from alakgo._text import printable, thoughts
 from alakgo._thoughts import describe
@@ -17,6 +18,7 @@ _HELP = """Type a move, or one of:
   moves   list the legal moves
   undo    take back your last move
   wdyt    what the engine thought of its last move
+  save F  write a game of Go to the SGF file F
   resign  give the game up
   quit    leave the game unfinished"""
 
@@ -26,7 +28,7 @@ class _Quit(Exception):
 
 
 class TerminalGame:
-    """`players` has None for a human."""
+    """`players` has None for a human. With a `file`, the game is saved after every turn."""
 
     def __init__(
         self,
@@ -35,23 +37,36 @@ class TerminalGame:
         names: tuple[str, str],
         stream: Stream,
         verbose: bool,
-        keyboard: TextIO,
-        screen: TextIO,
+        save: Callable[[GameLog, str | Path], None],
+        file: Path | None,
     ) -> None:
         self.state, self.game = state, state.game
         self._players, self._names, self._stream = players, names, stream
-        self._verbose, self._keyboard, self._screen = verbose, keyboard, screen
+        self._verbose, self._save, self._file = verbose, save, file
         self._decisions: dict[int, Decision] = {}  # the engines', by ply
-        self._human_steps: list[int] = []  # where in `state.steps` people's moves are
+        self._human_steps = self._earlier_human_steps()  # where in `state.steps` they are
+
+    def _earlier_human_steps(self) -> list[int]:
+        walker, found = self.state.rewound(0), []
+        for index, step in enumerate(self.state.steps):
+            found += [index] if step >= 0 and self._players[walker.to_move] is None else []
+            walker.force(step)
+        return found
 
     def _say(self, text: object = "", end: str = "\n") -> None:
-        print(text, end=end, file=self._screen, flush=True)
+        print(text, end=end, flush=True)
 
     def log(self, result: int | None = None, ending: str = UNFINISHED) -> GameLog:
         margin = self.state.margin if self.state.is_over else None
         return GameLog(self.state.steps, result, ending, self._names, margin, self._decisions)
 
     def run(self) -> GameLog:
+        log = self._play()
+        if self._file:
+            self._save(log, self._file)
+        return log
+
+    def _play(self) -> GameLog:
         sides = self.game.player_names
         self._say(f"{sides[0]}: {self._names[0]}    {sides[1]}: {self._names[1]}")
         if None in self._players:
@@ -60,6 +75,8 @@ class TerminalGame:
         try:
             while not self.state.is_over:
                 self._turn()
+                if self._file:
+                    self._save(self.log(), self._file)
         except _Quit:
             return self.log()
         except (Resigned, Forfeit) as stop:
@@ -108,8 +125,8 @@ class TerminalGame:
         """Take commands until a legal move comes."""
         while True:
             self._say(f"{self.game.player_names[self.state.to_move]} to move> ", end="")
-            line = self._keyboard.readline()
-            if not line or not self._keyboard.isatty():
+            line = sys.stdin.readline()
+            if not line or not sys.stdin.isatty():
                 self._say(printable(line.strip()))  # a terminal echoes by itself
             if not line:
                 raise _Quit
@@ -121,7 +138,10 @@ class TerminalGame:
 
     def _obey(self, line: str) -> bool:
         """Carry out a command; False if the line is none."""
-        match line.lower():
+        word, _, name = line.partition(" ")
+        match "save" if word.lower() == "save" else line.lower():
+            case "save":
+                self._save_as(name.strip())
             case "help" | "?":
                 self._say(_HELP)
             case "moves":
@@ -137,6 +157,13 @@ class TerminalGame:
             case _:
                 return False
         return True
+
+    def _save_as(self, name: str) -> None:
+        try:
+            self._save(self.log(), name or self._file or "")
+        except OSError as error:  # a slip here must not end the game
+            raise InputError(f"cannot write '{name}': {error.strerror}") from None
+        self._say("Saved.")
 
     def _undo(self) -> None:
         if not self._human_steps:

@@ -46,11 +46,18 @@ def _dataset(summary: Summary) -> str:
         f"{name}: {count / rows:.2%}"
         for name, count in zip(_KILL_NAMES, summary["kills"], strict=True)
     )
+    sizes = ", ".join(
+        f"{size}x{size}: {count:,} rows" for size, count in summary.get("rows_by_size", {}).items()
+    )
     players = ", ".join(summary["players"])
     lines = [
         f"Dataset {summary['path']}: {summary['games']:,} games, {summary['rows']:,} rows",
         f"  game     {_game(summary)}",
         f"  players  {players}, seed {summary['seed']}" if players else "",
+        f"  left out {summary['skipped']:,} that cannot be used, {summary['filtered']:,} by filters"
+        if "skipped" in summary
+        else "",
+        f"  boards   {sizes}" if sizes else "",
         f"  winners  {results}",
         f"  kills    {'  '.join(kills)}",
     ]
@@ -179,6 +186,50 @@ def _analysis(summary: Summary) -> str:
     )
 
 
+def _review(summary: Summary) -> str:
+    rows = (
+        [
+            each["number"],
+            each["to_move"],
+            each["played"],
+            each["move"],
+            f"{each['win_rate_after']:.1%}",
+            f"{each['loss']:+.1%}",
+        ]
+        for each in summary["positions"]
+    )
+    header = ["move", "by", "played", "engine's", f"{summary['first_player']} wins", "loss"]
+    mistakes = (
+        "  move {number}: {to_move} played {played} and lost {loss:.1%}; better was {move}".format(
+            **each
+        )
+        for each in summary["mistakes"]
+    )
+    return "\n".join([table(header, rows, 4), "", "The largest mistakes:", *mistakes])
+
+
+def _info(summary: Summary) -> str:
+    rows = [
+        [
+            game["file"] + (f" #{game['number']}" if game["number"] > 1 else ""),
+            *(
+                f"{game[f'{side}_player'] or '?'} {game[f'{side}_rank']}"
+                for side in ("black", "white")
+            ),
+            "{}x{}".format(*game["size"]) + "*" * (not game["playable"]),
+            "?" if game["komi"] is None else f"{game['komi']:g}",
+            *(game["handicap"], game["moves"], game["result"] or "?"),
+            f"{len(game['black'])}+{len(game['white'])}",
+        ]
+        for game in summary["games"]
+    ]
+    header = ["file", "black", "white", "size", "komi", "handicap", "moves", "result", "stones"]
+    parts = [*map(render, summary["items"]), *([table(header, rows, 3)] if rows else [])]
+    if not all(game["playable"] for game in summary["games"]):
+        parts.append("* Only square boards of 2 to 19 lines can be imported, played or analysed.")
+    return "\n\n".join(parts)
+
+
 def _solution(summary: Summary) -> str:
     rows = (
         [
@@ -257,12 +308,13 @@ _LAYOUTS: dict[str, Callable[[Summary], str]] = {
     "evaluation": lambda summary: _metrics(summary, "scored"),
     "tournament": _tournament,
     "analysis": _analysis,
+    "review": _review,
     "solution": _solution,
     "grade": _grade,
     "players": _players,
     "bench": _bench,
     "pipeline": _pipeline,
-    "info": lambda summary: "\n\n".join(map(render, summary["items"])),
+    "info": _info,
     "export": lambda summary: f"Wrote {summary['path']}.",
     "game": lambda summary: summary["verdict"],
 }

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from alak import reference
+from alakgo import _go_workloads as go
 from alakgo._games import make_game
 from alakgo._players import entrant, learned_playout
 from alakgo._shipped import find_model
@@ -27,7 +28,7 @@ _MOVES_IN_A_CALL = 200_000
 @dataclass(frozen=True)
 class Benchmark:
     unit: str
-    build: Callable[..., Workload]  # from a seed
+    build: Callable[..., Workload]  # from a seed and, for Go, the kind of board
     warm_up: float = 0.5  # as a multiple of one repeat's time
 
 
@@ -103,4 +104,20 @@ BENCHMARKS = {
         "playouts/s", partial(_learned_playouts, "kills", calls_keras=True)
     ),
     "alak-search": Benchmark("simulations/s", partial(_search, "alak", "mcts", 10_000)),
+    **{
+        f"go{size}-playouts": Benchmark(
+            "playouts/s", partial(_rule_playouts, "go", Light(), size=size)
+        )
+        for size in (9, 13, 19)
+    },
+    "go9-search": Benchmark("simulations/s", partial(_search, "go", "mcts", 10_000)),
+    "go9-uniform": Benchmark("simulations/s", go.uniform_search),
+    "go9-network": Benchmark("simulations/s", partial(_search, "go", "az", 800)),
+    "go9-generate": Benchmark("games/s", partial(_generation, "go", 1000)),
+    "go9-kept-playouts": Benchmark("playouts/s", go.playouts_from_kept_moves),
+    "go9-kept-lists": Benchmark("lists/s", partial(go.move_lists, False)),
+    "go9-scanned-lists": Benchmark("lists/s", partial(go.move_lists, True)),
+    "go9-planes": Benchmark("positions/s", go.planes),
+    "go9-copy": Benchmark("moves/s", go.visits_by_copy),
+    "go9-undo": Benchmark("moves/s", go.visits_by_undo),
 }

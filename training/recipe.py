@@ -22,7 +22,7 @@ _FEWEST_STEPS_AN_EPOCH = 100  # small datasets get smaller batches, or they woul
 _DEFAULTS = {
     ("kills", DENSE): ((64, 32), 8, 256, 0.01, 0.1),
     ("prior", DENSE): ((256, 128), 12, 256, 0.005, 0.05),
-    ("kills", CONVOLUTIONAL): ((24, 24, 24), 2, 64, 0.005, 0.01),
+    ("kills", CONVOLUTIONAL): ((24, 24, 24), 1, 64, 0.005, 0.01),
     ("prior", CONVOLUTIONAL): ((32, 32, 32), 4, 64, 0.003, 0.01),
 }
 

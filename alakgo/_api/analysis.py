@@ -1,35 +1,135 @@
 """`analyze`."""
 
+from collections.abc import Sequence
+from contextlib import closing
 from typing import Any
 
-from alakgo._api.arguments import check_seed
+from alakgo import _records as records
+from alakgo._api.arguments import PathLike, check_new_file, check_seed, path_of
 from alakgo._games import make_game
+from alakgo._player_specs import MOVE_TIMEOUT
 from alakgo._players import entrant
+from alakgo._problems import Problems
 from alakgo._report import Report
+from alakgo._review import annotations, review
 from alakgo._thoughts import describe
-from mcts.errors import InputError
+from go.sgf.record import GameRecord
+from go.sgf.writing import result_text, write_game
+from mcts.decision import Decision
+from mcts.errors import InputError, check_whole
+from mcts.files import write_bytes
+from mcts.game import Game
+from mcts.players import Forfeit, Resigned
 from mcts.randomness import new_stream
+from mcts.state import State
+from training.jobs import job_count, ordered_map
+from training.progress import progress
 from training.referee import Roster
+
+
+def _position(
+    game: Game, text: str, to_move: str | None, move: int | None, rules: dict[str, Any]
+) -> tuple[GameRecord | None, State]:
+    if game.name == "go" and records.is_file_name(text) and to_move is None:
+        return records.open_record(path_of(text), move, rules)
+    state = game.position(text, to_move)
+    if move is not None:
+        state = state.rewound(check_whole("--move", move, 0, len(state.steps)))
+    return None, state
+
+
+def _ask(
+    states: Sequence[State], player: str, seed: int, jobs: int, timeout: float
+) -> list[Decision]:
+    """The player's decision in each of some positions of one game, each from a fresh start."""
+    game = states[0].game
+    with Roster(game, [entrant(game, player, timeout)]) as roster:
+
+        def think(index: int) -> Decision:
+            with roster.borrow(0) as thinker:
+                thinker.new_game()
+                try:
+                    return thinker.choose(states[index], new_stream(seed, index))
+                except (Forfeit, Resigned) as stop:
+                    reason = str(stop) or "it resigns"
+                    raise InputError(
+                        f"'{player}' gives no move ({reason}); try another player"
+                    ) from None
+                finally:
+                    advance(1)
+
+        with (
+            progress("positions", len(states)) as advance,
+            closing(ordered_map(think, range(len(states)), jobs)) as decisions,
+        ):
+            return list(decisions)
+
+
+def _every_position(end: State) -> list[State]:
+    """The position before each move, and the last."""
+    walker, states = end.rewound(0), []
+    for step in end.steps:
+        states += [walker.copy()] if step >= 0 else []
+        walker.force(step)
+    return [*states, walker]
 
 
 def analyze(
     game: str,
-    *positions: str,
+    *positions: PathLike,
     player: str = "mcts",
     to_move: str | None = None,
+    move: int | None = None,
+    all_moves: bool = False,
+    mistakes: int = 5,
+    output: PathLike | None = None,
+    overwrite: bool = False,
     seed: int = 0,
+    jobs: int | None = None,
+    move_timeout: float = MOVE_TIMEOUT,
     **rules: Any,
 ) -> Report:
-    """What `player` thinks of each position; by default, of the initial one."""
-    chosen, found = make_game(game, **rules), []
-    states = [(text, chosen.position(text, to_move)) for text in positions or [""]]
-    for text, state in states:
-        if state.is_over:
-            raise InputError(f"the game is over in '{text}'; give a position with a move to make")
-    with Roster(chosen, [entrant(chosen, player)]) as roster:
-        (thinker,) = roster.samples
-        for text, state in states:
-            thinker.new_game()
-            decision = thinker.choose(state, new_stream(check_seed(seed)))
+    """What `player` thinks of each position; by default, of the initial one.
+
+    With `all_moves`, or an `output` for an annotated SGF file, it goes through one whole game.
+    """
+    chosen, texts = make_game(game, **rules), [str(each) for each in positions] or [""]
+    asking = player, check_seed(seed), job_count(jobs), move_timeout
+    report = Report(kind="analysis", game=game, player=player)
+    if not all_moves and output is None:
+        problems, found = Problems(), []
+        for text in texts:
+            try:
+                record, state = _position(chosen, text, to_move, move, rules)
+                state = records.reopened(state) if record else state
+                if state.is_over:
+                    raise InputError(
+                        f"the game is over in '{text}'; give a position with a move to make"
+                    )
+            except InputError as error:
+                problems.add(text, str(error))
+                continue
+            (decision,) = _ask([state], *asking)
+            problems.release()
             found.append({"position": text, "board": repr(state), **describe(state, decision)})
-    return Report(kind="analysis", game=chosen.name, player=player, positions=found)
+        return Report(report, positions=found or problems.refuse(), **problems.summary())
+
+    if len(texts) > 1:
+        raise InputError(f"a whole game is analysed one at a time, not {len(texts)}; give one")
+    check_whole("--mistakes", mistakes, 0, 1000)
+    file = None if output is None else check_new_file(path_of(output), overwrite)
+    record, end = _position(chosen, texts[0], to_move, move, rules)
+    go = records.as_go(end.game, "an annotated record") if file else None
+    states = _every_position(end)
+    if record:  # its players may have passed with dead stones on the board, so ask about the end
+        states[-1] = records.reopened(end)
+    decisions = _ask([state for state in states if not state.is_over], *asking)
+    report.update(review(states, decisions, mistakes, player), kind="review")
+    if file and go:
+        players, komi = (record.players, record.komi) if record else (("", ""), go.komi)
+        outcome = record.outcome if record and move is None else (end.result, end.margin, "")
+        write_bytes(
+            file,
+            write_game(go, end.steps, players, result_text(*outcome), komi, annotations(report)),
+        )
+    return report

@@ -1,16 +1,25 @@
 """`arena`."""
 
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from alakgo._api import arguments
 from alakgo._api.arguments import PathLike, path_of
 from alakgo._games import make_game
-from alakgo._player_specs import parse
+from alakgo._player_specs import MOVE_TIMEOUT, parse
 from alakgo._players import entrant
+from alakgo._records import sgf_of
+from go.game import Go
 from mcts.errors import InputError, check_number, check_whole
+from mcts.files import write_bytes
 from training.arena import Schedule, run
 from training.jobs import job_count
-from training.tournament import Tournament
+from training.tournament import Bout, Tournament
+
+
+def _write_record(game: Go, comments: bool, bout: Bout, path: Path) -> None:
+    write_bytes(path.with_suffix(".sgf"), sgf_of(game, bout.log, game.komi, comments))
 
 
 def arena(
@@ -22,15 +31,17 @@ def arena(
     openings: int | None = None,
     sprt: float | None = None,
     output: PathLike | None = None,
+    comments: bool = False,
     overwrite: bool = False,
     seed: int = 0,
     jobs: int | None = None,
+    move_timeout: float = MOVE_TIMEOUT,
     **rules: Any,
 ) -> Tournament:
     """Play `games` games between every two players.
 
     `sims` or `time` is the budget of each searching player that names none of its own. With an
-    `output` folder every game is stored, and the same call resumes.
+    `output` folder every game is stored, Go's as SGF too, and the same call resumes.
     """
     chosen = make_game(game, **rules)
     specs = [spec for each in players for spec in arguments.as_list(each)]
@@ -42,6 +53,11 @@ def arena(
         arguments.check_openings(chosen, openings),
         None if sprt is None else check_number("--sprt", sprt, 1, 1000),
     )
-    entrants = [entrant(chosen, parse(spec).with_budget(sims, time)) for spec in specs]
+    entrants = [
+        entrant(chosen, parse(spec).with_budget(sims, time), move_timeout) for spec in specs
+    ]
     folder = None if output is None else path_of(output)
-    return run(chosen, entrants, schedule, job_count(jobs), folder, overwrite)
+    if comments and not (folder and isinstance(chosen, Go)):
+        raise InputError("--comments go into Go's SGF files; play go, and give -o FOLDER")
+    writer = partial(_write_record, chosen, comments) if isinstance(chosen, Go) else None
+    return run(chosen, entrants, schedule, job_count(jobs), folder, overwrite, writer)

@@ -62,16 +62,23 @@ def _measure(name: str, workloads: list[Workload], repeats: int, seconds: float)
 
 
 def bench(
-    *names: str, repeats: int = 5, seconds: float = 1.0, jobs: int = 1, seed: int = 0
+    *names: str,
+    repeats: int = 5,
+    seconds: float = 1.0,
+    jobs: int = 1,
+    seed: int = 0,
+    liberties: str = "pseudo",
 ) -> Report:
     """Time each benchmark (by default, all): a warm-up, then `repeats` runs of `seconds` each."""
     chosen = [check_choice("benchmark", name, BENCHMARKS) for name in names or BENCHMARKS]
     check_whole("--repeats", repeats, 2, 1000)
     check_number("--seconds", seconds, 0.001, 3600)
     seeds = [check_seed(seed) ^ thread for thread in range(job_count(jobs))]
+    check_choice("kind of liberties", liberties, ("pseudo", "exact"))
     results = []
     for name in chosen:
         log.info(f"Timing {name}.")
-        workloads = [BENCHMARKS[name].build(each) for each in seeds]
+        board = {"liberties": liberties} if name.startswith("go") else {}
+        workloads = [BENCHMARKS[name].build(each, **board) for each in seeds]
         results.append(_measure(name, workloads, repeats, seconds))
     return Report(kind="bench", processor=processor(), jobs=jobs, repeats=repeats, results=results)

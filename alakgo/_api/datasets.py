@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from alakgo import _sgf_export as sgf
 from alakgo._api import arguments
 from alakgo._api.arguments import PathLike, as_list, path_of
 from alakgo._games import make_game
+from alakgo._player_specs import MOVE_TIMEOUT
 from alakgo._players import entrant
+from alakgo._records import as_go
 from alakgo._report import Report
-from mcts.errors import InputError, check_choice, check_number, check_whole
+from mcts.errors import InputError, check_number, check_whole
 from mcts.files import replacing
+from mcts.game import Game
 from training import generator
 from training.dataset import Dataset
 from training.exports import WRITERS
@@ -35,6 +39,7 @@ def generate(
     keep_quiet: float = 1.0,
     export: PathLike | Sequence[PathLike] = (),
     overwrite: bool = False,
+    move_timeout: float = MOVE_TIMEOUT,
     **rules: Any,
 ) -> Dataset:
     """Play `games` games into a dataset at `output`. The same call resumes an unfinished one."""
@@ -46,8 +51,10 @@ def generate(
         decisive_only,
         check_number("--keep-quiet", keep_quiet, 0, 1),
     )
-    files = [_check_export(path_of(file), folder, overwrite) for file in as_list(export)]
-    entrants = [entrant(chosen, spec) for spec in (player, opponent) if spec is not None]
+    files = [_check_export(path_of(file), chosen, folder, overwrite) for file in as_list(export)]
+    entrants = [
+        entrant(chosen, spec, move_timeout) for spec in (player, opponent) if spec is not None
+    ]
     generator.generate(chosen, entrants, plan, folder, job_count(jobs), overwrite)
     dataset = open_dataset(folder)
     for file in files:
@@ -55,21 +62,40 @@ def generate(
     return dataset
 
 
-def _check_export(file: Path, dataset: Path, overwrite: bool) -> Path:
-    check_choice(f"ending of '{file}':", file.suffix.lower(), WRITERS)
+def _check_export(file: Path, game: Game, dataset: Path, overwrite: bool) -> Path:
+    endings = [*WRITERS, *sgf.ENDINGS]
+    if file.suffix.lower() not in endings:
+        raise InputError(f"'{file}' names no format; end it in one of {', '.join(endings)}")
+    if file.suffix.lower() in sgf.ENDINGS:
+        as_go(game, f"'{file}'")
     if dataset.resolve() in file.resolve().parents:
         raise InputError(f"'{file}' would be taken for a shard; name a file outside '{dataset}'")
     return arguments.check_new_file(file, overwrite)
 
 
-def _export(dataset: Dataset, file: Path) -> None:
+def _export(dataset: Dataset, file: Path, only: int | None = None, comments: bool = False) -> int:
+    """Return the number of games written."""
     with replacing(file) as temporary:
+        if file.suffix.lower() in sgf.ENDINGS:
+            return sgf.write_records(dataset, temporary, only, comments)
         WRITERS[file.suffix.lower()](dataset, temporary)
+        return int(dataset.manifest["games"])
 
 
-def export(data: PathLike | Dataset, output: PathLike, *, overwrite: bool = False) -> Report:
-    """Write a dataset in the format that the ending of `output` names."""
+def export(
+    data: PathLike | Dataset,
+    output: PathLike,
+    *,
+    game: int | None = None,
+    comments: bool = False,
+    overwrite: bool = False,
+) -> Report:
+    """Write a dataset in the format that the ending of `output` names.
+
+    For SGF, `game` picks one by its number, and `comments` adds the searches' thoughts.
+    """
     dataset = open_dataset(data)
-    file = _check_export(path_of(output), dataset.path, overwrite)
-    _export(dataset, file)
-    return Report(kind="export", path=str(file), games=dataset.manifest["games"], rows=len(dataset))
+    file = _check_export(path_of(output), dataset._game(), dataset.path, overwrite)
+    if (game is not None or comments) and file.suffix.lower() not in sgf.ENDINGS:
+        raise InputError(f"--game and --comments are for SGF, not for '{file}'; leave them out")
+    return Report(kind="export", path=str(file), games=_export(dataset, file, game, comments))

@@ -32,30 +32,48 @@ PIPELINE = Format(
 @dataclass(frozen=True)
 class _Scale:
     games: int = 10_000  # random ones, for the kill classifier
-    search_games: int = 1500  # for the prior
+    search_games: int = 1000  # for the prior
     match_games: int = 100
     sims: int = 1000
     epochs: int | None = None
-    teacher: str = "mcts:sims=400,temperature=0.5"  # who plays the search games
-    seconds: float = 0.005  # a move, in the matches at equal time
+    teacher: str = "mcts:sims=1000,temperature=0.5"  # who plays the search games
+    openings: int = 2  # their random plies, which spread them over more positions
+    seconds: float = 0.01  # a move, in the matches at equal time
+    max_rows: int | None = None  # for each model
 
 
-_SCALES = {"alak": _Scale(teacher="mcts:sims=400,playout=greedy,temperature=0.5")}
+_SCALES = {
+    # In Alak a search that just counts the pieces at its leaves is both stronger and faster.
+    "alak": _Scale(
+        search_games=2500, teacher="mcts:sims=1000,cutoff=0,c=0.3,temperature=0.5", openings=10
+    ),
+    "go": _Scale(
+        search_games=400,
+        match_games=40,
+        teacher="mcts:sims=600",
+        openings=4,
+        seconds=0.05,
+        max_rows=150_000,
+    ),
+}
+# Playouts that ask the network from Python get this many times fewer simulations and games.
+_SLOW_SIMULATIONS, _SLOW_GAMES = 50, 5
 
 
 def _matches(game: Game, scale: _Scale, folder: Path) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """A player, its opponent, and the arena's options."""
     kills, prior = f"model={folder / 'kills'}", f"model={folder / 'prior'}"
-    heavy = [f"mcts:playout=g2g,{kills}"] * game.has_kills + [f"mcts:playout=prior,{prior}"]
-    games = scale.match_games
+    games, sims = scale.match_games, scale.sims
     for player in [*["greedy", f"g2g:{kills}"] * game.has_kills, f"policy:{prior}"]:
         yield player, "random", {"games": 10 * games}
-    for player in ["mcts", *heavy]:
-        yield player, "random", {"games": games, "sims": scale.sims}
-    for player in heavy:
-        yield player, "mcts", {"games": games, "sims": scale.sims}
+    yield "mcts", "random", {"games": games, "sims": sims}
+    yield f"az:{prior}", "mcts", {"games": games, "sims": max(sims // 10, 1)}
+    if not game.key_is_complete:
+        games, sims = max(games // _SLOW_GAMES, 2), max(sims // _SLOW_SIMULATIONS, 1)
+    for player in [f"mcts:playout=g2g,{kills}"] * game.has_kills + [f"mcts:playout=prior,{prior}"]:
+        yield player, "random", {"games": games, "sims": sims}
+        yield player, "mcts", {"games": games, "sims": sims}
         yield player, "mcts", {"games": games, "time": scale.seconds}
-    yield f"az:{prior}", "mcts", {"games": games, "sims": max(scale.sims // 10, 1)}
 
 
 def _short(player: str) -> str:
@@ -72,26 +90,23 @@ def _budget(options: dict[str, Any]) -> str:
 def _learn(
     game: Game, scale: _Scale, folder: Path, backend: str, seed: int, playing: dict[str, Any]
 ) -> dict[str, Any]:
+    fitting: dict[str, Any] = {"epochs": scale.epochs, "max_rows": scale.max_rows, "seed": seed}
     log.info(f"Playing {scale.games:,} random games.")
     made: dict[str, Any] = {
         "random": generate(game.name, scale.games, folder / "random", **playing)
     }
     if game.has_kills:
         log.info("Training the kill classifier.")
-        made["kills"] = train(
-            "kills",
-            made["random"],
-            folder / "kills",
-            backend=backend,
-            epochs=scale.epochs,
-            seed=seed,
-        )
+        made["kills"] = train("kills", made["random"], folder / "kills", backend=backend, **fitting)
     log.info(f"Playing {scale.search_games:,} search games.")
-    made["search"] = generate(
-        game.name, scale.search_games, folder / "search", player=scale.teacher, **playing
-    )
+    teaching = {
+        "player": scale.teacher,
+        "openings": min(scale.openings, game.max_plies // 4),
+        **playing,
+    }
+    made["search"] = generate(game.name, scale.search_games, folder / "search", **teaching)
     log.info("Training the prior.")
-    made["prior"] = train("prior", made["search"], folder / "prior", epochs=scale.epochs, seed=seed)
+    made["prior"] = train("prior", made["search"], folder / "prior", **fitting)
     return {name: stage.summary() for name, stage in made.items()}
 
 

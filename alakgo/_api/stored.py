@@ -1,13 +1,22 @@
 """`load` and `info`."""
 
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
 from alakgo._api.arguments import PathLike, path_of
 from alakgo._api.datasets import open_dataset
 from alakgo._api.pipeline import PIPELINE
+from alakgo._problems import Problems
 from alakgo._report import Report
+from go import notation
+from go.layout import BLACK, WHITE
+from go.sgf.replay import final_board
+from go.sgf.sources import Found, Problem, read_games
+from go.sgf.writing import result_text
 from mcts.errors import InputError
 from training.dataset import DATASET, Dataset
 from training.model import MODEL, Model
-from training.progress import log
 from training.tournament import TOURNAMENT, Tournament
 
 
@@ -29,29 +38,71 @@ def load(path: PathLike) -> Dataset | Model | Tournament | Report:
     )
 
 
-def _checked(path: PathLike) -> Dataset | Model | Tournament | Report:
-    """`load`, having read every file, so that damage is found now."""
-    item = load(path)
+def _checked_summary(folder: Path) -> dict[str, Any]:
+    """Reads every file, so that damage is found now."""
+    item = load(folder)
     if isinstance(item, Dataset):
         for _ in item._contents():
             pass
     elif isinstance(item, Model):
         for name in item.card["files"]:
             item._read(name)
-    return item
+    return item.summary()
+
+
+def _describe(found: Found) -> dict[str, Any]:
+    record, board = found.record, final_board(found.record)
+    black, white = (
+        sorted(notation.vertex(*point, record.rows) for point in board.stones(colour))
+        for colour in (BLACK, WHITE)
+    )
+    return {
+        "file": found.file,
+        "number": found.game or 1,
+        "size": [record.columns, record.rows],
+        "komi": record.komi,
+        "handicap": record.handicap,
+        "moves": record.move_count,
+        "to_play": "B" if record.colour_to_move == BLACK else "W",
+        "result": None if record.outcome.result is None else result_text(*record.outcome),
+        **dict(zip(("black_player", "white_player"), record.players, strict=True)),
+        **dict(zip(("black_rank", "white_rank"), record.ranks, strict=True)),
+        "playable": record.is_playable,
+        "black": black,
+        "white": white,
+    }
+
+
+def _games(path: Path, problems: Problems) -> Iterator[dict[str, Any]]:
+    for found in read_games([path]):
+        if isinstance(found, Problem):
+            problems.add(found.file, str(found))
+            continue
+        try:
+            yield _describe(found)
+        except InputError as error:
+            problems.add(found.file, str(found.problem(error)))
 
 
 def info(*paths: PathLike) -> Report:
-    """Describe each path. Bad ones are named and skipped, unless none is good."""
-    items, skipped = [], []
-    for path in paths:
+    """Describe stored folders, and the games in SGF files, folders and archives.
+
+    Bad ones are named and skipped, unless none is good.
+    """
+    items: list[dict[str, Any]] = []
+    games: list[dict[str, Any]] = []
+    problems = Problems()
+    for path in map(path_of, paths):
+        if not any(kind.is_at(path) for kind in (DATASET, MODEL, TOURNAMENT, PIPELINE)):
+            games += _games(path, problems)
+            continue
         try:
-            items.append(_checked(path).summary())
+            items.append(_checked_summary(path))
         except InputError as error:
-            skipped.append({"file": str(path), "reason": str(error)})
-    if not items:
-        raise InputError("; ".join(each["reason"] for each in skipped) or "give a path to describe")
-    for each in skipped:
-        log.warning(each["reason"])
-    alone = items[0] if len(paths) == 1 else {}
-    return Report({**alone, "kind": "info", "items": items, "skipped": skipped})
+            problems.add(str(path), str(error))
+    if not items and not games:
+        problems.refuse()
+    problems.release()
+    if len(paths) == 1 and items:
+        return Report(items[0])
+    return Report(kind="info", items=items, games=games, **problems.summary())

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import alakgo
 from alakgo._cli import options as shared
-from alakgo._cli.options import passed, reporting
+from alakgo._cli.options import passed, reporting, with_rules
 from mcts.errors import InputError
 
 app = typer.Typer(
@@ -69,10 +69,11 @@ def generate(
         bool, Option("--decisive-only", help="Leave out drawn games.")
     ] = False,
     keep_quiet: Annotated[float, Option(help="The share of moves without a kill to keep.")] = 1.0,
-    export: Annotated[list[str] | None, Option(help="Also write this .csv, .npz or .pkl.")] = None,
+    export: Annotated[list[str] | None, Option(help="Also write this file; see export.")] = None,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
     overwrite: shared.Overwrite = False,
+    move_timeout: shared.MoveTimeout = 60.0,
     **rules: Any,
 ) -> Any:
     """Play games into a Parquet dataset."""
@@ -80,12 +81,30 @@ def generate(
     return alakgo.generate(**passed(locals()))
 
 
+@app.command("import")
+@reporting
+def import_sgf(
+    sources: Annotated[list[str], Argument(help="SGF files, folders, and zip or tar archives.")],
+    output: shared.Output,
+    size: Annotated[int | None, Option("-b", "--size", help="Only boards of this size.")] = None,
+    min_rank: Annotated[str | None, Option(help="Both players at least this: 5k, 3d, 1p.")] = None,
+    max_rank: Annotated[str | None, Option(help="Both players at most this.")] = None,
+    result: Annotated[str | None, Option(help="known, decisive, black, white or draw.")] = None,
+    jobs: shared.Jobs = None,
+    overwrite: shared.Overwrite = False,
+) -> Any:
+    """Make a dataset from Go records."""
+    return alakgo.import_sgf(**passed(locals()))
+
+
 @app.command()
 @reporting
 def export(
     data: Annotated[str, Argument(help="A dataset.")],
-    output: Annotated[str, Option("-o", "--output", help="A .csv, .npz or .pkl file.")],
+    output: Annotated[str, Option("-o", "--output", help="A .csv, .npz, .pkl, .sgf or .zip file.")],
     overwrite: shared.Overwrite = False,
+    game: Annotated[int | None, Option(help="SGF: only the game with this number.")] = None,
+    comments: shared.Comments = False,
 ) -> Any:
     """Write a dataset in another format."""
     return alakgo.export(**passed(locals()))
@@ -94,7 +113,7 @@ def export(
 @app.command()
 @reporting
 def info(paths: Annotated[list[str], Argument(help="Folders or files.")]) -> Any:
-    """Describe datasets, models, tournaments and pipelines."""
+    """Describe datasets, models, tournaments, pipelines and SGF files."""
     return alakgo.info(*paths)
 
 
@@ -121,7 +140,9 @@ def train(
     class_weights: Annotated[bool, Option(help="Weigh rare kills up.")] = True,
     init: Annotated[str | None, Option(help="A model to start from.")] = None,
     max_rows: shared.MaxRows = None,
-    size: Annotated[int | None, Option("-b", "--size", help="Go: which board, in mixed data.")] = None,
+    size: Annotated[
+        int | None, Option("-b", "--size", help="Go: which board, in mixed data.")
+    ] = None,
     history: Annotated[int | None, Option(help="Go planes: positions shown, 1 to 8; 2.")] = None,
     liberty_planes: Annotated[bool | None, Option(help="Go planes: liberties; on.")] = None,
     ko_plane: Annotated[bool | None, Option(help="Go planes: the ko point; on.")] = None,
@@ -163,6 +184,8 @@ def arena(
     overwrite: shared.Overwrite = False,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
+    comments: shared.Comments = False,
+    move_timeout: shared.MoveTimeout = 60.0,
     **rules: Any,
 ) -> Any:
     """Play a match or a round robin."""
@@ -180,6 +203,11 @@ def play(
         bool, Option("-v", "--verbose", help="Show a kill before and after the removal.")
     ] = False,
     seed: Annotated[int | None, Option(help="By default each game differs.")] = None,
+    resume: Annotated[str | None, Option(help="Go on from this SGF file.")] = None,
+    save: Annotated[str | None, Option(help="Write this SGF file after every move.")] = None,
+    comments: shared.Comments = False,
+    overwrite: shared.Overwrite = False,
+    move_timeout: shared.MoveTimeout = 60.0,
     **rules: Any,
 ) -> Any:
     """Play or watch in the terminal."""
@@ -191,11 +219,21 @@ def play(
 def analyze(
     game: shared.Game,
     positions: Annotated[
-        list[str] | None, Argument(help="Alak boards, or moves separated by commas.")
+        list[str] | None, Argument(help="Alak boards, SGF files, or moves separated by commas.")
     ] = None,
     player: Annotated[str, Option(help="Whose opinion.")] = "mcts",
     to_move: shared.ToMove = None,
     seed: shared.Seed = 0,
+    move: Annotated[int | None, Option(help="Stop after this many moves of the game.")] = None,
+    all_moves: Annotated[bool, Option("--all-moves", help="Go through a whole game.")] = False,
+    mistakes: Annotated[int, Option(help="How many of the largest to list.")] = 5,
+    output: Annotated[
+        str | None,
+        Option("-o", "--output", help="Write an annotated SGF file; implies --all-moves."),
+    ] = None,
+    overwrite: shared.Overwrite = False,
+    jobs: shared.Jobs = None,
+    move_timeout: shared.MoveTimeout = 60.0,
     **rules: Any,
 ) -> Any:
     """Show what a player thinks of positions."""
@@ -229,6 +267,19 @@ def grade(
 
 
 @app.command()
+@with_rules
+def gtp(
+    player: Annotated[str | None, Option(help="By default mcts, at 10,000 simulations.")] = None,
+    resign: Annotated[float, Option(help="The win rate to resign under; 0 plays on.")] = 0.03,
+    seed: Annotated[int | None, Option(help="By default each game differs.")] = None,
+    move_timeout: shared.MoveTimeout = 60.0,
+    **rules: Any,
+) -> None:
+    """Be a Go engine on standard input and output."""
+    alakgo.gtp(**passed(locals()))
+
+
+@app.command()
 @reporting
 def players() -> Any:
     """List the players and their options."""
@@ -243,6 +294,7 @@ def bench(
     seconds: Annotated[float, Option(help="The length of each.")] = 1.0,
     jobs: Annotated[int, Option("-j", "--jobs", help="Threads.")] = 1,
     seed: shared.Seed = 0,
+    liberties: Annotated[str, Option(help="Go's board: pseudo or exact.")] = "pseudo",
 ) -> Any:
     """Time the engine on this machine."""
     return alakgo.bench(*names or (), **passed(locals(), "names"))

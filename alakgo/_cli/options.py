@@ -23,6 +23,8 @@ Openings = Annotated[
 ]
 MaxRows = Annotated[int | None, Option(help="Use a random sample of about this many rows.")]
 Epochs = Annotated[int | None, Option(help="Passes over the training rows.")]
+MoveTimeout = Annotated[float, Option(help="Seconds for each reply of an outside engine.")]
+Comments = Annotated[bool, Option("--comments", help="Put the search's thoughts into the SGF.")]
 ToMove = Annotated[str | None, Option(help="Who moves on an Alak board: x (default) or o.")]
 
 _JSON = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
@@ -34,7 +36,9 @@ _RULES = {
         str | None, Option(help="Go: positional (default) or situational superko, or simple ko.")
     ],
     "handicap": Annotated[int | None, Option(help="Go: Black's extra stones.")],
-    "free_handicap": Annotated[bool | None, Option("--free-handicap", help="Go: Black places them.")],
+    "free_handicap": Annotated[
+        bool | None, Option("--free-handicap", help="Go: Black places them.")
+    ],
     "liberties": Annotated[str | None, Option(help="Go: the board, pseudo (default) or exact.")],
     "suicide": Annotated[bool | None, Option("--suicide/--no-suicide", help="Allow suicide.")],
     "max_plies": Annotated[int | None, Option(help="Alak: a draw after this many; 200.")],
@@ -46,8 +50,25 @@ def _keyword(name: str, annotation: Any, default: Any) -> inspect.Parameter:
     return inspect.Parameter(name, kind, default=default, annotation=annotation)
 
 
+def _takes(command: Callable[..., Any], parameters: dict[str, inspect.Parameter]) -> None:
+    """Typer reads a command's options from its signature."""
+    command.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+    command.__annotations__ = {name: each.annotation for name, each in parameters.items()}
+
+
+def with_rules(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Turn a `**rules` parameter into the rule options of all the games."""
+    parameters = dict(inspect.signature(function).parameters)
+    if parameters.pop("rules", None):
+        _takes(
+            function,
+            parameters | {name: _keyword(name, kind, None) for name, kind in _RULES.items()},
+        )
+    return function
+
+
 def reporting(function: Callable[..., Any]) -> Callable[..., None]:
-    """Add `--json`, and print the result. A `**rules` parameter becomes the rule options."""
+    """`with_rules`; and add `--json`, and print the result."""
 
     @functools.wraps(function)
     def command(as_json: bool, **arguments: Any) -> None:
@@ -55,12 +76,8 @@ def reporting(function: Callable[..., Any]) -> Callable[..., None]:
             summary = function(**arguments).summary()
         print(json.dumps(summary, allow_nan=False) if as_json else render(summary))
 
-    parameters = dict(inspect.signature(function).parameters)
-    if parameters.pop("rules", None):
-        parameters |= {name: _keyword(name, kind, None) for name, kind in _RULES.items()}
-    parameters["as_json"] = _keyword("as_json", _JSON, False)
-    command.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
-    command.__annotations__ = {name: each.annotation for name, each in parameters.items()}
+    parameters = dict(inspect.signature(with_rules(function)).parameters)
+    _takes(command, parameters | {"as_json": _keyword("as_json", _JSON, False)})
     return command
 
 

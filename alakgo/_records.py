@@ -1,0 +1,79 @@
+"""Go records at the front door: positions from SGF files, and games with thoughts into them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from alakgo._text import thoughts
+from alakgo._thoughts import describe
+from go import edits
+from go.game import Go
+from go.sgf.record import GameRecord
+from go.sgf.replay import state_of
+from go.sgf.sources import first_game
+from go.sgf.writing import result_text, write_game
+from mcts.decision import Decision
+from mcts.errors import InputError, check_whole
+from mcts.game import Game
+from mcts.state import State
+from training.progress import log
+from training.referee import GameLog
+
+
+def as_go(game: Game, what: str) -> Go:
+    if not isinstance(game, Go):
+        raise InputError(f"{what} is for go, whose games SGF can hold, and not for {game.name}")
+    return game
+
+
+def is_file_name(position: str) -> bool:
+    """Moves have no dot or slash, so `E5` stays a move even beside a file of that name."""
+    return any(mark in position for mark in "./\\")
+
+
+def open_record(
+    path: Path, moves: int | None, rules: Mapping[str, Any]
+) -> tuple[GameRecord, State]:
+    """The first game of a file, after `moves` moves or at its end. Given rules override its own."""
+    record = first_game(path)
+    given = {name: value for name, value in rules.items() if value is not None}
+    if given.get("size", record.rows) != record.rows or given.keys() & {
+        "handicap",
+        "free_handicap",
+    }:
+        raise InputError(
+            f"'{path}' has its own board and handicap; leave out --size and --handicap"
+        )
+    if moves is not None:
+        check_whole(f"--move, for '{path}',", moves, 0, record.move_count)
+    try:
+        state = state_of(record, moves, **given)
+    except InputError as error:
+        raise InputError(f"'{path}': {error}") from None
+    if record.komi is None and "komi" not in given:
+        log.warning(f"'{path}' names no komi, so {state.game.rules['komi']:g} is used; see --komi")
+    return record, state
+
+
+def reopened(state: State) -> State:
+    """The same position with a move to make, even if the players have both passed."""
+    if state.is_over:
+        state = state.copy()
+        state.force(edits.RESUME)
+    return state
+
+
+def comments_on(game: Go, steps: list[int], decisions: Mapping[int, Decision]) -> dict[int, str]:
+    state, comments, ply = game.start(), {}, 0
+    for step in steps:
+        if step >= 0 and ply in decisions and decisions[ply].candidates:
+            comments[ply] = thoughts(describe(state, decisions[ply]))
+        ply += step >= 0
+        state.force(step)
+    return comments
+
+
+def sgf_of(game: Go, game_log: GameLog, komi: float | None, with_comments: bool) -> bytes:
+    comments = comments_on(game, game_log.steps, game_log.decisions) if with_comments else {}
+    result = result_text(game_log.result, game_log.margin, game_log.ending)
+    return write_game(game, game_log.steps, game_log.players, result, komi, comments)

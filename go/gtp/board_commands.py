@@ -1,0 +1,158 @@
+"""The GTP commands that set up, change and judge the board. None of them needs a player."""
+
+from pathlib import Path
+
+import numpy as np
+
+from go import dead_stones, edits, rules
+from go.game import Go, colours, obstacle
+from go.gtp.protocol import COLOURS, Refusal, expect, read_number, read_player, read_whole
+from go.handicap import fixed_moves, most_fixed_stones
+from go.layout import BLACK
+from go.sgf.replay import state_of
+from go.sgf.sources import first_game
+from go.sgf.writing import result_text
+from mcts.errors import InputError
+from mcts.state import State
+
+
+class Board:
+    """A method that takes `words` is the command of its name."""
+
+    state: State
+
+    def __init__(self, game: Go) -> None:
+        self.game = game
+        self.clear_board([])
+
+    def ready_for(self, player: int) -> State:
+        """A copy of the position with `player` to move: either may, even after two passes."""
+        state = self.state.copy()
+        if state.is_over:
+            state.force(edits.RESUME)
+        if state.to_move != player:
+            state.force(edits.turn_step(player))
+        return state
+
+    def advance(self, state: State, move: int) -> None:
+        """Make `move` in a state that `ready_for` gave."""
+        self._undo_points.append(len(self.state.steps))
+        state.force(move)
+        self.state = state
+
+    def _vertices(self, moves: list[int]) -> str:
+        return " ".join(map(self.game.move_text, moves))
+
+    def _move(self, word: str) -> int:
+        try:
+            return self.game.parse_move(word)
+        except InputError:
+            is_vertex = word[0].isalpha() and word[1:].isdigit()
+            raise Refusal("illegal move" if is_vertex else "syntax error") from None
+
+    def clear_board(self, words: list[str]) -> None:
+        self.state = self.game.start()
+        self._undo_points: list[int] = []
+
+    def komi(self, words: list[str]) -> None:
+        self.game = self.game.changed(komi=read_number(*expect(words, 1)))
+        steps, self.state = self.state.steps, self.game.start()
+        for step in steps:
+            self.state.force(step)
+
+    def play(self, words: list[str]) -> None:
+        """A superko repeat is accepted, since the controller's rules may allow it."""
+        colour, vertex = expect(words, 2)
+        state, move = self.ready_for(read_player(colour)), self._move(vertex)
+        if obstacle(state, move) not in (rules.LEGAL, rules.REPETITION):
+            raise Refusal("illegal move")
+        self.advance(state, move)
+
+    def undo(self, words: list[str]) -> None:
+        if not self._undo_points:
+            raise Refusal("cannot undo")
+        self.state = self.state.rewound(self._undo_points.pop())
+
+    def showboard(self, words: list[str]) -> str:
+        return f"\n{self.state}"
+
+    def _check_empty(self) -> None:
+        if colours(self.state).any():
+            raise Refusal("board not empty")
+
+    def _give_handicap(self, moves: list[int]) -> str:
+        self.clear_board([])
+        for move in moves:
+            self.state.force(edits.set_up_step(move, BLACK))
+            self.state.force(edits.HANDICAP_POINT)
+        self.state.force(edits.WHITE_TO_MOVE)
+        return self._vertices(moves)
+
+    def _stone_count(self, words: list[str], most: int) -> int:
+        count = read_whole(*expect(words, 1))
+        self._check_empty()
+        if not 2 <= count <= most:
+            raise Refusal("invalid number of stones")
+        return count
+
+    def fixed_handicap(self, words: list[str]) -> str:
+        count = self._stone_count(words, most_fixed_stones(self.game.size))
+        return self._give_handicap(fixed_moves(self.game.size, count))
+
+    def place_free_handicap(self, words: list[str]) -> str:
+        """The fixed points, and then each stone as far as can be from the others and the edge."""
+        size = self.game.size
+        count = self._stone_count(words, size * size - 1)
+        fixed = min(count, most_fixed_stones(size))
+        moves = fixed_moves(size, fixed) if fixed else []
+        points = np.column_stack(np.divmod(np.arange(size * size), size))
+        room = 1.5 * (np.minimum(points, size - 1 - points).min(axis=1) + 0.5)
+        for index in range(count):
+            moves += [int(room.argmax())] if index == len(moves) else []
+            room = np.minimum(room, np.linalg.norm(points - points[moves[index]], axis=1))
+        return self._give_handicap(moves)
+
+    def set_free_handicap(self, words: list[str]) -> None:
+        self._check_empty()
+        try:
+            moves = [self.game.parse_move(word) for word in words]
+        except InputError:
+            raise Refusal("bad vertex list") from None
+        is_distinct = len(set(moves)) == len(moves)
+        if (
+            not is_distinct
+            or self.game.pass_move in moves
+            or not 2 <= len(moves) < self.game.cell_count
+        ):
+            raise Refusal("bad vertex list")
+        self._give_handicap(moves)
+
+    def loadsgf(self, words: list[str]) -> str:
+        """`loadsgf FILE n` stops before move n. A file that names no komi keeps the present one."""
+        expect(words, 1, 100)
+        has_number = len(words) > 1 and words[-1].isascii() and words[-1].isdigit()
+        moves = max(read_whole(words[-1]) - 1, 0) if has_number else None
+        path = Path(" ".join(words[:-1] if has_number else words))
+        options = {name: self.game.rules[name] for name in ("scoring", "repetition", "suicide")}
+        try:
+            if not path.is_file():  # a pipe, or our own input, would never end
+                raise Refusal("cannot load file")
+            record = first_game(path)
+            komi = self.game.komi if record.komi is None else record.komi
+            state = state_of(record, moves, komi=komi, liberties=self.game.liberties, **options)
+        except (InputError, OSError):
+            raise Refusal("cannot load file") from None
+        assert isinstance(state.game, Go)
+        self.game, self.state = state.game, state
+        self._undo_points = [index for index, step in enumerate(state.steps) if step >= 0]
+        return COLOURS[state.to_move]
+
+    def final_score(self, words: list[str]) -> str:
+        margin = dead_stones.judge(self.state).margin
+        return result_text(int(np.sign(margin)), margin)
+
+    def final_status_list(self, words: list[str]) -> str:
+        (status,) = (word.lower() for word in expect(words, 1))
+        if status not in ("alive", "dead", "seki"):
+            raise Refusal("syntax error")
+        return self._vertices(getattr(dead_stones.judge(self.state), status))

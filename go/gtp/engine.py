@@ -1,0 +1,254 @@
+"""Serves a player over GTP."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterable
+from typing import TextIO
+
+import numpy as np
+
+from go import dead_stones
+from go.game import Go, colours
+from go.gtp import analysis, protocol
+from go.gtp.board_commands import Board
+from go.gtp.clock import Clock
+from go.gtp.protocol import Refusal, expect, read_number, read_player, read_whole
+from go.layout import BLACK
+from mcts.decision import Decision, win_rate
+from mcts.errors import InputError
+from mcts.players import Forfeit, Player, Resigned, SearchPlayer
+from mcts.randomness import Stream
+from mcts.search import SLICE_SECONDS
+from mcts.state import State
+
+_BOARD_COMMANDS = (
+    *("komi", "play", "undo", "showboard", "loadsgf", "final_score", "final_status_list"),
+    *("fixed_handicap", "place_free_handicap", "set_free_handicap"),
+)
+_GOGUI_COMMANDS = "string/Final score/final_score\nplist/Dead stones/final_status_list dead"
+_HOPELESS_MOVES = 3  # in a row, before resigning
+
+
+class Engine:
+    """`make_player` raises InputError for a board that it cannot play on.
+
+    With `uses_all_time`, a game clock lifts a search's own budget; without, it can only lower it.
+    """
+
+    def __init__(
+        self,
+        game: Go,
+        make_player: Callable[[Go], Player],
+        stream: Stream,
+        version: str,
+        resign_below: float,
+        uses_all_time: bool,
+    ) -> None:
+        self.board = Board(game)
+        self._make_player, self._stream = make_player, stream
+        self._resign_below, self._uses_all_time = resign_below, uses_all_time
+        self._player, self._player_size, self._is_warm = make_player(game), game.size, False
+        self._clocks: list[Clock | None] = [None, None]
+        self._hopeless_moves = [0, 0]
+        self._lines: queue.Queue[str | None] = queue.Queue(maxsize=1000)
+        self._commands: dict[str, Callable[[list[str]], str | None]] = {
+            "protocol_version": lambda _: "2",
+            "name": lambda _: "alakgo",
+            "version": lambda _: version,
+            "known_command": lambda words: str(expect(words, 1)[0] in self._commands).lower(),
+            "list_commands": lambda _: "\n".join(self._commands),
+            "quit": lambda _: None,
+            "boardsize": self._boardsize,
+            "clear_board": self._clear_board,
+            **{name: getattr(self.board, name) for name in _BOARD_COMMANDS},
+            "genmove": self._genmove,
+            "kgs-genmove_cleanup": lambda words: self._genmove(words, cleans_up=True),
+            "time_settings": self._time_settings,
+            "kgs-time_settings": self._kgs_time_settings,
+            "time_left": self._time_left,
+            "lz-analyze": self._analyze,
+            "lz-genmove_analyze": self._genmove_analyze,
+            "gogui-analyze_commands": lambda _: _GOGUI_COMMANDS,
+        }
+
+    def serve(self, lines: Iterable[str], output: TextIO) -> None:
+        """Answer until `quit`, or the end of the input."""
+        self._output = output
+        threading.Thread(target=self._listen, args=(lines,), daemon=True).start()
+        try:
+            while (line := self._lines.get()) is not None:
+                if command := protocol.parse_line(line):
+                    self._answer(command)
+                    if command.name == "quit":
+                        break
+        finally:
+            self._player.close()
+
+    def _listen(self, lines: Iterable[str]) -> None:
+        """On its own thread, so that an analysis can see that a line has come."""
+        try:
+            for line in lines:
+                self._lines.put(line)
+        finally:
+            self._lines.put(None)
+
+    def _write(self, text: str) -> None:
+        self._output.write(text)
+        self._output.flush()
+
+    def _answer(self, command: protocol.Command) -> None:
+        self._number, self._is_streaming = command.number, False
+        try:
+            if command.name not in self._commands:
+                raise Refusal("unknown command")
+            is_success, text = True, self._commands[command.name](command.words) or ""
+        except (Refusal, InputError, Forfeit) as error:
+            is_success, text = False, " ".join(str(error).split())
+        if self._is_streaming:
+            self._write(f"{text}\n\n" if is_success and text else "\n")
+        else:
+            self._write(protocol.reply(is_success, command.number, text))
+
+    def _begin_stream(self) -> None:
+        self._is_streaming = True
+        self._write(f"={self._number}\n")
+
+    def _fit_player(self, game: Go) -> None:
+        if game.size != self._player_size:
+            old, self._player = self._player, self._make_player(game)
+            self._player_size, self._is_warm = game.size, False
+            old.close()
+
+    def _warm_player(self) -> Player:
+        self._fit_player(self.board.game)
+        if not self._is_warm:
+            self._player.warm_up(self.board.game)
+            self._is_warm = True
+        return self._player
+
+    def _boardsize(self, words: list[str]) -> None:
+        try:
+            game = self.board.game.changed(size=read_whole(*expect(words, 1)))
+            self._fit_player(game)
+        except InputError:
+            raise Refusal("unacceptable size") from None
+        self.board.game = game
+        self._clear_board([])
+
+    def _clear_board(self, words: list[str]) -> None:
+        self.board.clear_board(words)
+        self._player.new_game()
+        self._hopeless_moves = [0, 0]
+        for clock in filter(None, self._clocks):
+            clock.reset()
+            self._warm_player()  # now, and not on the first move's time
+
+    def _set_clocks(self, main: float, period: float, stones: int, counts_periods: bool) -> None:
+        if min(main, period, stones) < 0:
+            raise Refusal("syntax error")
+        is_unlimited = period > 0 and stones == 0
+        self._clocks = [
+            None if is_unlimited else Clock(main, period, stones * (period > 0), counts_periods)
+            for _ in protocol.COLOURS
+        ]
+        self._warm_player()
+
+    def _time_settings(self, words: list[str]) -> None:
+        main, period, stones = expect(words, 3)
+        self._set_clocks(read_number(main), read_number(period), read_whole(stones), False)
+
+    def _kgs_time_settings(self, words: list[str]) -> None:
+        match [word.lower() for word in words]:
+            case ["none"]:
+                self._clocks = [None, None]
+            case ["absolute", main]:
+                self._time_settings([main, "0", "0"])
+            case ["canadian", *rest]:
+                self._time_settings(rest)
+            case ["byoyomi", main, period, periods]:
+                seconds = read_number(period) * (read_whole(periods) > 0)
+                self._set_clocks(read_number(main), seconds, 1, counts_periods=True)
+            case _:
+                raise Refusal("syntax error")
+
+    def _time_left(self, words: list[str]) -> None:
+        colour, seconds, stones = expect(words, 3)
+        player, left = read_player(colour), max(read_number(seconds), 0.0)
+        clock = self._clocks[player] or Clock(left)
+        clock.tell(left, read_whole(stones))
+        self._clocks[player] = clock
+
+    def _think(self, state: State) -> Decision:
+        began = time.perf_counter()
+        player, clock = self._warm_player(), self._clocks[state.to_move]
+        if clock is None or not isinstance(player, SearchPlayer):
+            return player.choose(state, self._stream)
+        simulations, seconds = None, clock.allowance(int(np.sum(state.board() == 0)))
+        if not self._uses_all_time:
+            settings = player.search.settings
+            simulations, seconds = settings.simulations, min(seconds, settings.seconds or seconds)
+        decision = player.think(state, self._stream, simulations, seconds)
+        clock.spend(time.perf_counter() - began)
+        return decision
+
+    def _is_hopeless(self, state: State, decision: Decision) -> bool:
+        """Early on, playouts misjudge a handicap game, so only later moves count."""
+        is_low = decision.value is not None and win_rate(decision.value) < self._resign_below
+        is_late = len(state.moves) > state.game.cell_count // 3
+        count = self._hopeless_moves[state.to_move] + 1 if is_low and is_late else 0
+        self._hopeless_moves[state.to_move] = count
+        return count >= _HOPELESS_MOVES
+
+    def _cleaning_move(self, state: State, decision: Decision) -> int:
+        """The best move but a pass, while the opponent has dead stones on the board."""
+        theirs = colours(state) != BLACK + state.to_move
+        if not theirs[dead_stones.judge(state).dead].any():
+            return decision.move
+        liked = [candidate.move for candidate in decision.candidates]
+        moves = [*liked, *state.casual_moves().tolist()]
+        return next((move for move in moves if move != decision.move), decision.move)
+
+    def _genmove(self, words: list[str], cleans_up: bool = False) -> str:
+        state = self.board.ready_for(read_player(*expect(words, 1)))
+        try:
+            decision = self._think(state)
+        except Resigned:
+            return "resign"
+        if self._is_streaming:
+            self._write(analysis.info_line(state.game, decision))
+        if not cleans_up and self._is_hopeless(state, decision):
+            return "resign"
+        move = state.check(decision.move)
+        if cleans_up and move == state.game.pass_move:
+            move = self._cleaning_move(state, decision)
+        self.board.advance(state, move)
+        return state.game.move_text(move)
+
+    def _genmove_analyze(self, words: list[str]) -> str:
+        player, _ = analysis.read_request(words, self.board.state.to_move)
+        self._warm_player()
+        self._begin_stream()
+        return f"play {self._genmove([protocol.COLOURS[player]])}"
+
+    def _analyze(self, words: list[str]) -> None:
+        """Report until any line arrives."""
+        side, interval = analysis.read_request(words, self.board.state.to_move)
+        state, player = self.board.ready_for(side), self._warm_player()
+        self._begin_stream()
+        search = player.search if isinstance(player, SearchPlayer) else None
+        if search:
+            search.move_to(state, self._stream)
+        else:
+            try:
+                decision = player.choose(state, self._stream)
+            except Resigned:
+                return
+        next_report = 0.0
+        while not next_report or self._lines.empty():
+            if not (search and search.run(seconds=SLICE_SECONDS)):
+                time.sleep(SLICE_SECONDS)
+            if time.monotonic() >= next_report:
+                next_report = time.monotonic() + interval
+                decision = search.decision(analysis.SHOWN_MOVES) if search else decision
+                self._write(analysis.info_line(state.game, decision))

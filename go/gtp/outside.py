@@ -1,0 +1,179 @@
+"""Any GTP engine as a player."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from go import edits
+from go.game import Go, colours
+from go.gtp.connection import Connection
+from go.gtp.protocol import COLOURS
+from go.layout import BLACK, WHITE
+from mcts.decision import Decision
+from mcts.errors import InputError
+from mcts.game import Game
+from mcts.players import Forfeit, Player, Resigned
+from mcts.randomness import Stream, draw_below
+from mcts.state import State
+
+SEED_MARK = "{seed}"
+_GAMES_FOLDERS = "/usr/games", "/usr/local/games"  # where Debian puts GNU Go, often off the PATH
+_GNUGO_REPETITION = {
+    "positional": "--positional-superko",
+    "situational": "--situational-superko",
+    "simple": "--simple-ko",
+}
+
+
+def find_program(name: str) -> str:
+    places = os.pathsep.join([os.environ.get("PATH", os.defpath), *_GAMES_FOLDERS])
+    if found := shutil.which(os.path.expanduser(name), path=places):  # noqa: PTH111 (keeps "./")
+        return found
+    raise InputError(
+        f"the program '{name}' is not found, or not executable; install it or give its path"
+    )
+
+
+def command_words(command: str) -> list[str]:
+    """Split as a shell would; but no shell ever sees it."""
+    try:
+        words = shlex.split(command, posix=os.name != "nt")
+    except ValueError as error:
+        raise InputError(f"cannot split 'gtp:{command}' into words: {error}") from None
+    if not words:
+        raise InputError("'gtp:' has no command; write gtp:PROGRAM ARGUMENTS")
+    return [find_program(words[0]), *words[1:]]
+
+
+def gnugo_words(game: Go, level: int) -> list[str]:
+    """Without --capture-all-dead it passes over dead stones, and area counting goes wrong."""
+    if game.scoring != "area":
+        raise InputError(f"gnugo cannot play for '{game.scoring}'; use --scoring area")
+    words = [find_program("gnugo"), "--mode", "gtp", "--level", str(level), "--chinese-rules"]
+    words += [_GNUGO_REPETITION[game.repetition], "--capture-all-dead", "--seed", SEED_MARK]
+    return words + ["--allow-all-suicide"] * game.suicide
+
+
+def _script(state: State) -> list[str]:
+    """The commands that bring an engine to this position."""
+    game, steps = state.game, state.steps
+    assert isinstance(game, Go)
+    first_move = next((index for index, step in enumerate(steps) if step >= 0), len(steps))
+    begun = game.handicap if game.free_handicap else first_move  # the steps before real play
+    if any(map(edits.is_set_up, steps[begun:])):
+        raise InputError("an outside engine cannot follow stones that are set up during a game")
+    commands = [f"boardsize {game.size}", "clear_board", f"komi {game.komi:g}"]
+    if len(steps) < begun:
+        return commands
+    walker = state.rewound(begun)
+    stones = colours(walker).tolist()
+    black, white = (
+        [game.move_text(move) for move, found in enumerate(stones) if found == colour]
+        for colour in (BLACK, WHITE)
+    )
+    if walker.record["handicap"] == len(black) >= 2:
+        commands.append(f"set_free_handicap {' '.join(black)}")
+    else:
+        commands += [f"play black {vertex}" for vertex in black]
+    commands += [f"play white {vertex}" for vertex in white]
+    for step in steps[begun:]:
+        if step >= 0:
+            commands.append(f"play {COLOURS[walker.to_move]} {game.move_text(step)}")
+        walker.force(step)
+    return commands
+
+
+class OutsidePlayer(Player):
+    """Starts its engine when first asked for a move, and anew after it has failed.
+
+    A command with `{seed}` in it is started for each game, with a number from that game's stream.
+    """
+
+    def __init__(self, words: Sequence[str], timeout: float) -> None:
+        self._words, self._timeout = words, timeout
+        self._connection: Connection | None = None
+        self._told: list[str] = []  # the script that the engine's board stands at
+        self._handicap_moves: list[int] = []
+
+    def warm_up(self, game: Game) -> None:
+        """An engine that fails here would cost the match, and not just a game."""
+
+    def new_game(self) -> None:
+        self._told, self._handicap_moves = [], []
+        if any(SEED_MARK in word for word in self._words):
+            self.close()
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection, self._told = None, []
+
+    @contextmanager
+    def _closing_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except Forfeit:
+            self.close()
+            raise
+
+    def _demand(self, command: str) -> str:
+        assert self._connection is not None
+        is_success, text = self._connection.ask(command)
+        if not is_success:
+            raise Forfeit(f"refusal: it answers '{text[:60]}' to '{command}'")
+        return text
+
+    def _catch_up(self, state: State) -> None:
+        script = _script(state)
+        for command in script[len(self._told) if script[: len(self._told)] == self._told else 0 :]:
+            self._demand(command)
+        self._told = script
+
+    def _read_move(self, state: State, word: str) -> int:
+        try:
+            return state.game.parse_move(word[:60])
+        except InputError:
+            raise Forfeit(f"illegal move: '{word[:60]}' is not a point of the board") from None
+
+    def choose(self, state: State, stream: Stream) -> Decision:
+        with self._closing_on_failure():
+            if self._connection is None:
+                seed = str(1 + draw_below(stream.copy(), 2**31 - 1))
+                words = [word.replace(SEED_MARK, seed) for word in self._words]
+                self._connection = Connection(words, self._timeout)
+            if state.record["free_stones"]:
+                return Decision(self._next_handicap_stone(state))
+            self._catch_up(state)
+            colour = COLOURS[state.to_move]
+            answer = self._demand(f"genmove {colour}")
+            if answer.lower() == "resign":
+                raise Resigned
+            move = self._read_move(state, answer)
+        self._told.append(f"play {colour} {state.game.move_text(move)}")
+        return Decision(move)
+
+    def _next_handicap_stone(self, state: State) -> int:
+        if not state.steps:
+            self._catch_up(state)
+            vertices = self._demand(f"place_free_handicap {state.record['free_stones']}").split()
+            self._handicap_moves = [self._read_move(state, vertex) for vertex in vertices]
+            self._told = []
+        if not self._handicap_moves:
+            raise Forfeit("illegal move: it places too few handicap stones")
+        return self._handicap_moves.pop(0)
+
+    def judge(self, state: State) -> int | None:
+        """The game is over, so an engine that cannot count, or dies counting, loses nothing."""
+        if self._connection is None:
+            return None
+        try:
+            self._catch_up(state)
+            is_success, score = self._connection.ask("final_score")
+        except Forfeit as failure:
+            self.close()
+            if str(failure).startswith("refusal"):
+                raise
+            return None
+        return {"B": 1, "W": -1, "0": 0}.get(score[:1].upper()) if is_success else None

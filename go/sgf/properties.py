@@ -1,0 +1,88 @@
+"""Sizes, komi, results and ranks, in the spellings that records really use."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+from mcts.errors import InputError
+
+LARGEST_DESCRIBED = 25  # vertices have no more letters
+_NUMBER = r"[-+]?\d{1,6}(?:[.,]\d{1,6})?|[-+]?[.,]\d{1,6}"
+_DRAW = re.compile(r"^(0|draw|jigo|d|tie)$|^(draw|jigo)\b|和棋|和局|平局|持碁|ジゴ|무승부|ничья")
+_COLOURS = {
+    1: r"\b(b|black|noir|schwarz)\b|黑|黒|흑|ч[её]рн",
+    -1: r"\b(w|white|blanc|wei(ss|ß))\b|白|백|бел",
+}
+_WINS = re.compile(r"\b(wins?|won|gewinnt|gagne)\b|胜|勝|승|побед|выигр")
+_ENDINGS = {
+    "resignation": r"\+ ?r|resign|中盘|中盤|中押|불계",
+    "time": r"\+ ?t|time|时|時|시간",
+    "forfeit": r"\+ ?f|forfeit|反則|반칙",
+}
+_PROFESSIONAL = 9  # 1p ranks just above 9d
+
+
+def _plain(text: str) -> str:
+    """Full-width digits and letters become ordinary ones."""
+    return unicodedata.normalize("NFKC", text[:200]).strip().lower()
+
+
+def read_size(text: str) -> tuple[int, int]:
+    """(columns, rows)."""
+    found = re.fullmatch(r"(\d{1,9})(?:\s*[:x*]\s*(\d{1,9}))?", _plain(text) or "19")
+    columns, rows = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
+    if not (1 <= columns <= LARGEST_DESCRIBED and 1 <= rows <= LARGEST_DESCRIBED):
+        raise InputError(f"the board size '{text[:40]}' is not from 1 to {LARGEST_DESCRIBED}")
+    return columns, rows
+
+
+def read_komi(text: str, program: str) -> float | None:
+    """In points, or None if it is unknown. `program` is what `AP` says wrote the file."""
+    found = re.fullmatch(rf"({_NUMBER})\s*(?:目|点|집|points?|pts?|moku)?(半|반)?", _plain(text))
+    if not found:
+        return None
+    komi = float(found[1].replace(",", ".")) + 0.5 * bool(found[2])
+    if "alakgo" in program:
+        return komi
+    # Chinese servers count in stones, of two points each, or in hundredths of either.
+    if komi in range(225, 401, 25):
+        return komi / 50
+    if komi in range(450, 801, 50) or (komi == 50 and "fox" in program.lower()):
+        return komi / 100
+    return 2 * komi if komi in (2.25, 2.75, 3.25, 3.75) else komi
+
+
+class Outcome(NamedTuple):
+    result: int | None  # +1 if Black won; None if unknown, or if there was no result
+    margin: float | None
+    ending: str
+
+
+def read_result(text: str) -> Outcome:
+    """Anything short of one colour that is plainly said to win is unknown."""
+    words = _plain(text)
+    if _DRAW.search(words):
+        return Outcome(0, 0.0, "finished")
+    if standard := re.match(r"(b|w|black|white) ?\+", words):
+        result = 1 if standard[1][0] == "b" else -1
+    else:
+        named = [sign for sign, pattern in _COLOURS.items() if re.search(pattern, words)]
+        if len(named) != 1 or not _WINS.search(words):
+            return Outcome(None, None, "unknown")
+        result = named[0]
+    if score := re.fullmatch(r"[a-z]+ ?\+ ?(\d{1,4}(?:[.,]\d{1,4})?)", words):
+        return Outcome(result, result * float(score[1].replace(",", ".")), "finished")
+    ending = next((name for name, pattern in _ENDINGS.items() if re.search(pattern, words)), None)
+    return Outcome(result, None, ending or "unknown")
+
+
+def read_rank(text: str) -> int | None:
+    """A number that grows with strength: 1k is 0, 1d is 1 and 1p is 10. None if it is unknown."""
+    words = _plain(text).translate(str.maketrans("初초一二三四五六七八九", "11123456789"))
+    found = re.match(r"(p ?)?(\d{1,2})[ -]?(k|级|級|급|d|段|단|p)", words)
+    if not found:
+        return None
+    level = int(found[2])
+    if found[3] in "k级級급":
+        return 1 - level
+    return level + _PROFESSIONAL * (found[3] == "p" or bool(found[1]) or "pro" in words)

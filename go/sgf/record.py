@@ -1,0 +1,176 @@
+"""One game of an SGF file: its facts, and what happens on its main line."""
+
+import functools
+import re
+import string
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from go.handicap import fixed_moves
+from go.layout import BLACK, EDGE, EMPTY, LARGEST, SMALLEST, WHITE
+from go.reference import Point
+from go.sgf import properties
+from go.sgf.parsing import PLAIN_MOVES, Node, text_of
+from go.sgf.properties import Outcome
+from mcts.errors import InputError
+
+MOVE, SET_UP, TURN = range(3)
+MOST_EVENTS = 20_000
+RULES_PROPERTY = "XRULES"  # ours: the rule options that SGF has no word for
+_MOVES = {"B": BLACK, "W": WHITE}
+_SET_UPS = {"AE": EMPTY, "AB": BLACK, "AW": WHITE}
+_TURNS = {b"B": BLACK, b"1": BLACK, b"W": WHITE, b"2": WHITE}
+
+
+class Event(NamedTuple):
+    kind: int
+    colour: int
+    point: Point | None = None  # None for a pass, or a change of turn
+
+
+@dataclass
+class GameRecord:
+    columns: int
+    rows: int
+    events: list[Event]
+    komi: float | None
+    handicap: int
+    outcome: Outcome
+    players: tuple[str, str]
+    ranks: tuple[str, str]
+    rules: dict[str, str]
+
+    @property
+    def move_count(self) -> int:
+        return sum(event.kind == MOVE for event in self.events)
+
+    @property
+    def colour_to_move(self) -> int:
+        for kind, colour, _ in reversed(self.events):
+            if kind != SET_UP:
+                return colour ^ EDGE if kind == MOVE else colour
+        return WHITE if self.handicap else BLACK
+
+    @property
+    def is_playable(self) -> bool:
+        return self.columns == self.rows and SMALLEST <= self.rows <= LARGEST
+
+    def check_playable(self) -> None:
+        if not self.is_playable:
+            raise InputError(
+                f"its {self.columns}x{self.rows} board can be described by info, but playing and "
+                f"training need a square one of {SMALLEST} to {LARGEST} lines"
+            )
+
+
+def _point(value: bytes, columns: int, rows: int) -> Point:
+    text = value.decode(errors="replace")
+    letters = "".join(text.split()).lower()
+    if len(letters) == 2:
+        column, row = (string.ascii_lowercase.find(letter) for letter in letters)
+        if 0 <= column < columns and 0 <= row < rows:
+            return row, column
+    raise InputError(f"'{text[:20]}' is not a point of the {columns}x{rows} board")
+
+
+@functools.lru_cache(maxsize=8192)
+def _move(token: bytes, columns: int, rows: int) -> Event:
+    """`token` is the colour's letter and the value, as in `Bpd`."""
+    colour, value = BLACK if token[:1] == b"B" else WHITE, token[1:].strip().lower()
+    if value in (b"", b"pass") or (value == b"tt" and max(columns, rows) <= LARGEST):
+        return Event(MOVE, colour)
+    return Event(MOVE, colour, _point(token[1:], columns, rows))
+
+
+def _points(values: list[bytes], columns: int, rows: int) -> Iterator[Point]:
+    """`aa:bb` is the rectangle between two corners."""
+    for value in filter(bytes.strip, values):
+        corners = [_point(corner, columns, rows) for corner in value.split(b":", 1)]
+        (top, bottom), (left, right) = (
+            (min(axis), max(axis)) for axis in zip(*corners, strict=True)
+        )
+        yield from (
+            (row, column) for row in range(top, bottom + 1) for column in range(left, right + 1)
+        )
+
+
+def _events_of(node: Node, columns: int, rows: int) -> Iterator[Event]:
+    if "" in node:  # sgfmill drops lower-case letters from a name, and this one had no others
+        raise InputError("a property's name is in lower case; write B, W, AB and so on in capitals")
+    for name, stone in _SET_UPS.items():
+        if name in node:
+            yield from (Event(SET_UP, stone, point) for point in _points(node[name], columns, rows))
+    for name, values in node.items():
+        if name == PLAIN_MOVES:
+            yield from (_move(token, columns, rows) for token in re.findall(b"...", values[0]))
+        elif name in _MOVES:
+            yield from (_move(name.encode() + value[:40], columns, rows) for value in values)
+    # Beside a move, PL only says who makes it.
+    if "PL" in node and node.keys().isdisjoint(_MOVES):
+        colour = _TURNS.get(node["PL"][0].strip().upper()[:1])
+        yield from [Event(TURN, colour)] if colour else []
+
+
+def _read_events(nodes: list[Node], columns: int, rows: int) -> list[Event]:
+    events: list[Event] = []
+    try:
+        for node in nodes:
+            for event in _events_of(node, columns, rows):
+                events.append(event)
+                if len(events) > MOST_EVENTS:
+                    raise InputError(f"a game may have {MOST_EVENTS:,} moves and set-up stones")
+    except InputError as error:
+        number = 1 + sum(event.kind == MOVE for event in events)
+        raise InputError(f"move {number}: {error}") from None
+    return events
+
+
+def _settle_handicap(events: list[Event], stated: int, columns: int, rows: int) -> int:
+    """The number of handicap stones. Standard ones that `HA` only implies are added to `events`."""
+    if stated < 2:
+        return 0
+    moves = [event for event in events if event.kind == MOVE][:stated]
+    before = events[: events.index(moves[0])] if moves else events
+    placed = [event.colour for event in before if event.kind == SET_UP]
+    if BLACK in placed:
+        return min(stated, placed.count(BLACK)) if WHITE in placed else placed.count(BLACK)
+    if moves and moves[0].colour == BLACK:  # then they are written as moves, if at all
+        return stated if all(move.colour == BLACK for move in moves[:stated]) else 0
+    try:
+        points = [
+            divmod(move, rows) for move in fixed_moves(rows if rows == columns else 0, stated)
+        ]
+    except InputError:
+        raise InputError(
+            f"HA[{stated}] has no standard points on this board; list them with AB"
+        ) from None
+    events[:0] = [Event(SET_UP, BLACK, point) for point in points]
+    return stated
+
+
+def read_record(nodes: list[Node]) -> GameRecord:
+    facts: Node = {}
+    for node in reversed(nodes):  # some programs put them in the second node
+        facts.update(node)
+
+    def fact(name: str) -> str:
+        return text_of(facts[name][0][:1000]) if name in facts else ""
+
+    if fact("GM") not in ("", "1"):
+        raise InputError(f"GM[{fact('GM')[:20]}] is another game than Go")
+    columns, rows = properties.read_size(fact("SZ"))
+    events = _read_events(nodes, columns, rows)
+    stated = int(fact("HA")) if re.fullmatch("[0-9]{1,3}", fact("HA")) else 0
+    handicap = _settle_handicap(events, stated, columns, rows)
+    return GameRecord(
+        columns,
+        rows,
+        events,
+        properties.read_komi(fact("KM"), " ".join(map(text_of, facts.get("AP", [])))),
+        handicap,
+        properties.read_result(fact("RE")),
+        players=(fact("PB"), fact("PW")),
+        ranks=(fact("BR"), fact("WR")),
+        rules=dict(text_of(value).partition(":")[::2] for value in facts.get(RULES_PROPERTY, [])),
+    )
