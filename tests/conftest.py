@@ -1,0 +1,103 @@
+import io
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import alakgo
+from alakgo._cli.main import run
+from go.gtp.outside import find_program
+
+ROOT = Path(__file__).parent.parent
+
+# Seeded, and with no deadline: the first example may have to wait for the compiler.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests that take minutes")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--slow"):
+        config.hook.pytest_deselected(items=[item for item in items if "slow" in item.keywords])
+        items[:] = [item for item in items if "slow" not in item.keywords]
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared"
+    if not (folder / "alak").is_dir():
+        pytest.skip("the reference files are not beside this checkout")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def gnugo():
+    try:
+        return find_program("gnugo")
+    except alakgo.InputError:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip("GNU Go is not installed")
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Runs a command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*words, typed=""):
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        capsys.readouterr()
+        status = run([str(word) for word in words])
+        return Outcome(status, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def program(tmp_path):
+    """Starts the real program."""
+    started = []
+
+    def start(*words, **options):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        command = [sys.executable, "-m", "alakgo", *map(str, words)]
+        started.append(subprocess.Popen(command, cwd=tmp_path, **{**pipes, **options}))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture(scope="session")
+def alak_data(tmp_path_factory):
+    return alakgo.generate("alak", 300, tmp_path_factory.mktemp("alak") / "data", seed=7)
+
+
+@pytest.fixture(scope="session")
+def go_data(tmp_path_factory):
+    return alakgo.generate("go", 30, tmp_path_factory.mktemp("go") / "data", size=5, seed=7)

@@ -1,0 +1,39 @@
+"""A game of the user's own, in a file that changes."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from mcts.games import tictactoe
+
+pytestmark = pytest.mark.slow
+SOURCE = Path(tictactoe.__file__).read_text().replace("own_marks", "my_marks")
+
+
+@pytest.fixture
+def result_of_a_row(program, tmp_path):
+    def run(source, cache):
+        (tmp_path / "mine.py").write_text(source)
+        words = "play", "mine:TicTacToe", "--second", "human", "--json"
+        environment = {**os.environ, "ALAKGO_CACHE": str(cache), "PYTHONDONTWRITEBYTECODE": "1"}
+        out, err = program(*words, env=environment).communicate(b"1\n4\n2\n5\n3\n")
+        return json.loads(out)["result"], b"Compiling" in err
+
+    return run
+
+
+def test_the_cache_is_used_until_the_game_changes_or_a_file_is_damaged(result_of_a_row, tmp_path):
+    cache, misere = tmp_path / "cache", SOURCE.replace("return -1.0 if", "return 1.0 if")
+    assert result_of_a_row(SOURCE, cache) == (1, True)
+    assert result_of_a_row(SOURCE, cache) == (1, False)
+    assert result_of_a_row(misere, cache) == (-1, True)
+    for file in filter(Path.is_file, cache.rglob("*")):
+        file.write_bytes(file.read_bytes()[:-100])
+    assert result_of_a_row(SOURCE, cache) == (1, True)
+
+
+def test_without_a_writable_cache_it_runs_uncached(result_of_a_row, tmp_path):
+    (tmp_path / "a file").touch()
+    assert result_of_a_row(SOURCE, tmp_path / "a file" / "cache") == (1, True)

@@ -1,0 +1,154 @@
+"""The one test that every game passes."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from alakgo._games import make_game
+from mcts import verbs
+from mcts.errors import InputError
+from mcts.games import tictactoe
+from mcts.playouts import Light, choose_move, run_playouts
+from mcts.randomness import new_stream
+from mcts.state import clone
+from training import encoders
+
+GAMES = [
+    ("tictactoe", {}),
+    ("alak", {}),
+    ("alak", {"suicide": True, "max_plies": 30}),
+    ("go", {"size": 5}),
+    ("go", {"size": 4, "handicap": 3, "free_handicap": True, "suicide": True}),
+    ("go", {"size": 5, "liberties": "exact", "scoring": "captures"}),
+]
+
+
+@pytest.fixture(params=GAMES, ids=str)
+def game(request):
+    return make_game(request.param[0], **request.param[1])
+
+
+def random_games(game, count):
+    """Yields each game's states, from the first to the last."""
+    generator = np.random.default_rng(1)
+    for _ in range(count):
+        states = [game.start()]
+        while not states[-1].is_over:
+            states.append(states[-1].copy())
+            states[-1].play(generator.choice(states[-1].casual_moves()))
+        yield states
+
+
+def planes_of(state):
+    return encoders.planes(state.game, state.game.encoding(), np.array([state.record]))[0]
+
+
+def test_games_end_in_time_with_a_result(game):
+    for states in random_games(game, 10):
+        assert len(states) - 1 <= game.max_plies
+        assert states[-1].result in (-1, 0, 1)
+        assert states[-2].result is None
+        assert len(states[-1].legal_moves()) == 0
+
+
+def test_move_lists_are_nested_and_within_bounds(game):
+    for states in random_games(game, 5):
+        for state in states[:-1]:
+            legal = state.legal_moves().tolist()
+            assert 0 < len(set(legal)) == len(legal) <= game.most_legal_moves
+            assert 0 <= min(legal) <= max(legal) < game.move_count
+            assert set() < set(state.casual_moves()) <= set(state.candidate_moves()) <= set(legal)
+
+
+def test_notation_names_every_move(game):
+    for move in range(game.move_count):
+        assert game.parse_move(game.move_text(move)) == move
+    with pytest.raises(InputError, match="'z!'"):
+        game.parse_move("z!")
+
+
+def test_illegal_moves_are_refused_and_change_nothing(game):
+    state = next(random_games(game, 1))[4]
+    before = state.record.tobytes()
+    for move in set(range(game.move_count)) - set(state.legal_moves()):
+        with pytest.raises(InputError, match=r"is illegal: \w+"):
+            state.play(move)
+    assert state.record.tobytes() == before
+
+
+def test_rules_rebuild_the_game_and_steps_rebuild_the_state(game):
+    end = next(random_games(game, 1))[-1]
+    again = make_game(game.name, **game.rules).position(",".join(map(game.move_text, end.moves)))
+    assert (again.key, again.result, repr(again)) == (end.key, end.result, repr(end))
+
+
+def test_equal_keys_mean_equal_boards(game):
+    boards = {}
+    for states in random_games(game, 20):
+        for state in states:
+            assert boards.setdefault(state.key, state.board().tobytes()) == state.board().tobytes()
+
+
+def test_kills_are_the_pieces_that_disappear(game):
+    for states in random_games(game, 5):
+        for before, after in zip(states, states[1:], strict=False):
+            enemy = -1 if after.to_move == before.to_move else 1
+            gone = np.sum(before.board() == -1) - np.sum(after.board() == enemy)
+            assert before.kills(after.steps[-1]) == gone
+
+
+def test_symmetries_carry_boards_planes_moves_and_views_together(game):
+    states = next(random_games(game, 1))
+    state = states[len(states) // 2]
+    assert (game.symmetries()[0].cells == np.arange(game.cell_count)).all()
+    for turn in game.symmetries():
+        image_of = np.argsort(turn.moves)
+        image = game.start()
+        if game.name == "alak" and turn.cells[0]:
+            image = game.position("ooooo____xxxxx")
+        for move in state.moves:
+            image.play(image_of[move])
+        assert (image.board().ravel() == state.board().ravel()[turn.cells]).all()
+        assert (planes_of(image) == planes_of(state)[turn.cells]).all()
+        assert set(image.legal_moves()) == set(image_of[state.legal_moves()])
+        if game.view_shape:
+            move = state.legal_moves()[:1]
+            view = encoders.views(game, np.array([state.record]), move)[0]
+            turned = encoders.views(game, np.array([image.record]), image_of[move])[0]
+            assert (turned == view[turn.view_cells]).all()
+
+
+def test_random_moves_are_uniform_over_the_casual_moves(game):
+    states = next(random_games(game, 1))
+    state, stream, moves = states[len(states) // 2], new_stream(0), game.scratch().moves
+    choices = state.casual_moves().tolist()
+    counts = Counter(choose_move(Light(), state.record, stream, moves) for _ in range(400 * len(choices)))
+    assert sorted(counts) == sorted(choices)
+    assert 310 < min(counts.values()) <= max(counts.values()) < 490
+
+
+def test_a_playout_is_a_game_that_its_trail_replays(game):
+    start = next(random_games(game, 1))[4]
+    scratch = game.scratch()
+    for seed in range(20):
+        value, _, plies = run_playouts(
+            Light(), start.record, clone(start.record), new_stream(seed), game.max_plies, scratch, 1
+        )
+        state = start.copy()
+        for entry in scratch.trail[:plies]:
+            assert state.to_move == entry % 2
+            state.force(entry // 2)
+        if state.is_over:
+            assert value == state.result * (1 - 2 * start.to_move)
+
+
+def test_two_games_cannot_share_a_record_layout():
+    functions = [getattr(tictactoe, verb.__name__) for verb in verbs._REQUIRED]
+
+    def play(state, move): ...
+
+    with pytest.raises(TypeError, match="same record layout"):
+        verbs.register(tictactoe.STATE, play, *functions)
+    with pytest.raises(TypeError, match="must implement legal_moves"):
+        verbs.register(np.dtype([("other", int)]), play)

@@ -1,0 +1,137 @@
+import math
+
+import numpy as np
+import pytest
+
+import alakgo
+from alakgo._games import make_game
+from mcts.playouts import Light, NoPlayout, run_playouts
+from mcts.randomness import new_stream
+from mcts.search import Search
+from mcts.settings import Settings
+from mcts.state import clone
+from mcts.tree import RAVE_HEAD_START, ROOT
+
+TICTACTOE, ALAK = make_game("tictactoe"), make_game("alak")
+
+
+def searched(state, simulations, playout=None, evaluator=None, **settings):
+    playout = Light() if playout is None and evaluator is None else playout
+    search = Search(state.game, Settings(simulations, **settings), playout, evaluator)
+    search.move_to(state, new_stream(3))
+    search.run(simulations)
+    return search
+
+
+def visits_of(search):
+    return {each.move: each.visits for each in search.decision().candidates}
+
+
+@pytest.mark.parametrize("options", [{}, {"rave": True}, {"uses_priors": True}])
+@pytest.mark.parametrize(("moves", "best"), [("1,4,2,5", "3"), ("1,5,2", "3"), ("5,1,3", "7")])
+def test_it_takes_a_win_and_blocks_a_loss(moves, best, options):
+    search = searched(TICTACTOE.position(moves), 2000, **options)
+    assert TICTACTOE.move_text(search.decision().move) == best
+
+
+def test_values_are_for_the_player_to_move():
+    assert searched(TICTACTOE.position("1,4,2,5"), 500).decision().value == 1
+    assert searched(TICTACTOE.position("1,2,5,9,7"), 3000).decision().value < -0.8
+
+
+def test_it_never_loses_at_tictactoe():
+    assert alakgo.arena("tictactoe", "mcts:sims=5000", "random", games=30).pairs[0]["losses"] == 0
+    assert alakgo.arena("tictactoe", "mcts", "mcts", games=6, sims=5000).pairs[0]["draws"] == 6
+
+
+@pytest.mark.parametrize("uses_priors", [False, True])
+def test_selection_agrees_with_the_textbook_formula(uses_priors):
+    search = searched(ALAK.start(), 300, exploration=1.1, uses_priors=uses_priors)
+    tree, block = search.tree, search._children(ROOT)
+    for _ in range(200):
+        total, visits, values = int(tree.visits[ROOT]), tree.visits[block].copy(), tree.value[block]
+        if uses_priors:
+            scores = np.where(visits, values, tree.value[ROOT]) + 1.1 / 20 * math.sqrt(total) / (1 + visits)
+        else:
+            scores = values + 1.1 * np.sqrt(math.log(total + 1) / visits)
+        search.run(1)
+        (chosen,) = np.flatnonzero(tree.visits[block] - visits)
+        assert scores[chosen] == pytest.approx(scores.max(), abs=1e-5)
+
+
+def test_rave_credits_the_moves_that_the_mover_played_first():
+    game = make_game("go", size=5)
+    search = searched(game.start(), 1, rave=True)
+    tree, block, state = search.tree, search._children(ROOT), game.start()
+    first_players = {search.decision().move: 0}
+    state.force(search.decision().move)
+    for entry in search._scratch.trail:
+        first_players.setdefault(entry // 2, entry % 2)
+        state.force(entry // 2)
+        if state.is_over:
+            break
+    credited = set(tree.move[block][tree.rave_visits[block] > RAVE_HEAD_START])
+    assert credited == {move for move, player in first_players.items() if player == 0} - {25}
+    assert set(np.sign(tree.rave_value[block])) == {0, state.result}
+
+
+def test_slicing_does_not_change_the_tree():
+    sliced = searched(ALAK.start(), 7, nodes=50_000)
+    for count in (1, 92, 400):
+        sliced.run(count)
+    assert visits_of(sliced) == visits_of(searched(ALAK.start(), 500))
+    assert sum(visits_of(sliced).values()) == 500
+
+
+def test_the_subtree_of_the_moves_played_is_kept():
+    state = ALAK.start()
+    search = searched(state, 3000)
+    first, second = search.decision().candidates[0].line[:2]
+    node = search._ranked(search._ranked(ROOT)[0])[0]
+    below = {int(search.tree.move[each]): search.tree.visits[each] for each in search._ranked(node)}
+    visits, value = search.tree.visits[node], search.tree.value[node]
+    state.play(first)
+    state.play(second)
+    search.move_to(state, new_stream(0))
+    assert (search.tree.visits[ROOT], search.tree.value[ROOT]) == (visits, -value)
+    assert visits_of(search) == below
+    search.move_to(ALAK.position("xx_x_xo__o____"), new_stream(0))
+    assert search.tree.visits[ROOT] == 0
+
+
+def test_a_full_tree_stops_growing_and_the_search_goes_on():
+    search = searched(ALAK.start(), 2000, nodes=100)
+    assert search.tree.size[0] <= 100
+    assert sum(visits_of(search).values()) == 2000
+
+
+def test_priors_are_renormalised_over_the_legal_moves():
+    logits = np.array([9, 9, 0, math.log(3), 0, 0, 0, 0, 0], np.float32)
+    search = searched(TICTACTOE.position("1,2"), 200, evaluator=lambda _: (logits, 0.0), uses_priors=True)
+    priors = {each.move: each.prior for each in search.decision().candidates}
+    assert priors == pytest.approx({3: 3 / 9, **dict.fromkeys([2, 4, 5, 6, 7, 8], 1 / 9)})
+
+
+def test_noise_changes_the_root_priors_and_keeps_their_sum():
+    search = searched(ALAK.start(), 50, NoPlayout(), uses_priors=True, noise=0.25)
+    priors = search.tree.prior[search._children(ROOT)]
+    assert priors.sum() == pytest.approx(1)
+    assert 0.75 / 20 - 1e-6 <= priors.min() < 1 / 20 < priors.max()
+
+
+def test_temperature_samples_by_visits():
+    search = searched(TICTACTOE.start(), 1000, temperature=1.0)
+    favourite, visits = search.decision().candidates[0][:2]
+    picks = [search.decision().move for _ in range(1000)]
+    assert picks.count(favourite) == pytest.approx(visits, abs=60)
+
+
+def test_a_cut_off_playout_scores_the_position():
+    record = ALAK.position("xxxx_____ooo__").record
+    value, _, plies = run_playouts(Light(), record, clone(record), new_stream(0), 0, ALAK.scratch(), 1)
+    assert (value, plies) == (pytest.approx(0.3), 0)
+
+
+def test_a_clock_alone_stops_a_search_that_has_a_move():
+    (position,) = alakgo.analyze("alak", player="mcts:time=0.0001")["positions"]
+    assert position["candidates"][0]["visits"] >= 1
