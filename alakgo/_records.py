@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from alakgo._text import thoughts
+from alakgo._text.positions import thoughts
 from alakgo._thoughts import describe
 from go import edits
 from go.game import Go

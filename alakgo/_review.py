@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from alakgo._text import thoughts
+from alakgo._text.positions import thoughts
 from alakgo._thoughts import describe
 from mcts.decision import Decision, win_rate
 from mcts.errors import InputError

@@ -4,7 +4,8 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from alakgo._text import printable, thoughts
+from alakgo._text.positions import thoughts
+from alakgo._text.tables import printable
 from alakgo._thoughts import describe
 from mcts.decision import Decision
 from mcts.errors import InputError

@@ -14,7 +14,7 @@ BLACK_TO_MOVE, WHITE_TO_MOVE = -1, -2
 RESUME = -3  # play goes on after two passes, or past the move limit
 HANDICAP_POINT = -4  # one more of Black's stones counts as a handicap stone
 _FIRST_SET_UP = -16
-_MORE_MOVES = 100
+_MORE_MOVES = 50  # no more than any board's move limit, by which searches size their arrays
 
 
 def turn_step(player: int) -> int:

@@ -17,7 +17,11 @@ ROOT = Path(__file__).parent.parent
 
 # Seeded, and with no deadline: the first example may have to wait for the compiler.
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 

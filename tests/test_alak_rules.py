@@ -60,7 +60,13 @@ def test_impossible_boards_are_refused(board, complaint):
         GAME.position(board)
 
 
-@given(st.permutations(range(14)), st.integers(2, 5), st.integers(2, 5), st.sampled_from("xo"), st.booleans())
+@given(
+    st.permutations(range(14)),
+    st.integers(2, 5),
+    st.integers(2, 5),
+    st.sampled_from("xo"),
+    st.booleans(),
+)
 def test_bit_masks_agree_with_the_plain_rules(cells, x_count, o_count, side, suicide):
     marks = ("x" * x_count + "o" * o_count).ljust(14, "_")
     board, game = "".join(marks[cell] for cell in cells), Alak(suicide)

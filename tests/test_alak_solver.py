@@ -10,7 +10,12 @@ from alak.game import Alak
 
 def test_the_count_of_all_positions_and_the_start():
     solution = alakgo.solve("alak")
-    assert solution["counts"] == {"positions": 978_116, "win": 306_664, "draw": 639_255, "loss": 32_197}
+    assert solution["counts"] == {
+        "positions": 978_116,
+        "win": 306_664,
+        "draw": 639_255,
+        "loss": 32_197,
+    }
     (start,) = solution["positions"]
     assert (start["value"], start["plies"], len(start["optimal"])) == ("draw", None, 20)
 
@@ -64,10 +69,17 @@ def test_a_damaged_table_is_solved_again(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("player", "rate", "margin"),
-    [("perfect", 1, 0), ("random", 0.45, 0.04), ("greedy", 0.89, 0.03), ("mcts:sims=800", 0.92, 0.025)],
+    [
+        ("perfect", 1, 0),
+        ("random", 0.45, 0.04),
+        ("greedy", 0.89, 0.03),
+        ("mcts:sims=800", 0.92, 0.025),
+    ],
 )
 def test_grades_match_the_reference(player, rate, margin):
-    assert alakgo.grade("alak", player, positions=1500)["optimal_rate"] == pytest.approx(rate, abs=margin)
+    assert alakgo.grade("alak", player, positions=1500)["optimal_rate"] == pytest.approx(
+        rate, abs=margin
+    )
 
 
 @pytest.mark.parametrize("opponent", ["random", "greedy"])

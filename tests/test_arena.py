@@ -17,7 +17,9 @@ def test_colours_alternate_from_the_initial_position_and_the_counts_add_up():
     (pair,), games = tournament.pairs, tournament.games_table()
     assert games.first_player.tolist() == ["greedy", "random"] * 10 + ["greedy"]
     results = games.result * (1 - 2 * (games.game % 2))
-    assert [pair[key] for key in ("wins", "draws", "losses")] == [sum(results == each) for each in (1, 0, -1)]
+    assert [pair[key] for key in ("wins", "draws", "losses")] == [
+        sum(results == each) for each in (1, 0, -1)
+    ]
     assert pair["as_first"]["wins"] == sum(results[::2] == 1)
     assert pair["interval"][0] < pair["score"] == pytest.approx((results.mean() + 1) / 2)
     assert pair["opening_plies"] == 0
@@ -25,7 +27,10 @@ def test_colours_alternate_from_the_initial_position_and_the_counts_add_up():
 
 
 def test_jobs_change_no_game():
-    matches = (alakgo.arena("alak", "mcts", "mcts:playout=g2g", games=6, sims=50, jobs=jobs) for jobs in (1, 3))
+    matches = (
+        alakgo.arena("alak", "mcts", "mcts:playout=g2g", games=6, sims=50, jobs=jobs)
+        for jobs in (1, 3)
+    )
     assert played(next(matches)) == played(next(matches))
 
 
@@ -39,13 +44,18 @@ def test_deterministic_players_get_openings_in_colour_swapped_pairs():
 
 
 def test_one_game_replayed_does_not_narrow_the_interval():
-    few, many = (alakgo.arena("alak", "g2g", "policy", games=games, openings=0, max_plies=30).pairs[0] for games in (2, 40))
+    few, many = (
+        alakgo.arena("alak", "g2g", "policy", games=games, openings=0, max_plies=30).pairs[0]
+        for games in (2, 40)
+    )
     assert many["distinct_games"] == 2
     assert many["interval"] == few["interval"]
 
 
 def test_a_budget_goes_to_searchers_that_name_none():
-    tournament = alakgo.arena("tictactoe", "mcts", "mcts:c=1", "mcts:sims=5", "random", games=1, time=0.001)
+    tournament = alakgo.arena(
+        "tictactoe", "mcts", "mcts:c=1", "mcts:sims=5", "random", games=1, time=0.001
+    )
     assert tournament.players == ["mcts:time=0.001", "mcts:c=1,time=0.001", "mcts:sims=5", "random"]
 
 
@@ -64,20 +74,29 @@ def test_a_round_robin_has_a_cross_table_and_ratings():
     tournament = alakgo.arena("alak", "mcts:sims=300,cutoff=0", "greedy", "random", games=20)
     table = tournament.cross_table()
     assert table.loc["greedy", "random"] + table.loc["random", "greedy"] == pytest.approx(1)
-    assert tournament.to_pandas().score.tolist() == [table.iloc[0, 1], table.iloc[0, 2], table.iloc[1, 2]]
+    assert tournament.to_pandas().score.tolist() == [
+        table.iloc[0, 1],
+        table.iloc[0, 2],
+        table.iloc[1, 2],
+    ]
     elos = [rating["elo"] for rating in tournament.ratings]
     assert elos == sorted(elos, reverse=True)
 
 
 def test_the_sequential_test_stops_a_clear_match_whatever_the_jobs():
-    pairs = [alakgo.arena("alak", "random", "greedy", games=1000, sprt=50, jobs=jobs).pairs[0] for jobs in (1, 2)]
+    pairs = [
+        alakgo.arena("alak", "random", "greedy", games=1000, sprt=50, jobs=jobs).pairs[0]
+        for jobs in (1, 2)
+    ]
     assert pairs[0]["games"] == pairs[1]["games"] < 30
     assert pairs[0]["stronger"] == "b"
 
 
 def test_an_interrupted_tournament_resumes_to_the_same_games(tmp_path, monkeypatch):
     def run(name):
-        return alakgo.arena("go", "random", "greedy", "random", games=4, size=5, output=tmp_path / name)
+        return alakgo.arena(
+            "go", "random", "greedy", "random", games=4, size=5, output=tmp_path / name
+        )
 
     store, stored = arena._store, []
 
@@ -97,5 +116,7 @@ def test_an_interrupted_tournament_resumes_to_the_same_games(tmp_path, monkeypat
         alakgo.load(tmp_path / "cut")
     assert run("cut").pairs == alakgo.load(tmp_path / "cut").pairs
     assert len(stored) == 12 + 1  # no game was played twice
-    assert [game["steps"] for game in played(run("cut"))] == [game["steps"] for game in played(whole)]
+    assert [game["steps"] for game in played(run("cut"))] == [
+        game["steps"] for game in played(whole)
+    ]
     assert len(alakgo.info(tmp_path / "cut" / "records")["games"]) == 12

@@ -1,5 +1,6 @@
 """The one test that every game passes."""
 
+import itertools
 from collections import Counter
 
 import numpy as np
@@ -92,7 +93,7 @@ def test_equal_keys_mean_equal_boards(game):
 
 def test_kills_are_the_pieces_that_disappear(game):
     for states in random_games(game, 5):
-        for before, after in zip(states, states[1:], strict=False):
+        for before, after in itertools.pairwise(states):
             enemy = -1 if after.to_move == before.to_move else 1
             gone = np.sum(before.board() == -1) - np.sum(after.board() == enemy)
             assert before.kills(after.steps[-1]) == gone
@@ -123,7 +124,9 @@ def test_random_moves_are_uniform_over_the_casual_moves(game):
     states = next(random_games(game, 1))
     state, stream, moves = states[len(states) // 2], new_stream(0), game.scratch().moves
     choices = state.casual_moves().tolist()
-    counts = Counter(choose_move(Light(), state.record, stream, moves) for _ in range(400 * len(choices)))
+    counts = Counter(
+        choose_move(Light(), state.record, stream, moves) for _ in range(400 * len(choices))
+    )
     assert sorted(counts) == sorted(choices)
     assert 310 < min(counts.values()) <= max(counts.values()) < 490
 

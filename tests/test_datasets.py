@@ -22,7 +22,11 @@ from training.referee import play_game
 
 
 def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
 
 
 def test_pandas_opens_rows_that_the_plain_rules_replay(alak_data):
@@ -50,17 +54,23 @@ def test_go_rows_run_from_the_top_left_and_games_have_their_facts(go_data):
     assert (np.sign(games.margin) == games.result).all()
 
 
-@pytest.mark.parametrize(("game", "games", "player"), [("alak", 7000, "random"), ("tictactoe", 120, "mcts:sims=20")])
+@pytest.mark.parametrize(
+    ("game", "games", "player"), [("alak", 7000, "random"), ("tictactoe", 120, "mcts:sims=20")]
+)
 def test_jobs_change_no_byte(tmp_path, game, games, player):
     for jobs in (1, 3):
-        dataset = alakgo.generate(game, games, tmp_path / str(jobs), player=player, jobs=jobs, keep_quiet=0.9)
+        dataset = alakgo.generate(
+            game, games, tmp_path / str(jobs), player=player, jobs=jobs, keep_quiet=0.9
+        )
     assert len(dataset.manifest["shards"]) > 1
     assert contents(tmp_path / "1") == contents(tmp_path / "3")
 
 
 def test_another_seed_gives_other_games(tmp_path, alak_data):
     other = alakgo.generate("alak", 300, tmp_path / "other", seed=8)
-    assert not set(map(tuple, other.games_table().steps)) >= set(map(tuple, alak_data.games_table().steps[:20]))
+    assert not set(map(tuple, other.games_table().steps)) >= set(
+        map(tuple, alak_data.games_table().steps[:20])
+    )
 
 
 @pytest.mark.parametrize("name", ["alak", "go"])
@@ -70,11 +80,19 @@ def test_compiled_games_are_those_that_the_referee_gets(name):
     for number, row in enumerate(games):
         stream, players = new_stream(4, number), [PolicyPlayer(game, Greedy())] * 2
         log = play_game(random_opening(game, 3, stream), players, ("", ""), stream)
-        assert [row[key] for key in ("steps", "result", "margin", "ending")] == [log.steps, log.result, log.margin, log.ending]
+        assert [row[key] for key in ("steps", "result", "margin", "ending")] == [
+            log.steps,
+            log.result,
+            log.margin,
+            log.ending,
+        ]
 
 
 def test_thinning_keeps_every_kill_and_a_share_of_the_rest(tmp_path, alak_data):
-    whole, thin = alak_data.to_pandas(), alakgo.generate("alak", 300, tmp_path / "thin", seed=7, keep_quiet=0.2).to_pandas()
+    whole, thin = (
+        alak_data.to_pandas(),
+        alakgo.generate("alak", 300, tmp_path / "thin", seed=7, keep_quiet=0.2).to_pandas(),
+    )
     assert (thin.kills > 0).sum() == (whole.kills > 0).sum()
     assert (thin.kills == 0).sum() / (whole.kills == 0).sum() == pytest.approx(0.2, abs=0.02)
     assert len(thin.merge(whole, on=["game", "ply", "move"])) == len(thin)
@@ -87,7 +105,9 @@ def test_decisive_only_leaves_out_the_draws(tmp_path):
 
 
 def test_search_games_store_visits_for_the_side_that_searched(tmp_path):
-    dataset = alakgo.generate("alak", 4, tmp_path / "d", player="mcts:sims=50,reuse=off", opponent="random")
+    dataset = alakgo.generate(
+        "alak", 4, tmp_path / "d", player="mcts:sims=50,reuse=off", opponent="random"
+    )
     for row in pd.read_parquet(dataset.path).itertuples():
         if row.player == row.game % 2:
             assert (row.visits.sum(), row.candidates[0]) == (50, row.action)
@@ -109,7 +129,9 @@ def test_exports_hold_the_same_rows(tmp_path):
     assert (table.filter(like="cell_").to_numpy() == np.stack(rows.board)).all()
     assert (arrays["board"] == np.stack(rows.board)).all()
     rounds = pickle.loads(files[2].read_bytes())
-    assert [each[side]["move"] for each in rounds for side in "xo" if each[side]] == rows.move.tolist()
+    assert [
+        each[side]["move"] for each in rounds for side in "xo" if each[side]
+    ] == rows.move.tolist()
     assert [each["round"] for each in rounds[:2]] == [1, 2]
 
 
@@ -129,7 +151,10 @@ def test_other_folders_and_other_jobs_are_left_alone(tmp_path, alak_data):
 
 
 def test_two_commands_cannot_share_a_folder(tmp_path):
-    with DATASET.claim(tmp_path / "d", {}, False), pytest.raises(alakgo.InputError, match="another command"):
+    with (
+        DATASET.claim(tmp_path / "d", {}, False),
+        pytest.raises(alakgo.InputError, match="another command"),
+    ):
         alakgo.generate("alak", 5, tmp_path / "d")
 
 
@@ -145,7 +170,9 @@ def test_a_stopped_run_is_not_whole_and_the_same_command_finishes_it(program, tm
     with pytest.raises(alakgo.InputError, match="unfinished"):
         alakgo.load(tmp_path / "stopped")
     assert program(*words).wait() == 0
-    assert contents(tmp_path / "stopped") == contents(alakgo.generate("alak", 150_000, tmp_path / "whole").path)
+    assert contents(tmp_path / "stopped") == contents(
+        alakgo.generate("alak", 150_000, tmp_path / "whole").path
+    )
 
 
 def test_damage_and_newer_formats_are_named(tmp_path, alak_data):

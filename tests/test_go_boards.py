@@ -85,13 +85,17 @@ def check_a_random_game(game, seed, plies):
         state.play(move)
         stones = tuple(colours(state))
         assert stones == slow.stones(slow.board)
-        assert stones == tuple([None, "b", "w"].index(outside.get(*point)) for point in slow.board.colours)
+        assert stones == tuple(
+            [None, "b", "w"].index(outside.get(*point)) for point in slow.board.colours
+        )
         assert state.margin == slow.margin()
         if game.scoring == "area":
             assert state.margin == outside.area_score() - game.komi - game.handicap
         probe = int(generator.integers(game.cell_count))
         if stones[probe]:
-            expected = sorted(row * size + column for row, column in slow.board.liberties(divmod(probe, size)))
+            expected = sorted(
+                row * size + column for row, column in slow.board.liberties(divmod(probe, size))
+            )
             assert undo.liberties(state, probe) == expected
 
 
@@ -101,7 +105,9 @@ def check_a_random_game(game, seed, plies):
 def test_small_boards_agree_after_every_move(liberties, repetition, suicide):
     for size, seed in itertools.product([2, 3, 4, 5], range(8)):
         scoring = "captures" if seed >= 6 else "area"
-        game = Go(size, scoring=scoring, repetition=repetition, suicide=suicide, liberties=liberties)
+        game = Go(
+            size, scoring=scoring, repetition=repetition, suicide=suicide, liberties=liberties
+        )
         check_a_random_game(game, seed, plies=100)
 
 
@@ -131,7 +137,10 @@ def test_undo_restores_every_bit_of_whole_games(size, suicide):
             mover = state.to_move
             explorer.play(generator.choice(state.casual_moves()))
             lost = before - chain_counts(state)
-            merges, multiple_captures = merges + (lost[mover] >= 2), multiple_captures + (lost[1 - mover] >= 2)
+            merges, multiple_captures = (
+                merges + (lost[mover] >= 2),
+                multiple_captures + (lost[1 - mover] >= 2),
+            )
         assert state.record.tobytes() == state.rewound(len(state.steps)).record.tobytes()
         while snapshots:
             explorer.undo()
@@ -141,7 +150,9 @@ def test_undo_restores_every_bit_of_whole_games(size, suicide):
 
 def chain_counts(state):
     is_root = state.record["chain"] == np.arange(len(state.record["chain"]))
-    return np.array([np.sum(is_root & (state.record["colour"] == colour)) for colour in (BLACK, WHITE)])
+    return np.array(
+        [np.sum(is_root & (state.record["colour"] == colour)) for colour in (BLACK, WHITE)]
+    )
 
 
 @pytest.mark.parametrize("liberties", BOARDS)
@@ -149,10 +160,18 @@ def chain_counts(state):
     ("size", "count", "length", "black_wins"),
     [(9, 40_000, 111.1, 0.421), pytest.param(19, 30_000, 455.5, 0.460, marks=pytest.mark.slow)],
 )
-def test_light_playouts_have_the_reference_length_and_result(liberties, size, count, length, black_wins):
+def test_light_playouts_have_the_reference_length_and_result(
+    liberties, size, count, length, black_wins
+):
     game = Go(size, liberties=liberties)
     _, wins, plies = run_playouts(
-        Light(), game.initial_record(), game.initial_record(), new_stream(1), game.max_plies, game.scratch(), count
+        Light(),
+        game.initial_record(),
+        game.initial_record(),
+        new_stream(1),
+        game.max_plies,
+        game.scratch(),
+        count,
     )
     assert plies / count == pytest.approx(length, rel=0.003)
     assert wins / count == pytest.approx(black_wins, abs=0.009)
@@ -164,7 +183,9 @@ def test_every_playout_move_is_one_that_casual_play_allows():
     for seed in range(200):
         state = random_opening(game, seed % 40, new_stream(seed))
         if not state.is_over:
-            *_, plies = run_playouts(Light(), state.record, game.initial_record(), new_stream(seed), 60, scratch, 1)
+            *_, plies = run_playouts(
+                Light(), state.record, game.initial_record(), new_stream(seed), 60, scratch, 1
+            )
             for entry in scratch.trail[:plies]:
                 assert entry // 2 in state.casual_moves()
                 state.force(entry // 2)
@@ -172,12 +193,18 @@ def test_every_playout_move_is_one_that_casual_play_allows():
 
 def test_the_kept_set_of_moves_is_as_large_as_a_scan_finds():
     game = Go(9)
-    states = np.array([random_opening(game, plies, new_stream(plies)).record for plies in range(110)])
-    kept, scanned = (alternatives.list_moves(states, game.scratch().moves, scans) for scans in (False, True))
+    states = np.array(
+        [random_opening(game, plies, new_stream(plies)).record for plies in range(110)]
+    )
+    kept, scanned = (
+        alternatives.list_moves(states, game.scratch().moves, scans) for scans in (False, True)
+    )
     assert kept == scanned > 3000
 
 
-@pytest.mark.parametrize("rules", [{}, {"size": 4}, {"size": 5, "repetition": "simple", "suicide": True}])
+@pytest.mark.parametrize(
+    "rules", [{}, {"size": 4}, {"size": 5, "repetition": "simple", "suicide": True}]
+)
 def test_gnu_go_agrees_on_the_legal_moves(gnugo, rules):
     game = Go(**rules)
     engine = Connection([word.replace("{seed}", "1") for word in gnugo_words(game, 1)], timeout=60)

@@ -24,9 +24,16 @@ def plain_planes(state, history):
     stones, slow = colours(state), SlowBoard(game.size, game.size)
     slow.colours = dict(zip(slow.colours, stones, strict=True))
     liberties = np.array([min(len(slow.liberties(point)), 3) for point in slow.colours])
-    planes += [(stones == colour) & (liberties == count) for colour in (mover, 3 - mover) for count in (1, 2, 3)]
+    planes += [
+        (stones == colour) & (liberties == count)
+        for colour in (mover, 3 - mover)
+        for count in (1, 2, 3)
+    ]
     legal = state.legal_moves()
-    is_ko = [move not in legal and "the ko" in game.why_illegal(state, move) for move in range(game.cell_count)]
+    is_ko = [
+        move not in legal and "the ko" in game.why_illegal(state, move)
+        for move in range(game.cell_count)
+    ]
     return np.column_stack([*planes, is_ko, np.isin(range(game.cell_count), legal)])
 
 

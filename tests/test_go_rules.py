@@ -27,7 +27,10 @@ def position(request):
 
 
 def diagram_of(state):
-    return " ".join("".join(".XO"[colour] for colour in row) for row in colours(state).reshape(state.game.board_shape))
+    return " ".join(
+        "".join(".XO"[colour] for colour in row)
+        for row in colours(state).reshape(state.game.board_shape)
+    )
 
 
 def refusal(state, move):
@@ -50,7 +53,9 @@ def test_one_stone_captures_three_chains_through_a_shared_liberty(position):
 def test_a_ko_can_be_retaken_only_after_a_move_elsewhere(position):
     for repetition in ("simple", "positional", "situational"):
         assert "ko" in refusal(position(KO, "C3", repetition=repetition), "B3")
-        assert diagram_of(position(KO, "C3 A1 D1 B3", repetition=repetition)) == ".XO. XO.O .XO. O..X"
+        assert (
+            diagram_of(position(KO, "C3 A1 D1 B3", repetition=repetition)) == ".XO. XO.O .XO. O..X"
+        )
 
 
 def test_capturing_back_two_stones_is_no_ko(position):
@@ -81,9 +86,16 @@ def test_a_suicide_becomes_a_capture_when_the_last_outer_liberty_goes(position):
 
 @pytest.mark.parametrize(
     ("rules", "margin", "result"),
-    [({}, 10 - 10 - 7.5, -1), ({"komi": 0}, 0, 0), ({"komi": -0.5}, 0.5, 1), ({"scoring": "captures"}, 0, 0)],
+    [
+        ({}, 10 - 10 - 7.5, -1),
+        ({"komi": 0}, 0, 0),
+        ({"komi": -0.5}, 0.5, 1),
+        ({"scoring": "captures"}, 0, 0),
+    ],
 )
-def test_two_passes_end_the_game_and_neutral_points_count_for_nobody(position, rules, margin, result):
+def test_two_passes_end_the_game_and_neutral_points_count_for_nobody(
+    position, rules, margin, result
+):
     state = position(".X.O. " * 5, "pass", **rules)
     assert not state.is_over
     state.play("pass")
@@ -105,7 +117,11 @@ def test_liberties_are_listed_once_each(position):
 
 def test_fixed_handicap_stones_are_placed_and_paid_for():
     state = Go(9, handicap=3, komi=0.5).start()
-    assert [state.game.move_text(move) for move in colours(state).nonzero()[0]] == ["C7", "G7", "C3"]
+    assert [state.game.move_text(move) for move in colours(state).nonzero()[0]] == [
+        "C7",
+        "G7",
+        "C3",
+    ]
     assert (state.to_move, state.margin) == (1, 81 - 3 - 0.5)
 
 

@@ -21,7 +21,9 @@ ALAK = make_game("alak")
 
 
 def positions(game, count):
-    states = (random_opening(game, seed % game.typical_plies, new_stream(seed)) for seed in range(count))
+    states = (
+        random_opening(game, seed % game.typical_plies, new_stream(seed)) for seed in range(count)
+    )
     return [state for state in states if not state.is_over]
 
 
@@ -56,7 +58,9 @@ def test_each_shipped_export_agrees_with_its_keras_file(name, task):
         inputs = encoders.planes(game, encoding, records)
     else:
         inputs = encoders.views(game, records, [state.legal_moves()[-1] for state in states])
-    assert model._network(game, task)(inputs) == pytest.approx(KerasNetwork(model)(inputs), abs=5e-3)
+    assert model._network(game, task)(inputs) == pytest.approx(
+        KerasNetwork(model)(inputs), abs=5e-3
+    )
     assert sum(file.stat().st_size for file in model.path.iterdir()) < 5 * 2**20
 
 
@@ -71,7 +75,10 @@ def test_the_compiled_prior_playout_draws_in_proportion_to_the_prior():
     player = entrant(ALAK, "policy").build()
     policy = learned_playout(ALAK, _shipped.find_model(None, ALAK, "prior"), temperature=1.0)
     for state in positions(ALAK, 12):
-        candidates, counts = player.choose(state, new_stream(0)).candidates, drawn(policy, state, 5000)
+        candidates, counts = (
+            player.choose(state, new_stream(0)).candidates,
+            drawn(policy, state, 5000),
+        )
         assert set(counts) <= {each.move for each in candidates} == set(state.legal_moves())
         assert sum(each.prior for each in candidates) == pytest.approx(1)
         for each in candidates:
@@ -83,7 +90,15 @@ def test_the_memo_changes_no_playout(task):
     roomy = learned_playout(ALAK, _shipped.find_model(None, ALAK, task))
     cramped = roomy._replace(memo=roomy.memo[:16].copy())
     results = [
-        run_playouts(policy, ALAK.initial_record(), ALAK.initial_record(), new_stream(5), 200, ALAK.scratch(), 200)
+        run_playouts(
+            policy,
+            ALAK.initial_record(),
+            ALAK.initial_record(),
+            new_stream(5),
+            200,
+            ALAK.scratch(),
+            200,
+        )
         for policy in (roomy, roomy, cramped)
     ]
     assert results[0] == results[1] == results[2]
@@ -105,7 +120,9 @@ def test_the_shipped_g2g_takes_the_largest_kill():
 @pytest.mark.slow
 @pytest.mark.parametrize("backend", ["keras", "sklearn"])
 def test_default_training_on_4000_games_takes_the_largest_kill(backend, tmp_path):
-    model = alakgo.train("kills", alakgo.generate("alak", 4000, tmp_path / "d"), tmp_path / "m", backend=backend)
+    model = alakgo.train(
+        "kills", alakgo.generate("alak", 4000, tmp_path / "d"), tmp_path / "m", backend=backend
+    )
     assert largest_kill_rate(f"g2g:model={model.path}", 6000) >= 0.98
 
 

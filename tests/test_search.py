@@ -51,7 +51,9 @@ def test_selection_agrees_with_the_textbook_formula(uses_priors):
     for _ in range(200):
         total, visits, values = int(tree.visits[ROOT]), tree.visits[block].copy(), tree.value[block]
         if uses_priors:
-            scores = np.where(visits, values, tree.value[ROOT]) + 1.1 / 20 * math.sqrt(total) / (1 + visits)
+            scores = np.where(visits, values, tree.value[ROOT]) + 1.1 / 20 * math.sqrt(total) / (
+                1 + visits
+            )
         else:
             scores = values + 1.1 * np.sqrt(math.log(total + 1) / visits)
         search.run(1)
@@ -107,7 +109,9 @@ def test_a_full_tree_stops_growing_and_the_search_goes_on():
 
 def test_priors_are_renormalised_over_the_legal_moves():
     logits = np.array([9, 9, 0, math.log(3), 0, 0, 0, 0, 0], np.float32)
-    search = searched(TICTACTOE.position("1,2"), 200, evaluator=lambda _: (logits, 0.0), uses_priors=True)
+    search = searched(
+        TICTACTOE.position("1,2"), 200, evaluator=lambda _: (logits, 0.0), uses_priors=True
+    )
     priors = {each.move: each.prior for each in search.decision().candidates}
     assert priors == pytest.approx({3: 3 / 9, **dict.fromkeys([2, 4, 5, 6, 7, 8], 1 / 9)})
 
@@ -128,7 +132,9 @@ def test_temperature_samples_by_visits():
 
 def test_a_cut_off_playout_scores_the_position():
     record = ALAK.position("xxxx_____ooo__").record
-    value, _, plies = run_playouts(Light(), record, clone(record), new_stream(0), 0, ALAK.scratch(), 1)
+    value, _, plies = run_playouts(
+        Light(), record, clone(record), new_stream(0), 0, ALAK.scratch(), 1
+    )
     assert (value, plies) == (pytest.approx(0.3), 0)
 
 

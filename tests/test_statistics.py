@@ -11,9 +11,13 @@ def test_without_draws_the_interval_is_wilsons():
 
 
 @pytest.mark.parametrize("games", [30, 100, 400])
-@pytest.mark.parametrize(("win", "draw"), [(0.5, 0), (0.9, 0), (0.3, 0.4), (0.15, 0.8), (0.7, 0.25)])
+@pytest.mark.parametrize(
+    ("win", "draw"), [(0.5, 0), (0.9, 0), (0.3, 0.4), (0.15, 0.8), (0.7, 0.25)]
+)
 def test_intervals_cover_the_true_score_about_95_times_in_100(games, win, draw):
-    matches = np.random.default_rng(0).choice([1, 0.5, 0], (2000, games), p=[win, draw, 1 - win - draw])
+    matches = np.random.default_rng(0).choice(
+        [1, 0.5, 0], (2000, games), p=[win, draw, 1 - win - draw]
+    )
     low, high = np.array([score_interval(match) for match in matches]).T
     assert 0.93 <= np.mean((low <= win + draw / 2) & (win + draw / 2 <= high)) <= 0.99
 

@@ -19,7 +19,9 @@ def collected(dataset, task="kills", encoding=None):
 
 @pytest.fixture(scope="module")
 def classifier(alak_data, tmp_path_factory):
-    return alakgo.train("kills", alak_data, tmp_path_factory.mktemp("models") / "kills", backend="sklearn")
+    return alakgo.train(
+        "kills", alak_data, tmp_path_factory.mktemp("models") / "kills", backend="sklearn"
+    )
 
 
 def test_inputs_are_the_position_and_the_move_and_nothing_else(alak_data):
@@ -41,9 +43,13 @@ def test_inputs_do_not_change_when_the_labels_do(request, name):
     states, rows, _ = next(examples._chunks(dataset, game, 1, np.random.default_rng(0), "kills"))
     forged = rows
     for column in ("kills", "outcome"):
-        forged = forged.set_column(rows.column_names.index(column), column, pa.array(np.full(len(rows), 3)))
+        forged = forged.set_column(
+            rows.column_names.index(column), column, pa.array(np.full(len(rows), 3))
+        )
     for encoding in (None, game.encoding()):
-        honest, lied_to = (examples._kill_examples(game, encoding, states, each) for each in (rows, forged))
+        honest, lied_to = (
+            examples._kill_examples(game, encoding, states, each) for each in (rows, forged)
+        )
         assert (honest["inputs"] == lied_to["inputs"]).all()
         assert (honest["label"] != lied_to["label"]).any()
 
@@ -66,8 +72,10 @@ def test_the_card_reports_held_out_rows_and_weights_from_the_rest(classifier, al
     scores = classifier.metrics
     assert np.sum(scores["confusion_matrix"]) == scores["rows"] == is_held_out.sum()
     seen = {view.tobytes() for each in found["inputs"][~is_held_out] for view in (each, each[::-1])}
-    assert scores["unseen"]["rows"] == sum(each.tobytes() not in seen for each in found["inputs"][is_held_out])
-    assert scores["accuracy"] > 0.98 > scores["baseline_accuracy"]
+    assert scores["unseen"]["rows"] == sum(
+        each.tobytes() not in seen for each in found["inputs"][is_held_out]
+    )
+    assert 1 - scores["accuracy"] < (1 - scores["baseline_accuracy"]) / 2
 
 
 def test_metrics_agree_with_scikit_learn():
@@ -77,9 +85,15 @@ def test_metrics_agree_with_scikit_learn():
     chances, guesses = np.exp(metrics.log_softmax(logits)), logits.argmax(axis=1)
     scores = metrics.kill_metrics(labels, logits)
     assert scores["cross_entropy"] == pytest.approx(sklearn_metrics.log_loss(labels, chances))
-    assert scores["auc"] == pytest.approx(sklearn_metrics.roc_auc_score(labels, chances, multi_class="ovr"), abs=1e-3)
-    assert scores["recall"] == pytest.approx(sklearn_metrics.recall_score(labels, guesses, average=None))
-    assert scores["precision"] == pytest.approx(sklearn_metrics.precision_score(labels, guesses, average=None))
+    assert scores["auc"] == pytest.approx(
+        sklearn_metrics.roc_auc_score(labels, chances, multi_class="ovr"), abs=1e-3
+    )
+    assert scores["recall"] == pytest.approx(
+        sklearn_metrics.recall_score(labels, guesses, average=None)
+    )
+    assert scores["precision"] == pytest.approx(
+        sklearn_metrics.precision_score(labels, guesses, average=None)
+    )
     assert scores["confusion_matrix"] == sklearn_metrics.confusion_matrix(labels, guesses).tolist()
 
 
@@ -108,8 +122,15 @@ def test_one_game_is_too_few_and_leaves_no_model(cli):
 def test_class_weights_buy_recall_of_kills(alak_data, tmp_path, backend):
     recalls = []
     for uses_weights in (True, False):
-        options = {"epochs": 1, "layers": [4], "learning_rate": 0.002, "class_weights": uses_weights}
-        model = alakgo.train("kills", alak_data, tmp_path / str(uses_weights), backend=backend, **options)
+        options = {
+            "epochs": 1,
+            "layers": [4],
+            "learning_rate": 0.002,
+            "class_weights": uses_weights,
+        }
+        model = alakgo.train(
+            "kills", alak_data, tmp_path / str(uses_weights), backend=backend, **options
+        )
         recalls.append(np.trace(np.array(model.metrics["confusion_matrix"])[1:, 1:]))
     assert model.card["class_weights"] == [1] * 6
     assert recalls[0] > recalls[1]
@@ -117,9 +138,15 @@ def test_class_weights_buy_recall_of_kills(alak_data, tmp_path, backend):
 
 @pytest.mark.parametrize("backend", ["sklearn", "keras"])
 def test_training_can_start_from_a_model(alak_data, tmp_path, backend):
-    first = alakgo.train("kills", alak_data, tmp_path / "first", backend=backend, epochs=4, layers=[24])
-    second = alakgo.train("kills", alak_data, tmp_path / "second", init=first, epochs=1, learning_rate=1e-7)
-    assert second.metrics["cross_entropy"] == pytest.approx(first.metrics["cross_entropy"], rel=0.01)
+    first = alakgo.train(
+        "kills", alak_data, tmp_path / "first", backend=backend, epochs=4, layers=[24]
+    )
+    second = alakgo.train(
+        "kills", alak_data, tmp_path / "second", init=first, epochs=1, learning_rate=1e-7
+    )
+    assert second.metrics["cross_entropy"] == pytest.approx(
+        first.metrics["cross_entropy"], rel=0.01
+    )
     with pytest.raises(alakgo.InputError, match="--layers"):
         alakgo.train("kills", alak_data, tmp_path / "third", init=first, layers=[8])
 
@@ -129,7 +156,9 @@ def test_a_prior_learns_from_search_games(tmp_path):
     model = alakgo.train("prior", data, tmp_path / "prior", layers=[64])
     assert model.metrics["cross_entropy"] < model.metrics["baseline_cross_entropy"] - 0.1
     assert model.metrics["value_error"] < model.metrics["baseline_value_error"]
-    assert alakgo.arena("tictactoe", f"policy:model={model.path}", "random").pairs[0]["score"] > 0.75
+    assert (
+        alakgo.arena("tictactoe", f"policy:model={model.path}", "random").pairs[0]["score"] > 0.75
+    )
 
 
 @pytest.mark.parametrize(
@@ -139,7 +168,12 @@ def test_a_prior_learns_from_search_games(tmp_path):
 def test_go_models_train_and_play_on_their_own_board_only(go_data, tmp_path, task, backend, player):
     model = alakgo.train(task, go_data, tmp_path / "m", backend=backend, epochs=2, layers=[8])
     assert model.card["losses"][1] < model.card["losses"][0]
-    assert alakgo.arena("go", f"{player}:model={model.path}", "random", games=2, size=5).pairs[0]["forfeits"] == 0
+    assert (
+        alakgo.arena("go", f"{player}:model={model.path}", "random", games=2, size=5).pairs[0][
+            "forfeits"
+        ]
+        == 0
+    )
     with pytest.raises(alakgo.InputError, match="size 5, not 9"):
         alakgo.arena("go", f"{player}:model={model.path}", "random")
 

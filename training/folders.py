@@ -72,12 +72,16 @@ class Format:
         if folder.exists() and not folder.is_dir():
             raise InputError(f"'{folder}' is a file; give a new or empty folder")
         with _locked(folder):
+            is_new = not folder.exists()
             folder.mkdir(parents=True, exist_ok=True)
             label = self.read(folder, complete=False) if self.is_at(folder) else None
             if label is None and any(not _is_temporary(entry) for entry in folder.iterdir()):
                 raise InputError(
                     f"'{folder}' is not empty and not a {self.name}; give a new folder"
                 )
+            if label and not label["job"]:  # a `reset` was cut short
+                self.reset(folder, job)
+                label = None
             differences = _differences(label["job"], job) if label else []
             if differences and not overwrite:
                 raise InputError(
@@ -88,7 +92,11 @@ class Format:
                 leftover.unlink()
             if (label is None or overwrite) and not keep_old:
                 self.reset(folder, job)
-            yield bool(label and label.get("complete") and not overwrite)
+            try:
+                yield bool(label and label.get("complete") and not overwrite)
+            finally:
+                if is_new and not any(folder.iterdir()):
+                    folder.rmdir()
 
     def reset(self, folder: Path, job: Mapping[str, Any]) -> None:
         """Remove what an earlier job wrote, and nothing else, and begin this one."""

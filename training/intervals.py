@@ -18,10 +18,9 @@ def score_interval(scores: Sequence[float] | np.ndarray) -> tuple[float, float]:
     values = np.asarray(scores, float)
     if not len(values):
         return 0.0, 1.0
-    # Wilson's imaginary wins and losses steady the estimate of the variance too.
-    padded = len(values) + Z * Z
-    centre = (values.sum() + Z * Z / 2) / padded
-    variance = ((values * values).sum() + Z * Z / 2) / padded - centre * centre
+    # Half an imaginary win and half a loss keep the variance above zero.
+    centre = (values.sum() + 0.5) / (len(values) + 1)
+    variance = ((values * values).sum() + 0.5) / (len(values) + 1) - centre * centre
     count, mean = len(values) * centre * (1 - centre) / variance, values.mean()
     middle = (mean + Z * Z / (2 * count)) / (1 + Z * Z / count)
     spread = Z * math.sqrt(mean * (1 - mean) / count + (Z / (2 * count)) ** 2) / (1 + Z * Z / count)

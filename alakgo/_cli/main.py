@@ -9,7 +9,7 @@ from typing import NoReturn
 import typer
 
 from alakgo._cli import commands
-from alakgo._text import printable
+from alakgo._text.tables import printable
 from mcts.errors import InputError
 
 BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
@@ -26,6 +26,17 @@ def _fail(message: object) -> int:
     return BAD_INPUT
 
 
+def _usage_message(error: typer.TyperException, arguments: list[str]) -> str:
+    """Typer's own message, with the value that it refused, which it leaves out."""
+    message = getattr(error, "format_message", error.__str__)().rstrip(".")
+    flags = getattr(getattr(error, "param", None), "opts", [])
+    for word, following in zip(arguments, [*arguments[1:], ""], strict=True):
+        flag, equals, value = word.partition("=")
+        if flag in flags:
+            message = f"{message.partition(', unable')[0]}, not '{value if equals else following}'"
+    return f"{message}; see --help"
+
+
 def run(arguments: list[str]) -> int:
     """Carry out a command line, and return its exit status."""
     log = logging.getLogger("alakgo")
@@ -37,8 +48,7 @@ def run(arguments: list[str]) -> int:
     except InputError as error:
         return _fail(error)
     except typer.TyperException as error:
-        message = getattr(error, "format_message", error.__str__)()
-        return _fail(f"{message} See --help.")
+        return _fail(_usage_message(error, arguments))
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
     except BrokenPipeError:

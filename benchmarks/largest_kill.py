@@ -1,0 +1,40 @@
+"""How often g2g takes the largest kill, over every Alak position that has a kill.
+
+python benchmarks/largest_kill.py [MODEL...]
+"""
+
+import sys
+
+import numpy as np
+
+from alak import retrograde
+from alak.game import Alak
+from alakgo._shipped import find_model
+from training import encoders
+from training.g2g import DEFAULT_THRESHOLD, make_shortlist
+from training.metrics import log_softmax
+
+
+def count_largest_kills(model: str | None) -> tuple[int, int]:
+    """The player's own network and rule, on many positions a call."""
+    game, taken, total = Alak(), 0, 0
+    network = find_model(model, game, "kills")._network(game, "kills")
+    for masks in np.array_split(retrograde.all_positions(), 200):
+        states = np.repeat(np.array([game.initial_record()]), len(masks))
+        states["own"], states["enemy"] = masks.T
+        kills = encoders.kills_of_every_move(game, states)
+        states, kills = states[kills.max(axis=1) > 0], kills[kills.max(axis=1) > 0]
+        owners, moves = (each.astype(np.int32) for each in np.nonzero(kills >= 0))
+        chances = np.exp(log_softmax(network(encoders.views(game, states[owners], moves))))
+        starts = np.searchsorted(owners, np.arange(len(states) + 1))
+        for first, last in zip(starts[:-1].tolist(), starts[1:].tolist(), strict=True):
+            make_shortlist(chances[first:last], moves[first:last], DEFAULT_THRESHOLD)
+        chosen = kills[np.arange(len(states)), moves[starts[:-1]]]
+        taken, total = taken + int(np.sum(chosen == kills.max(axis=1))), total + len(states)
+    return taken, total
+
+
+if __name__ == "__main__":
+    for path in sys.argv[1:] or [None]:
+        taken, total = count_largest_kills(path)
+        print(f"{path or 'shipped'}: {taken:,} of {total:,} positions, {taken / total:.4%}")

@@ -1,0 +1,97 @@
+import io
+import sys
+
+import pytest
+
+import alakgo
+
+
+def test_two_people_play_alak_and_a_mistake_is_asked_again(cli):
+    out = cli("play", "alak", "--second", "human", typed="zz\n98\n44\n45\n96\n").out
+    assert "xxxxx____ooooo\n0123456789abcd" in out
+    assert "'zz' is not a move" in out
+    assert "'98' is illegal: cell 9 holds no piece of x" in out
+    assert "'44' is illegal: cell 4 is not empty" in out
+    assert "Round 1: x plays 45\nxxxx_x___ooooo" in out
+    assert "Round 1: o plays 96" in out
+    assert out.endswith("The game is left unfinished.\n")
+
+
+def test_verbose_shows_a_kill_before_and_after_the_removal(cli):
+    words, typed = ("play", "alak", "--second", "human"), "45\n96\n07\n"
+    before, after = "_xxx_xox__oooo", "_xxx_x_x__oooo"
+    out = cli(*words, "--verbose", typed=typed).out
+    assert out.index("x plays 07 and kills 1") < out.index(before) < out.index(after)
+    assert before not in cli(*words, typed=typed).out
+
+
+def test_watching_ends_with_the_winner(cli):
+    assert cli(
+        "play", "alak", "--first", "random", "--second", "perfect", "--seed", 1
+    ).out.endswith("o wins.\n")
+
+
+def test_go_shows_the_last_move_captures_reasons_and_the_score(cli):
+    typed = "a2\nA1\nB1\nA1\nB1\nZ9\npass\npass\n"
+    out = cli("play", "go", "-b", 5, "--second", "human", typed=typed).out
+    assert " 1 .(X). . . 1\n   A B C D E\ncaptured by black (X): 1, by white (O): 0" in out
+    assert "'A1' is illegal: it is suicide" in out
+    assert "'B1' is illegal: there is a stone there" in out
+    assert "a point from A1 to E5" in out
+    assert out.endswith("black wins by 17.5.\n")
+
+
+def test_the_engine_is_quiet_until_asked_and_undo_takes_back_both_moves(cli):
+    words = "play", "go", "-b", 5, "-p", 200, "--seed", 1
+    assert "visits" not in cli(*words, typed="C3\n").out
+    outcome = cli(*words, "--json", typed="undo\nwdyt\nC3\nwdyt\nundo\nB2\nresign\n")
+    for text in ("no move of yours", "no engine has moved", "visits  win rate", "main line: "):
+        assert text in outcome.err
+    assert (outcome.json["moves"][0], len(outcome.json["moves"])) == ("B2", 2)
+    assert outcome.json["verdict"] == "white wins (resignation)."
+
+
+@pytest.mark.parametrize(
+    ("given", "typed", "questions"),
+    [
+        ({}, "1\n4\n\n", [2, 1]),
+        ({"size": 4}, "7\n", [0, 1]),
+        ({"size": 4, "playouts": 7}, "", [0, 0]),
+    ],
+)
+def test_a_terminal_is_asked_only_for_what_was_not_given(
+    monkeypatch, capsys, given, typed, questions
+):
+    keyboard = io.StringIO(typed)
+    keyboard.isatty = lambda: True
+    monkeypatch.setattr(sys, "stdin", keyboard)
+    report, out = alakgo.play("go", **given), capsys.readouterr().out
+    assert [out.count("Board size ["), out.count("Playouts a move [")] == questions
+    assert "   A B C D\n" in out
+    assert report["players"][1] == ("mcts:sims=7" if given else "mcts:sims=1000")
+
+
+def test_a_saved_game_resumes_under_its_own_rules(cli, tmp_path):
+    people = "play", "go", "--second", "human", "--json"
+    rules = "-b", 7, "--handicap", 2, "--komi", 0.5, "--suicide"
+    cli(*people, *rules, "--save", "a game.sgf", typed="G1\nA1\nA2\nG2\nB2\nG3\nC1\n")
+    rest = cli(
+        *people,
+        "--resume",
+        "a game.sgf",
+        "--save",
+        "a game.sgf",
+        typed="undo\nC1\nB1\npass\npass\n",
+    ).json
+    whole = cli(*people, *rules, typed="\n".join(rest["moves"])).json
+    assert (rest["moves"][7], rest["margin"]) == ("B1", whole["margin"])
+    assert alakgo.info(tmp_path / "a game.sgf")["games"][0]["moves"] == 10
+
+
+def test_saving_never_replaces_another_file_or_ends_the_game(cli, tmp_path):
+    (tmp_path / "old.sgf").write_text("mine")
+    assert cli("play", "go", "--save", "old.sgf").status == 2
+    typed = "E5\nsave old.sgf\nsave no/where.sgf\nsave\nsave new.sgf\nC3\nsave new.sgf\n"
+    assert cli("play", "go", "--second", "human", typed=typed).out.count("Saved.") == 2
+    assert (tmp_path / "old.sgf").read_text() == "mine"
+    assert alakgo.info(tmp_path / "new.sgf")["games"][0]["moves"] == 2

@@ -1,0 +1,66 @@
+"""What a release promises to keep: its public names, and the formats that it stored."""
+
+import inspect
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import alakgo
+
+ROOT = Path(__file__).parent.parent
+PARAMETERS = {
+    "analyze": """game positions player to_move move all_moves mistakes output overwrite seed
+        jobs move_timeout""",
+    "arena": """game players games sims time openings sprt output comments overwrite seed
+        jobs move_timeout""",
+    "bench": "names repeats seconds jobs seed liberties",
+    "evaluate": "model data max_rows",
+    "export": "data output game comments overwrite",
+    "generate": """game games output player opponent seed jobs openings decisive_only
+        keep_quiet export overwrite move_timeout""",
+    "grade": "game player positions seed jobs",
+    "gtp": "player resign seed move_timeout",
+    "import_sgf": "sources output size min_rank max_rank result jobs overwrite",
+    "info": "paths",
+    "load": "path",
+    "pipeline": """game output games search_games match_games sims epochs backend seed jobs
+        overwrite""",
+    "play": """game first second playouts verbose resume save comments overwrite seed
+        move_timeout""",
+    "players": "",
+    "solve": "game positions to_move",
+    "train": """task data output backend epochs layers batch_size learning_rate
+        class_weights init max_rows size history liberty_planes ko_plane legal_plane
+        seed overwrite""",
+}
+MEMBERS = {
+    "Dataset": "games_table summary to_pandas",
+    "InputError": "",
+    "Model": "metrics summary",
+    "Report": "summary",
+    "Tournament": "cross_table games_table pairs players ratings summary to_pandas",
+}
+
+
+def test_the_public_names():
+    assert sorted(alakgo.__all__) == sorted([*PARAMETERS, *MEMBERS])
+    for name, members in MEMBERS.items():
+        assert (
+            sorted(each for each in vars(getattr(alakgo, name)) if each[0] != "_")
+            == members.split()
+        )
+
+
+@pytest.mark.parametrize("name", PARAMETERS)
+def test_no_parameter_is_lost(name):
+    assert inspect.signature(getattr(alakgo, name)).parameters.keys() >= set(
+        PARAMETERS[name].split()
+    )
+
+
+def test_the_sample_dataset_opens_and_its_command_makes_the_same_rows(tmp_path):
+    sample = alakgo.load(ROOT / "data" / "sample")
+    again = alakgo.generate("alak", 50, tmp_path / "again")
+    pd.testing.assert_frame_equal(sample.to_pandas(), again.to_pandas())
+    assert alakgo.evaluate(ROOT / "models" / "alak-kills", sample)["rows"] == len(sample)
