@@ -97,7 +97,7 @@ def test_any_encoding_gives_the_same_moves(read, codec, name, declares):
 
 
 @pytest.mark.parametrize(
-    "claim", ["Shift_JIS", "GB2312", "ISO-8859-1", "UTF-16", "rot13", "no-such"]
+    "claim", ["Shift_JIS", "GB2312", "ISO-8859-1", "UTF-16", "rot13", "idna", "no-such"]
 )
 def test_a_file_saved_again_as_utf_8_is_read_despite_its_old_claim(read, claim):
     (game,) = read(GAME.format(name="井山").replace("FF[4]", f"CA[{claim}]"))["games"]
@@ -274,6 +274,7 @@ def test_archives_are_read_in_place(read, tmp_path, kind):
             "unpacks to over",
         ),
         (lambda: packed("gz", {"huge.txt": bytes(150 * 2**20)}), "unpacks to over"),
+        (lambda: b"(;C" + b"[]" * 500_000 + b")", "nodes and values"),
         (lambda: b"(;" + b";B[]" * 20_001 + b")", "20,000 moves"),
     ],
 )

@@ -33,6 +33,7 @@ _DECLARATION = re.compile(rb"(?<![A-Z])C[a-z]*A[a-z]*\s*\[\s*([\w.: -]{1,40}?)\s
 _VALUE = re.compile(r"\[(?:[^\\\]]++|\\.)*+\]?", re.DOTALL)
 _RUN_ON = re.compile(r"\\\]\s*[;()]*\s*[A-Z]+\[[^\]]*\]$")  # ends in what looks like a property
 _SAMPLE_BYTES = 4096
+_CHECKED_CHARACTERS = 2**19
 
 
 def _declared(content: bytes) -> str | None:
@@ -41,7 +42,11 @@ def _declared(content: bytes) -> str | None:
         return None
     try:
         name = codecs.lookup(found[1].decode()).name
-        return _SUPERSETS.get(name, name) if _SYNTAX.encode().decode(name) == _SYNTAX else None
+        return (
+            _SUPERSETS.get(name, name)
+            if _SYNTAX.encode().decode(name, "replace") == _SYNTAX
+            else None
+        )
     except (LookupError, ValueError):
         return None
 
@@ -87,8 +92,10 @@ def _readings(content: bytes) -> Iterator[str]:
 
 def _flaws(text: str) -> int:
     """Signs of a wrong codec: values that run on, and text that has spilled out of its value."""
-    games = text[text.find("(") : text.rfind(")")]
-    run_ons = sum(bool(_RUN_ON.search(value)) for value in _VALUE.findall(games) if "\\]" in value)
+    games = text[text.find("(") : text.rfind(")")][:_CHECKED_CHARACTERS]
+    run_ons = sum(
+        bool(_RUN_ON.search(value[-200:])) for value in _VALUE.findall(games) if "\\]" in value
+    )
     return run_ons + _VALUE.sub("", games).count("]")
 
 

@@ -10,6 +10,7 @@ from mcts.errors import InputError
 from mcts.jit import Array, kernel
 
 MOST_NESTING = 10_000
+MOST_PARTS = 500_000  # nodes and values in a game, with all its variations
 Node = dict[str, list[bytes]]  # raw values, in UTF-8
 
 # Most of a record is nodes that hold one move and nothing else. Each run of them is folded into
@@ -20,13 +21,13 @@ _VALUE_OR_RUN = re.compile(
 )
 _GAME_START = re.compile(rb"\(\s*+(?:;|(?=(?:GM|FF|SZ|CA|AP|EV|PB|PW|TE|RD)\[))")
 _SWALLOWED_MOVE = re.compile(rb";\s*[BW]\[(?:[a-z]{2})?$")
-_OPEN, _CLOSE, _OPEN_VALUE, _CLOSE_VALUE, _ESCAPE = b"()[]\\"
+_OPEN, _CLOSE, _OPEN_VALUE, _CLOSE_VALUE, _ESCAPE, _NODE = b"()[]\\;"
 
 
 @kernel
-def _find_end(text: Array, start: int) -> tuple[int, int]:
-    """Where the tree that opens at `start` closes (0 if it never does), and its depth."""
-    depth = deepest = 0
+def _find_end(text: Array, start: int) -> tuple[int, int, int]:
+    """Where the tree that opens at `start` closes (0 if it never does), its depth and its parts."""
+    depth = deepest = parts = 0
     in_value, at = False, start
     while at < len(text):
         mark = text[at]
@@ -35,15 +36,17 @@ def _find_end(text: Array, start: int) -> tuple[int, int]:
             at += mark == _ESCAPE
             in_value = mark != _CLOSE_VALUE
         elif mark == _OPEN_VALUE:
-            in_value = True
+            in_value, parts = True, parts + 1
+        elif mark == _NODE:
+            parts += 1
         elif mark == _OPEN:
             depth += 1
             deepest = max(deepest, depth)
         elif mark == _CLOSE:
             depth -= 1
             if depth == 0:
-                return at, deepest
-    return 0, deepest
+                return at, deepest, parts
+    return 0, deepest, parts
 
 
 def split_games(text: str) -> Iterator[bytes | InputError]:
@@ -51,9 +54,11 @@ def split_games(text: str) -> Iterator[bytes | InputError]:
     content = text.encode("utf-8", "replace")
     marks, at = np.frombuffer(content, np.uint8), 0
     while opening := _GAME_START.search(content, at):
-        at, depth = _find_end(marks, opening.start())
+        at, depth, parts = _find_end(marks, opening.start())
         if depth > MOST_NESTING:
             yield InputError(f"variations nest {depth:,} deep, and the limit is {MOST_NESTING:,}")
+        elif parts > MOST_PARTS:
+            yield InputError(f"it has {parts:,} nodes and values, and the limit is {MOST_PARTS:,}")
         elif not at:
             yield InputError("it is cut short: a closing bracket or parenthesis is missing")
         elif b"[" in content[opening.end() : at] or not content[opening.end() : at - 1].strip():
