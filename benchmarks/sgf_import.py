@@ -1,4 +1,4 @@
-"""Times `import` against parsing and replaying the same files with sgfmill alone, on one thread.
+"""Times `import` against parsing and replaying the same files with sgfmill alone.
 
 python benchmarks/sgf_import.py FOLDER
 """
@@ -26,17 +26,18 @@ def with_sgfmill(files: list[Path]) -> float:
     return len(files) / (time.perf_counter() - began)
 
 
-def with_alakgo(files: list[Path]) -> float:
+def with_alakgo(files: list[Path], jobs: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         began = time.perf_counter()
-        alakgo.import_sgf(files, folder, jobs=1)
+        alakgo.import_sgf(files, folder, jobs=jobs)
         return len(files) / (time.perf_counter() - began)
 
 
 if __name__ == "__main__":
     files = sorted(Path(sys.argv[1]).rglob("*.sgf"))
-    with_alakgo(files)  # compiles
-    rounds = [(with_alakgo(files), with_sgfmill(files)) for _ in range(ROUNDS)]
-    ours, theirs = (statistics.median(rates) for rates in zip(*rounds, strict=True))
-    ratio = statistics.median(one / other for one, other in rounds)
-    print(f"{len(files):,} files: {ours:,.0f} a second, sgfmill {theirs:,.0f}; {ratio:.2f} times")
+    with_alakgo(files, 1)  # compiles
+    for jobs in (1, 2):
+        rounds = [(with_alakgo(files, jobs), with_sgfmill(files)) for _ in range(ROUNDS)]
+        ours, theirs = (statistics.median(rates) for rates in zip(*rounds, strict=True))
+        ratio = statistics.median(one / other for one, other in rounds)
+        print(f"-j {jobs}: {ours:,.0f} files a second, sgfmill {theirs:,.0f}; {ratio:.2f} times")

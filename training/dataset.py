@@ -30,6 +30,13 @@ DATASET = Format(
     keys=("game", "rules", "players", "seed", "games", "rows", "kills", "results", "shards"),
     owned=("part-*.parquet", GAMES_FOLDER),
 )
+# A dictionary for the boards would halve the files, but double the time to write them.
+_PARQUET_OPTIONS = {
+    "compression": "zstd",
+    "use_dictionary": ["move"],
+    "write_statistics": ["game"],
+    "write_batch_size": 2**14,
+}
 GameMaker = Callable[..., Game]  # from a name and rule options
 
 
@@ -61,7 +68,7 @@ class DatasetWriter:
         contents = []
         for path, table in zip(_paths(self.folder, index), (shard.games, shard.rows), strict=True):
             buffer = io.BytesIO()
-            parquet.write_table(table, buffer, compression="zstd", write_statistics=["game"])
+            parquet.write_table(table, buffer, **_PARQUET_OPTIONS)
             contents.append(buffer.getvalue())
             write_bytes(path, contents[-1])
         self._tally(index, shard, contents)

@@ -15,6 +15,8 @@ MAX_GAMES = 10**9
 
 def path_of(source: Any) -> Path:
     """A path as given, or that of a dataset, model or tournament."""
+    if isinstance(source, Path):
+        return source.expanduser()
     text = os.fspath(getattr(source, "path", source))
     if not text:
         raise InputError("a path is empty; name a file or folder")

@@ -1,6 +1,7 @@
 """One game of an SGF file: its facts, and what happens on its main line."""
 
 import functools
+import itertools
 import re
 import string
 from collections.abc import Iterator
@@ -43,7 +44,7 @@ class GameRecord:
 
     @property
     def move_count(self) -> int:
-        return sum(event.kind == MOVE for event in self.events)
+        return [kind for kind, _, _ in self.events].count(MOVE)
 
     @property
     def colour_to_move(self) -> int:
@@ -74,13 +75,20 @@ def _point(value: bytes, columns: int, rows: int) -> Point:
     raise InputError(f"'{text[:20]}' is not a point of the {columns}x{rows} board")
 
 
-@functools.lru_cache(maxsize=8192)
-def _move(token: bytes, columns: int, rows: int) -> Event:
-    """`token` is the colour's letter and the value, as in `Bpd`."""
-    colour, value = BLACK if token[:1] == b"B" else WHITE, token[1:].strip().lower()
-    if value in (b"", b"pass") or (value == b"tt" and max(columns, rows) <= LARGEST):
-        return Event(MOVE, colour)
-    return Event(MOVE, colour, _point(token[1:], columns, rows))
+class _Moves(dict[bytes, Event]):
+    """The event for a colour's letter and a value, as in `Bpd`, worked out once for each board."""
+
+    def __init__(self, columns: int, rows: int) -> None:
+        self._shape = columns, rows
+
+    def __missing__(self, token: bytes) -> Event:
+        colour, value = BLACK if token[:1] == b"B" else WHITE, token[1:].strip().lower()
+        is_pass = value in (b"", b"pass") or (value == b"tt" and max(self._shape) <= LARGEST)
+        event = Event(MOVE, colour, None if is_pass else _point(token[1:], *self._shape))
+        return self.setdefault(token, event) if len(token) <= len(b"Bpd") else event
+
+
+_moves_on = functools.lru_cache(maxsize=32)(_Moves)
 
 
 def _points(values: list[bytes], columns: int, rows: int) -> Iterator[Point]:
@@ -102,10 +110,8 @@ def _events_of(node: Node, columns: int, rows: int) -> Iterator[Event]:
         if name in node:
             yield from (Event(SET_UP, stone, point) for point in _points(node[name], columns, rows))
     for name, values in node.items():
-        if name == PLAIN_MOVES:
-            yield from (_move(token, columns, rows) for token in re.findall(b"...", values[0]))
-        elif name in _MOVES:
-            yield from (_move(name.encode() + value[:40], columns, rows) for value in values)
+        if name in _MOVES:
+            yield from (_moves_on(columns, rows)[name.encode() + value[:40]] for value in values)
     # Beside a move, PL only says who makes it.
     if "PL" in node and node.keys().isdisjoint(_MOVES):
         colour = _TURNS.get(node["PL"][0].strip().upper()[:1])
@@ -116,10 +122,14 @@ def _read_events(nodes: list[Node], columns: int, rows: int) -> list[Event]:
     events: list[Event] = []
     try:
         for node in nodes:
-            for event in _events_of(node, columns, rows):
-                events.append(event)
-                if len(events) > MOST_EVENTS:
-                    raise InputError(f"a game may have {MOST_EVENTS:,} moves and set-up stones")
+            if PLAIN_MOVES in node:
+                tokens = re.findall(b"[BW]..", node[PLAIN_MOVES][0])
+                found: Iterator[Event] = map(_moves_on(columns, rows).__getitem__, tokens)
+            else:
+                found = _events_of(node, columns, rows)
+            events.extend(itertools.islice(found, MOST_EVENTS + 1 - len(events)))
+            if len(events) > MOST_EVENTS:
+                raise InputError(f"a game may have {MOST_EVENTS:,} moves and set-up stones")
     except InputError as error:
         number = 1 + sum(event.kind == MOVE for event in events)
         raise InputError(f"move {number}: {error}") from None
