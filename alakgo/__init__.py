@@ -23,12 +23,14 @@ _HOMES = {
     "alakgo._api.models": ("evaluate", "train"),
     "alakgo._api.pipeline": ("pipeline",),
     "alakgo._api.play": ("play",),
+    "alakgo._api.selfplay": ("selfplay",),
     "alakgo._api.stored": ("info", "load"),
     "alakgo._player_specs": ("players",),
     "alakgo._report": ("Report",),
     "mcts.errors": ("InputError",),
     "training.dataset": ("Dataset",),
     "training.model": ("Model",),
+    "training.selfplay.run": ("Run",),
     "training.tournament": ("Tournament",),
 }
 __all__ = [
@@ -36,6 +38,7 @@ __all__ = [
     "InputError",
     "Model",
     "Report",
+    "Run",
     "Tournament",
     "analyze",
     "arena",
@@ -51,6 +54,7 @@ __all__ = [
     "pipeline",
     "play",
     "players",
+    "selfplay",
     "solve",
     "train",
 ]
@@ -66,12 +70,14 @@ if TYPE_CHECKING:
     from alakgo._api.models import evaluate, train
     from alakgo._api.pipeline import pipeline
     from alakgo._api.play import play
+    from alakgo._api.selfplay import selfplay
     from alakgo._api.stored import info, load
     from alakgo._player_specs import players
     from alakgo._report import Report
     from mcts.errors import InputError
     from training.dataset import Dataset
     from training.model import Model
+    from training.selfplay.run import Run
     from training.tournament import Tournament
 
 refuse_shadows()

@@ -34,16 +34,22 @@ def flag(option: str) -> str:
     return f"--{option.replace('_', '-')}"
 
 
+def _named(name: str) -> type[Game]:
+    return _game_class(name if ":" in name else GAMES[check_choice("game", name, GAMES)])
+
+
+def rule_names(name: str) -> list[str]:
+    return list(inspect.signature(_named(name)).parameters)
+
+
 def make_game(name: str, /, **rules: Any) -> Game:
     """`name` is a built-in game or `module:name`. A rule that is None keeps its default."""
-    is_own = ":" in name
-    game_class = _game_class(name if is_own else GAMES[check_choice("game", name, GAMES)])
-    known = list(inspect.signature(game_class).parameters)
+    known = rule_names(name)
     rules = {option: value for option, value in rules.items() if value is not None}
     for option in rules:
         if option not in known:
             choices = ", ".join(map(flag, known)) or "no rule options"
             raise InputError(f"{flag(option)} does not apply to {name}, which has {choices}")
-    game = game_class(**rules)
+    game = _named(name)(**rules)
     game.name = name  # data and models find their game again by it
     return game

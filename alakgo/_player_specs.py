@@ -8,9 +8,10 @@ from alakgo._report import Report
 from mcts.errors import InputError, check_choice, check_number, check_whole
 from mcts.settings import MAX_NODES, MAX_SIMULATIONS
 from training.g2g import DEFAULT_THRESHOLD
+from training.runtimes import AUTO, FLOAT32, INT8
 
 Reader = Callable[[str, str], Any]  # from an option's name and its text
-PLAYOUT_TEMPERATURE = 0.25
+PLAYOUT_TEMPERATURE, TABLE_TEMPERATURE = 0.25, 1.0  # of a network in a playout, and of a table
 MOVE_TIMEOUT = 60.0  # seconds for each reply of an outside engine
 MAX_SECONDS = 86_400
 
@@ -59,7 +60,7 @@ def _sims(default: int) -> Option:
     return Option(_whole(1, MAX_SIMULATIONS), default, "simulations a move")
 
 
-_MODEL = Option(_text, None, "a model's folder; by default the shipped one")
+_MODEL = Option(_text, None, "a model or a self-play run; by default the shipped one")
 _THRESHOLD = Option(
     _number(0, 1), DEFAULT_THRESHOLD, "the probability at which G2G believes in a kill"
 )
@@ -74,7 +75,22 @@ _SEARCH = {
     "nodes": Option(_whole(2, MAX_NODES), None, "the most nodes; a full tree stops growing"),
     "reuse": Option(_switch, True, "keep the subtree from one move to the next"),
 }
-_PLAYOUTS = "light", "greedy", "g2g", "prior"
+_RUNTIME = Option(_one_of(AUTO, FLOAT32, INT8), AUTO, "float32 or int8; auto times both")
+_PLAYOUT_NAMES = "light", "greedy", "g2g", "prior", "patterns"
+_PLAYOUTS = {
+    "playout": Option(_one_of(*_PLAYOUT_NAMES), "light", ", ".join(_PLAYOUT_NAMES)),
+    "cutoff": Option(_whole(0, 10**6), None, "score a playout after this many moves"),
+    "threshold": _THRESHOLD,
+    "playout_temperature": Option(
+        _number(0.01, 100), None, "under 1 sharpens: 0.25 for a network, 1 for a table"
+    ),
+    "light_share": Option(_number(0, 1), 0.0, "of a table playout's moves, drawn uniformly"),
+}
+
+
+def _mix(default: float) -> Option:
+    return Option(_number(0, 1), default, "the playout's share of a leaf's value, beside a network")
+
 
 PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
     "human": ("what is typed (in play only)", {}),
@@ -90,27 +106,27 @@ PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
     ),
     "policy": (
         "the network's prior, with no search",
-        {"model": _MODEL, "temperature": _TEMPERATURE},
+        {"model": _MODEL, "temperature": _TEMPERATURE, "runtime": _RUNTIME},
     ),
     "mcts": (
         "tree search with playouts",
         {
             "sims": _sims(1000),
-            "playout": Option(_one_of(*_PLAYOUTS), "light", ", ".join(_PLAYOUTS)),
-            "model": Option(_text, None, "the model of a g2g or prior playout; by default shipped"),
-            "prior": Option(_text, "none", "none (UCB1), or PUCT on: uniform, shipped, a folder"),
-            "cutoff": Option(_whole(0, 10**6), None, "score a playout after this many moves"),
-            "rave": Option(_switch, None, "all-moves-as-first statistics; on in Go only"),
-            "threshold": _THRESHOLD,
-            "playout_temperature": Option(
-                _number(0.01, 100), PLAYOUT_TEMPERATURE, "of a prior playout; under 1 sharpens it"
+            **_PLAYOUTS,
+            "model": Option(_text, None, "the playout's network or table; by default shipped"),
+            "prior": Option(
+                _text, "none", "none (UCB1), or PUCT on: uniform, patterns, shipped, a folder"
             ),
+            "mix": _mix(1.0),
+            "rave": Option(_switch, None, "all-moves-as-first statistics; on in Go only"),
             **_SEARCH,
+            "runtime": _RUNTIME,
         },
     ),
     "az": (
         "search on the network's prior and value",
-        {"model": _MODEL, "sims": _sims(800), **_SEARCH},
+        {"model": _MODEL, "sims": _sims(800), **_SEARCH, "runtime": _RUNTIME}
+        | {"mix": _mix(0.0), **_PLAYOUTS},
     ),
     "perfect": ("Alak's exact solver, setting traps among equal moves", {}),
     "gnugo": ("GNU Go, if it is installed", {"level": Option(_whole(0, 30), 10, "its strength")}),

@@ -1,27 +1,39 @@
 """The models that come with the package."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from mcts.errors import InputError
 from mcts.game import Game
-from training.model import TASK_NAMES, Model
+from training.model import TASK_NAMES, Model, features_of
+from training.selfplay.run import open_model
 
 _HERE = Path(__file__).parent
 # A wheel carries them inside this package; a checkout has them beside it.
 FOLDER = _HERE / "_models" if (_HERE / "_models").is_dir() else _HERE.parent / "models"
 
 
-def find_model(path: str | None, game: Game, task: str) -> Model:
-    """The model at `path` or, without one, the shipped model; checked against its use."""
+def _shipped(game: Game, task: str, kinds: Sequence[str]) -> Model:
+    """Folders are named by game, board and kind. Some cards allow other boards than their own."""
+    for kind in kinds:
+        for model in map(Model, sorted(FOLDER.glob(f"*-{kind}"))):
+            if model.card["game"] == game.name and model._misfit_rule(game) is None:
+                return model
+    if task == "playout":
+        features_of(game)  # gives the better reason, if there is one
+    where = "".join(f" at {rule} {game.rules[rule]}" for rule in game.model_rules)
+    raise InputError(
+        f"no {TASK_NAMES[task]} is shipped for {game.name}{where}; make one with "
+        f"'train {task}' and give model=FOLDER"
+    )
+
+
+def find_model(
+    path: str | None, game: Game, task: str, *kinds: str, or_table: bool = False
+) -> Model:
+    """The model or run at `path`, checked against its use; or else the first of `kinds` shipped."""
     if path is None:
-        board = "".join(str(game.rules[rule]) for rule in game.model_rules)
-        folder = FOLDER / f"{game.name}{board}-{task}"
-        if not folder.is_dir():
-            where = "".join(f" at {rule} {game.rules[rule]}" for rule in game.model_rules)
-            raise InputError(
-                f"no {TASK_NAMES[task]} is shipped for {game.name}{where}; make one with "
-                f"'train {task}' and give model=FOLDER"
-            )
-    model = Model(folder if path is None else Path(path).expanduser())
-    model._check(game, task)
+        return _shipped(game, task, kinds or [task])
+    model = open_model(Path(path).expanduser())
+    model._check(game, "playout" if or_table and model.card["task"] == "playout" else task)
     return model

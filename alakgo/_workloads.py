@@ -8,21 +8,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from alak import reference
 from alakgo import _go_workloads as go
 from alakgo._games import make_game
-from alakgo._players import entrant, learned_playout
+from alakgo._players import entrant, learned_playout, table_playout
 from alakgo._shipped import find_model
 from mcts.game import Game
+from mcts.players import SearchPlayer
 from mcts.playouts import Greedy, Light, Policy, run_playouts
 from mcts.randomness import new_stream
 from mcts.search import PythonPlayout
 from training import generator
 from training.dataset import DATASET
+from training.lite import LiteNetwork
 
 # Does a little work, and counts its "units" and, if it plays games, their "moves" and "wins".
 Workload = Callable[[], Mapping[str, int]]
-_MOVES_IN_A_CALL = 200_000
+_MOVES_IN_A_CALL, _BARE_CALLS = 200_000, 200
 
 
 @dataclass(frozen=True)
@@ -56,20 +60,57 @@ def _learned_playouts(task: str, seed: int, calls_keras: bool = False) -> Worklo
     game = make_game("alak")
     model, network = find_model(None, game, task), None
     if calls_keras:
-        from training.fitting.with_keras import KerasNetwork
+        from training.fitting.with_keras import keras_network
 
-        network = KerasNetwork(model)
+        network = keras_network(game, model)
     return _playouts(game, learned_playout(game, model, network=network), seed)
 
 
-def _search(name: str, player: str, simulations: int, seed: int, **rules: Any) -> Workload:
-    """A fresh tree on the initial position."""
+def _search(name: str, options: str, simulations: int, seed: int, **rules: Any) -> Workload:
+    """A fresh tree on the initial position. `options` end in a comma."""
     game, stream = make_game(name, **rules), new_stream(seed)
-    searcher = entrant(game, f"{player}:sims={simulations},reuse=off").build()
+    searcher = entrant(game, f"mcts:{options}sims={simulations},reuse=off").build()
 
     def run() -> dict[str, int]:
         decision = searcher.choose(game.start(), stream)
         return {"units": sum(candidate.visits or 0 for candidate in decision.candidates)}
+
+    return run
+
+
+def _table_playouts(seed: int, **rules: Any) -> Workload:
+    game = make_game("go", **rules)
+    return _playouts(game, table_playout(game, find_model(None, game, "playout", "patterns")), seed)
+
+
+def _network_in_search(seed: int, **rules: Any) -> Workload:
+    """Counts only what the network is really asked, not the simulations that the cache serves."""
+    game, stream = make_game("go", **rules), new_stream(seed)
+    searcher = entrant(game, "az:reuse=off").build()
+    assert isinstance(searcher, SearchPlayer)
+    evaluator = searcher.search.evaluator
+
+    def run() -> dict[str, int]:
+        assert evaluator is not None
+        evaluator.forget()
+        before = evaluator.evaluations
+        searcher.choose(game.start(), stream)
+        return {"units": evaluator.evaluations - before}
+
+    return run
+
+
+def _bare_network(seed: int, **rules: Any) -> Workload:
+    """LiteRT alone on its faster runtime, with no input copied in and no output read."""
+    game = make_game("go", **rules)
+    network = find_model(None, game, "prior", "selfplay")._network(game, "prior")
+    assert isinstance(network, LiteNetwork)
+    network(np.zeros((1, network.input_size), np.uint8))
+
+    def run() -> dict[str, int]:
+        for _ in range(_BARE_CALLS):
+            network.invoke()
+        return {"units": _BARE_CALLS}
 
     return run
 
@@ -103,16 +144,21 @@ BENCHMARKS = {
     "alak-keras-playouts": Benchmark(
         "playouts/s", partial(_learned_playouts, "kills", calls_keras=True)
     ),
-    "alak-search": Benchmark("simulations/s", partial(_search, "alak", "mcts", 10_000)),
+    "alak-search": Benchmark("simulations/s", partial(_search, "alak", "", 10_000)),
     **{
         f"go{size}-playouts": Benchmark(
             "playouts/s", partial(_rule_playouts, "go", Light(), size=size)
         )
         for size in (9, 13, 19)
     },
-    "go9-search": Benchmark("simulations/s", partial(_search, "go", "mcts", 10_000)),
+    "go9-search": Benchmark("simulations/s", partial(_search, "go", "", 10_000)),
     "go9-uniform": Benchmark("simulations/s", go.uniform_search),
-    "go9-network": Benchmark("simulations/s", partial(_search, "go", "az", 800)),
+    "go9-pattern-playouts": Benchmark("playouts/s", _table_playouts),
+    "go9-pattern-search": Benchmark(
+        "simulations/s", partial(_search, "go", "playout=patterns,prior=patterns,", 10_000)
+    ),
+    "go9-network": Benchmark("evaluations/s", _network_in_search),
+    "go9-bare-network": Benchmark("evaluations/s", _bare_network),
     "go9-generate": Benchmark("games/s", partial(_generation, "go", 1000)),
     "go9-kept-playouts": Benchmark("playouts/s", go.playouts_from_kept_moves),
     "go9-kept-lists": Benchmark("lists/s", partial(go.move_lists, False)),

@@ -25,10 +25,12 @@ SIMULATIONS = 10_000  # a search, as in go9-search
 
 
 def open_spiel_playouts(size: int) -> float:
-    count = 5000 if size == 9 else 300
-    state = pyspiel.load_game("go", {"board_size": size}).new_initial_state()
+    """Python reaches its C++ playouts only through a search: here, of one simulation."""
+    count, game = 5000 if size == 9 else 300, pyspiel.load_game("go", {"board_size": size})
+    rollouts = pyspiel.RandomRolloutEvaluator(count, 1)
+    bot = pyspiel.MCTSBot(game, rollouts, 2.0, 1, 1000, False, 1, False)
     began = time.perf_counter()
-    pyspiel.RandomRolloutEvaluator(count, 1).evaluate(state)
+    bot.mcts_search(game.new_initial_state())
     return count / (time.perf_counter() - began)
 
 

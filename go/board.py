@@ -53,6 +53,12 @@ def atari_point(state: Record, chain: int) -> int:
 
 
 @generic
+def joins_into_atari(state: Record, point: int, colour: int) -> bool:
+    """Whether a stone on this empty point would have just one liberty, if it captured nothing."""
+    raise NotImplementedError
+
+
+@generic
 def add_liberties(state: Record, chain: int, points: Array) -> None:
     """Add a chain's liberties to a set of points."""
     raise NotImplementedError
@@ -102,6 +108,15 @@ def doomed_chains(state: Record, point: int, colour: int, chains: Array) -> int:
             chains[count] = chain
             count += is_new
     return count
+
+
+@inline
+def is_first_side(state: Record, point: int, side: int) -> bool:
+    """Whether the chain on this side of a point lies on no earlier side."""
+    around, is_first = neighbours(state, point), True
+    for earlier in range(side):
+        is_first &= state.chain[around[earlier]] != state.chain[around[side]]
+    return is_first
 
 
 @inline

@@ -67,7 +67,7 @@ def _add_owners(start: Record, state: Record, stream: Stream, count: int, totals
             if state.passes == 2:
                 break
         owners = local_like(state.colour)
-        scoring.write_owners(state, owners)
+        scoring.write_reach(state, owners)
         for move in range(len(totals)):
             totals[move] += board.sign_of(owners[point_of(state, move)])
 

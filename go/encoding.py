@@ -1,14 +1,19 @@
-"""What datasets and networks see of a Go position. No plane says what a move would capture.
+"""What datasets and networks see of a Go position.
 
 Planes, in order: the mover's and the opponent's stones now and in each earlier position of the
 history; ones; Black to move; the opponent has just passed; then, if asked for, each side's chains
-with 1, 2 and more liberties; the ko point; the legal points.
+with 1, 2 and more liberties; the ko point; the legal points; the tactics. Only the tactics say what
+a move would capture, so they are not for a kill classifier.
 """
 
-from go import board, point_sets
+import numpy as np
+
+from go import board, point_sets, scoring, tactics
 from go.layout import (
     BLACK,
+    EDGE,
     EMPTY,
+    MOST_POINTS,
     NOWHERE,
     PAST_POSITIONS,
     colour_to_move,
@@ -17,11 +22,17 @@ from go.layout import (
     point_of,
 )
 from go.rules import list_stone_moves
-from mcts.bits import local_like
+from mcts.bits import local_array, local_like
 from mcts.errors import check_whole
 from mcts.game import Encoding
 from mcts.jit import Array, Record, inline, signed
 
+# The tactic planes: the last two moves; chains with three liberties; empty points that reach only
+# the mover, or only the opponent; moves that capture; moves that leave the mover at most 1, 2 or 3
+# liberties; points where the opponent would have at most 1, or 2.
+_LAST_MOVES, _THREE_LIBERTIES, _ENCLOSED, _CAPTURES, _OWN_AFTER, _ENEMY_AFTER = 0, 2, 3, 5, 6, 9
+_TACTIC_PLANES = 11
+_WORDS_OF_ALL_SETS = MOST_POINTS * (MOST_POINTS // 64 + 1)
 LIBERTY_LEVELS = 3
 _FIXED_PLANES = 3
 # A move's view is the square round it: own, enemy and empty points, and each side's chains in
@@ -32,13 +43,19 @@ VIEW_CHANNELS = 5
 
 
 def describe(
-    history: int = 2, liberty_planes: bool = True, ko_plane: bool = True, legal_plane: bool = True
+    history: int = 2,
+    liberty_planes: bool = True,
+    ko_plane: bool = True,
+    legal_plane: bool = True,
+    tactic_planes: bool = False,
 ) -> Encoding:
     history = check_whole("--history", history, 1, PAST_POSITIONS)
     extras = {"liberty_planes": liberty_planes, "ko_plane": ko_plane, "legal_plane": legal_plane}
-    extras = {name: bool(is_wanted) for name, is_wanted in extras.items()}
+    extras = {name: bool(on) for name, on in {**extras, "tactic_planes": tactic_planes}.items()}
     channels = 2 * history + _FIXED_PLANES + 2 * LIBERTY_LEVELS * extras["liberty_planes"]
-    channels += extras["ko_plane"] + extras["legal_plane"]
+    channels += (
+        extras["ko_plane"] + extras["legal_plane"] + _TACTIC_PLANES * extras["tactic_planes"]
+    )
     return Encoding(channels, {"history": history, **extras}, (history, *map(int, extras.values())))
 
 
@@ -58,17 +75,35 @@ def _mark(state: Record, points: Array, planes: Array, channel: int) -> None:
 
 
 @inline
-def _mark_liberties(state: Record, planes: Array, first: int) -> None:
-    for root in range(len(state.colour)):
-        if board.is_stone(state.colour[root]) and state.chain[root] == root:
-            liberties, stone = local_like(state.used), state.chain[root]
-            board.add_liberties(state, stone, liberties)
-            channel = first + min(point_sets.count(liberties), LIBERTY_LEVELS) - 1
-            if state.colour[root] != colour_to_move(state):
-                channel += LIBERTY_LEVELS
-            for _ in range(state.stone_count[root]):
-                planes[move_of(state, stone), channel] = 1
-                stone = state.next_stone[stone]
+def _mark_liberties(state: Record, sets: Array, planes: Array, first: int) -> None:
+    for cell in range(len(planes)):
+        point = point_of(state, cell)
+        if state.colour[point] != EMPTY:
+            side = LIBERTY_LEVELS * (state.colour[point] != colour_to_move(state))
+            level = min(tactics.liberty_count(state, sets, point), LIBERTY_LEVELS)
+            planes[cell, first + side + level - 1] = 1
+
+
+@inline
+def _mark_tactics(state: Record, sets: Array, planes: Array, first: int) -> None:
+    own, reach = colour_to_move(state), local_like(state.colour)
+    scoring.write_reach(state, reach)
+    for age in range(2):
+        if state.last_points[age] != NOWHERE:
+            planes[move_of(state, state.last_points[age]), first + _LAST_MOVES + age] = 1
+    for cell in range(len(planes)):
+        point, marks = point_of(state, cell), planes[cell, first:]
+        if state.colour[point] != EMPTY:
+            marks[_THREE_LIBERTIES] = tactics.liberty_count(state, sets, point) == 3
+            continue
+        marks[_ENCLOSED], marks[_ENCLOSED + 1] = reach[point] == own, reach[point] == own ^ EDGE
+        marks[_CAPTURES] = tactics.captures(state, point, own)
+        left = max(tactics.liberties_after(state, sets, point, own), 1)
+        for level in range(3):
+            marks[_OWN_AFTER + level] = left == level + 1
+        left = max(tactics.liberties_after(state, sets, point, own ^ EDGE), 1)
+        for level in range(2):
+            marks[_ENEMY_AFTER + level] = left == level + 1
 
 
 def write_planes(state: Record, encoding: Array, planes: Array) -> None:
@@ -89,8 +124,11 @@ def write_planes(state: Record, encoding: Array, planes: Array) -> None:
         planes[cell, channel + 1] = state.player == 0
         planes[cell, channel + 2] = state.passes > 0
     channel += _FIXED_PLANES
+    has_tactics, sets = encoding[4], local_array(np.uint64, _WORDS_OF_ALL_SETS)
+    if has_liberties or has_tactics:
+        tactics.gather_liberties(state, sets)
     if has_liberties:
-        _mark_liberties(state, planes, channel)
+        _mark_liberties(state, sets, planes, channel)
         channel += 2 * LIBERTY_LEVELS
     if has_ko and state.ko != NOWHERE:
         planes[move_of(state, state.ko), channel] = 1
@@ -98,6 +136,8 @@ def write_planes(state: Record, encoding: Array, planes: Array) -> None:
         moves = local_like(state.chain)
         for index in range(list_stone_moves(state, moves, False)):
             planes[moves[index], channel + has_ko] = 1
+    if has_tactics:
+        _mark_tactics(state, sets, planes, channel + has_ko + has_legal)
 
 
 def write_move_view(state: Record, move: int, view: Array) -> None:

@@ -10,6 +10,7 @@ from go import point_sets
 from go.board import is_stone
 from go.journal import remember
 from go.layout import EDGE, EMPTY, NOWHERE, neighbours
+from mcts.bits import local_like
 from mcts.jit import Array, Record, inline, unsigned
 
 
@@ -91,6 +92,17 @@ def atari_point(state: Record, chain: int) -> int:
     if point_sets.count(state.liberties[chain]) == 1:
         return point_sets.nth(state.liberties[chain], 0)
     return unsigned(NOWHERE)
+
+
+def joins_into_atari(state: Record, point: int, colour: int) -> bool:
+    liberties = local_like(state.used)
+    for neighbour in neighbours(state, point):
+        if state.colour[neighbour] == EMPTY:
+            point_sets.add(liberties, neighbour)
+        elif state.colour[neighbour] == colour:
+            point_sets.update(liberties, state.liberties[state.chain[neighbour]])
+    point_sets.discard(liberties, point)
+    return point_sets.count(liberties) == 1
 
 
 def add_liberties(state: Record, chain: int, points: Array) -> None:

@@ -11,6 +11,7 @@ from go import (
     edits,
     encoding,
     exact_board,
+    features,
     layout,
     notation,
     playout,
@@ -22,6 +23,7 @@ from go.handicap import fixed_moves
 from go.layout import BLACK, WHITE
 from mcts import verbs
 from mcts.errors import InputError, check_choice, check_number, check_whole
+from mcts.features import Features
 from mcts.game import Encoding, Game, Symmetry, square_symmetries
 from mcts.jit import Record, implement, kernel
 from mcts.state import State, clone
@@ -35,7 +37,7 @@ MOST_KOMI = 1000
 _BOARDS = {"pseudo": pseudo_board, "exact": exact_board}
 _BOARD_INTERFACE = (
     *(board.clear_liberties, board.place, board.touches_empty),
-    *(board.is_last_liberty, board.atari_point, board.add_liberties),
+    *(board.is_last_liberty, board.atari_point, board.joins_into_atari, board.add_liberties),
 )
 _OBSTACLES = {
     rules.OCCUPIED: "there is a stone there",
@@ -61,7 +63,8 @@ def _registered_dtype(capacity: int, liberties: str) -> np.dtype:
             rules.copy_state,
             playout.light_playout,
         ),
-        *(scoring.result, scoring.estimate, scoring.margin, edits.edit),
+        *(scoring.result, scoring.estimate, scoring.margin, scoring.write_owners),
+        *(edits.edit, features.write_move_features),
         *(encoding.write_board, encoding.write_planes, encoding.write_move_view),
     )
     return dtype
@@ -185,6 +188,12 @@ class Go(Game):
                 "go encoding option", option, inspect.signature(encoding.describe).parameters
             )
         return encoding.describe(**options)
+
+    def selfplay_encoding(self) -> Encoding:
+        return encoding.describe(history=1, tactic_planes=True)
+
+    def features(self) -> Features:
+        return features.local_features()
 
     def symmetries(self) -> list[Symmetry]:
         turns = zip(

@@ -69,6 +69,7 @@ def state_dtype(capacity: int, has_exact_liberties: bool) -> np.dtype:
             ("plies", np.int64),
             ("passes", np.int64),  # in a row
             ("ko", np.int64),  # the point that may not be retaken now, or NOWHERE
+            ("last_points", np.int64, 2),  # of the last move and the one before; NOWHERE if a pass
             ("handicap", np.int64),  # stones, for each of which area scoring gives White a point
             ("free_stones", np.int64),  # that Black has yet to place
             ("captures", np.int64, 3),  # by colour: the stones that it has taken
@@ -108,6 +109,11 @@ def neighbours(state: Record, point: int) -> tuple[int, int, int, int]:
 def diagonals(state: Record, point: int) -> tuple[int, int, int, int]:
     above, below = signed(point) - stride(state), signed(point) + stride(state)
     return unsigned(above - 1), unsigned(above + 1), unsigned(below - 1), unsigned(below + 1)
+
+
+@inline
+def surroundings(state: Record, point: int) -> tuple[int, ...]:
+    return neighbours(state, point) + diagonals(state, point)
 
 
 @inline

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from go import point_sets
+from go.board import is_first_side
 from go.layout import EDGE, EMPTY, MOST_POINTS, NOWHERE, neighbours
 from mcts.bits import lowest_bit, pick
 from mcts.jit import Array, Record, inline, signed, unsigned
@@ -126,16 +127,31 @@ def is_last_liberty(state: Record, chain: int, liberty: int) -> bool:
     return word == unsigned(word & _COUNT_MASK) * _WEIGHT[liberty]
 
 
-def atari_point(state: Record, chain: int) -> int:
+@inline
+def _is_one_point(word: int) -> bool:
     """By Cauchy-Schwarz, `count * squares >= sum * sum`, with equality only if all are one point.
 
     So equality means atari, and that point is the mean. The products need more than 32 bits.
     """
-    word = signed(state.liberties[chain])
     count, total = word & _COUNT_MASK, word >> _SUM_SHIFT & _SUM_MASK
-    if count and count * (word >> _SQUARES_SHIFT) == total * total:
-        return unsigned(np.uint32(total) // np.uint32(count))
+    return (count != 0) & (count * (word >> _SQUARES_SHIFT) == total * total)
+
+
+def atari_point(state: Record, chain: int) -> int:
+    word = signed(state.liberties[chain])
+    if _is_one_point(word):
+        return unsigned(np.uint32(word >> _SUM_SHIFT & _SUM_MASK) // np.uint32(word & _COUNT_MASK))
     return unsigned(NOWHERE)
+
+
+def joins_into_atari(state: Record, point: int, colour: int) -> bool:
+    word, around = signed(state.liberties[point]), neighbours(state, point)
+    for side in range(4):
+        is_friend = state.colour[around[side]] == colour
+        is_new = is_friend & is_first_side(state, point, side)
+        word += is_new * signed(state.liberties[state.chain[around[side]]])
+        word -= is_friend * signed(_WEIGHT[point])
+    return _is_one_point(word)
 
 
 def add_liberties(state: Record, chain: int, points: Array) -> None:

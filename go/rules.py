@@ -63,6 +63,7 @@ def play_journalled(state: Record, move: int, journal: Any) -> None:
     else:
         state.passes = 0
         put_stone(state, point_of(state, move), colour_to_move(state), journal)
+    state.last_points[1], state.last_points[0] = state.last_points[0], point_of(state, move)
     state.plies += 1
     state.free_stones = max(state.free_stones - 1, 0)
     if state.free_stones == 0:

@@ -1,13 +1,13 @@
 """Counting: by area, as Tromp and Taylor define it, or by captures."""
 
 from go import board
-from go.layout import BLACK, EDGE, EMPTY, WHITE, neighbours
+from go.layout import BLACK, EDGE, EMPTY, WHITE, neighbours, point_of
 from mcts.bits import local_like
 from mcts.jit import Array, Record, inline, unsigned
 
 
 @inline
-def write_owners(state: Record, owners: Array) -> None:
+def write_reach(state: Record, owners: Array) -> None:
     """Give each point the bits of the colours that it is or reaches. `owners` starts as zeros."""
     stack = local_like(state.chain)
     for colour in (BLACK, WHITE):
@@ -25,11 +25,18 @@ def write_owners(state: Record, owners: Array) -> None:
                     height += 1
 
 
+def write_owners(state: Record, owners: Array) -> None:
+    reach = local_like(state.colour)
+    write_reach(state, reach)
+    for cell in range(len(owners)):
+        owners[cell] = board.sign_of(reach[point_of(state, cell)])
+
+
 @inline
 def area_lead(state: Record) -> int:
     """Black's points less White's."""
     owners, lead = local_like(state.colour), 0
-    write_owners(state, owners)
+    write_reach(state, owners)
     for point in range(len(owners)):
         lead += board.sign_of(owners[point])
     return lead

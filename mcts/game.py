@@ -10,6 +10,7 @@ import numpy as np
 
 from mcts import verbs
 from mcts.errors import InputError, unknown_name
+from mcts.features import Features
 from mcts.jit import is_implemented
 from mcts.state import State
 
@@ -88,6 +89,14 @@ class Game(ABC):
             raise unknown_name(f"{self.name} encoding option", option, [])
         return Encoding(channels=2)
 
+    def selfplay_encoding(self) -> Encoding:
+        """The planes that a strong player should see, though they may give kills away."""
+        return self.encoding()
+
+    def features(self) -> Features | None:
+        """The local features of moves, in a game whose playouts can run on a table of them."""
+        return None
+
     def why_illegal(self, state: State, move: int) -> str:
         return "the rules do not allow it"
 
@@ -126,6 +135,10 @@ class Game(ABC):
     @property
     def has_score(self) -> bool:
         return is_implemented(verbs.margin, self.dtype)
+
+    @property
+    def has_ownership(self) -> bool:
+        return is_implemented(verbs.write_owners, self.dtype)
 
     def __repr__(self) -> str:
         options = ", ".join(f"{name}={value!r}" for name, value in self.rules.items())

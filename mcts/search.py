@@ -2,28 +2,26 @@
 
 import math
 import time
-from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from mcts import interrupts
 from mcts.decision import Candidate, Decision
+from mcts.evaluator import Evaluator
+from mcts.features import Table
 from mcts.game import Game
-from mcts.playouts import Light, Policy, run_playouts
+from mcts.playouts import Light, Policy
 from mcts.randomness import Stream, numpy_generator
 from mcts.settings import MAX_SIMULATIONS, Settings
-from mcts.simulation import find_leaf, finish_leaf, simulate
+from mcts.simulation import NO_LEAF, find_leaf, finish_leaf, simulate, simulate_with_network
 from mcts.state import State, clone
 from mcts.tree import ROOT, clear, copy_subtree, new_tree
 from mcts.verbs import Scratch
 
 SLICE_SECONDS = 0.05  # Ctrl-C, clocks and progress bars all wait for a kernel to return
 _NO_LOGITS = np.zeros(0, np.float32)
-_DIRICHLET_TOTAL = 10.0  # spread over the typical number of moves, as in AlphaZero
-
-# Gives a float32 logit for every move of the game, and the value for the player to move.
-Evaluator = Callable[[np.void], tuple[np.ndarray, float]]
+DIRICHLET_TOTAL = 10.0  # spread over the typical number of moves, as in AlphaZero
 
 
 @runtime_checkable
@@ -36,17 +34,19 @@ class PythonPlayout(Protocol):
 
 
 class Search:
-    """One tree. Leaves get priors from `evaluator`, and values from `playout` or else from it."""
+    """One tree. Leaves get values from `playout`, and perhaps priors from a network or a table."""
 
     def __init__(
         self,
         game: Game,
         settings: Settings,
-        playout: Policy | PythonPlayout | None = Light(),  # noqa: B008 (an empty tuple)
-        evaluator: Evaluator | None = None,
+        playout: Policy | PythonPlayout = Light(),  # noqa: B008 (an empty tuple)
+        prior: Evaluator | Table | None = None,
     ) -> None:
         self.game, self.settings = game, settings
-        self._playout, self._evaluator = playout, evaluator
+        self._playout = playout
+        self.evaluator = prior if isinstance(prior, Evaluator) else None
+        self._table = prior if isinstance(prior, Table) else None
         self._playout_is_python = isinstance(playout, PythonPlayout)
         self._rule = settings.rule(game)
         self._cutoff = game.max_plies if settings.cutoff is None else settings.cutoff
@@ -54,7 +54,7 @@ class Search:
         self.tree = new_tree(game, self._capacity)
         self._spare = new_tree(game, self._capacity if settings.reuses_tree else 0)
         self._scratch = game.scratch()
-        self._leaf, self._playout_state = game.initial_record(), game.initial_record()
+        self._leaf = game.initial_record()
         self._root: State | None = None
         self._slice = 1
 
@@ -75,9 +75,9 @@ class Search:
                 self.tree.value[ROOT] *= -1
         self._root, self._stream = state.copy(), stream
         self._record = clone(state.record)
-        if self._evaluator or self._playout_is_python or self.settings.noise:
+        if self.evaluator or self._playout_is_python or self.settings.noise:
             if not self.tree.child_count[ROOT]:
-                self._simulate_in_python()
+                self._simulate(1)
             self._add_noise()
 
     def _node_of(self, state: State) -> int | None:
@@ -105,7 +105,7 @@ class Search:
     def _add_noise(self) -> None:
         if share := self.settings.noise:
             priors = self.tree.prior[self._children(ROOT)]
-            alphas = np.full(len(priors), _DIRICHLET_TOTAL / self.game.typical_legal_moves)
+            alphas = np.full(len(priors), DIRICHLET_TOTAL / self.game.typical_legal_moves)
             priors += share * (numpy_generator(self._stream).dirichlet(alphas) - priors)
 
     def run(self, simulations: int | None = None, seconds: float | None = None) -> int:
@@ -133,29 +133,31 @@ class Search:
         return done
 
     def _simulate(self, count: int) -> None:
-        if self._evaluator or self._playout_is_python:
+        position = self.tree, self._record, self._leaf, self._rule
+        tools = self._cutoff, self._stream, self._scratch
+        if self._playout_is_python:
             for _ in range(count):
                 self._simulate_in_python()
+        elif self.evaluator:
+            sources = self.evaluator.desk, self._playout, float(self.settings.playout_share)
+            depth, count = simulate_with_network(*position, *sources, *tools, NO_LEAF, count)
+            while count:
+                self.evaluator.reply()
+                depth, count = simulate_with_network(*position, *sources, *tools, depth, count)
         else:
-            tree, root, leaf, rule = self.tree, self._record, self._leaf, self._rule
-            stream, scratch = self._stream, self._scratch
-            simulate(tree, root, leaf, rule, self._playout, self._cutoff, stream, scratch, count)
+            simulate(*position, self._table, self._playout, *tools, count)
 
     def _simulate_in_python(self) -> None:
         tree, leaf, stream, scratch = self.tree, self._leaf, self._stream, self._scratch
         depth, player, is_over, value = find_leaf(
-            tree, self._record, leaf, self._rule, stream, scratch.moves
+            tree, self._record, leaf, self._rule, self._table, stream, scratch.moves
         )
-        logits, plies = _NO_LOGITS, 0
-        if not is_over and self._evaluator:
-            logits, value = self._evaluator(leaf)
-        if not is_over and self._playout is not None:
-            if self._playout_is_python:
-                value, plies = self._playout.play_out(leaf, stream, self._cutoff, scratch)
-            else:
-                value, _, plies = run_playouts(
-                    self._playout, leaf, self._playout_state, stream, self._cutoff, scratch, 1
-                )
+        logits, plies, share = _NO_LOGITS, 0, 1.0
+        if not is_over:
+            if self.evaluator:
+                (logits, value), share = self.evaluator(leaf), self.settings.playout_share
+            outcome, plies = self._playout.play_out(leaf, stream, self._cutoff, scratch)
+            value += share * (outcome - value)
         finish_leaf(tree, depth, player, value, logits, self._rule, scratch.trail, plies)
 
     def _ranked(self, node: int) -> np.ndarray:

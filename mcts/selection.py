@@ -16,7 +16,8 @@ class Rule(NamedTuple):
     uses_priors: bool  # PUCT instead of UCB1
     rave_equivalence: float  # visits at which RAVE and real values weigh the same; 0 is off
     pass_move: int  # or -1. When a pass was played says all about it, so RAVE leaves it alone
-    prunes: bool  # consider only the game's candidate moves, and not every legal one
+    breadth: int  # the moves that are considered: `verbs.LEGAL`, `CANDIDATE` or `CASUAL`
+    caution: float  # in PUCT, an untried move is taken to be this much worse than its position
 
 
 @inline
@@ -54,11 +55,11 @@ def _score_by_puct(tree: Tree, node: int, rule: Rule, node_value: np.float32) ->
             bonus = width * tree.prior[child] / (np.float32(tree.visits[child]) + _ONE)
             tree.scores[child - first] = _blended_value(tree, child, bias) + bonus
     else:
-        # An untried move is taken to be as good as the position it is played in.
+        untried_value = node_value - np.float32(rule.caution)
         for child in children(tree, node):
             visits, mean = np.float32(tree.visits[child]), tree.value[child]
             bonus = width * tree.prior[child] / (visits + _ONE)
-            tree.scores[child - first] = (mean if visits > _ZERO else node_value) + bonus
+            tree.scores[child - first] = (mean if visits > _ZERO else untried_value) + bonus
 
 
 @inline

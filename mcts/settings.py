@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 
+from mcts import verbs
 from mcts.errors import InputError
 from mcts.game import Game
 from mcts.selection import Rule
@@ -15,7 +16,7 @@ _UCB1_EXPLORATION, _RAVE_EXPLORATION, _PUCT_EXPLORATION = 1.4, 0.1, 1.5
 _RAVE_EQUIVALENCE = 1000.0
 
 
-def _physical_memory() -> int:
+def physical_memory() -> int:
     try:
         return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     except (AttributeError, ValueError):  # Windows does not say
@@ -36,7 +37,9 @@ class Settings:
     noise: float = 0.0  # the share of Dirichlet noise in the root's priors
     nodes: int | None = None  # a full tree stops growing, and the search goes on
     reuses_tree: bool = True
-    prunes: bool = True
+    prunes: bool = True  # consider only the game's candidate moves, and not every legal one
+    caution: float = 0.0
+    playout_share: float = 1.0  # of a leaf's value, when a network gives one too
 
     def rule(self, game: Game) -> Rule:
         exploration = self.exploration
@@ -48,7 +51,8 @@ class Settings:
             uses_priors=self.uses_priors,
             rave_equivalence=_RAVE_EQUIVALENCE if self.rave else 0.0,
             pass_move=-1 if game.pass_move is None else game.pass_move,
-            prunes=self.prunes,
+            breadth=verbs.CANDIDATE if self.prunes else verbs.LEGAL,
+            caution=float(self.caution),
         )
 
     def capacity(self, game: Game) -> int:
@@ -65,7 +69,7 @@ class Settings:
             nodes = (self.simulations + 1) * game.most_legal_moves * (1 + self.reuses_tree)
         else:
             return _NODES_WITHOUT_A_BUDGET
-        most = min(MAX_NODES, _physical_memory() // (BYTES_PER_NODE * (1 + self.reuses_tree)))
+        most = min(MAX_NODES, physical_memory() // (BYTES_PER_NODE * (1 + self.reuses_tree)))
         if nodes > most:
             raise InputError(
                 f"{asked} may need {nodes:,} nodes, and this machine's memory holds {most:,}; "

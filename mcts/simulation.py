@@ -1,55 +1,68 @@
 """One simulation: descend to a leaf, value it, and back the value up.
 
-`simulate` does it all in compiled code. When a network or a Python playout must see the leaf,
-the same steps are split in two, `find_leaf` and `finish_leaf`, and the caller works in between.
+`simulate` does it all in compiled code, and `simulate_with_network` returns to Python only for the
+network. For a playout written in Python the same steps are split in two, `find_leaf` and
+`finish_leaf`.
 """
 
 import numpy as np
 
 from mcts import verbs
+from mcts.evaluator import UNKNOWN, Desk, ask, take_reply
+from mcts.features import Table, write_logits
 from mcts.jit import Array, Record, inline, kernel, signed, unsigned
 from mcts.playouts import Policy, play_out
 from mcts.randomness import Stream, below
 from mcts.selection import Rule, select_child
-from mcts.tree import NOBODY, ROOT, Tree, add_children, children
+from mcts.tree import NOBODY, ROOT, Tree, add_children, children, set_priors
 from mcts.verbs import Scratch
+
+NO_LEAF = -1
 
 
 @inline
-def _expand(tree: Tree, node: int, state: Record, rule: Rule, stream: Stream, moves: Array) -> bool:
-    count = verbs.candidate_moves(state, moves) if rule.prunes else verbs.legal_moves(state, moves)
+def expand(
+    tree: Tree,
+    node: int,
+    state: Record,
+    rule: Rule,
+    table: Table | None,
+    stream: Stream,
+    moves: Array,
+) -> bool:
+    """Give a leaf its children, with priors from `table` or else equal ones."""
+    count = verbs.list_moves(state, rule.breadth, moves)
     for index in range(1, count):  # shuffled, since selection takes the first of equals
         other = unsigned(below(stream, index + 1))
         moves[index], moves[other] = moves[other], moves[index]
-    return add_children(tree, node, moves, count)
+    if not add_children(tree, node, moves, count):
+        return False
+    if table is not None:
+        write_logits(table, state, moves, count)
+        set_priors(tree, node, table.logits)
+    return True
 
 
 @inline
-def _descend(
-    tree: Tree, state: Record, rule: Rule, stream: Stream, moves: Array, grows: bool
-) -> int:
-    """Play `state` down to a leaf, noting the way in `tree.path`; return the depth.
-
-    With `grows`, a leaf gets its children on its second visit. Most leaves never have one.
-    """
-    node, depth = unsigned(ROOT), 0
-    while True:
-        if tree.child_count[node] == 0:
-            is_new = tree.visits[node] == 0 and depth > 0
-            if is_new or not grows or verbs.is_over(state):
-                return depth
-            if not _expand(tree, node, state, rule, stream, moves):
-                return depth
-        player = verbs.to_move(state)
-        node = select_child(tree, node, player, rule)
-        tree.mover[node] = player
-        verbs.play(state, signed(tree.move[node]))
-        depth += 1
-        tree.path[depth] = node
+def step_down(tree: Tree, state: Record, depth: int, child: int) -> int:
+    """Play a child's move and note it in `tree.path`; return the new depth."""
+    tree.mover[child] = verbs.to_move(state)
+    verbs.play(state, signed(tree.move[child]))
+    tree.path[depth + 1] = child
+    return depth + 1
 
 
 @inline
-def _back_up(tree: Tree, depth: int, player: int, value: float) -> None:
+def descend(tree: Tree, state: Record, rule: Rule, depth: int) -> int:
+    """Go on from `tree.path[depth]` down to a leaf; return its depth."""
+    while tree.child_count[tree.path[depth]]:
+        child = select_child(tree, tree.path[depth], verbs.to_move(state), rule)
+        depth = step_down(tree, state, depth, child)
+    return depth
+
+
+@inline
+def back_up(tree: Tree, depth: int, player: int, value: float) -> None:
     for level in range(depth + 1):
         node = tree.path[level]
         tree.visits[node] += 1
@@ -86,45 +99,112 @@ def _back_up_rave(
             tree.rave_value[child] += played * (gain - tree.rave_value[child]) / visits
 
 
+@inline
+def _learn(
+    tree: Tree, depth: int, player: int, value: float, trail: Array, plies: int, rule: Rule
+) -> None:
+    back_up(tree, depth, player, value)
+    if rule.rave_equivalence:
+        _back_up_rave(tree, depth, player, value, trail, plies, rule)
+
+
 @kernel
 def simulate(
     tree: Tree,
     root: Record,
     state: Record,
     rule: Rule,
+    table: Table | None,
     policy: Policy,
     cutoff: int,
     stream: Stream,
     scratch: Scratch,
     count: int,
 ) -> None:
+    """A leaf gets its children on its second visit. Most leaves never have one."""
     for _ in range(count):
         verbs.copy_state(state, root)
-        depth = _descend(tree, state, rule, stream, scratch.moves, True)
+        depth = 0
+        while True:
+            depth = descend(tree, state, rule, depth)
+            leaf = tree.path[depth]
+            if (tree.visits[leaf] == 0 and leaf != ROOT) or verbs.is_over(state):
+                break
+            if not expand(tree, leaf, state, rule, table, stream, scratch.moves):
+                break
         player = verbs.to_move(state)
         if verbs.is_over(state):
             value, plies = verbs.result(state), 0
         else:
             value, plies = play_out(policy, state, stream, cutoff, scratch)
-        _back_up(tree, depth, player, value)
-        if rule.rave_equivalence:
-            _back_up_rave(tree, depth, player, value, scratch.trail, plies, rule)
+        _learn(tree, depth, player, value, scratch.trail, plies, rule)
+
+
+@kernel
+def simulate_with_network(
+    tree: Tree,
+    root: Record,
+    state: Record,
+    rule: Rule,
+    desk: Desk,
+    policy: Policy,
+    playout_share: float,
+    cutoff: int,
+    stream: Stream,
+    scratch: Scratch,
+    depth: int,
+    count: int,
+) -> tuple[int, int]:
+    """Stop early if the network must be asked. Return the leaf's depth, and the count still to do.
+
+    `depth` is NO_LEAF at first, and after that what the last call returned.
+    """
+    while count:
+        entry, value, plies = UNKNOWN, 0.0, 0
+        if depth != NO_LEAF:
+            entry = take_reply(desk, 0)
+        else:
+            verbs.copy_state(state, root)
+            depth = descend(tree, state, rule, 0)
+            if verbs.is_over(state):
+                value = verbs.result(state)
+            else:
+                expand(tree, tree.path[depth], state, rule, None, stream, scratch.moves)
+                entry = ask(desk, 0, state)
+                if entry == UNKNOWN:
+                    return depth, count
+        player = verbs.to_move(state)
+        if entry != UNKNOWN:
+            set_priors(tree, tree.path[depth], desk.answers[entry])
+            value = desk.answers[entry, -1]
+            if playout_share:
+                outcome, plies = play_out(policy, state, stream, cutoff, scratch)
+                value += playout_share * (outcome - value)
+        _learn(tree, depth, player, value, scratch.trail, plies, rule)
+        depth, count = NO_LEAF, count - 1
+    return NO_LEAF, 0
 
 
 @kernel
 def find_leaf(
-    tree: Tree, root: Record, state: Record, rule: Rule, stream: Stream, moves: Array
+    tree: Tree,
+    root: Record,
+    state: Record,
+    rule: Rule,
+    table: Table | None,
+    stream: Stream,
+    moves: Array,
 ) -> tuple[int, int, bool, float]:
     """Leave `state` at a new leaf, and give that its children.
 
     Returns the depth, the player to move, whether the game is over there, and if so its result.
     """
     verbs.copy_state(state, root)
-    depth = _descend(tree, state, rule, stream, moves, False)
+    depth = descend(tree, state, rule, 0)
     player = signed(verbs.to_move(state))
     if verbs.is_over(state):
         return depth, player, True, verbs.result(state)
-    _expand(tree, tree.path[depth], state, rule, stream, moves)
+    expand(tree, tree.path[depth], state, rule, table, stream, moves)
     return depth, player, False, 0.0
 
 
@@ -139,21 +219,7 @@ def finish_leaf(
     trail: Array,
     plies: int,
 ) -> None:
-    """Back up the value of the leaf that was found last.
-
-    Its priors become the softmax of `logits` (one for each move of the game, or none at all)
-    over its children alone: illegal moves are zeroed and the rest renormalised.
-    """
-    leaf = tree.path[depth]
+    """Back up the value of the leaf that was found last. `logits` may be empty."""
     if len(logits):
-        top, total = np.float32(-1e30), np.float32(0)
-        for child in children(tree, leaf):
-            top = max(top, logits[tree.move[child]])
-        for child in children(tree, leaf):
-            tree.prior[child] = np.exp(logits[tree.move[child]] - top)
-            total += tree.prior[child]
-        for child in children(tree, leaf):
-            tree.prior[child] /= total
-    _back_up(tree, depth, player, value)
-    if rule.rave_equivalence:
-        _back_up_rave(tree, depth, player, value, trail, plies, rule)
+        set_priors(tree, tree.path[depth], logits)
+    _learn(tree, depth, player, value, trail, plies, rule)

@@ -13,8 +13,6 @@ from mcts.jit import Array, Record, inline, kernel, signed
 if TYPE_CHECKING:
     from mcts.game import Game
 
-_LEGAL, _CANDIDATE, _CASUAL = range(3)
-
 
 @inline
 def take_step(state: Record, step: int) -> None:
@@ -38,13 +36,7 @@ def _status(state: Record) -> tuple[int, bool, float, np.uint64]:
 
 @kernel
 def _list_moves(state: Record, which: int, moves: Array) -> int:
-    if verbs.is_over(state):
-        return 0
-    if which == _LEGAL:
-        return verbs.legal_moves(state, moves)
-    if which == _CANDIDATE:
-        return verbs.candidate_moves(state, moves)
-    return verbs.casual_moves(state, moves)
+    return 0 if verbs.is_over(state) else verbs.list_moves(state, which, moves)
 
 
 @kernel
@@ -55,6 +47,11 @@ def _kills(state: Record, move: int) -> int:
 @kernel
 def _margin(state: Record) -> float:
     return verbs.margin(state)
+
+
+@kernel
+def value_for(state: Record, player: int) -> float:
+    return verbs.value_for(state, player)
 
 
 @kernel
@@ -108,13 +105,13 @@ class State:
         return moves[: _list_moves(self.record, which, moves)]
 
     def legal_moves(self) -> np.ndarray:
-        return self._listed(_LEGAL)
+        return self._listed(verbs.LEGAL)
 
     def candidate_moves(self) -> np.ndarray:
-        return self._listed(_CANDIDATE)
+        return self._listed(verbs.CANDIDATE)
 
     def casual_moves(self) -> np.ndarray:
-        return self._listed(_CASUAL)
+        return self._listed(verbs.CASUAL)
 
     def kills(self, move: int) -> int:
         return _kills(self.record, int(move))

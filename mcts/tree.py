@@ -61,6 +61,31 @@ def new_tree(game: Game, capacity: int) -> Tree:
     )
 
 
+def new_forest(game: Game, capacity: int, count: int) -> Tree:
+    """Many trees in one: every array has a row for each."""
+    return Tree(*(np.zeros((count, len(field)), field.dtype) for field in new_tree(game, capacity)))
+
+
+@inline
+def tree_in(forest: Tree, row: int) -> Tree:
+    return Tree(
+        forest.move[row],
+        forest.mover[row],
+        forest.visits[row],
+        forest.value[row],
+        forest.prior[row],
+        forest.rave_visits[row],
+        forest.rave_value[row],
+        forest.first_child[row],
+        forest.child_count[row],
+        forest.size[row],
+        forest.path[row],
+        forest.scores[row],
+        forest.first_player[row],
+    )
+
+
+@inline
 def clear(tree: Tree, player: int) -> None:
     tree.size[0] = 1
     tree.mover[ROOT] = player
@@ -93,6 +118,22 @@ def add_children(tree: Tree, node: int, moves: Array, count: int) -> bool:
         tree.rave_visits[child] = RAVE_HEAD_START
         tree.rave_value[child] = 0.0
     return True
+
+
+@inline
+def set_priors(tree: Tree, node: int, logits: Array) -> None:
+    """The softmax of `logits`, which has one for each move of the game, over the children alone.
+
+    So illegal moves are zeroed and the rest renormalised.
+    """
+    top, total = np.float32(-1e30), np.float32(0)
+    for child in children(tree, node):
+        top = max(top, logits[tree.move[child]])
+    for child in children(tree, node):
+        tree.prior[child] = np.exp(logits[tree.move[child]] - top)
+        total += tree.prior[child]
+    for child in children(tree, node):
+        tree.prior[child] /= total
 
 
 @inline

@@ -16,6 +16,8 @@ from mcts.bits import copy_all_but
 from mcts.jit import Array, Record, generic, implement, inline
 from mcts.randomness import Stream, below
 
+LEGAL, CANDIDATE, CASUAL = range(3)  # the lists of moves, each a part of the one before
+
 
 class Scratch(NamedTuple):
     """Working space, so that no verb needs to allocate."""
@@ -125,6 +127,19 @@ def margin(state: Record) -> float:
 
 
 @generic
+def write_owners(state: Record, owners: Array) -> None:
+    """Write whom each cell counts for: +1 the first player, -1 the second, 0 neither."""
+
+
+@generic
+def write_move_features(
+    state: Record, lexicon: Array, moves: Array, count: int, features: Array
+) -> None:
+    """Write a row of feature numbers for each of some candidate moves; see `mcts.features`."""
+    raise NotImplementedError
+
+
+@generic
 def edit(state: Record, step: int) -> None:
     """Apply a step of a game record that is not a move. Such steps are negative."""
 
@@ -145,6 +160,15 @@ def light_playout(
 
 
 @inline
+def list_moves(state: Record, which: int, moves: Array) -> int:
+    if which == LEGAL:
+        return legal_moves(state, moves)
+    if which == CANDIDATE:
+        return candidate_moves(state, moves)
+    return casual_moves(state, moves)
+
+
+@inline
 def play_on_trail(state: Record, move: int, ply: int, scratch: Scratch) -> None:
     scratch.trail[ply] = 2 * move + to_move(state)
     play(state, move)
@@ -160,7 +184,7 @@ def value_for(state: Record, player: int) -> float:
 _REQUIRED = (legal_moves, play, to_move, is_over, result, key, write_board, write_planes)
 _OPTIONAL = (
     *(copy_state, candidate_moves, casual_moves, random_move, light_playout),
-    *(kills, write_move_view, estimate, margin, edit),
+    *(kills, write_move_view, estimate, margin, write_owners, write_move_features, edit),
 )
 
 

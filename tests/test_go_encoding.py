@@ -62,6 +62,45 @@ def test_options_only_leave_planes_out(options, kept):
     assert (planes_of(state, **options) == planes_of(state)[:, kept]).all()
 
 
+def plain_tactics(state):
+    game, mover = state.game, BLACK + state.to_move
+    slow = SlowBoard(game.size, game.size)
+    slow.colours = dict(zip(slow.colours, colours(state), strict=True))
+
+    def after(point, colour):
+        """The new stone's liberties, with the captured stones next to it; and those stones."""
+        slow.colours[point] = colour
+        enemies = [each for each in slow.neighbours(point) if slow.colours[each] == 3 - colour]
+        taken = [each for each in enemies if not slow.liberties(each)]
+        count = len(slow.liberties(point)) + len(taken)
+        slow.colours[point] = 0
+        return max(count, 1), taken
+
+    rows = []
+    for move, (point, colour) in enumerate(list(slow.colours.items())):
+        row = [state.moves[-1:] == [move], state.moves[-2:-1] == [move]]
+        if colour:
+            rows.append([*row, len(slow.liberties(point)) == 3, *[0] * 8])
+            continue
+        reached = {slow.colours[each] for each in slow.flood(point)[1]}
+        (own, taken), (enemy, _) = after(point, mover), after(point, 3 - mover)
+        row += [0, reached == {mover}, reached == {3 - mover}, bool(taken)]
+        rows.append([*row, own == 1, own == 2, own == 3, enemy == 1, enemy == 2])
+    return np.array(rows)
+
+
+@pytest.mark.parametrize("liberties", ["pseudo", "exact"])
+def test_tactic_planes_agree_with_a_plain_encoder(liberties):
+    game, seen = Go(6, liberties=liberties), 0
+    for seed in range(100):
+        state = random_opening(game, seed % 50, new_stream(seed))
+        if not state.is_over:
+            planes = planes_of(state, tactic_planes=True)
+            assert (planes == np.hstack([planes_of(state), plain_tactics(state)])).all()
+            seen |= planes.max(axis=0)
+    assert seen.all()
+
+
 def test_a_view_is_the_square_round_the_move():
     state = Go(5).position("A2,A1,E5")  # White's A1 is in atari
     view = encoders.views(state.game, np.array([state.record]), [state.game.parse_move("B1")])

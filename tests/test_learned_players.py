@@ -46,20 +46,22 @@ def test_the_g2g_shortlist(chances, expected):
     assert moves[: make_shortlist(np.array(chances, float), moves, 0.8)].tolist() == expected
 
 
-@pytest.mark.parametrize("name", ["alak", "go"])
-@pytest.mark.parametrize("task", ["kills", "prior"])
-def test_each_shipped_export_agrees_with_its_keras_file(name, task):
-    from training.fitting.with_keras import KerasNetwork
+@pytest.mark.parametrize(
+    "folder", ["alak-kills", "alak-prior", "alak-selfplay", "go9-kills", "go9-selfplay"]
+)
+def test_each_shipped_export_agrees_with_its_keras_file(folder):
+    from training.fitting.with_keras import keras_network
 
-    game = make_game(name)
-    model, states = _shipped.find_model(None, game, task), positions(game, 60)
+    model = alakgo.load(_shipped.FOLDER / folder)
+    game, task = make_game(model.card["game"]), model.card["task"]
+    states = positions(game, 60)
     records, encoding = np.array([state.record for state in states]), model._encoding(game)
     if encoding:
         inputs = encoders.planes(game, encoding, records)
     else:
         inputs = encoders.views(game, records, [state.legal_moves()[-1] for state in states])
-    assert model._network(game, task)(inputs) == pytest.approx(
-        KerasNetwork(model)(inputs), abs=5e-3
+    assert model._network(game, task, "float32")(inputs) == pytest.approx(
+        keras_network(game, model)(inputs), abs=5e-3
     )
     assert sum(file.stat().st_size for file in model.path.iterdir()) < 5 * 2**20
 
@@ -72,7 +74,7 @@ def test_the_compiled_g2g_playout_draws_from_the_python_shortlist():
 
 
 def test_the_compiled_prior_playout_draws_in_proportion_to_the_prior():
-    player = entrant(ALAK, "policy").build()
+    player = entrant(ALAK, f"policy:model={_shipped.FOLDER / 'alak-prior'}").build()
     policy = learned_playout(ALAK, _shipped.find_model(None, ALAK, "prior"), temperature=1.0)
     for state in positions(ALAK, 12):
         candidates, counts = (
@@ -145,12 +147,23 @@ def test_every_alak_player_beats_random(player):
     assert alakgo.arena("alak", player, "random", games=12, jobs=1).pairs[0]["wins"] >= 10
 
 
-@pytest.mark.parametrize("player", ["policy", "az:sims=8", "mcts:sims=300"])
+@pytest.mark.parametrize(
+    "player",
+    [
+        "policy",
+        "az:sims=8",
+        "az:sims=8,mix=0.5,playout=patterns",
+        "mcts:sims=300",
+        "mcts:sims=100,playout=patterns,prior=patterns",
+    ],
+)
 def test_go_players_beat_random(player):
     assert alakgo.arena("go", player, "random", games=6).pairs[0]["wins"] >= 5
 
 
-@pytest.mark.parametrize("playout", ["greedy", "g2g", "prior"])
+@pytest.mark.parametrize(
+    "playout", ["greedy", "g2g", "prior", "patterns", f"g2g,model={_shipped.FOLDER / 'go9-kills'}"]
+)
 def test_go_playouts_see_who_has_won(playout):
     walls = "E1,F1,E2,F2,E3,F3,E4,F4,E5,F5,E6,F6,E7,F7,E8,F8,E9,F9"
     player = f"mcts:sims=4,playout={playout}"

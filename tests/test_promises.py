@@ -29,16 +29,20 @@ PARAMETERS = {
     "play": """game first second playouts verbose resume save comments overwrite seed
         move_timeout""",
     "players": "",
+    "selfplay": """game output minutes config init search sims layers batch_size learning_rate
+        reuse window openings cutoff parallel_games runtime disk opponents exam_games seed jobs
+        overwrite""",
     "solve": "game positions to_move",
     "train": """task data output backend epochs layers batch_size learning_rate
         class_weights init max_rows size history liberty_planes ko_plane legal_plane
-        seed overwrite""",
+        teacher balance seed overwrite""",
 }
 MEMBERS = {
     "Dataset": "games_table summary to_pandas",
     "InputError": "",
     "Model": "metrics summary",
     "Report": "summary",
+    "Run": "dataset model summary to_pandas",
     "Tournament": "cross_table games_table pairs players ratings summary to_pandas",
 }
 

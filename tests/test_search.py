@@ -5,18 +5,20 @@ import pytest
 
 import alakgo
 from alakgo._games import make_game
+from mcts.evaluator import Evaluator
 from mcts.playouts import Light, NoPlayout, run_playouts
 from mcts.randomness import new_stream
 from mcts.search import Search
 from mcts.settings import Settings
 from mcts.state import clone
 from mcts.tree import RAVE_HEAD_START, ROOT
+from training import encoders
 
 TICTACTOE, ALAK = make_game("tictactoe"), make_game("alak")
 
 
 def searched(state, simulations, playout=None, evaluator=None, **settings):
-    playout = Light() if playout is None and evaluator is None else playout
+    playout = Light() if playout is None else playout
     search = Search(state.game, Settings(simulations, **settings), playout, evaluator)
     search.move_to(state, new_stream(3))
     search.run(simulations)
@@ -107,13 +109,61 @@ def test_a_full_tree_stops_growing_and_the_search_goes_on():
     assert sum(visits_of(search).values()) == 2000
 
 
-def test_priors_are_renormalised_over_the_legal_moves():
-    logits = np.array([9, 9, 0, math.log(3), 0, 0, 0, 0, 0], np.float32)
+def evaluator_of(game, network):
+    return Evaluator(game, game.encoding(), network)
+
+
+def by_cell(weights, value=0.0):
+    """A network that treats all orientations alike: a cell's logit goes by what is next to it."""
+
+    def network(planes):
+        stones = np.pad((planes[..., 0] + 2.0 * planes[..., 1]).reshape(-1, 3, 3), 1)[1:-1]
+        near = (
+            stones[:, :-2, 1:-1] + stones[:, 2:, 1:-1] + stones[:, 1:-1, :-2] + stones[:, 1:-1, 2:]
+        )
+        return np.column_stack(
+            [weights * near.reshape(-1, 9), np.full(len(planes), math.atanh(value))]
+        )
+
+    return network
+
+
+def test_priors_are_turned_back_and_renormalised_over_the_legal_moves():
+    for moves in ("1,2", "3,2", "9,6", "7,4", "5,1,8"):
+        state = TICTACTOE.position(moves)
+        planes = encoders.planes(TICTACTOE, TICTACTOE.encoding(), np.array([state.record]))
+        weights = np.exp(by_cell(0.7)(planes)[0, state.legal_moves()])
+        evaluator = evaluator_of(TICTACTOE, by_cell(0.7))
+        search = searched(state, 1, evaluator=evaluator, uses_priors=True)
+        block = search._children(ROOT)
+        priors = search.tree.prior[block][np.argsort(search.tree.move[block])]
+        assert priors == pytest.approx(weights / weights.sum(), rel=1e-5)
+
+
+def test_the_cache_saves_evaluations_and_changes_no_search():
+    roomy, cramped = (evaluator_of(TICTACTOE, by_cell(0.3, 0.1)) for _ in range(2))
+    cramped.desk = cramped.desk._replace(hashes=cramped.desk.hashes[:1])
+    options = {"uses_priors": True, "playout_share": 0.0}
+    searches = [
+        searched(TICTACTOE.start(), 900, None, each, **options) for each in (roomy, cramped)
+    ]
+    assert visits_of(searches[0]) == visits_of(searches[1])
+    assert roomy.evaluations < 0.9 * cramped.evaluations
+
+
+class SureLoss:
+    def play_out(self, record, stream, cutoff, scratch):
+        return -1.0, 0
+
+
+@pytest.mark.parametrize("share", [0.0, 0.25, 1.0])
+@pytest.mark.parametrize(("playout", "outcome"), [(NoPlayout(), 0.0), (SureLoss(), -1.0)])
+def test_a_leaf_blends_the_network_with_the_playout(share, playout, outcome):
+    evaluator = evaluator_of(TICTACTOE, by_cell(0.0, 0.6))
     search = searched(
-        TICTACTOE.position("1,2"), 200, evaluator=lambda _: (logits, 0.0), uses_priors=True
+        TICTACTOE.start(), 1, playout, evaluator, uses_priors=True, playout_share=share
     )
-    priors = {each.move: each.prior for each in search.decision().candidates}
-    assert priors == pytest.approx({3: 3 / 9, **dict.fromkeys([2, 4, 5, 6, 7, 8], 1 / 9)})
+    assert -search.decision().value == pytest.approx(0.6 * (1 - share) + outcome * share)
 
 
 def test_noise_changes_the_root_priors_and_keeps_their_sum():

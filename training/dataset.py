@@ -34,9 +34,14 @@ DATASET = Format(
 _PARQUET_OPTIONS = {
     "compression": "zstd",
     "use_dictionary": ["move"],
+    "column_encoding": dict.fromkeys(
+        ("game", "ply", "player", "board.list.element", "action", "kills", "outcome"),
+        "DELTA_BINARY_PACKED",
+    ),
     "write_statistics": ["game"],
     "write_batch_size": 2**14,
 }
+SELFPLAY = "selfplay"  # the name of both players in the games of a self-play run
 GameMaker = Callable[..., Game]  # from a name and rule options
 
 
@@ -82,18 +87,41 @@ class DatasetWriter:
             return False
         return True
 
+    def continue_from(self, dataset: Dataset) -> None:
+        """Count in all the shards of the finished dataset in this folder."""
+        for index, contents in enumerate(dataset._contents(), dataset._first_shard):
+            self._tally(index, Shard(_parse(contents[0]), _parse(contents[1], ["kills"])), contents)
+
+    def append(self, shard: Shard) -> None:
+        self.write(max(self._tallies, default=-1) + 1, shard)
+
+    def forget_oldest(self, most_bytes: float) -> None:
+        """Count out shards until the rest fit, or one is left."""
+        while len(self._tallies) > 1 and self._total("bytes") > most_bytes:
+            del self._tallies[min(self._tallies)]
+
+    def remove_strays(self) -> None:
+        """Delete the shards that are not counted in."""
+        counted = {path for index in self._tallies for path in _paths(self.folder, index)}
+        for path in set(self.folder.rglob("part-*.parquet")) - counted:
+            path.unlink()
+
+    def _total(self, key: str) -> Any:
+        return sum(tally[key] for tally in self._tallies.values())
+
     def _tally(self, index: int, shard: Shard, contents: list[bytes]) -> None:
         kills = np.minimum(shard.rows["kills"].to_numpy(), KILL_CLASSES - 1)
         results = shard.games["result"].fill_null(-2).to_numpy()
         self._tallies[index] = {
             "digest": _digest(contents),
+            "bytes": sum(map(len, contents)),
             "kills": np.bincount(kills, minlength=KILL_CLASSES),
             "results": np.bincount(1 - results, minlength=4),
         }
 
     def finish(self, job: Mapping[str, Any], game: Game, **facts: Any) -> None:
-        tallies = [self._tallies[index] for index in range(len(self._tallies))]
-        kills, results = (sum(tally[key] for tally in tallies) for key in ("kills", "results"))
+        first, kills, results = min(self._tallies), self._total("kills"), self._total("results")
+        tallies = [self._tallies[first + index] for index in range(len(self._tallies))]
         DATASET.write(
             self.folder,
             job,
@@ -107,6 +135,7 @@ class DatasetWriter:
             results=dict(
                 zip(("first", "draw", "second", "unknown"), np.array(results).tolist(), strict=True)
             ),
+            first_shard=first,
             shards=[tally["digest"] for tally in tallies],
         )
 
@@ -126,9 +155,20 @@ class Dataset:
     def _fingerprint(self) -> str:
         return _digest([" ".join(self.manifest["shards"]).encode()])
 
-    def _contents(self) -> Iterator[list[bytes]]:
+    def _citation(self) -> dict[str, Any]:
+        """What a model's card says of it."""
+        facts = {key: self.manifest[key] for key in ("games", "rows", "players", "seed")}
+        return {"name": self.path.name, "fingerprint": self._fingerprint, **facts}
+
+    @property
+    def _first_shard(self) -> int:
+        return self.manifest.get("first_shard", 0)
+
+    def _contents(self, skipped: int = 0) -> Iterator[list[bytes]]:
         """The two files of each shard, checked: kernels trust the moves in them."""
-        for index, digest in enumerate(self.manifest["shards"]):
+        for index, digest in enumerate(
+            self.manifest["shards"][skipped:], self._first_shard + skipped
+        ):
             paths = _paths(self.path, index)
             contents = [path.read_bytes() for path in paths if path.is_file()]
             if _digest(contents) != digest:
@@ -138,8 +178,8 @@ class Dataset:
                 )
             yield contents
 
-    def _shards(self, columns: list[str] | None = None) -> Iterator[Shard]:
-        for games, rows in self._contents():
+    def _shards(self, columns: list[str] | None = None, skipped: int = 0) -> Iterator[Shard]:
+        for games, rows in self._contents(skipped):
             yield Shard(_parse(games), _parse(rows, columns))
 
     def to_pandas(self) -> pd.DataFrame:
@@ -151,7 +191,7 @@ class Dataset:
         return pa.concat_tables(_parse(games) for games, _ in self._contents()).to_pandas()
 
     def summary(self) -> dict[str, Any]:
-        hidden = ("job", "shards", "complete", "format")
+        hidden = ("job", "shards", "first_shard", "complete", "format")
         facts = {key: value for key, value in self.manifest.items() if key not in hidden}
         return {"kind": "dataset", "path": str(self.path), **facts}
 

@@ -34,6 +34,13 @@ def _write_kills(states: Array, moves: Array, kills: Array) -> None:
             kills[row, moves[index]] = min(verbs.kills(states[row], signed(moves[index])), 127)
 
 
+@kernel
+def _write_masks(states: Array, which: int, moves: Array, masks: Array) -> None:
+    for row in range(len(states)):
+        for index in range(verbs.list_moves(states[row], which, moves)):
+            masks[row, moves[index]] = True
+
+
 def codes_of(encoding: Encoding) -> np.ndarray:
     return np.array(encoding.codes, np.int64)
 
@@ -51,6 +58,13 @@ def views(game: Game, states: np.ndarray, moves: np.ndarray) -> np.ndarray:
     encoded = np.zeros((len(moves), *game.view_shape), np.uint8)
     _write_views(states, np.array(moves, np.int32), encoded)
     return encoded
+
+
+def legal_masks(game: Game, states: np.ndarray, which: int = verbs.LEGAL) -> np.ndarray:
+    """(states, moves): whether each move is on one of the game's lists."""
+    masks = np.zeros((len(states), game.move_count), bool)
+    _write_masks(states, which, game.scratch().moves, masks)
+    return masks
 
 
 def kills_of_every_move(game: Game, states: np.ndarray) -> np.ndarray:

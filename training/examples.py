@@ -2,7 +2,8 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +19,9 @@ from training.replay import positions_at
 from training.tables import flattened
 
 Examples = dict[str, np.ndarray]  # arrays with one entry for each row
+Encoder = Callable[[np.ndarray, pa.Table], Examples]  # from states, and their rows
 
+ANY_ROW = "any"  # in place of a task
 HELD_OUT_SHARE = 0.1
 _STATE_BYTES_AT_ONCE = 2**24
 _MEMORY_FOR_EXAMPLES = 600 * 2**20
@@ -47,12 +50,20 @@ def held_out_rows(examples: Examples) -> np.ndarray:
     return examples["lot"] < np.clip(HELD_OUT_SHARE, np.nextafter(lots[0], 1), lots[-1])
 
 
+def split(examples: Examples) -> tuple[Examples, Examples, np.ndarray]:
+    """Use `examples` up. Return training rows, held-out ones, and which of these are unseen."""
+    is_held_out = held_out_rows(examples)
+    held_out = subset(examples, is_held_out)
+    training = {name: examples.pop(name)[~is_held_out] for name in list(examples)}
+    return training, held_out, ~np.isin(held_out["identity"], training["identity"])
+
+
 def _suits(task: str, game: Game, rows: pa.Table) -> np.ndarray:
     """A pass has no place on the board for a kill classifier to look at. And where there are
     searches for a prior to learn from, it should not learn the random moves between them."""
     if task == "kills":
         return rows["action"].to_numpy() != game.pass_move
-    if "visits" in rows.column_names:
+    if task == "prior" and "visits" in rows.column_names:
         return rows["visits"].is_valid().to_numpy()
     return np.ones(len(rows), bool)
 
@@ -77,13 +88,39 @@ def _chunks(
             yield states, shard.rows.take(rows), lots[owners[rows]]
 
 
-def _rows_on_board(dataset: Dataset, game: Game) -> int:
+def rows_on_board(dataset: Dataset, game: Game) -> int:
     sizes = dataset.manifest.get("rows_by_size")
     if sizes is None:
         return (
             len(dataset) if dataset.manifest["rules"].get("size") == game.rules.get("size") else 0
         )
     return int(sizes.get(str(game.rules["size"]), 0))
+
+
+def gather(
+    task: str, datasets: Sequence[Dataset], game: Game, encode: Encoder, max_rows: int, seed: int
+) -> Examples:
+    """Encode the rows that suit `task`; a random sample of them, if there are over `max_rows`."""
+    for dataset in datasets:
+        if (other := dataset.manifest["game"]) != game.name:
+            raise InputError(f"'{dataset.path}' holds games of {other}; give data for {game.name}")
+    available = sum(rows_on_board(dataset, game) for dataset in datasets)
+    if others := sum(map(len, datasets)) - available:
+        log.warning(f"{others:,} rows are left out: their board is not {game.rules['size']} wide")
+    if available > max_rows:
+        log.info(f"Using a sample of about {max_rows:,} of {available:,} rows; see --max-rows.")
+    share, generator = max_rows / max(available, 1), np.random.default_rng(seed)
+    parts: list[Examples] = []
+    with progress("encoding", min(available, max_rows)) as advance:
+        for dataset in datasets:
+            board = dataset._game(**{name: game.rules[name] for name in game.model_rules})
+            for states, rows, lots in _chunks(dataset, board, share, generator, task):
+                parts.append({**encode(states, rows), "lot": lots})
+                advance(len(lots))
+    if not parts:
+        names = ", ".join(f"'{dataset.path}'" for dataset in datasets)
+        raise InputError(f"{names}: no rows to use for {game!r}; give other data")
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
 
 
 def collect(
@@ -94,36 +131,13 @@ def collect(
     max_rows: int | None,
     seed: int,
 ) -> Examples:
-    """Encode the rows; a random sample of them, if they are more than `max_rows` or memory."""
-    for dataset in datasets:
-        if (other := dataset.manifest["game"]) != game.name:
-            raise InputError(f"'{dataset.path}' holds games of {other}; give data for {game.name}")
-    available = sum(_rows_on_board(dataset, game) for dataset in datasets)
-    if others := sum(map(len, datasets)) - available:
-        log.warning(f"{others:,} rows are left out: their board is not {game.rules['size']} wide")
-    if max_rows is None:
-        row_bytes = (
-            32 + math.prod(input_shape(game, encoding)) + 2 * game.move_count * bool(encoding)
-        )
-        max_rows = _MEMORY_FOR_EXAMPLES // row_bytes
-    if available > max_rows:
-        log.info(f"Using a sample of about {max_rows:,} of {available:,} rows; see --max-rows.")
-    share, generator = max_rows / max(available, 1), np.random.default_rng(seed)
-    parts: list[Examples] = []
-    with progress("encoding", min(available, max_rows)) as advance:
-        for dataset in datasets:
-            board = dataset._game(**{name: game.rules[name] for name in game.model_rules})
-            for states, rows, lots in _chunks(dataset, board, share, generator, task):
-                encode = _prior_examples if task == "prior" else _kill_examples
-                parts.append({**encode(game, encoding, states, rows), "lot": lots})
-                advance(len(lots))
-    if not parts:
-        names = ", ".join(f"'{dataset.path}'" for dataset in datasets)
-        raise InputError(f"{names}: no rows to use for {game!r}; give other data")
-    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+    """A network's examples; by default as many as fit in memory."""
+    row_bytes = 32 + math.prod(input_shape(game, encoding)) + 2 * game.move_count * bool(encoding)
+    encode = partial(_prior_examples if task == "prior" else _kill_examples, game, encoding)
+    return gather(task, datasets, game, encode, max_rows or _MEMORY_FOR_EXAMPLES // row_bytes, seed)
 
 
-def _identities(game: Game, rows: pa.Table, with_move: bool) -> np.ndarray:
+def identities(game: Game, rows: pa.Table, with_move: bool) -> np.ndarray:
     """A hash of each row's board, and perhaps move, that is the same under every symmetry."""
     generator = np.random.default_rng(0)
     cell_codes = generator.integers(2**62, size=game.cell_count)
@@ -149,7 +163,7 @@ def _kill_examples(
     examples = {
         "move": moves,
         "label": np.minimum(rows["kills"].to_numpy(), KILL_CLASSES - 1).astype(np.int8),
-        "identity": _identities(game, rows, with_move=encoding is None),
+        "identity": identities(game, rows, with_move=encoding is None),
     }
     if encoding is None:
         return {**examples, "inputs": encoders.views(game, states, moves)}
@@ -158,30 +172,32 @@ def _kill_examples(
     return {**examples, "inputs": inputs, "labels": np.minimum(labels, KILL_CLASSES - 1)}
 
 
+def policy_targets(game: Game, states: np.ndarray, rows: pa.Table) -> np.ndarray:
+    """The search's policy, or its visits, or else the move played. ILLEGAL marks the rest."""
+    shares = np.zeros((len(rows), game.move_count), np.float32)
+    if "visits" in rows.column_names:
+        candidates, offsets = flattened(rows["candidates"])
+        owners = np.repeat(np.arange(len(rows)), np.diff(offsets))
+        weights = rows["policy" if "policy" in rows.column_names else "visits"]
+        shares[owners, candidates] = weights.combine_chunks().flatten().to_numpy()
+    else:
+        shares[np.arange(len(rows)), rows["action"].to_numpy()] = 1
+    is_illegal = ~encoders.legal_masks(game, states) & (shares == 0)
+    return np.where(is_illegal, ILLEGAL, shares / shares.sum(axis=1, keepdims=True))
+
+
 def _prior_examples(
     game: Game, encoding: Encoding | None, states: np.ndarray, rows: pa.Table
 ) -> Examples:
-    """The policy target is the search's visits, or else the move played; ILLEGAL marks the rest.
-
-    The value target is the outcome, averaged with the search's value where there is one.
-    """
+    """The value target is the outcome, averaged with the search's value where there is one."""
     assert encoding is not None
-    count, moves = len(rows), rows["action"].to_numpy()
     value = outcome = np.array(rows["outcome"].to_numpy(), np.float32)  # NaN where unknown
-    visits = np.zeros((count, game.move_count), np.float32)
     if "visits" in rows.column_names:
-        candidates, offsets = flattened(rows["candidates"])
-        owners = np.repeat(np.arange(count), np.diff(offsets))
-        visits[owners, candidates] = flattened(rows["visits"])[0]
         value = (outcome + rows["value"].to_numpy()) / 2
-    else:
-        visits[np.arange(count), moves] = 1
-    is_illegal = (encoders.kills_of_every_move(game, states) == ILLEGAL) & (visits == 0)
-    policy = np.where(is_illegal, ILLEGAL, visits / visits.sum(axis=1, keepdims=True))
     return {
         "inputs": encoders.planes(game, encoding, states),
-        "policy": policy.astype(np.float16),
+        "policy": policy_targets(game, states, rows).astype(np.float16),
         "value": value.astype(np.float32),
         "outcome": outcome,
-        "identity": _identities(game, rows, with_move=False),
+        "identity": identities(game, rows, with_move=False),
     }

@@ -1,10 +1,14 @@
 """Runs tasks on threads, and hands back their results in order."""
 
+import contextlib
 import os
+import platform
+import re
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import TypeVar
 
 from mcts import interrupts
@@ -21,6 +25,13 @@ def job_count(jobs: int | None) -> int:
         return check_whole("--jobs", jobs, 1, MAX_JOBS)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, MAX_JOBS)
+
+
+def processor() -> str:
+    with contextlib.suppress(OSError):
+        if found := re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()):
+            return found[1]
+    return platform.processor() or platform.machine()
 
 
 def ordered_map(

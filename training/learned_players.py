@@ -8,10 +8,9 @@ import numpy as np
 from mcts import verbs
 from mcts.decision import Candidate, Decision
 from mcts.game import Encoding, Game
-from mcts.jit import Record, kernel
 from mcts.players import Player
 from mcts.randomness import Stream, draw_below
-from mcts.state import State
+from mcts.state import State, value_for
 from training import encoders
 from training.g2g import make_shortlist
 from training.metrics import log_softmax
@@ -33,14 +32,9 @@ class PlanesReader:
         return self._network(self._planes)[0]
 
     def evaluate(self, record: np.void) -> tuple[np.ndarray, float]:
-        """A prior's logits and value, as a search asks for them."""
+        """A prior's logits and value."""
         outputs = self.outputs(record)
         return outputs[:-1], math.tanh(outputs[-1])
-
-
-@kernel
-def _value_for(state: Record, player: int) -> float:
-    return verbs.value_for(state, player)
 
 
 class ModelPlayer(Player):
@@ -63,7 +57,7 @@ class ModelPlayer(Player):
             scratch.trail[plies] = 2 * move + state.to_move
             state.force(move)
             plies += 1
-        return _value_for(record, player), plies
+        return value_for(record, player), plies
 
 
 class G2GPlayer(ModelPlayer):

@@ -1,5 +1,6 @@
 """A convolutional network run by LiteRT, which imports in a fraction of TensorFlow's time."""
 
+import itertools
 import math
 import os
 import sys
@@ -8,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
+
+from mcts.game import Game
 
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -28,24 +31,44 @@ def muted_stderr() -> Iterator[None]:
 
 
 class LiteNetwork:
-    """For one thread at a time. It takes one position a call: batches gain little on a CPU."""
+    """For one thread at a time. It runs `rows` positions a step: more gain little on a CPU.
 
-    def __init__(self, content: bytes) -> None:
+    A prior's file takes boards of any size, and gives its heads apart: the logits of the cells,
+    those of the other moves, and the value. Other files have fixed shapes and one output.
+    """
+
+    def __init__(self, content: bytes, game: Game, rows: int = 1) -> None:
         with muted_stderr():
             from ai_edge_litert.interpreter import Interpreter
 
-            self._interpreter = Interpreter(model_content=content, num_threads=1)
-            self._interpreter.allocate_tensors()
-        (source,) = self._interpreter.get_input_details()
-        (target,) = self._interpreter.get_output_details()
-        self._input = self._interpreter.tensor(source["index"])
-        self._output = self._interpreter.tensor(target["index"])
-        self.input_size, self.output_size = math.prod(source["shape"]), math.prod(target["shape"])
+            interpreter = Interpreter(model_content=content, num_threads=1)
+            (source,) = interpreter.get_input_details()
+            if len(source["shape"]) == 4:
+                shape = rows, *game.board_shape, source["shape"][-1]
+                interpreter.resize_tensor_input(source["index"], shape)
+            interpreter.allocate_tensors()
+        self._interpreter, self._input = interpreter, interpreter.tensor(source["index"])
+        self._rows, self.input_size = len(self._input()), self._input()[0].size
+        targets = sorted(interpreter.get_output_details(), key=lambda target: target["name"])
+        if len(targets) > 1 and game.move_count == game.cell_count:
+            del targets[1]
+        ends = np.cumsum([0, *(math.prod(target["shape"][1:]) for target in targets)]).tolist()
+        self._heads = [
+            (interpreter.tensor(target["index"]), slice(*columns))
+            for target, columns in zip(targets, itertools.pairwise(ends), strict=True)
+        ]
+        self.output_size = ends[-1]
+
+    def invoke(self) -> None:
+        """One step on whatever it was last given."""
+        self._interpreter.invoke()
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        outputs = np.empty((len(inputs), self.output_size), np.float32)
-        for row, planes in enumerate(inputs):
-            self._input().reshape(planes.shape)[:] = planes
+        outputs, rows = np.empty((len(inputs), self.output_size), np.float32), self._rows
+        for first in range(0, len(inputs), rows):
+            planes = inputs[first : first + rows]
+            self._input().reshape(-1)[: planes.size] = planes.reshape(-1)
             self._interpreter.invoke()
-            outputs[row] = self._output().ravel()
+            for head, columns in self._heads:
+                outputs[first : first + rows, columns] = head().reshape(rows, -1)[: len(planes)]
         return outputs

@@ -60,22 +60,26 @@ def kill_metrics(labels: np.ndarray, logits: np.ndarray) -> dict[str, Any]:
     }
 
 
-def prior_metrics(policy: np.ndarray, outcome: np.ndarray, outputs: np.ndarray) -> dict[str, Any]:
-    """`outputs` holds the policy's logits, then the value before its tanh.
-
-    The baselines are those of a uniform policy, and of a value that is always 0.
-    """
+def policy_metrics(policy: np.ndarray, logits: np.ndarray) -> dict[str, Any]:
+    """The baselines are those of a uniform policy."""
     is_legal = policy != ILLEGAL
-    logits = np.where(is_legal, outputs[:, :-1], -1e9)
+    logits = np.where(is_legal, logits, -1e9)
     losses = -(np.maximum(policy, 0) * log_softmax(logits)).sum(axis=1)
     is_favourite = policy == policy.max(axis=1, keepdims=True)
-    is_known = ~np.isnan(outcome)
     return {
         "rows": len(policy),
         "cross_entropy": _mean(losses),
         "baseline_cross_entropy": _mean(np.log(is_legal.sum(axis=1))),
         "accuracy": _mean(is_favourite[np.arange(len(policy)), logits.argmax(axis=1)]),
         "baseline_accuracy": _mean(is_favourite.sum(axis=1) / is_legal.sum(axis=1)),
+    }
+
+
+def prior_metrics(policy: np.ndarray, outcome: np.ndarray, outputs: np.ndarray) -> dict[str, Any]:
+    """`outputs` holds the policy's logits, then the value before its tanh."""
+    is_known = ~np.isnan(outcome)
+    return {
+        **policy_metrics(policy, outputs[:, :-1]),
         "value_error": _mean((np.tanh(outputs[:, -1]) - outcome)[is_known] ** 2),
         "baseline_value_error": _mean(outcome[is_known] ** 2),
     }

@@ -1,6 +1,7 @@
 """A trained model on disk: the Keras file, the export that is used for play, and a card."""
 
 import hashlib
+import io
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,22 +10,25 @@ from typing import Any, Protocol
 import numpy as np
 
 from mcts.errors import InputError
+from mcts.features import Features
 from mcts.files import write_bytes
 from mcts.game import Encoding, Game
-from training import dense
+from training import dense, runtimes
 from training.folders import Format
 from training.lite import LiteNetwork
+from training.runtimes import AUTO, FLOAT32, INT8
 
-KERAS_FILE, DENSE_FILE, LITE_FILE = "model.keras", "weights.npz", "model.tflite"
+KERAS_FILE, DENSE_FILE, TABLE_FILE = "model.keras", "weights.npz", "table.npz"
+LITE_FILE, INT8_FILE = "model.tflite", "model-int8.tflite"
 MODEL = Format(
     "model",
     "card.json",
     version=1,
     keys=("task", "game", "rules", "backend", "architecture", "encoding", "metrics", "files"),
-    owned=(KERAS_FILE, DENSE_FILE, LITE_FILE),
+    owned=(KERAS_FILE, DENSE_FILE, TABLE_FILE, LITE_FILE, INT8_FILE),
 )
 KILL_CLASSES = 6  # 0 to 4 kills, and 5 or more
-TASK_NAMES = {"kills": "kill classifier", "prior": "policy prior"}
+TASK_NAMES = {"kills": "kill classifier", "prior": "policy prior", "playout": "playout table"}
 
 
 class Network(Protocol):
@@ -44,9 +48,9 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-def network_from(files: Mapping[str, bytes]) -> Network:
+def network_from(files: Mapping[str, bytes], game: Game) -> Network:
     if LITE_FILE in files:
-        return LiteNetwork(files[LITE_FILE])
+        return LiteNetwork(files[LITE_FILE], game)
     return dense.DenseNetwork(dense.from_bytes(files[DENSE_FILE]))
 
 
@@ -59,7 +63,7 @@ def save(folder: Path, job: Mapping[str, Any], files: Mapping[str, bytes], **car
 
 
 class Model:
-    """A kill classifier or a policy prior. Its `card` says how it was made and how good it is."""
+    """A kill classifier, a prior or a playout table. Its `card` says how it was made."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -67,7 +71,7 @@ class Model:
 
     @property
     def metrics(self) -> dict[str, Any]:
-        """On the games that were held out of its training."""
+        """On the games that were held out of its training; after self-play, the run's last log."""
         return self.card["metrics"]
 
     @property
@@ -93,12 +97,17 @@ class Model:
             raise InputError(
                 f"'{self.path}' is a model for {card['game']}; give one for {game.name}"
             )
-        for rule in game.model_rules:
-            if card["rules"].get(rule) != game.rules[rule]:
-                raise InputError(
-                    f"'{self.path}' is a model for {rule} {card['rules'].get(rule)}, not "
-                    f"{game.rules[rule]}; train one for that {rule}"
-                )
+        if rule := self._misfit_rule(game):
+            raise InputError(
+                f"'{self.path}' is a model for {rule} {card['rules'].get(rule)}, not "
+                f"{game.rules[rule]}; train one for that {rule}"
+            )
+
+    def _misfit_rule(self, game: Game) -> str | None:
+        rules = () if self.card.get("any_size") else game.model_rules
+        return next(
+            (rule for rule in rules if self.card["rules"].get(rule) != game.rules[rule]), None
+        )
 
     def _encoding(self, game: Game) -> Encoding | None:
         """Its planes; None if it looks at one move's view instead."""
@@ -108,14 +117,40 @@ class Model:
         except InputError as error:
             raise InputError(f"'{self.path}' has an encoding that is not known: {error}") from None
 
-    def _network(self, game: Game, task: str) -> Network:
+    def _runtime(self, game: Game) -> str:
+        """The faster form on this machine. A model has an int8 one only if that agrees."""
+        if INT8_FILE not in self.card["files"]:
+            return FLOAT32
+
+        def choose() -> str:
+            forms = {name: self._network(game, "prior", name) for name in (FLOAT32, INT8)}
+            shape = input_shape(game, self._encoding(game))
+            return runtimes.fastest(forms, np.zeros((1, *shape), np.uint8))
+
+        return runtimes.remembered(f"{self.card['files'][INT8_FILE]}-{game.cell_count}", choose)
+
+    def _weights(self, game: Game) -> np.ndarray:
+        """A playout table's, by feature."""
+        self._check(game, "playout")
+        features = features_of(game)
+        weights = np.load(io.BytesIO(self._read(TABLE_FILE)), allow_pickle=False)["weights"]
+        if self.card["encoding"]["features"] != features.name or len(weights) != features.count:
+            raise InputError(f"'{self.path}' has features that are not known; train it again")
+        return weights
+
+    def _network(self, game: Game, task: str, runtime: str = AUTO) -> Network:
         """A new network, for one thread."""
         self._check(game, task)
-        name = LITE_FILE if LITE_FILE in self.card["files"] else DENSE_FILE
-        network, encoding = network_from({name: self._read(name)}), self._encoding(game)
+        if (self._runtime(game) if runtime == AUTO else runtime) == FLOAT32:
+            name = LITE_FILE if LITE_FILE in self.card["files"] else DENSE_FILE
+            network = network_from({name: self._read(name)}, game)
+        elif INT8_FILE in self.card["files"]:
+            network = LiteNetwork(self._read(INT8_FILE), game)
+        else:
+            raise InputError(f"'{self.path}' has no int8 form that agrees with it; use float32")
+        encoding = self._encoding(game)
         inputs = math.prod(input_shape(game, encoding))
-        outputs = KILL_CLASSES * (game.cell_count if encoding else 1)
-        outputs = game.move_count + 1 if task == "prior" else outputs
+        outputs = output_size(game, task, encoding is not None)
         if (network.input_size, network.output_size) != (inputs, outputs):
             raise InputError(
                 f"'{self.path}' has {network.input_size} inputs and {network.output_size} outputs, "
@@ -130,6 +165,18 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model '{self.path}': {self.card['game']} {self.card['task']}>"
+
+
+def features_of(game: Game) -> Features:
+    if (features := game.features()) is None:
+        raise InputError(f"{game.name} has no patterns, so no playout table; use a prior")
+    return features
+
+
+def output_size(game: Game, task: str, sees_planes: bool) -> int:
+    if task == "prior":
+        return game.move_count + 1
+    return KILL_CLASSES * (game.cell_count if sees_planes else 1)
 
 
 def input_shape(game: Game, encoding: Encoding | None) -> tuple[int, int]:

@@ -2,22 +2,37 @@
 
 import logging
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 log = logging.getLogger("alakgo")
 _SECONDS_BETWEEN_LINES = 20
+_this_thread = threading.local()
 
 
 @contextmanager
-def progress(what: str, total: int | None) -> Iterator[Callable[[int], None]]:
+def quiet() -> Iterator[None]:
+    """Hides the progress of work that is only a part of something with a bar of its own."""
+    _this_thread.is_quiet = True
+    try:
+        yield
+    finally:
+        _this_thread.is_quiet = False
+
+
+@contextmanager
+def progress(what: str, total: int | None, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Yield a function to call with each amount of work done."""
+    if getattr(_this_thread, "is_quiet", False):
+        yield lambda amount: None
+        return
     if sys.stderr.isatty():
-        with _bar(what, total) as advance:
+        with _bar(what, total, done) as advance:
             yield advance
         return
-    done, last_line = 0, time.monotonic()
+    last_line = time.monotonic()
 
     def report(amount: int) -> None:
         nonlocal done, last_line
@@ -30,7 +45,7 @@ def progress(what: str, total: int | None) -> Iterator[Callable[[int], None]]:
 
 
 @contextmanager
-def _bar(what: str, total: int | None) -> Iterator[Callable[[int], None]]:
+def _bar(what: str, total: int | None, done: int) -> Iterator[Callable[[int], None]]:
     from rich import progress as bars
     from rich.console import Console
 
@@ -40,5 +55,5 @@ def _bar(what: str, total: int | None) -> Iterator[Callable[[int], None]]:
     )
     console = Console(stderr=True)
     with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(what, total=total)
+        task = bar.add_task(what, total=total, completed=done)
         yield lambda amount: bar.advance(task, amount)

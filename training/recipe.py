@@ -1,8 +1,9 @@
 """How a model is to be trained, and the stream of batches that it is trained on."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -45,12 +46,27 @@ class Recipe:
         steps = STEPS_AT_ONCE * math.ceil(rows / self.batch_size / STEPS_AT_ONCE)
         return min(max(steps, _FEWEST_STEPS_AN_EPOCH), math.ceil(rows / _SMALLEST_BATCH))
 
+    def card(self, game: Game, command: str) -> dict[str, Any]:
+        """The head of a model's card."""
+        names = "backend", "architecture", "layers", "epochs", "seed"
+        head = {"task": self.task, "game": game.name, "rules": game.rules, "command": command}
+        return head | {name: getattr(self, name) for name in names}
+
     def check_loss(self, epoch: int, loss: float) -> None:
         if not math.isfinite(loss):
             raise InputError(
                 f"the loss is not finite at --learning-rate {self.learning_rate:g}; lower it"
             )
         log.info(f"epoch {epoch + 1} of {self.epochs}: loss {loss:.5f}")
+
+
+def check_layers(architecture: str, layers: Sequence[int]) -> tuple[int, ...]:
+    check_whole("the number of --layers", len(layers), 1, 64)
+    layers = tuple(check_whole("each of --layers", width, 1, 4096) for width in layers)
+    spread = 18 if architecture == CONVOLUTIONAL else 1
+    if spread * sum(width * width for width in layers) > _MOST_PARAMETERS:
+        raise InputError(f"--layers '{layers}' has over {_MOST_PARAMETERS:,} weights; use fewer")
+    return layers
 
 
 def make_recipe(
@@ -72,17 +88,11 @@ def make_recipe(
         raise InputError(f"nothing is ever killed in {game.name}; use train prior")
     architecture = CONVOLUTIONAL if game.moves_are_cells and backend == "keras" else DENSE
     usual_layers, usual_epochs, usual_batch, usual_rate, decay = _DEFAULTS[task, architecture]
-    layers = usual_layers if layers is None else layers
-    check_whole("the number of --layers", len(layers), 1, 64)
-    layers = tuple(check_whole("each of --layers", width, 1, 4096) for width in layers)
-    spread = 18 if architecture == CONVOLUTIONAL else 1
-    if spread * sum(width * width for width in layers) > _MOST_PARAMETERS:
-        raise InputError(f"--layers '{layers}' has over {_MOST_PARAMETERS:,} weights; use fewer")
     return Recipe(
         task,
         backend,
         architecture,
-        layers,
+        check_layers(architecture, usual_layers if layers is None else layers),
         check_whole("--epochs", usual_epochs if epochs is None else epochs, 1, 10_000),
         check_whole("--batch-size", usual_batch if batch_size is None else batch_size, 1, 65_536),
         check_number(
@@ -92,6 +102,14 @@ def make_recipe(
         uses_class_weights,
         seed,
     )
+
+
+def table_recipe(epochs: int | None, learning_rate: float | None, seed: int) -> Recipe:
+    epochs = check_whole("--epochs", 4 if epochs is None else epochs, 1, 10_000)
+    rate = check_number(
+        "--learning-rate", 0.2 if learning_rate is None else learning_rate, 1e-7, 100
+    )
+    return Recipe("playout", "numba", "table", (), epochs, 1, rate, 0.0, False, seed)
 
 
 def batches(game: Game, recipe: Recipe, examples: Examples) -> Iterator[Batch]:

@@ -80,3 +80,21 @@ def positions_at(
     starts, plies = np.array(starts, np.int64), np.array(plies, np.int64)
     _snapshot(game.initial_record(), game.initial_record(), steps, starts, plies, states)
     return states
+
+
+@kernel
+def _write_final_owners(
+    start: Record, state: Record, steps: Array, offsets: Array, owners: Array
+) -> None:
+    for game_index in range(len(owners)):
+        verbs.copy_state(state, start)
+        for step in steps[offsets[game_index] : offsets[game_index + 1]]:
+            take_step(state, signed(step))
+        verbs.write_owners(state, owners[game_index])
+
+
+def final_owners(game: Game, steps: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """(games, cells): whom each cell counts for at the end; zeros if the game has no ownership."""
+    owners = np.zeros((len(offsets) - 1, game.cell_count), np.int8)
+    _write_final_owners(game.initial_record(), game.initial_record(), steps, offsets, owners)
+    return owners

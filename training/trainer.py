@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,9 @@ import numpy as np
 
 from mcts.errors import InputError
 from mcts.game import Game
+from training import distilling, metrics, model
 from training import examples as data
-from training import metrics, model
-from training.dataset import Dataset
+from training.dataset import SELFPLAY, Dataset
 from training.model import KILL_CLASSES, MODEL, Model, Network
 from training.progress import log
 from training.recipe import DENSE, Recipe
@@ -61,11 +62,6 @@ def _class_weights(recipe: Recipe, training: data.Examples) -> np.ndarray:
     return weights if recipe.uses_class_weights else np.ones(KILL_CLASSES)
 
 
-def _source(dataset: Dataset) -> dict[str, Any]:
-    facts = {key: dataset.manifest[key] for key in ("games", "rows", "players", "seed")}
-    return {"name": dataset.path.name, "fingerprint": dataset._fingerprint, **facts}
-
-
 def train(
     game: Game,
     datasets: Sequence[Dataset],
@@ -96,46 +92,44 @@ def train(
             return
         began = time.perf_counter()
         examples = data.collect(recipe.task, datasets, game, encoding, max_rows, recipe.seed)
-        is_held_out = data.held_out_rows(examples)
-        held_out = data.subset(examples, is_held_out)
-        training = {name: examples.pop(name)[~is_held_out] for name in list(examples)}
+        training, held_out, is_unseen = data.split(examples)
         weights = _class_weights(recipe, training) if recipe.task == "kills" else None
         # Imported this late so that bad input is refused before TensorFlow takes its seconds.
         if recipe.backend == "keras":
             from training.fitting.with_keras import fit
         else:
             from training.fitting.with_sklearn import fit
-        files, losses = fit(game, recipe, training, weights, initial)
-        is_unseen = ~np.isin(held_out["identity"], training["identity"])
+        files, facts = fit(game, recipe, training, weights, initial)
         model.save(
-            folder,
-            job,
-            files,
-            task=recipe.task,
-            game=game.name,
-            rules=game.rules,
-            command=command,
-            backend=recipe.backend,
-            architecture=recipe.architecture,
-            layers=recipe.layers,
-            epochs=recipe.epochs,
-            seed=recipe.seed,
+            *(folder, job, files),
+            **recipe.card(game, command),
             encoding=described,
-            data=[*(initial.card["data"] if initial else []), *map(_source, datasets)],
+            data=[*(initial.card["data"] if initial else []), *map(Dataset._citation, datasets)],
             training_rows=len(training["inputs"]),
             class_weights=None if weights is None else weights.tolist(),
-            losses=losses,
-            metrics=_score(model.network_from(files), held_out, is_unseen),
+            **facts,
+            metrics=_score(model.network_from(files, game), held_out, is_unseen),
             seconds=round(time.perf_counter() - began, 1),
         )
 
 
 def evaluate(trained: Model, dataset: Dataset, game: Game, max_rows: int | None) -> dict[str, Any]:
     """Score a model. Of data that it may have trained on, only the held-out games count."""
-    task = trained.card["task"]
-    network = trained._network(game, task)
-    examples = data.collect(task, [dataset], game, trained._encoding(game), max_rows, seed=0)
-    mine = _source(dataset)
+    task, mine = trained.card["task"], dataset._citation()
+    if "selfplay" in trained.card and (mine["players"], mine["seed"]) == (
+        [SELFPLAY],
+        trained.card["seed"],
+    ):
+        raise InputError(
+            f"'{trained.path}' may have trained on every game of '{dataset.path}', a self-play run "
+            "with its seed; give other data"
+        )
+    if task == "playout":
+        score = partial(distilling.score, trained._weights(game))
+        examples = distilling.collect([dataset], game, None, max_rows, seed=0)
+    else:
+        score = partial(_score, trained._network(game, task))
+        examples = data.collect(task, [dataset], game, trained._encoding(game), max_rows, seed=0)
     overlaps = any(
         source["fingerprint"] == mine["fingerprint"]
         or (source["seed"], source["players"]) == (mine["seed"], mine["players"])
@@ -147,4 +141,4 @@ def evaluate(trained: Model, dataset: Dataset, game: Game, max_rows: int | None)
             "and seed, or imported games), so only the held-out tenth is scored"
         )
         examples = data.subset(examples, data.held_out_rows(examples))
-    return {"task": task, "held_out_only": overlaps, **_score(network, examples)}
+    return {"task": task, "held_out_only": overlaps, **score(examples)}

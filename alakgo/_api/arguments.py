@@ -1,10 +1,12 @@
 """Checks and conversions that several public functions share."""
 
 import os
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from alakgo._games import flag
 from mcts.errors import InputError, check_whole
 from mcts.game import Game
 from mcts.randomness import MAX_SEED
@@ -14,7 +16,7 @@ MAX_GAMES = 10**9
 
 
 def path_of(source: Any) -> Path:
-    """A path as given, or that of a dataset, model or tournament."""
+    """A path as given, or that of a dataset, model, run or tournament."""
     if isinstance(source, Path):
         return source.expanduser()
     text = os.fspath(getattr(source, "path", source))
@@ -26,6 +28,19 @@ def path_of(source: Any) -> Path:
 def as_list(items: Any) -> list[Any]:
     """Lets one item stand for a list of one."""
     return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
+def command_line(*words: str, **options: Any) -> str:
+    """The command that does what a call with these keywords did."""
+    line = ["alakgo", *words]
+    for name, value in options.items():
+        if isinstance(value, bool):
+            line.append(flag(name if value else f"no_{name}"))
+        elif name == "layers" and value is not None:
+            line += [flag(name), ",".join(map(str, as_list(value)))]
+        elif value is not None:
+            line += [word for each in as_list(value) for word in (flag(name), str(each))]
+    return shlex.join(line)
 
 
 def check_seed(seed: int) -> int:

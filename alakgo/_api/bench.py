@@ -1,27 +1,17 @@
 """`bench`."""
 
 import contextlib
-import platform
-import re
 import statistics
 import time
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 from alakgo._api.arguments import check_seed
 from alakgo._report import Report
 from alakgo._workloads import BENCHMARKS, Workload
 from mcts.errors import check_choice, check_number, check_whole
-from training.jobs import job_count, ordered_map
+from training.jobs import job_count, ordered_map, processor
 from training.progress import log
-
-
-def processor() -> str:
-    with contextlib.suppress(OSError):
-        if found := re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()):
-            return found[1]
-    return platform.processor() or platform.machine()
 
 
 def _repeat(workloads: list[Workload], seconds: float) -> tuple[float, Counter[str]]:

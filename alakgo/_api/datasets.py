@@ -19,10 +19,13 @@ from training import generator
 from training.dataset import Dataset
 from training.exports import WRITERS
 from training.jobs import job_count
+from training.selfplay.run import GAMES, RUN
 
 
 def open_dataset(source: PathLike | Dataset) -> Dataset:
-    return Dataset(path_of(source), make_game)
+    """A self-play run stands for its games."""
+    folder = path_of(source)
+    return Dataset(folder / GAMES if RUN.is_at(folder) else folder, make_game)
 
 
 def generate(

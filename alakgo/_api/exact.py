@@ -18,7 +18,7 @@ from mcts.state import State
 from training.intervals import score_interval
 from training.jobs import job_count, ordered_map
 from training.progress import progress
-from training.referee import Roster
+from training.referee import Entrant, Roster
 
 _VALUE_NAMES = {1: "win", 0: "draw", -1: "loss"}
 
@@ -57,21 +57,9 @@ def solve(game: str, *positions: str, to_move: str | None = None, **rules: Any) 
     return Report(kind="solution", positions=solutions, counts=counts)
 
 
-def grade(
-    game: str,
-    player: str,
-    *,
-    positions: int = 1000,
-    seed: int = 0,
-    jobs: int | None = None,
-    **rules: Any,
-) -> Report:
-    """How often `player` keeps the exact value, in positions whose moves differ in value."""
-    alak, jobs = _alak(game, rules), job_count(jobs)
-    check_whole("--positions", positions, 1, 500_000)
-    generator = np.random.default_rng(check_seed(seed))
-    with Roster(alak, [entrant(alak, player)]) as roster:
-        solver = Solver(alak)
+def grade_entrant(alak: Alak, player: Entrant, positions: int, seed: int, jobs: int) -> Report:
+    with Roster(alak, [player]) as roster:
+        solver, generator = Solver(alak), np.random.default_rng(seed)
         sample = generator.choice(solver.decisive_positions(), positions, replace=False)
 
         def keeps_value(number: int) -> bool:
@@ -90,5 +78,20 @@ def grade(
             kept = list(results)
     rate, interval = sum(kept) / positions, list(score_interval(kept))
     return Report(
-        kind="grade", player=player, positions=positions, optimal_rate=rate, interval=interval
+        kind="grade", player=player.name, positions=positions, optimal_rate=rate, interval=interval
     )
+
+
+def grade(
+    game: str,
+    player: str,
+    *,
+    positions: int = 1000,
+    seed: int = 0,
+    jobs: int | None = None,
+    **rules: Any,
+) -> Report:
+    """How often `player` keeps the exact value, in positions whose moves differ in value."""
+    alak, jobs = _alak(game, rules), job_count(jobs)
+    check_whole("--positions", positions, 1, 500_000)
+    return grade_entrant(alak, entrant(alak, player), positions, check_seed(seed), jobs)

@@ -1,34 +1,31 @@
 """`train` and `evaluate`."""
 
-import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from alakgo._api.arguments import PathLike, as_list, check_seed, path_of
+from alakgo._api.arguments import PathLike, as_list, check_seed, command_line, path_of
 from alakgo._api.datasets import open_dataset
+from alakgo._api.tables import train_table
 from alakgo._games import flag, make_game
 from alakgo._report import Report
 from mcts.errors import InputError, check_choice, check_whole
 from mcts.game import Game
-from training import trainer
-from training.dataset import Dataset
+from training import examples, trainer
+from training.dataset import SELFPLAY, Dataset
 from training.model import TASK_NAMES, Model
+from training.progress import log
 from training.recipe import make_recipe
+from training.selfplay.run import Run, open_model
 
 
 def _check_max_rows(max_rows: int | None) -> int | None:
     return None if max_rows is None else check_whole("--max-rows", max_rows, 100, 10**9)
 
 
-def _command(task: str, datasets: Sequence[Dataset], output: str, **options: Any) -> str:
-    """The command line that trains the same model, with folders by their last names."""
-    words = ["alakgo", "train", task, *(dataset.path.name for dataset in datasets), "-o", output]
+def _refuse(options: Mapping[str, Any], what: str) -> None:
     for name, value in options.items():
-        if isinstance(value, bool):
-            words.append(flag(name if value else f"no_{name}"))
-        elif value is not None:
-            words += [flag(name), ",".join(map(str, as_list(value)))]
-    return shlex.join(words)
+        if value is not None:
+            raise InputError(f"{flag(name)} does not apply to training {what}; leave it out")
 
 
 def _inherit(initial: Model, game: Game, task: str, **asked: Any) -> dict[str, Any]:
@@ -60,6 +57,8 @@ def train(
     init: PathLike | Model | None = None,
     max_rows: int | None = None,
     size: int | None = None,
+    teacher: PathLike | Model | Run | None = None,
+    balance: int = 0,
     history: int | None = None,
     liberty_planes: bool | None = None,
     ko_plane: bool | None = None,
@@ -67,31 +66,58 @@ def train(
     seed: int = 0,
     overwrite: bool = False,
 ) -> Model:
-    """Fit a kill classifier (`task="kills"`) or a policy prior (`"prior"`), and store it.
+    """Fit a kill classifier (`task="kills"`), a prior (`"prior"`) or a table (`"playout"`).
 
     `size` picks the board, in Go data that has several. `history` and the three after it choose
-    Go's planes.
+    Go's planes. A table learns the data's moves, or with a `teacher` that network's; a network in
+    place of the data is a teacher that plays its own games.
     """
     check_choice("thing to train", task, TASK_NAMES)
-    datasets, folder = [open_dataset(source) for source in as_list(data)], path_of(output)
-    if not datasets:
-        raise InputError("there is no data to train on; name a dataset")
-    game = datasets[0]._game() if size is None else datasets[0]._game(size=size)
-    initial = None if init is None else Model(path_of(init))
+    folder, initial = path_of(output), None if init is None else open_model(path_of(init))
     asked: dict[str, Any] = {
         "backend": backend,
         "layers": None if layers is None else tuple(as_list(layers)),
     }
     asked |= {"history": history, "liberty_planes": liberty_planes}
     asked |= {"ko_plane": ko_plane, "legal_plane": legal_plane}
+    shared: dict[str, Any] = {
+        "epochs": epochs,
+        "learning_rate": learning_rate,
+        "seed": check_seed(seed),
+    }
+    if task == "playout":
+        unfit = {
+            **asked,
+            "batch_size": batch_size,
+            "class_weights": None if class_weights else False,
+        }
+        _refuse(unfit, "a table")
+        table: dict[str, Any] = {
+            "initial": initial,
+            "max_rows": _check_max_rows(max_rows),
+            "overwrite": overwrite,
+        }
+        train_table(as_list(data), folder, teacher, balance, size, **shared, **table)
+        return Model(folder)
+    _refuse({"teacher": teacher, "balance": balance or None}, "a network")
+    datasets = [open_dataset(source) for source in as_list(data)]
+    if not datasets:
+        raise InputError("there is no data to train on; name a dataset")
+    game = datasets[0]._game() if size is None else datasets[0]._game(size=size)
+    if (
+        initial
+        and "selfplay" in initial.card
+        and any(each.manifest["players"] == [SELFPLAY] for each in datasets)
+    ):
+        log.warning("--init may have trained on these self-play games, the held-out ones included")
     shape = _inherit(initial, game, task, **asked) if initial else dict(asked)
     backend, widths = shape.pop("backend"), shape.pop("layers")
     recipe = make_recipe(
         *(game, task, "keras" if backend is None else backend, widths, epochs, batch_size),
-        *(learning_rate, class_weights, check_seed(seed)),
+        *(learning_rate, class_weights, seed),
     )
-    command = _command(
-        *(task, datasets, folder.name),
+    command = command_line(
+        *("train", task, *(dataset.path.name for dataset in datasets), "-o", folder.name),
         **asked,
         epochs=epochs,
         batch_size=batch_size,
@@ -114,10 +140,12 @@ def train(
 
 
 def evaluate(
-    model: PathLike | Model, data: PathLike | Dataset, *, max_rows: int | None = None
+    model: PathLike | Model | Run, data: PathLike | Dataset, *, max_rows: int | None = None
 ) -> Report:
     """Score a model on a dataset, with the metrics of `train`."""
-    trained, dataset = Model(path_of(model)), open_dataset(data)
+    trained, dataset = open_model(path_of(model)), open_dataset(data)
     game = make_game(trained.card["game"], **trained.card["rules"])
+    if trained.card.get("any_size") and dataset.manifest["game"] == game.name:
+        game = game if examples.rows_on_board(dataset, game) else dataset._game()
     scores = trainer.evaluate(trained, dataset, game, _check_max_rows(max_rows))
     return Report(kind="evaluation", model=str(trained.path), data=str(dataset.path), **scores)

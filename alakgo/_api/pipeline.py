@@ -25,7 +25,7 @@ PIPELINE = Format(
     "pipeline.json",
     version=1,
     keys=("report",),
-    owned=("random", "kills", "search", "prior", "matches"),
+    owned=("random", "kills", "search", "prior", "kills-table", "prior-table", "matches"),
 )
 
 
@@ -52,12 +52,13 @@ _SCALES = {
         match_games=40,
         teacher="mcts:sims=600",
         openings=4,
-        seconds=0.05,
+        seconds=0.02,
         max_rows=150_000,
     ),
 }
 # Playouts that ask the network from Python get this many times fewer simulations and games.
 _SLOW_SIMULATIONS, _SLOW_GAMES = 50, 5
+_TABLE_ROWS = 50_000
 
 
 def _matches(game: Game, scale: _Scale, folder: Path) -> Iterator[tuple[str, str, dict[str, Any]]]:
@@ -68,7 +69,9 @@ def _matches(game: Game, scale: _Scale, folder: Path) -> Iterator[tuple[str, str
         yield player, "random", {"games": 10 * games}
     yield "mcts", "random", {"games": games, "sims": sims}
     yield f"az:{prior}", "mcts", {"games": games, "sims": max(sims // 10, 1)}
-    if not game.key_is_complete:
+    if game.features():
+        kills, prior = f"{kills}-table", f"{prior}-table"
+    elif not game.key_is_complete:
         games, sims = max(games // _SLOW_GAMES, 2), max(sims // _SLOW_SIMULATIONS, 1)
     for player in [f"mcts:playout=g2g,{kills}"] * game.has_kills + [f"mcts:playout=prior,{prior}"]:
         yield player, "random", {"games": games, "sims": sims}
@@ -107,6 +110,14 @@ def _learn(
     made["search"] = generate(game.name, scale.search_games, folder / "search", **teaching)
     log.info("Training the prior.")
     made["prior"] = train("prior", made["search"], folder / "prior", **fitting)
+    if game.features():
+        log.info("Distilling both into playout tables.")
+        fitting["max_rows"] = _TABLE_ROWS
+        for name, games in (("kills", "random"), ("prior", "search")):
+            table = f"{name}-table"
+            made[table] = train(
+                "playout", made[games], folder / table, teacher=made[name], **fitting
+            )
     return {name: stage.summary() for name, stage in made.items()}
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from alakgo._api.arguments import PathLike, path_of
 from alakgo._api.datasets import open_dataset
 from alakgo._api.pipeline import PIPELINE
+from alakgo._games import make_game
 from alakgo._problems import Problems
 from alakgo._report import Report
 from go import notation
@@ -17,16 +18,19 @@ from go.sgf.writing import result_text
 from mcts.errors import InputError
 from training.dataset import DATASET, Dataset
 from training.model import MODEL, Model
+from training.selfplay.run import RUN, Run
 from training.tournament import TOURNAMENT, Tournament
 
 
-def load(path: PathLike) -> Dataset | Model | Tournament | Report:
-    """Open a dataset, a model, a tournament or the report of a pipeline."""
+def load(path: PathLike) -> Dataset | Model | Run | Tournament | Report:
+    """Open a dataset, a model, a self-play run, a tournament or the report of a pipeline."""
     folder = path_of(path)
     if DATASET.is_at(folder):
         return open_dataset(folder)
     if MODEL.is_at(folder):
         return Model(folder)
+    if RUN.is_at(folder):
+        return Run(folder, make_game)
     if TOURNAMENT.is_at(folder):
         return Tournament._open(folder)
     if PIPELINE.is_at(folder):
@@ -34,7 +38,7 @@ def load(path: PathLike) -> Dataset | Model | Tournament | Report:
     if not folder.exists():
         raise InputError(f"'{path}' does not exist; check the path")
     raise InputError(
-        f"'{path}' is not a dataset, model, tournament or pipeline; give such a folder"
+        f"'{path}' is not a dataset, model, run, tournament or pipeline; give such a folder"
     )
 
 
@@ -47,6 +51,8 @@ def _checked_summary(folder: Path) -> dict[str, Any]:
     elif isinstance(item, Model):
         for name in item.card["files"]:
             item._read(name)
+    elif isinstance(item, Run):
+        _checked_summary(item.model.path)
     return item.summary()
 
 
@@ -93,7 +99,7 @@ def info(*paths: PathLike) -> Report:
     games: list[dict[str, Any]] = []
     problems = Problems()
     for path in map(path_of, paths):
-        if not any(kind.is_at(path) for kind in (DATASET, MODEL, TOURNAMENT, PIPELINE)):
+        if not any(kind.is_at(path) for kind in (DATASET, MODEL, RUN, TOURNAMENT, PIPELINE)):
             games += _games(path, problems)
             continue
         try:

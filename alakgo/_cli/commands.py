@@ -113,7 +113,7 @@ def export(
 @app.command()
 @reporting
 def info(paths: Annotated[list[str], Argument(help="Folders or files.")]) -> Any:
-    """Describe datasets, models, tournaments, pipelines and SGF files."""
+    """Describe datasets, models, runs, tournaments, pipelines and SGF files."""
     return alakgo.info(*paths)
 
 
@@ -127,15 +127,13 @@ def _widths(text: str | None) -> list[int] | None:
 @app.command()
 @reporting
 def train(
-    task: Annotated[str, Argument(help="kills or prior.")],
-    data: Annotated[list[str], Argument(help="Datasets.")],
+    task: Annotated[str, Argument(help="kills, prior or playout.")],
+    data: Annotated[list[str], Argument(help="Datasets or runs; for playout, or a network.")],
     output: shared.Output,
     backend: Annotated[str | None, Option(help="keras (default) or sklearn.")] = None,
     epochs: shared.Epochs = None,
-    layers: Annotated[
-        str | None, Option(help="Hidden widths, or each residual block's filters: 64,32.")
-    ] = None,
-    batch_size: Annotated[int | None, Option(help="Rows in a step.")] = None,
+    layers: shared.Layers = None,
+    batch_size: shared.BatchSize = None,
     learning_rate: Annotated[float | None, Option(help="At the start; it falls to 0.")] = None,
     class_weights: Annotated[bool, Option(help="Weigh rare kills up.")] = True,
     init: Annotated[str | None, Option(help="A model to start from.")] = None,
@@ -143,6 +141,8 @@ def train(
     size: Annotated[
         int | None, Option("-b", "--size", help="Go: which board, in mixed data.")
     ] = None,
+    teacher: Annotated[str | None, Option(help="playout: the network to distil.")] = None,
+    balance: Annotated[int, Option(help="playout: positions for simulation balancing.")] = 0,
     history: Annotated[int | None, Option(help="Go planes: positions shown, 1 to 8; 2.")] = None,
     liberty_planes: Annotated[bool | None, Option(help="Go planes: liberties; on.")] = None,
     ko_plane: Annotated[bool | None, Option(help="Go planes: the ko point; on.")] = None,
@@ -150,7 +150,7 @@ def train(
     seed: shared.Seed = 0,
     overwrite: shared.Overwrite = False,
 ) -> Any:
-    """Fit a kill classifier or a policy prior."""
+    """Fit a kill classifier, a policy prior or a playout table."""
     return alakgo.train(**passed(locals(), "layers"), layers=_widths(layers))
 
 
@@ -163,6 +163,41 @@ def evaluate(
 ) -> Any:
     """Score a model on other data."""
     return alakgo.evaluate(**passed(locals()))
+
+
+@app.command()
+@reporting
+def selfplay(
+    game: shared.Game,
+    output: shared.Output,
+    minutes: Annotated[
+        float | None, Option(help="The whole run's time, resumed or not; 15.")
+    ] = None,
+    config: Annotated[str | None, Option(help="A TOML file of these options.")] = None,
+    init: Annotated[str | None, Option(help="A model or another run to start from.")] = None,
+    search: Annotated[str | None, Option(help="gumbel (default), or puct as in AlphaZero.")] = None,
+    sims: Annotated[int | None, Option(help="Simulations a move: 16, or 800 for puct.")] = None,
+    layers: shared.Layers = None,
+    batch_size: shared.BatchSize = None,
+    learning_rate: Annotated[float | None, Option(help="It falls over the second half.")] = None,
+    reuse: Annotated[float | None, Option(help="The most samples for each position.")] = None,
+    window: Annotated[int | None, Option(help="The most positions to train from.")] = None,
+    openings: Annotated[int | None, Option(help="The most random plies at the start.")] = None,
+    cutoff: Annotated[int | None, Option(help="Score a game after this many more plies.")] = None,
+    parallel_games: Annotated[int | None, Option(help="Games in step on each thread.")] = None,
+    runtime: Annotated[str | None, Option(help="auto (default), float32, int8 or keras.")] = None,
+    disk: Annotated[float | None, Option(help="Megabytes of games to keep; 1000.")] = None,
+    opponents: Annotated[
+        list[str] | None, Option("--opponent", help="A player to measure against; may be repeated.")
+    ] = None,
+    exam_games: Annotated[int | None, Option(help="Games against each: 20; 0 for none.")] = None,
+    seed: Annotated[int | None, Option(help="For the first weights and the games; 0.")] = None,
+    jobs: shared.Jobs = None,
+    overwrite: shared.Overwrite = False,
+    **rules: Any,
+) -> Any:
+    """Learn a game from zero. The same command resumes."""
+    return alakgo.selfplay(**passed(locals(), "layers"), layers=_widths(layers))
 
 
 @app.command()

@@ -23,6 +23,10 @@ Openings = Annotated[
 ]
 MaxRows = Annotated[int | None, Option(help="Use a random sample of about this many rows.")]
 Epochs = Annotated[int | None, Option(help="Passes over the training rows.")]
+Layers = Annotated[
+    str | None, Option(help="Hidden widths, or each residual block's filters: 64,32.")
+]
+BatchSize = Annotated[int | None, Option(help="Rows in a step.")]
 MoveTimeout = Annotated[float, Option(help="Seconds for each reply of an outside engine.")]
 Comments = Annotated[bool, Option("--comments", help="Put the search's thoughts into the SGF.")]
 ToMove = Annotated[str | None, Option(help="Who moves on an Alak board: x (default) or o.")]

@@ -2,13 +2,18 @@
 
 from collections.abc import Callable
 
-from alakgo._text import listings, matches, positions, stored
+from alakgo._text import learning, listings, matches, positions, stored
 from alakgo._text.tables import Summary, interval, table
 
 
 def _info(summary: Summary) -> str:
     records = [stored.records(summary)] if summary["games"] else []
     return "\n\n".join([*map(render, summary["items"]), *records])
+
+
+def _model(summary: Summary) -> str:
+    text = learning.model(summary) if "selfplay" in summary else stored.model(summary)
+    return f"{text}\n\n{learning.results(summary)}" if "results" in summary else text
 
 
 def _pipeline(summary: Summary) -> str:
@@ -32,7 +37,8 @@ def _pipeline(summary: Summary) -> str:
 
 _LAYOUTS: dict[str, Callable[[Summary], str]] = {
     "dataset": stored.dataset,
-    "model": stored.model,
+    "model": _model,
+    "run": learning.run,
     "evaluation": lambda summary: stored.metrics(summary, "scored"),
     "tournament": matches.tournament,
     "grade": matches.grade,

@@ -5,7 +5,7 @@ from alakgo._text.tables import Summary, number, table
 _KILL_NAMES = "0", "1", "2", "3", "4", "5+"
 
 
-def _game(summary: Summary) -> str:
+def game_with_rules(summary: Summary) -> str:
     rules = ", ".join(f"{name}={value}" for name, value in summary["rules"].items())
     return f"{summary['game']} ({rules})" if rules else summary["game"]
 
@@ -23,7 +23,7 @@ def dataset(summary: Summary) -> str:
     players = ", ".join(summary["players"])
     lines = [
         f"Dataset {summary['path']}: {summary['games']:,} games, {summary['rows']:,} rows",
-        f"  game     {_game(summary)}",
+        f"  game     {game_with_rules(summary)}",
         f"  players  {players}, seed {summary['seed']}" if players else "",
         f"  left out {summary['skipped']:,} that cannot be used, {summary['filtered']:,} by filters"
         if "skipped" in summary
@@ -55,6 +55,7 @@ def metrics(summary: Summary, title: str) -> str:
     rows += [
         [label, *(number(scores[key], ".5f") for scores in sets.values())]
         for key, label in labels.items()
+        if key in summary
     ]
     parts = [table(["", *sets], rows)]
     for name, scores in sets.items() if summary["task"] == "kills" else ():
@@ -74,13 +75,25 @@ def metrics(summary: Summary, title: str) -> str:
     return "\n\n".join(parts)
 
 
+def int8_line(summary: Summary) -> list[str]:
+    if not (found := summary.get("int8")):
+        return []
+    return [
+        f"the same move in {found['same_move']:.1%} of {found['rows']} positions, values "
+        f"{found['value_error']:.3f} apart; {'kept' if found['kept'] else 'too far, so not kept'}"
+    ]
+
+
 def model(summary: Summary) -> str:
-    weights = ", ".join(f"{weight:.2f}" for weight in summary["class_weights"] or ())
+    shape = summary["layers"] or summary["encoding"]["shape"]
+    weights = ", ".join(f"{weight:.2f}" for weight in summary.get("class_weights") or ())
     lines = [
-        f"Model {summary['path']}: {summary['task']} for {_game(summary)}",
-        f"  network        {summary['backend']}, {summary['architecture']} {summary['layers']}",
+        f"Model {summary['path']}: {summary['task']} for {game_with_rules(summary)}",
+        f"  network        {summary['backend']}, {summary['architecture']} {shape}",
         f"  trained        {summary['epochs']} epochs on {summary['training_rows']:,} rows",
         *([f"  class weights  {weights}"] if weights else []),
+        *(f"  int8           {line}" for line in int8_line(summary)),
+        *([f"  teacher        {summary['teacher']['name']}"] if summary.get("teacher") else []),
         f"  command        {summary['command']}",
     ]
     return "\n".join([*lines, "", metrics(summary, "held out")])

@@ -14,4 +14,8 @@ with muted_stderr():
 
     keras.ops.zeros(1)  # the search for a GPU is just as talkative
 
-__all__ = ["keras"]
+__all__ = ["has_gpu", "keras"]
+
+
+def has_gpu() -> bool:
+    return any(name.lower().startswith("gpu") for name in keras.distribution.list_devices())

@@ -3,6 +3,7 @@
 import itertools
 import math
 import warnings
+from typing import Any
 
 import numpy as np
 from sklearn.neural_network import MLPClassifier
@@ -25,7 +26,7 @@ def fit(
     examples: Examples,
     class_weights: np.ndarray | None,
     initial: Model | None,
-) -> tuple[dict[str, bytes], list[float]]:
+) -> tuple[dict[str, bytes], dict[str, Any]]:
     """Return the model's files, and each epoch's training loss."""
     assert class_weights is not None
     count = len(examples["inputs"])
@@ -73,4 +74,4 @@ def fit(
             recipe.check_loss(epoch, total / steps)
             losses.append(total / steps)
     layers = list(zip(classifier.coefs_, classifier.intercepts_, strict=True))
-    return {DENSE_FILE: dense.to_bytes(layers)}, losses
+    return {DENSE_FILE: dense.to_bytes(layers)}, {"losses": losses}

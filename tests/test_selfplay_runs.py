@@ -1,0 +1,207 @@
+"""Whole runs, and the networks in them."""
+
+import json
+import signal
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import alakgo
+from alakgo import _shipped
+from alakgo._config import read_config
+from alakgo._games import make_game
+from training import runtimes
+from training.lite import LiteNetwork
+from training.selfplay.run import RUN
+
+SMALL = "--layers", "64,64", "--batch-size", 128, "--parallel-games", 32, "--exam-games", 4
+
+
+def test_a_run_is_stored_resumed_and_usable_wherever_a_model_or_dataset_is(cli, tmp_path):
+    (tmp_path / "run.toml").write_text(
+        "sims = 12\nminutes = 99\nopponents = ['random']\nseed = 4\n"
+    )
+    words = "selfplay", "tictactoe", "-o", "run", *SMALL, "--config", "run.toml", "--json"
+    first = cli(*words, "--minutes", 0.1).json
+    assert (first["settings"]["sims"], first["settings"]["seed"]) == (12, 4)
+    assert first["games"] > 0 and first["samples"] > 0
+    assert cli(*words, "--minutes", 0.1).json == first
+
+    longer = cli(
+        "selfplay", "tictactoe", "-o", "run", "--minutes", first["minutes"] + 0.05, "--json"
+    ).json
+    assert longer["settings"] == first["settings"]
+    assert longer["log"][: len(first["log"])] == first["log"]
+    assert longer["samples"] > first["samples"]
+    assert "other settings (sims)" in cli(*words, "--sims", 4).err
+
+    run = alakgo.load("run")
+    pd.testing.assert_frame_equal(run.to_pandas(), pd.read_csv("run/log.csv"))
+    assert run.to_pandas()["vs random"].notna().any()
+    assert run.dataset.games_table()["game"].tolist() == list(range(longer["games"]))
+    assert run.model.card["selfplay"]["games"] == longer["games"]
+    assert (
+        "core-hours" in cli("info", "run").out and "core-hours" in cli("info", run.model.path).out
+    )
+    assert cli("arena", "tictactoe", "az:model=run,sims=5", "random", "-n", 2).status == 0
+    assert "may have trained on every game" in cli("evaluate", "run", "run").err
+    assert "is this run itself" in cli("selfplay", "tictactoe", "-o", "run", "--init", "run").err
+
+    import tensorflow as tf
+
+    files = sorted(map(str, (tmp_path / "run" / "tensorboard").iterdir()))
+    events = [
+        tf.compat.v1.Event.FromString(each.numpy()) for each in tf.data.TFRecordDataset(files)
+    ]
+    games = [
+        each.simple_value for event in events for each in event.summary.value if each.tag == "games"
+    ]
+    assert games == [row["games"] for row in longer["log"]]
+
+
+def test_a_loss_that_is_not_finite_stops_the_run(cli):
+    outcome = cli(
+        "selfplay", "tictactoe", "-o", "run", *SMALL, "--minutes", 2, "--learning-rate", 1e6
+    )
+    assert outcome.status == 2
+    assert "the loss is not finite at --learning-rate 1e+06" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        (["--minutes", 0], "--minutes must be a number from 0.01"),
+        (["--sims", 1], "--sims must be a whole number from 2"),
+        (["--search", "gumble"], "did you mean 'gumbel'"),
+        (["--runtime", "int8"], "choose from auto, float32, keras"),
+        (["--sims", 100_000, "--parallel-games", 60_000], "over the memory"),
+        (["--opponent", "perfect"], "perfect plays only alak"),
+        (["--init", _shipped.FOLDER / "alak-prior"], "is a model for alak"),
+        (["--config", "none.toml"], "'none.toml' does not exist"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(cli, tmp_path, words, reason):
+    outcome = cli("selfplay", "tictactoe", "-o", "run", *words)
+    assert outcome.status == 2
+    assert reason in outcome.err
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("simz = 4", "did you mean 'sims'"),
+        ("sims = 'many'", "not 'many'"),
+        ("sims 4", "is not valid TOML"),
+        ("search = [1]", "unknown search"),
+        ("layers = {a = 1}", "each of --layers"),
+        ("size = 5", "unknown setting"),
+        ("batch-size = 1\nbatch_size = 2", "twice"),
+        ("a = " + "[" * 5000, "is not valid TOML"),
+    ],
+)
+def test_a_bad_config_file_is_named(cli, tmp_path, text, reason):
+    (tmp_path / "run.toml").write_text(text)
+    outcome = cli("selfplay", "tictactoe", "-o", "run", "--config", "run.toml")
+    assert outcome.status == 2
+    assert reason in outcome.err
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_config_file_reads_the_same_from_any_editor(tmp_path, encoding, ending):
+    path = tmp_path / "run.toml"
+    path.write_bytes(f"# für später{ending}batch-size = 8{ending}".encode(encoding))
+    assert read_config(path, ["batch_size"]) == {"batch_size": 8}
+
+
+def test_growing_changes_no_output_and_every_export_agrees():
+    from training.fitting import export
+    from training.fitting.learner import Learner
+    from training.fitting.with_keras import KerasNetwork
+
+    game, generator = make_game("go", size=5), np.random.default_rng(0)
+    planes = generator.integers(2, size=(20, 25, 3), dtype=np.uint8)
+    learner = Learner(game, "convolutional", 3, (8, 8), seed=0)
+    batch = planes.astype(np.float32), generator.random((20, 53), np.float32) / 13
+    losses = [learner.step(batch, 0.02) for _ in range(40)]
+    assert losses[-1] < losses[0]
+    before = KerasNetwork(game, learner.averaged(), 27)(planes)
+    learner.grow_to((8, 8, 8))
+    stencil = export.Stencil(learner.averaged())
+    assert stencil._is_sound
+    for content in (stencil(learner.averaged()), export.to_lite(learner.averaged())):
+        for rows in (1, 16):
+            assert LiteNetwork(content, game, rows)(planes) == pytest.approx(before, abs=1e-4)
+
+
+def test_orthogonalising_brings_singular_values_near_one():
+    from training.fitting.muon import orthogonalised
+
+    matrix = np.random.default_rng(0).normal(size=(72, 8)) * np.logspace(0, 1.5, 8)
+    for each in (matrix, matrix.T):
+        found = np.array(orthogonalised(each.astype(np.float32)))
+        left, _, right = np.linalg.svd(each, full_matrices=False)
+        assert np.linalg.norm(found - left @ right, 2) < 0.35
+
+
+def test_the_faster_runtime_is_chosen_once_and_the_exact_one_wins_a_tie(monkeypatch, tmp_path):
+    monkeypatch.setenv("ALAKGO_CACHE", str(tmp_path))
+    for rates, expected in [((100, 110), "float32"), ((100, 300), "int8")]:
+        monkeypatch.setattr(runtimes, "_rate", lambda form, inputs: form)
+        assert (
+            runtimes.fastest(dict(zip(("float32", "int8"), rates, strict=True)), None) == expected
+        )
+    assert runtimes.remembered("net", lambda: "int8") == runtimes.remembered("net", None) == "int8"
+
+
+def test_the_shipped_network_plays_other_sizes_and_in_int8():
+    assert alakgo.arena("go", "policy", "random", games=4, size=7).pairs[0]["wins"] == 4
+    values = [
+        alakgo.analyze("go", "E5,C3", player=f"policy:runtime={runtime}")["positions"][0]["value"]
+        for runtime in ("float32", "int8")
+    ]
+    assert 0 < abs(values[0] - values[1]) < 0.1
+
+
+def wait_for_checkpoint(folder, number, process):
+    while (
+        not RUN.is_at(folder)
+        or json.loads((folder / "run.json").read_text()).get("checkpoint", 0) < number
+    ):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.1)
+
+
+@pytest.mark.slow
+def test_a_killed_run_goes_on_and_learns(program, tmp_path):
+    words = "selfplay", "alak", "-o", "run", "--minutes", 1, "--exam-games", 0
+    for number, stop in [(2, signal.SIGKILL), (4, signal.SIGINT)]:
+        process = program(*words)
+        wait_for_checkpoint(tmp_path / "run", number, process)
+        process.send_signal(stop)
+        assert b"Traceback" not in process.communicate()[1]
+        before = alakgo.info(tmp_path / "run", tmp_path / "run" / "games")["items"][0]
+    assert program(*words).wait() == 0
+    after = alakgo.load(tmp_path / "run").summary()
+    assert after["log"][: len(before["log"])] == before["log"]
+    assert after["minutes"] >= 1
+    match = alakgo.arena("alak", f"policy:model={tmp_path / 'run'}", "random", games=100)
+    assert match.pairs[0]["score"] > 0.8
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("runtime", "search"), [("int8", "gumbel"), ("keras", "puct")])
+def test_a_run_starts_from_the_shipped_model_on_another_board(cli, runtime, search):
+    initial = alakgo.load(_shipped.FOLDER / "go9-selfplay")
+    words = "selfplay", "go", "-b", 5, "-o", "run", "--init", initial.path, "--minutes", 0.4
+    options = "--runtime", runtime, "--search", search, "--sims", 8, "--opponent", "random"
+    last = cli(*words, *options, "--parallel-games", 16, "--json").json["log"][-1]
+    assert last["runtime"] == runtime and last["games"] > 0
+    assert last["vs random"] > 0.7
+    behind = alakgo.load("run").model.card["selfplay"]
+    assert behind["core_hours"] > initial.card["selfplay"]["core_hours"]
+    assert behind["commands"][:-1] == initial.card["selfplay"]["commands"]
+    assert cli("export", "run", "-o", "games.sgf", "--comments").status == 0

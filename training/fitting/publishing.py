@@ -1,0 +1,62 @@
+"""Hands a learning network to the threads that play, in its fastest form."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from mcts.evaluator import Predictor
+from mcts.game import Game
+from training import runtimes
+from training.dense import DenseNetwork
+from training.fitting import export
+from training.fitting.framework import has_gpu, keras
+from training.fitting.networks import fits_any_board
+from training.fitting.with_keras import KerasNetwork
+from training.lite import LiteNetwork
+from training.runtimes import AUTO, FLOAT32, INT8, KERAS
+
+_ROWS_A_STEP = 16  # LiteRT gains little from more, and they outgrow the processor's cache
+
+
+class Publisher:
+    def __init__(self, game: Game, runtime: str) -> None:
+        self._game, self._asked = game, runtime
+        self._chosen = None if runtime == AUTO else runtime
+        self._stencils: dict[int, export.Stencil] = {}
+        self.runtime = FLOAT32  # that of the latest network
+
+    def to_lite(self, network: Any) -> bytes:
+        if (shape := network.count_params()) not in self._stencils:
+            self._stencils[shape] = export.Stencil(network)
+        return self._stencils[shape](network)
+
+    def _maker(self, network: Any, runtime: str, planes: np.ndarray) -> Callable[[], Predictor]:
+        game, outputs = self._game, self._game.move_count + 1
+        if runtime == KERAS:
+            frozen = keras.models.clone_model(network)
+            frozen.set_weights(network.get_weights())
+            shared = KerasNetwork(game, frozen, outputs)
+            shared(planes[:1])  # builds its function, which two threads must not do at once
+            return lambda: shared
+        if not fits_any_board(network):
+            return partial(DenseNetwork, export.dense_layers(network, outputs))
+        content = (
+            export.quantise(game, network, planes) if runtime == INT8 else self.to_lite(network)
+        )
+        return partial(LiteNetwork, content, game, _ROWS_A_STEP)
+
+    def maker(self, network: Any, planes: np.ndarray, rows: int) -> Callable[[], Predictor]:
+        """`planes` are typical inputs, and the threads will ask about `rows` of them at once."""
+        if self._chosen is None:
+            names = [FLOAT32, *[INT8] * fits_any_board(network), *[KERAS] * has_gpu()]
+            forms = {name: self._maker(network, name, planes)() for name in names}
+            self._chosen = runtimes.fastest(forms, np.resize(planes, (rows, *planes.shape[1:])))
+        self.runtime = self._chosen
+        maker = self._maker(network, self.runtime, planes)
+        if self.runtime == INT8 and self._asked == AUTO:
+            exact = self._maker(network, FLOAT32, planes)
+            if not export.agreement(exact(), maker(), planes)["kept"]:
+                self.runtime, maker = FLOAT32, exact
+        return maker

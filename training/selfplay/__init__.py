@@ -1,0 +1,1 @@
+"""The AlphaZero loop: actors play, a window keeps their newest positions, and a network learns."""

@@ -1,0 +1,61 @@
+"""A run's games, as an ordinary dataset that grows at one end and is trimmed at the other."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from mcts.game import Game
+from training.dataset import DATASET, SELFPLAY, Dataset, DatasetWriter
+from training.tables import Shard
+
+_ROWS_IN_A_SHARD = 100_000
+
+
+class Archive:
+    """It may be ahead of the run's last checkpoint, and is a whole dataset from its first shard."""
+
+    def __init__(self, folder: Path, game: Game, seed: int, most_bytes: float) -> None:
+        self._folder, self._game, self._seed, self._most_bytes = folder, game, seed, most_bytes
+        folder.mkdir(exist_ok=True)
+        self._writer = DatasetWriter(folder)
+        self._waiting: list[Shard] = []
+        self.games = 0  # ever added, which is the next one's number
+        if DATASET.is_at(folder):
+            stored = self._dataset()
+            self._writer.continue_from(stored)
+            self.games = stored.manifest["played"]
+        self._writer.remove_strays()
+
+    def _dataset(self) -> Dataset:
+        return Dataset(self._folder, lambda *_, **__: self._game)
+
+    def newest(self, searched_rows: int) -> Iterator[Shard]:
+        """In order, the last shards: as few as hold this many searched rows."""
+        if not DATASET.is_at(self._folder):
+            return
+        dataset = self._dataset()
+        skipped = len(dataset.manifest["shards"])
+        while skipped and searched_rows > 0:
+            skipped -= 1
+            values = next(dataset._shards(["value"], skipped)).rows["value"]
+            searched_rows -= len(values) - values.null_count
+        yield from dataset._shards(None, skipped)
+
+    def add(self, shard: Shard) -> None:
+        self._waiting.append(shard)
+        self.games += len(shard.games)
+        if sum(len(each.rows) for each in self._waiting) >= _ROWS_IN_A_SHARD:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._waiting:
+            return
+        games = pa.concat_tables(shard.games for shard in self._waiting)
+        rows = pa.concat_tables(shard.rows for shard in self._waiting)
+        self._writer.append(Shard(games.combine_chunks(), rows.combine_chunks()))
+        self._waiting = []
+        self._writer.forget_oldest(self._most_bytes)
+        job = {"command": SELFPLAY}
+        self._writer.finish(job, self._game, players=[SELFPLAY], seed=self._seed, played=self.games)
+        self._writer.remove_strays()

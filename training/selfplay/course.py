@@ -1,0 +1,48 @@
+"""All that one call of `selfplay` has been given."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from mcts.game import Encoding, Game
+from training.model import Model
+from training.selfplay.settings import SelfPlaySettings
+
+# From a model's folder, that of the one examined before it, and a seed: figures for the log.
+Examiner = Callable[[Path, Path | None, int], dict[str, float]]
+AGAINST_EARLIER = "vs earlier"  # the examiner's name for the score against that one
+
+
+@dataclass(frozen=True)
+class Course:
+    game: Game
+    settings: SelfPlaySettings
+    encoding: Encoding
+    initial: Model | None
+    folder: Path
+    # These may differ when a run is resumed.
+    budget: float  # seconds, earlier calls' included
+    jobs: int
+    runtime: str
+    disk_bytes: float
+    examiner: Examiner | None
+    command: str
+
+    @property
+    def job(self) -> dict[str, Any]:
+        initial = self.initial._fingerprint if self.initial else None
+        game = {"game": self.game.name, "rules": self.game.rules}
+        return {**game, **asdict(self.settings), "init": initial}
+
+    @property
+    def training_threads(self) -> int:
+        return max(self.jobs // 2, 1)
+
+    @property
+    def inherited(self) -> dict[str, Any]:
+        """What the self-play behind the initial model amounts to."""
+        nothing = dict.fromkeys(("core_hours", "games", "positions", "samples"), 0) | {
+            "commands": []
+        }
+        return self.initial.card.get("selfplay", nothing) if self.initial else nothing
