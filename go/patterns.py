@@ -7,7 +7,7 @@ a chain in atari, fills an own eye or is suicide.
 
 import functools
 import itertools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,7 +39,8 @@ def opposite(side: int) -> int:
 
 
 @inline
-def with_colours_swapped(code: int) -> int:
+def with_colours_swapped(code: Any) -> Any:
+    """Of one code, or of an array of them."""
     low_bits = 0x5555
     return code & ~0xFFFF | (code & low_bits) << 1 | code >> 1 & low_bits
 

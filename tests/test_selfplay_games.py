@@ -1,4 +1,4 @@
-"""The parts of self-play that need no training: the searches, the targets, the window, the store."""
+"""The parts of self-play that need no training: searches, targets, the window and the store."""
 
 import numpy as np
 import pandas as pd

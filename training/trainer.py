@@ -101,7 +101,9 @@ def train(
             from training.fitting.with_sklearn import fit
         files, facts = fit(game, recipe, training, weights, initial)
         model.save(
-            *(folder, job, files),
+            folder,
+            job,
+            files,
             **recipe.card(game, command),
             encoding=described,
             data=[*(initial.card["data"] if initial else []), *map(Dataset._citation, datasets)],

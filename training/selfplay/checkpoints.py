@@ -74,7 +74,7 @@ class Checkpoints:
         row |= {name: counts[name] for name in ("games", "positions", "samples")}
         for name in ("positions", "evaluations", "samples"):
             row[f"{name}_per_second"] = (counts[name] - last[name]) / seconds
-        return row | facts
+        return {**row, **facts}
 
     def _card(self, layers: Sequence[int], row: Mapping[str, Any]) -> dict[str, Any]:
         course, counts = self._course, self.counts
@@ -130,7 +130,9 @@ class Checkpoints:
         self._number, self._last_counts, self.latest = number, replace(self.counts), Model(folder)
         self._log.append(row | scores)
         RUN.write(
-            *(course.folder, course.job, True),
+            course.folder,
+            course.job,
+            complete=True,
             checkpoint=number,
             learner=hashlib.sha256(learner).hexdigest(),
             examined=self._examined,

@@ -42,7 +42,5 @@ class Course:
     @property
     def inherited(self) -> dict[str, Any]:
         """What the self-play behind the initial model amounts to."""
-        nothing = dict.fromkeys(("core_hours", "games", "positions", "samples"), 0) | {
-            "commands": []
-        }
+        nothing = {"core_hours": 0, "games": 0, "positions": 0, "samples": 0, "commands": []}
         return self.initial.card.get("selfplay", nothing) if self.initial else nothing

@@ -73,6 +73,6 @@ class Window:
         rows = self._rows[(self.added - 1 - ages) % len(self._rows)]
         turn = self._symmetries[self._generator.integers(len(self._symmetries))]
         planes = np.unpackbits(rows["planes"][:, turn.cells], axis=2, count=self._encoding.channels)
-        targets = rows["policy"][:, turn.moves], rows["value"], rows["score"]
-        targets += (rows["ownership"][:, turn.cells],)
+        policy, ownership = rows["policy"][:, turn.moves], rows["ownership"][:, turn.cells]
+        targets = policy, rows["value"], rows["score"], ownership
         return planes.astype(np.float32), np.column_stack(targets).astype(np.float32)
