@@ -1,0 +1,30 @@
+"""Writes into a model's card the stored matches that it played, in place of any earlier ones.
+
+python benchmarks/record_results.py MODEL TOURNAMENT...
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import alakgo
+from mcts.files import write_bytes
+from training.model import Model
+from training.tournament import TOURNAMENT
+
+KEPT = "a", "b", "games", "wins", "draws", "losses", "distinct_games", "score", "interval"
+
+
+def results_of(model: Model, folder: Path) -> list[dict]:
+    job = TOURNAMENT.read(folder)["job"]
+    if not any(model._fingerprint in models for models in job["models"]):
+        sys.exit(f"'{model.path}' did not play in '{folder}'")
+    terms = {"rules": job["rules"], "seed": job["seed"]}
+    return [{key: pair[key] for key in KEPT} | terms for pair in alakgo.load(folder).pairs]
+
+
+if __name__ == "__main__":
+    model = Model(Path(sys.argv[1]))
+    results = [row for folder in sys.argv[2:] for row in results_of(model, Path(folder))]
+    card = json.dumps({**model.card, "results": results}, indent=1)
+    write_bytes(model.path / "card.json", f"{card}\n".encode())
