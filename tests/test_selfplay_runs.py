@@ -128,6 +128,8 @@ def test_growing_changes_no_output_and_every_export_agrees():
     batch = planes.astype(np.float32), generator.random((20, 53), np.float32) / 13
     losses = [learner.step(batch, 0.02) for _ in range(40)]
     assert losses[-1] < losses[0]
+    assert learner.take_losses()["loss"] == pytest.approx(np.mean(losses))
+    assert learner.take_losses() == {}
     before = KerasNetwork(game, learner.averaged(), 27)(planes)
     learner.grow_to((8, 8, 8))
     stencil = export.Stencil(learner.averaged())

@@ -1,6 +1,7 @@
 """The network of a self-play run, as it learns and grows."""
 
 import io
+import statistics
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,7 @@ class Learner:
     ) -> None:
         keras.utils.set_random_seed(seed % 2**32)
         self._game, self._architecture, self._channels = game, architecture, channels
+        self._losses: list[dict[str, float]] = []
         self._build(layers)
 
     def _build(self, layers: tuple[int, ...]) -> None:
@@ -52,7 +54,6 @@ class Learner:
         self._trainer.compile(optimizer, loss, metrics=parts)
         optimizer.build(self._trainer.trainable_variables)
         self._steps = 0
-        self._losses: dict[str, Any] = {}
 
     def start_from(self, model: Model) -> None:
         _copy_weights(load(model), self._network)
@@ -67,22 +68,22 @@ class Learner:
         self._average = self._twin.get_weights()
 
     def step(self, batch: Batch, learning_rate: float) -> float:
-        """Return the mean loss since `take_losses`."""
+        """Return the batch's loss."""
         self._steps += 1
         warmth = min(self._steps / _WARM_UP_STEPS, 1)
         self._trainer.optimizer.learning_rate = learning_rate * warmth
-        self._losses = self._trainer.train_on_batch(*batch, return_dict=True)
+        self._losses.append(self._trainer.train_on_batch(*batch, return_dict=True))
         if self._steps % _STEPS_BETWEEN_AVERAGES == 0:
             share = max(min(8 * _STEPS_BETWEEN_AVERAGES / self._steps, 0.5), _LEAST_AVERAGE_SHARE)
             for average, weights in zip(self._average, self._network.get_weights(), strict=True):
                 average += share * (weights - average)
-        return float(self._losses["loss"])
+        return self._losses[-1]["loss"]
 
     def take_losses(self) -> dict[str, float]:
         """Each loss's mean since the last call."""
-        means, self._losses = self._losses, {}
-        self._trainer.reset_metrics()
-        return {name: float(loss) for name, loss in means.items()}
+        steps, self._losses = self._losses, []
+        names = steps[0] if steps else ()
+        return {name: statistics.fmean(step[name] for step in steps) for name in names}
 
     def averaged(self) -> Any:
         """The Keras network to play with. The next call changes it."""
