@@ -33,7 +33,8 @@ class Exam:
 
     def warm_up(self) -> None:
         """Compile now what would else be charged to the run's clock, and refuse bad opponents."""
-        with Roster(self.game, self.opponents):
+        graded = [entrant(self.game, _GRADED)] if isinstance(self.game, Alak) else []
+        with Roster(self.game, [*self.opponents, *graded]):
             if isinstance(self.game, Alak):
                 Solver(self.game)
 

@@ -139,6 +139,39 @@ def test_growing_changes_no_output_and_every_export_agrees():
             assert LiteNetwork(content, game, rows)(planes) == pytest.approx(before, abs=1e-4)
 
 
+def test_a_step_leaves_the_mean_output_to_the_bias_alone():
+    from training.fitting.framework import keras
+    from training.fitting.muon import Muon
+
+    generator = np.random.default_rng(0)
+    inputs, targets = 5 + generator.random((64, 12)), generator.normal(3, 1, (64, 4))
+    layer = keras.layers.Dense(4)
+    network = keras.Sequential([keras.Input((12,)), layer])
+    optimizer = Muon([layer.kernel], [layer])
+    network.compile(optimizer, "mse")
+    optimizer.learning_rate = 0.01
+    optimizer.centre_on([inputs])
+    assert np.mean(network(inputs), axis=0) == pytest.approx(0, abs=1e-4)
+    network.train_on_batch(inputs, targets)
+    assert np.mean(network(inputs), axis=0) == pytest.approx(0.01, abs=1e-4)  # Adam's first step
+
+
+def test_a_network_that_int8_cannot_hold_plays_in_float32():
+    from training.fitting import export
+    from training.fitting.publishing import Publisher
+    from training.fitting.with_keras import KerasNetwork, load
+
+    game, model = make_game("go"), alakgo.load(_shipped.FOLDER / "go9-selfplay")
+    network, planes = load(model), np.random.default_rng(0).integers(2, size=(8, 81, 24))
+    network.get_layer("block2_in").bias.assign_sub(1e4 * np.ones(32))
+    files, int8 = export.files_of(game, network, 83, planes)
+    assert int8 is None and set(files) == {"model.keras", "model.tflite"}
+    publisher = Publisher(game, "int8")
+    outputs = publisher.maker(network, planes, 8)()(planes)
+    assert publisher.runtime == "float32"
+    assert outputs == pytest.approx(KerasNetwork(game, network, 83)(planes), abs=0.01)
+
+
 def test_orthogonalising_brings_singular_values_near_one():
     from training.fitting.muon import orthogonalised
 

@@ -81,10 +81,15 @@ class Stencil:
         return bytes(content)
 
 
-def quantise(game: Game, network: Any, planes: np.ndarray) -> bytes:
-    return to_lite(
-        network, planes[:_CALIBRATION_ROWS].reshape(-1, *game.board_shape, planes.shape[-1])
-    )
+def quantise(game: Game, network: Any, planes: np.ndarray) -> bytes | None:
+    """None if LiteRT cannot run the result, as when a layer is silent on all of `planes`."""
+    calibration = planes[:_CALIBRATION_ROWS].reshape(-1, *game.board_shape, planes.shape[-1])
+    content = to_lite(network, calibration)
+    try:
+        LiteNetwork(content, game)
+    except RuntimeError:
+        return None
+    return content
 
 
 def agreement(exact: Predictor, quantised: Predictor, planes: np.ndarray) -> dict[str, Any]:
@@ -118,6 +123,7 @@ def files_of(
     files[LITE_FILE] = convert(network)
     if planes is None or not fits_any_board(network):
         return files, None
-    quantised = quantise(game, network, planes)
+    if (quantised := quantise(game, network, planes)) is None:
+        return files, None
     report = agreement(LiteNetwork(files[LITE_FILE], game), LiteNetwork(quantised, game), planes)
     return files | ({INT8_FILE: quantised} if report["kept"] else {}), report

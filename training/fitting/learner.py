@@ -15,7 +15,7 @@ from training.model import Model
 from training.recipe import Batch
 
 _WEIGHT_DECAY = 0.05
-_WARM_UP_STEPS = 30
+_WARM_UP_STEPS, _STEPS_BETWEEN_CENTRINGS = 30, 25
 # What plays is a running average of the weights, which is smoother and stronger than any of them.
 _STEPS_BETWEEN_AVERAGES, _LEAST_AVERAGE_SHARE = 5, 0.04
 
@@ -46,8 +46,10 @@ class Learner:
             networks.build(game, "prior", self._architecture, layers, shape) for _ in range(2)
         )
         self._average = self._network.get_weights()
+        weighted = [layer for layer in self._network.layers if layer.weights]
+        self._probe = keras.Model(self._network.input, [layer.input for layer in weighted])
         hidden = networks.hidden_matrices(self._network)
-        optimizer = Muon(hidden, 0.0, weight_decay=_WEIGHT_DECAY)
+        optimizer = Muon(hidden, weighted, weight_decay=_WEIGHT_DECAY)
         optimizer.exclude_from_weight_decay(var_names=["bias"])
         loss, parts = losses.for_selfplay(game)
         self._trainer = networks.flattened(game, self._network)
@@ -67,8 +69,15 @@ class Learner:
         _copy_weights(averaged, self._twin)
         self._average = self._twin.get_weights()
 
+    def _centre(self, planes: np.ndarray) -> None:
+        if networks.fits_any_board(self._network):
+            planes = planes.reshape(-1, *self._game.board_shape, self._channels)
+        self._trainer.optimizer.centre_on(self._probe.predict_on_batch(planes))
+
     def step(self, batch: Batch, learning_rate: float) -> float:
         """Return the batch's loss."""
+        if self._steps % _STEPS_BETWEEN_CENTRINGS == 0:
+            self._centre(batch[0])
         self._steps += 1
         warmth = min(self._steps / _WARM_UP_STEPS, 1)
         self._trainer.optimizer.learning_rate = learning_rate * warmth

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from training.fitting.framework import keras
 from training.fitting.networks import Tensor
 
@@ -30,11 +32,42 @@ class Muon(keras.optimizers.Optimizer):
     """Muon (Jordan et al., 2024) for `matrices`, and Adam for the other variables.
 
     Keras's own Muon leaves convolutions to Adam, and they are nearly all of these networks.
+
+    Each of `layers` learns as if its inputs had a mean of 0. After a ReLU all inputs are positive,
+    so a plain step mostly shifts the outputs, and soon below 0 for good: whole blocks die that way.
+    Normalisation layers would prevent it too, but they slow every step.
     """
 
-    def __init__(self, matrices: list[Any], learning_rate: float, **options: Any) -> None:
-        super().__init__(learning_rate=learning_rate, **options)
+    def __init__(self, matrices: list[Any], layers: list[Any], **options: Any) -> None:
+        super().__init__(learning_rate=0.0, **options)
         self._matrix_paths = {variable.path for variable in matrices}
+        self._kernels_and_biases = [(layer.kernel, layer.bias) for layer in layers]
+        self._centres = [self.add_variable((layer.kernel.shape[-2], 1)) for layer in layers]
+
+    def _mean_outputs(self) -> list[Tensor]:
+        """But for the biases."""
+        return [
+            ops.sum(ops.reshape(kernel * centre, (-1, kernel.shape[-1])), axis=0)
+            for (kernel, _), centre in zip(self._kernels_and_biases, self._centres, strict=True)
+        ]
+
+    def centre_on(self, inputs: list[np.ndarray]) -> None:
+        """Take a sample of each layer's inputs. A new layer's outputs get a mean of 0."""
+        for centre, sample in zip(self._centres, inputs, strict=True):
+            centre.assign(sample.reshape(-1, centre.shape[0], 1).mean(axis=0))
+        for (_, bias), mean in zip(self._kernels_and_biases, self._mean_outputs(), strict=True):
+            if not bias.numpy().any():
+                bias.assign(-mean)
+
+    def apply(self, grads: list[Tensor], trainable_variables: list[Any]) -> None:
+        gradients = dict(zip(map(id, trainable_variables), grads, strict=True))
+        for (kernel, bias), centre in zip(self._kernels_and_biases, self._centres, strict=True):
+            gradients[id(kernel)] -= centre * gradients[id(bias)]
+        before = self._mean_outputs()
+        super().apply(list(gradients.values()), trainable_variables)
+        shifts = map(ops.subtract, self._mean_outputs(), before)
+        for (_, bias), shift in zip(self._kernels_and_biases, shifts, strict=True):
+            bias.assign_sub(shift)
 
     def build(self, variables: list[Any]) -> None:
         super().build(variables)

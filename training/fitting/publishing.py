@@ -17,6 +17,7 @@ from training.fitting.with_keras import KerasNetwork
 from training.lite import LiteNetwork
 from training.runtimes import AUTO, FLOAT32, INT8, KERAS
 
+Maker = Callable[[], Predictor]
 _ROWS_A_STEP = 16  # LiteRT gains little from more, and they outgrow the processor's cache
 
 
@@ -32,7 +33,13 @@ class Publisher:
             self._stencils[shape] = export.Stencil(network)
         return self._stencils[shape](network)
 
-    def _maker(self, network: Any, runtime: str, planes: np.ndarray) -> Callable[[], Predictor]:
+    def _exact_maker(self, network: Any) -> Maker:
+        if fits_any_board(network):
+            return partial(LiteNetwork, self.to_lite(network), self._game, _ROWS_A_STEP)
+        return partial(DenseNetwork, export.dense_layers(network, self._game.move_count + 1))
+
+    def _maker(self, network: Any, runtime: str, planes: np.ndarray) -> Maker | None:
+        """None if the network has no such form."""
         game, outputs = self._game, self._game.move_count + 1
         if runtime == KERAS:
             frozen = keras.models.clone_model(network)
@@ -40,23 +47,20 @@ class Publisher:
             shared = KerasNetwork(game, frozen, outputs)
             shared(planes[:1])  # builds its function, which two threads must not do at once
             return lambda: shared
-        if not fits_any_board(network):
-            return partial(DenseNetwork, export.dense_layers(network, outputs))
-        content = (
-            export.quantise(game, network, planes) if runtime == INT8 else self.to_lite(network)
-        )
-        return partial(LiteNetwork, content, game, _ROWS_A_STEP)
+        if runtime == FLOAT32:
+            return self._exact_maker(network)
+        content = export.quantise(game, network, planes) if fits_any_board(network) else None
+        return partial(LiteNetwork, content, game, _ROWS_A_STEP) if content else None
 
-    def maker(self, network: Any, planes: np.ndarray, rows: int) -> Callable[[], Predictor]:
+    def maker(self, network: Any, planes: np.ndarray, rows: int) -> Maker:
         """`planes` are typical inputs, and the threads will ask about `rows` of them at once."""
         if self._chosen is None:
-            names = [FLOAT32, *[INT8] * fits_any_board(network), *[KERAS] * has_gpu()]
-            forms = {name: self._maker(network, name, planes)() for name in names}
+            names = [FLOAT32, INT8, *[KERAS] * has_gpu()]
+            forms = {name: make() for name in names if (make := self._maker(network, name, planes))}
             self._chosen = runtimes.fastest(forms, np.resize(planes, (rows, *planes.shape[1:])))
-        self.runtime = self._chosen
-        maker = self._maker(network, self.runtime, planes)
-        if self.runtime == INT8 and self._asked == AUTO:
-            exact = self._maker(network, FLOAT32, planes)
-            if not export.agreement(exact(), maker(), planes)["kept"]:
-                self.runtime, maker = FLOAT32, exact
-        return maker
+        maker = self._maker(network, self._chosen, planes)
+        if maker and self._chosen == INT8 and self._asked == AUTO:
+            exact = self._exact_maker(network)
+            maker = maker if export.agreement(exact(), maker(), planes)["kept"] else None
+        self.runtime = self._chosen if maker else FLOAT32
+        return maker or self._exact_maker(network)
