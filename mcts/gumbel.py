@@ -10,9 +10,9 @@ import numpy as np
 from mcts.jit import Array, inline, signed
 from mcts.tree import ROOT, Tree, children
 
-# The logits that a difference of 1 in value is worth are `_VALUE_SCALE * (_VISITS_AHEAD + the most
+# The logits that a difference of 1 in value is worth are `scale * (_VISITS_AHEAD + the most
 # visits)`. Values are not rescaled to their range: that would blow noise up where all are alike.
-_VALUE_SCALE, _VISITS_AHEAD = 1.2, 50.0
+_VISITS_AHEAD = 50.0
 _LEAST_PRIOR = 1e-30
 
 
@@ -36,28 +36,28 @@ def most_visits(tree: Tree) -> int:
 
 
 @inline
-def _improved_logit(tree: Tree, child: int, unvisited_value: float, most: int) -> float:
+def _improved_logit(tree: Tree, child: int, unvisited_value: float, gain: float) -> float:
     value = tree.value[child] if tree.visits[child] else unvisited_value
-    return np.log(tree.prior[child] + _LEAST_PRIOR) + _VALUE_SCALE * (_VISITS_AHEAD + most) * value
+    return np.log(tree.prior[child] + _LEAST_PRIOR) + gain * value
 
 
 @inline
-def best_with(tree: Tree, visits: int, noise: Array) -> int:
+def best_with(tree: Tree, visits: int, noise: Array, scale: float) -> int:
     """The best child among those that have had just this many visits."""
-    first, most = tree.first_child[ROOT], most_visits(tree)
+    first, gain = tree.first_child[ROOT], scale * (_VISITS_AHEAD + most_visits(tree))
     best, best_score = signed(first), -1e30
     for child in children(tree, ROOT):
         if tree.visits[child] == visits:
-            score = noise[child - first] + _improved_logit(tree, child, 0.0, most)
+            score = noise[child - first] + _improved_logit(tree, child, 0.0, gain)
             if score > best_score:
                 best, best_score = signed(child), score
     return best
 
 
 @inline
-def write_improved_policy(tree: Tree, network_value: float, policy: Array) -> None:
+def write_improved_policy(tree: Tree, network_value: float, policy: Array, scale: float) -> None:
     """One share for each child. An unvisited one is taken to be as good as the position."""
-    first, most = tree.first_child[ROOT], most_visits(tree)
+    first, gain = tree.first_child[ROOT], scale * (_VISITS_AHEAD + most_visits(tree))
     weight, total, visits = _LEAST_PRIOR, 0.0, tree.visits[ROOT] - 1
     for child in children(tree, ROOT):
         if tree.visits[child]:
@@ -66,7 +66,7 @@ def write_improved_policy(tree: Tree, network_value: float, policy: Array) -> No
     position_value = (network_value + visits * total / weight) / (1 + visits)
     top, total = -1e30, 0.0
     for child in children(tree, ROOT):
-        policy[child - first] = _improved_logit(tree, child, position_value, most)
+        policy[child - first] = _improved_logit(tree, child, position_value, gain)
         top = max(top, policy[child - first])
     for index in range(tree.child_count[ROOT]):
         policy[index] = np.exp(policy[index] - top)

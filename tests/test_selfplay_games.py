@@ -152,11 +152,14 @@ def test_the_archive_is_an_ordinary_dataset_that_keeps_the_newest_games(tmp_path
 
 
 def test_the_schedule_grows_the_tower_and_lowers_the_rate():
-    schedule = Schedule(make_settings(GO, 15, {}), "convolutional", 900, is_from_zero=True)
+    schedule = Schedule(
+        make_settings(GO, 15, {"layers": [8] * 4}), "convolutional", 900, is_from_zero=True
+    )
     assert [len(schedule.layers(seconds)) for seconds in (0, 200, 400, 900)] == [2, 3, 4, 4]
     assert (
         schedule.learning_rate(0) == schedule.learning_rate(450) > 10 * schedule.learning_rate(900)
     )
+    assert [schedule.boldness(positions) for positions in (0, 10**6, 10**7)] == [10, 1, 1]
     assert 2 * schedule.simulations(0) == schedule.simulations(300)
 
 

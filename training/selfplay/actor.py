@@ -24,7 +24,7 @@ from training.selfplay.settings import GUMBEL, SelfPlaySettings
 from training.selfplay.stepping import PROGRESS, Games, Plan, advance
 from training.selfplay.values import CUT_OFF, worth_in
 
-_NOISE_SHARE = 0.25
+_VALUE_SCALE, _NOISE_SHARE = 1.2, 0.25
 _DECIDED = 0.8
 _MOST_DRAWN_MOVES = 16
 _LEAST_STORED_SHARE = 1e-3  # of the policy, for a move without visits
@@ -39,12 +39,15 @@ class Played:
     policies: np.ndarray
 
 
-def make_plan(game: Game, settings: SelfPlaySettings, simulations: int) -> Plan:
+def make_plan(
+    game: Game, settings: SelfPlaySettings, simulations: int, boldness: float = 1.0
+) -> Plan:
     rule = Settings(uses_priors=True).rule(game)
     return Plan(
         is_gumbel=settings.search == GUMBEL,
         simulations=simulations,
         width=min(max(simulations // 2, 2), _MOST_DRAWN_MOVES),
+        value_scale=_VALUE_SCALE * boldness,
         noise_share=_NOISE_SHARE,
         hot_plies=game.typical_plies // 4,
         rule=rule,

@@ -75,9 +75,10 @@ class Loop:
 
     def _publish(self) -> None:
         seconds, network = self._counts.seconds, self._learner.averaged()
+        effort = self._schedule.simulations(seconds), self._schedule.boldness(self._experience)
         self._crew.publish(
             self._publisher.maker(network, self._sample_planes(), self._settings.parallel_games),
-            make_plan(self._game, self._settings, self._schedule.simulations(seconds)),
+            make_plan(self._game, self._settings, *effort),
         )
 
     def _take_in_games(self) -> None:

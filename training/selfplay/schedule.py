@@ -1,4 +1,4 @@
-"""What changes over a run, as a function of how much of its time is spent."""
+"""What changes over a run, as its time is spent and its network gains experience."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ _FIRST_BLOCKS, _FULLY_GROWN_AT = 2, 0.4
 _LEAST_SECONDS_TO_GROW = 300  # each new block costs some seconds of tracing
 _LAST_RATE_SHARE = 0.05
 _HASTY_SHARE, _MOST_HASTY_SECONDS = 0.25, 240
+_FIRST_BOLDNESS, _BOLD_POSITIONS = 10.0, 800_000
 
 
 def _within(value: float, low: float, high: float) -> float:
@@ -41,6 +42,15 @@ class Schedule:
         is_early = seconds < min(_HASTY_SHARE * self.budget, _MOST_HASTY_SECONDS)
         is_hasty = is_early and self.is_from_zero and self.settings.search == GUMBEL
         return max(self.settings.sims // 2, 2) if is_hasty else self.settings.sims
+
+    def boldness(self, positions: int) -> float:
+        """How many times more than usual Gumbel search trusts its values over the prior.
+
+        A beginner on a board values all moves nearly alike, and its policy would stay flat.
+        """
+        if self.architecture != CONVOLUTIONAL:
+            return 1.0
+        return _FIRST_BOLDNESS ** max(1 - positions / _BOLD_POSITIONS, 0)
 
     def seconds_to_publishing(self, seconds: float, is_quantised: bool) -> float:
         """A young network changes fast. But each change empties the caches, and int8 takes time."""

@@ -70,7 +70,7 @@ def _defaults(game: Game, minutes: float) -> dict[str, Any]:
             "parallel_games": 256,
         }
     return shared | {
-        "layers": (32,) * (4 if minutes < 40 else 6),
+        "layers": (32,) * (3 if minutes < 25 else 4 if minutes < 90 else 6),
         "batch_size": 128,
         "reuse": 6.0,
         "openings": 3,

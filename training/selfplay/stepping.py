@@ -31,6 +31,7 @@ class Plan(NamedTuple):
     is_gumbel: bool  # or else AlphaZero's PUCT, with Dirichlet noise and a temperature
     simulations: int
     width: int  # Gumbel: the moves that are drawn
+    value_scale: float  # Gumbel: how far values outweigh the prior
     noise_share: float  # PUCT
     hot_plies: int  # PUCT: before this ply a move is drawn by its visits
     rule: Rule
@@ -104,8 +105,9 @@ def _conclude_search(tree: Tree, games: Games, slot: int, plan: Plan) -> int:
         games.visits[slot, ply, child - first] = tree.visits[child]
         games.policies[slot, ply, child - first] = tree.visits[child] / progress.budget
     if plan.is_gumbel:
-        gumbel.write_improved_policy(tree, progress.network_value, games.policies[slot, ply])
-        best = gumbel.best_with(tree, gumbel.most_visits(tree), games.noise[slot, ply])
+        policy, noise = games.policies[slot, ply], games.noise[slot, ply]
+        gumbel.write_improved_policy(tree, progress.network_value, policy, plan.value_scale)
+        best = gumbel.best_with(tree, gumbel.most_visits(tree), noise, plan.value_scale)
     else:
         best = _favourite(tree, tree.visits)
     games.values[slot, ply] = tree.value[best]
@@ -135,9 +137,8 @@ def _find_leaf(tree: Tree, games: Games, slot: int, plan: Plan) -> int:
     if plan.is_gumbel and tree.visits[ROOT]:
         width = min(plan.width, signed(tree.child_count[ROOT]))
         due = gumbel.visits_due(tree.visits[ROOT] - 1, progress.budget, width)
-        depth = step_down(
-            tree, leaf, 0, gumbel.best_with(tree, due, games.noise[slot, progress.ply])
-        )
+        child = gumbel.best_with(tree, due, games.noise[slot, progress.ply], plan.value_scale)
+        depth = step_down(tree, leaf, 0, child)
     return descend(tree, leaf, plan.rule, depth)
 
 
