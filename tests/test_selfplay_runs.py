@@ -12,8 +12,11 @@ import alakgo
 from alakgo import _shipped
 from alakgo._config import read_config
 from alakgo._games import make_game
-from training import runtimes
+from mcts.randomness import new_stream
+from training import encoders, runtimes
 from training.lite import LiteNetwork
+from training.model import MODEL, save
+from training.openings import random_opening
 from training.selfplay.run import RUN
 
 SMALL = "--layers", "64,64", "--batch-size", 128, "--parallel-games", 32, "--exam-games", 4
@@ -192,13 +195,35 @@ def test_the_faster_runtime_is_chosen_once_and_the_exact_one_wins_a_tie(monkeypa
     assert runtimes.remembered("net", lambda: "int8") == runtimes.remembered("net", None) == "int8"
 
 
-def test_the_shipped_network_plays_other_sizes_and_in_int8():
+def test_the_shipped_network_plays_other_sizes():
     assert alakgo.arena("go", "policy", "random", games=4, size=7).pairs[0]["wins"] == 4
-    values = [
-        alakgo.analyze("go", "E5,C3", player=f"policy:runtime={runtime}")["positions"][0]["value"]
+
+
+@pytest.mark.parametrize("tolerance", [0.0, 0.2])
+def test_int8_plays_only_if_it_is_near_enough(cli, monkeypatch, tmp_path, tolerance):
+    from training.fitting import export
+    from training.fitting.with_keras import load
+
+    game, shipped = make_game("go"), alakgo.load(_shipped.FOLDER / "go9-selfplay")
+    records = [random_opening(game, ply % 50, new_stream(ply)).record for ply in range(200)]
+    states = np.frombuffer(bytearray().join(each.tobytes() for each in records), game.dtype)
+    monkeypatch.setattr(export, "_MOST_VALUE_ERROR", tolerance)
+    monkeypatch.setattr(export, "_LEAST_SAME_MOVE", 0.6)
+    planes = encoders.planes(game, shipped._encoding(game), states)
+    files, int8 = export.files_of(game, load(shipped), 83, planes)
+    card = {key: shipped.card[key] for key in {*MODEL.keys, "layers", "command"} - {"files"}}
+    (tmp_path / "model").mkdir()
+    save(tmp_path / "model", {}, files, **card)
+    exact, quantised = (
+        cli("analyze", "go", "E5,C3", "--player", f"policy:model=model,runtime={runtime}", "--json")
         for runtime in ("float32", "int8")
-    ]
-    assert 0 < abs(values[0] - values[1]) < 0.1
+    )
+    assert int8["kept"] == bool(tolerance)
+    if tolerance:
+        values = [each.json["positions"][0]["value"] for each in (exact, quantised)]
+        assert 0 < abs(values[0] - values[1]) < tolerance
+    else:
+        assert "has no int8 form" in quantised.err
 
 
 def wait_for_checkpoint(folder, number, process):
