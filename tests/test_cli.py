@@ -45,7 +45,7 @@ from alakgo._workloads import BENCHMARKS
         ("arena alak random g2g:model=absent", ["'absent' does not exist"]),
         ("arena alak random gnugo", ["only go"]),
         ("arena go random perfect", ["only alak"]),
-        ("arena go random az -b 7", ["size 7", "train prior"]),
+        ("arena go random g2g -b 7", ["size 7", "train kills"]),
         ("arena go random 'gtp:no-such-engine --gtp' -o t", ["'no-such-engine'", "not found"]),
         ("arena go random 'gtp:\"open'", ["cannot split"]),
         ("arena tictactoe random greedy", ["nothing is ever killed"]),

@@ -79,7 +79,7 @@ def test_features_turn_with_the_board_and_ignore_which_colour_moves():
         ("A1,A2", {"B1": tactics.EXTEND_ONE}),
         ("A1,A2,B1,B2", {"C1": tactics.EXTEND_MORE}),
         ("B1,A1,E5,B2", {"A2": tactics.RESCUE, "C1": tactics.EXTEND_ONE}),
-        ("A1,A2,E5,E4", {}),
+        ("A1,A2,C3,C4", {}),
     ],
 )
 def test_the_answers_to_the_last_move(moves, answers):
@@ -105,7 +105,7 @@ def test_self_ataris_agree_with_trying_the_move(liberties):
     assert len(seen) == tactics.SELF_ATARI_KINDS
 
 
-@pytest.mark.parametrize("plies", [0, 12, 25, 33, 41])
+@pytest.mark.parametrize("plies", [0, 12, 25, 33, 37])
 def test_the_first_move_is_drawn_by_the_softmax(plies):
     weights, stream = random_weights(), new_stream(1)
     policy, state = FEATURES.playout(weights, 0.0), random_opening(Go(6), plies, new_stream(plies))

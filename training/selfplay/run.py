@@ -15,12 +15,13 @@ from typing import TYPE_CHECKING, Any
 
 from mcts.errors import InputError
 from mcts.files import write_bytes
-from training.dataset import Dataset, GameMaker
 from training.folders import Format
 from training.model import Model
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from training.dataset import Dataset, GameMaker
 
 GAMES, NETWORKS, TENSORBOARD, LOG = "games", "networks", "tensorboard", "log.csv"
 RUN = Format(
@@ -77,6 +78,8 @@ class Run:
     @property
     def dataset(self) -> Dataset:
         """The games that are still kept."""
+        from training.dataset import Dataset  # late, so that playing imports no Arrow
+
         return Dataset(self.path / GAMES, self._make_game)
 
     def to_pandas(self) -> pd.DataFrame:
