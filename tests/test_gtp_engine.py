@@ -220,9 +220,8 @@ def test_analysis_runs_until_a_line_arrives_and_nothing_else_is_printed(program)
 
 
 def test_a_model_for_one_size_refuses_the_others(cli):
-    replies = cli(
-        "gtp", "--player", "g2g", typed="boardsize 7\ngenmove b\nlz-analyze\n"
-    ).out.split("\n\n")
+    typed = "boardsize 7\ngenmove b\nlz-analyze\n"
+    replies = cli("gtp", "--player", "g2g", typed=typed).out.split("\n\n")
     assert replies[0] == "? unacceptable size"
     assert re.fullmatch(r"= [A-J]\d", replies[1])
     assert re.match(f"=\n{INFO}", replies[2])
