@@ -1,7 +1,7 @@
 """Learned policies and Monte Carlo tree search for Go and Alak.
 
 Each command of the `alakgo` program is a function of the same name here. The names in `__all__`
-are the whole public API; every other module and package of this project is private.
+and in `alakgo.contract` are the whole public API; every other module of this project is private.
 """
 
 import importlib
@@ -16,6 +16,8 @@ _HOMES = {
     "alakgo._api.arena": ("arena",),
     "alakgo._api.analysis": ("analyze",),
     "alakgo._api.bench": ("bench",),
+    "alakgo._api.check": ("check",),
+    "alakgo._api.engine": ("Engine",),
     "alakgo._api.datasets": ("export", "generate"),
     "alakgo._api.exact": ("grade", "solve"),
     "alakgo._api.gtp": ("gtp",),
@@ -35,6 +37,7 @@ _HOMES = {
 }
 __all__ = [
     "Dataset",
+    "Engine",
     "InputError",
     "Model",
     "Report",
@@ -43,6 +46,7 @@ __all__ = [
     "analyze",
     "arena",
     "bench",
+    "check",
     "evaluate",
     "export",
     "generate",
@@ -63,7 +67,9 @@ if TYPE_CHECKING:
     from alakgo._api.analysis import analyze
     from alakgo._api.arena import arena
     from alakgo._api.bench import bench
+    from alakgo._api.check import check
     from alakgo._api.datasets import export, generate
+    from alakgo._api.engine import Engine
     from alakgo._api.exact import grade, solve
     from alakgo._api.gtp import gtp
     from alakgo._api.importing import import_sgf

@@ -3,6 +3,9 @@
 import importlib
 import inspect
 import sys
+import traceback
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +16,19 @@ GAMES = {
     "alak": "alak.game:Alak",
     "go": "go.game:Go",
     "tictactoe": "mcts.games.tictactoe:TicTacToe",
+    "connect4": "mcts.games.connect4:ConnectFour",
+    "ultimate": "mcts.games.ultimate:Ultimate",
+    "amazons": "mcts.games.amazons:Amazons",
+    "phantom": "mcts.games.phantom:Phantom",
 }
+_OPEN_SPIEL = "openspiel:"
+
+
+def _place_of(error: Exception) -> str:
+    """The last line of a user's code on the way to an error."""
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if frame.name == "<module>"]
+    return f" (line {theirs[-1].lineno} of {Path(theirs[-1].filename).name})" if theirs else ""
 
 
 def _game_class(address: str) -> type[Game]:
@@ -21,12 +36,14 @@ def _game_class(address: str) -> type[Game]:
     sys.path.append(str(Path.cwd()))  # last, so that nothing there hides an installed package
     try:
         found = getattr(importlib.import_module(module), name, None)
-    except (ModuleNotFoundError, ValueError, TypeError) as error:
-        raise InputError(f"cannot import the game '{address}': {error}") from None
+    except Exception as error:  # a user's file can raise anything
+        raise InputError(f"cannot import the game '{address}': {error}{_place_of(error)}") from None
     finally:
         sys.path.remove(str(Path.cwd()))
-    if not (isinstance(found, type) and issubclass(found, Game)) or inspect.isabstract(found):
-        raise InputError(f"'{address}' is not a game; name a complete subclass of mcts.game.Game")
+    if not (isinstance(found, type) and issubclass(found, Game)):
+        raise InputError(f"'{address}' is not a game; name a subclass of alakgo.contract.Game")
+    if missing := sorted(getattr(found, "__abstractmethods__", ())):
+        raise InputError(f"'{address}' is not a whole game; give it {', '.join(missing)}")
     return found
 
 
@@ -34,15 +51,19 @@ def flag(option: str) -> str:
     return f"--{option.replace('_', '-')}"
 
 
-def _named(name: str) -> type[Game]:
+def _maker(name: str) -> Callable[..., Game]:
+    if name.startswith(_OPEN_SPIEL):
+        from mcts.games.open_spiel import OpenSpiel
+
+        return partial(OpenSpiel, name.removeprefix(_OPEN_SPIEL))
     return _game_class(name if ":" in name else GAMES[check_choice("game", name, GAMES)])
 
 
 def rule_names(name: str) -> list[str]:
-    return list(inspect.signature(_named(name)).parameters)
+    return list(inspect.signature(_maker(name)).parameters)
 
 
-def make_game(name: str, /, **rules: Any) -> Game:
+def build_game(name: str, /, **rules: Any) -> Game:
     """`name` is a built-in game or `module:name`. A rule that is None keeps its default."""
     known = rule_names(name)
     rules = {option: value for option, value in rules.items() if value is not None}
@@ -50,6 +71,32 @@ def make_game(name: str, /, **rules: Any) -> Game:
         if option not in known:
             choices = ", ".join(map(flag, known)) or "no rule options"
             raise InputError(f"{flag(option)} does not apply to {name}, which has {choices}")
-    game = _named(name)(**rules)
+    game = _maker(name)(**rules)
     game.name = name  # data and models find their game again by it
     return game
+
+
+def make_game(name: str, /, stepwise: bool = False, **rules: Any) -> Game:
+    """`build_game`, and a quick check of a user's own. Stored rules may say `stepwise`."""
+    game = build_game(name, **rules)
+    if name not in GAMES:
+        from mcts.checking.compiling import check_quickly
+
+        try:
+            check_quickly(game)
+        except InputError as error:
+            raise InputError(f"'{name}' breaks the contract: {error}") from None
+    return as_learned(game) if stepwise else game
+
+
+def as_learned(game: Game) -> Game:
+    """The game that networks learn: where a move has parts, one part at a time."""
+    if game.hides:
+        raise InputError(
+            f"no network learns {game.name}, whose positions are partly hidden; use mcts"
+        )
+    if not game.has_parts:
+        return game
+    from mcts.stepwise import Stepwise
+
+    return Stepwise(game)

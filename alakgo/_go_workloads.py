@@ -11,6 +11,7 @@ from mcts.playouts import NoPlayout
 from mcts.randomness import new_stream
 from mcts.search import Search
 from mcts.settings import Settings
+from mcts.worker import Guides
 from training import encoders
 from training.openings import random_opening
 
@@ -28,7 +29,7 @@ def uniform_search(seed: int, liberties: str) -> Work:
     settings = Settings(
         _UNIFORM_SIMULATIONS, exploration=1.0, uses_priors=True, reuses_tree=False, prunes=False
     )
-    search = Search(game, settings, NoPlayout())
+    search = Search(game, settings, Guides(NoPlayout()))
 
     def run() -> dict[str, int]:
         state, simulations = game.start(), 0

@@ -8,12 +8,14 @@ from alakgo._report import Report
 from mcts.errors import InputError, check_choice, check_number, check_whole
 from mcts.settings import MAX_NODES, MAX_SIMULATIONS
 from training.g2g import DEFAULT_THRESHOLD
+from training.jobs import MAX_JOBS
 from training.runtimes import AUTO, FLOAT32, INT8
 
 Reader = Callable[[str, str], Any]  # from an option's name and its text
 PLAYOUT_TEMPERATURE, TABLE_TEMPERATURE = 0.25, 1.0  # of a network in a playout, and of a table
 MOVE_TIMEOUT = 60.0  # seconds for each reply of an outside engine
 MAX_SECONDS = 86_400
+SAMPLES = 10
 
 
 def _whole(low: int, high: int) -> Reader:
@@ -72,8 +74,27 @@ _SEARCH = {
     ),
     "temperature": _TEMPERATURE,
     "noise": Option(_number(0, 1), 0.0, "the share of Dirichlet noise in the root's priors"),
-    "nodes": Option(_whole(2, MAX_NODES), None, "the most nodes; a full tree stops growing"),
+    "nodes": Option(_whole(2, MAX_NODES), None, "a fixed pool, which recycles stale leaves"),
     "reuse": Option(_switch, True, "keep the subtree from one move to the next"),
+    "ponder": Option(_switch, None, "search on the opponent's time, in play and gtp"),
+    "mirror": Option(_switch, None, "think as long as the opponent did, up to time (60)"),
+    "threads": Option(_whole(1, MAX_JOBS), 1, "threads on one tree"),
+    "transpositions": Option(_switch, None, "paths to one position share what they learn"),
+    "solver": Option(_switch, None, "back up proven wins, draws and losses"),
+    "scale_c": Option(_switch, None, "explore less where a game has more moves"),
+}
+_HIDDEN_NAMES = "multi", "single", "separate"
+_VARIANTS = {
+    "uncertainty": Option(_switch, None, "MCTS-T: explore where subtrees are least known"),
+    "block_loops": Option(_switch, None, "MCTS-T+: that, and a repeated position is a draw"),
+    "split": Option(
+        _one_of("fixed", "free", "off"), None, "a move's parts: in fixed or free order, or off"
+    ),
+    "widen": Option(_number(0.1, 1000), None, "try only this times sqrt(visits) random moves"),
+    "hidden": Option(
+        _one_of(*_HIDDEN_NAMES), None, "multi (default) or single observer, or separate searches"
+    ),
+    "samples": Option(_whole(1, 10**6), SAMPLES, "how many, with hidden=separate"),
 }
 _RUNTIME = Option(_one_of(AUTO, FLOAT32, INT8), AUTO, "float32 or int8; auto times both")
 _PLAYOUT_NAMES = "light", "greedy", "g2g", "prior", "patterns"
@@ -120,6 +141,7 @@ PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
             "mix": _mix(1.0),
             "rave": Option(_switch, None, "all-moves-as-first statistics; on in Go only"),
             **_SEARCH,
+            **_VARIANTS,
             "runtime": _RUNTIME,
         },
     ),
@@ -147,12 +169,20 @@ class Spec:
     def searches(self) -> bool:
         return "sims" in PLAYERS[self.name][1]
 
+    @property
+    def has_budget(self) -> bool:
+        return bool(self.given.keys() & {"sims", "time"} or self.given.get("mirror"))
+
+    @property
+    def threads(self) -> int:
+        return int(self.given.get("threads", 1))
+
     def with_budget(self, sims: int | None, time: float | None) -> "Spec":
         """Give a searching player that has no budget of its own this one."""
         budget = [
             f"{key}={value}" for key, value in (("sims", sims), ("time", time)) if value is not None
         ]
-        if not budget or not self.searches or self.given.keys() & {"sims", "time"}:
+        if not budget or not self.searches or self.has_budget:
             return self
         return parse(f"{self.text.rstrip(':,')}{',' if self.given else ':'}{','.join(budget)}")
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
+from alakgo._games import as_learned
 from alakgo._player_specs import (
     MAX_SECONDS,
     MOVE_TIMEOUT,
@@ -14,15 +14,19 @@ from alakgo._player_specs import (
     Spec,
     parse,
 )
+from alakgo._search_options import search_settings, searched_game
 from alakgo._shipped import find_model
 from mcts.errors import InputError, check_number
 from mcts.evaluator import Evaluator
 from mcts.features import Table
 from mcts.game import Game
-from mcts.players import Player, PolicyPlayer, SearchPlayer
+from mcts.players import Player, PolicyPlayer
 from mcts.playouts import Greedy, Light, NoPlayout, Policy
-from mcts.search import PythonPlayout, Search
-from mcts.settings import Settings
+from mcts.search import Search
+from mcts.search_players import SamplingPlayer, SearchPlayer
+from mcts.stepwise import Stepwise
+from mcts.stepwise_players import in_whole_moves
+from mcts.worker import Guides, PythonPlayout
 from training.dense import DenseNetwork
 from training.g2g import DEFAULT_THRESHOLD
 from training.learned_players import G2GPlayer, PriorPlayer
@@ -30,7 +34,6 @@ from training.learned_playouts import compiled_g2g, compiled_prior
 from training.model import Model, Network, features_of
 from training.referee import Entrant
 
-_AZ_CAUTION = 0.15
 # For each player or playout: what its model is, and what is shipped for it in order of preference.
 _NEEDS = {
     "g2g": ("kills", "kills"),
@@ -99,42 +102,29 @@ def _prior(game: Game, spec: Spec, model: Model) -> Evaluator | Table:
     return Evaluator(game, encoding, model._network(game, "prior", spec["runtime"]))
 
 
-def _settings(spec: Spec, uses_priors: bool, **others: Any) -> Settings:
-    if spec["noise"] and not uses_priors:
-        raise InputError(f"'{spec.text}' adds noise to priors but has none; add prior=uniform")
-    return Settings(
-        simulations=spec["sims"] if "sims" in spec.given or spec["time"] is None else None,
-        seconds=spec["time"],
-        exploration=spec["c"],
-        uses_priors=uses_priors,
-        cutoff=spec["cutoff"],
-        temperature=spec["temperature"],
-        noise=spec["noise"],
-        nodes=spec["nodes"],
-        reuses_tree=spec["reuse"],
-        playout_share=spec["mix"],
-        **others,
-    )
-
-
-def _mcts(game: Game, spec: Spec, models: dict[str, Model]) -> Player:
-    rave = game.suits_rave if spec["rave"] is None else spec["rave"]
-    prior = _prior(game, spec, models["prior"]) if "prior" in models else None
+def _guides(game: Game, spec: Spec, models: dict[str, Model]) -> Guides:
+    """New ones at each call, since they serve one thread."""
+    model = models.get("prior") or models.get("model")
+    prior = _prior(game, spec, model) if model else None
     if spec["mix"] < 1 and not isinstance(prior, Evaluator):
         raise InputError(
             f"'{spec.text}' mixes in a network's value but has none; add prior=shipped"
         )
-    settings = _settings(spec, spec["prior"] != "none", rave=rave)
-    return SearchPlayer(Search(game, settings, _playout(game, spec, models.get("playout")), prior))
-
-
-def _az(game: Game, spec: Spec, models: dict[str, Model]) -> Player:
-    if not spec["mix"] and spec.given.keys() & {"playout", "cutoff"}:
+    if spec.name == "mcts" or spec["mix"]:
+        return Guides(_playout(game, spec, models.get("playout")), prior)
+    if spec.given.keys() & {"playout", "cutoff"}:
         raise InputError(f"'{spec.text}' would play no playouts; add mix=0.5")
-    settings = _settings(spec, uses_priors=True, caution=_AZ_CAUTION)
-    playout = _playout(game, spec, models.get("playout")) if spec["mix"] else NoPlayout()
-    search = Search(game, settings, playout, _prior(game, spec, models["model"]))
-    return SearchPlayer(search, not (settings.temperature or settings.noise or spec["mix"]))
+    return Guides(NoPlayout(), prior)
+
+
+def _searcher(game: Game, spec: Spec, models: dict[str, Model]) -> Player:
+    settings = search_settings(game, spec)
+    search = Search(game, settings, *(_guides(game, spec, models) for _ in range(spec.threads)))
+    if spec.given.get("hidden") == "separate":
+        return SamplingPlayer(search, spec["samples"])
+    has_chance = settings.temperature or settings.noise or spec["mix"] or spec.threads > 1
+    is_deterministic = spec.name == "az" and not has_chance
+    return SearchPlayer(search, is_deterministic)
 
 
 def _g2g(game: Game, spec: Spec, models: dict[str, Model]) -> Player:
@@ -167,8 +157,8 @@ _BUILDERS: dict[str, Callable[[Game, Spec, dict[str, Model]], Player]] = {
     "greedy": lambda game, *_: PolicyPlayer(game, _greedy(game)),
     "g2g": _g2g,
     "policy": _policy,
-    "mcts": _mcts,
-    "az": _az,
+    "mcts": _searcher,
+    "az": _searcher,
     "perfect": _perfect,
 }
 
@@ -212,13 +202,39 @@ def with_model(player: str, model: Path) -> Spec:
     return replace(spec, given={**spec.given, "model": str(model)})
 
 
-def entrant(game: Game, player: str | Spec, move_timeout: float = MOVE_TIMEOUT) -> Entrant:
+def _uses_models(spec: Spec) -> bool:
+    has_prior = spec.given.get("prior", "none") not in ("none", "uniform")
+    return spec.name in _NEEDS or spec.given.get("playout") in _PLAYOUT_NEEDS or has_prior
+
+
+def _build(game: Game, played: Game, spec: Spec, models: dict[str, Model]) -> Player:
+    player = _BUILDERS[spec.name](played, spec, models)
+    if played is game:
+        return player
+    assert isinstance(played, Stepwise)
+    return in_whole_moves(played, player)
+
+
+def entrant(
+    game: Game, player: str | Spec, move_timeout: float = MOVE_TIMEOUT, may_ponder: bool = False
+) -> Entrant:
     spec = player if isinstance(player, Spec) else parse(player)
     if spec.name == "human":
         raise InputError(f"'{spec.text}' plays only in the play command; name another player")
+    if spec.given.get("ponder") and not may_ponder:
+        raise InputError(f"'{spec.text}' can ponder only in play and gtp; leave ponder out")
     check_number("--move-timeout", move_timeout, 0.01, MAX_SECONDS)
     if spec.name in ("gnugo", "gtp"):
         return Entrant(spec.text, _outside(game, spec, move_timeout))
-    models = _models(game, spec)
+    played = searched_game(game, spec) if spec.searches else game
+    if _uses_models(spec):
+        played = as_learned(game)
+        if spec.given.get("split", "fixed") != "fixed" or (
+            game.has_parts and "widen" in spec.given
+        ):
+            raise InputError(
+                f"networks see a move's parts in order; give '{spec.text}' split=fixed"
+            )
+    models = _models(played, spec)
     identity = " ".join(model._fingerprint for model in models.values())
-    return Entrant(spec.text, partial(_BUILDERS[spec.name], game, spec, models), identity)
+    return Entrant(spec.text, partial(_build, game, played, spec, models), identity, spec.threads)

@@ -1,7 +1,10 @@
 """A game in the terminal: shows the board, and takes moves and commands."""
 
+import os
+import select
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from alakgo._text.positions import thoughts
@@ -21,7 +24,12 @@ _HELP = """Type a move, or one of:
   wdyt    what the engine thought of its last move
   save F  write a game of Go to the SGF file F
   resign  give the game up
-  quit    leave the game unfinished"""
+  quit    leave the game unfinished
+Enter makes the engine move at once."""
+
+
+def _has_typed() -> bool:
+    return bool(select.select([sys.stdin], [], [], 0)[0])
 
 
 class _Quit(Exception):
@@ -46,6 +54,20 @@ class TerminalGame:
         self._verbose, self._save, self._file = verbose, save, file
         self._decisions: dict[int, Decision] = {}  # the engines', by ply
         self._human_steps = self._earlier_human_steps()  # where in `state.steps` they are
+        if None in players and sys.stdin.isatty() and os.name == "posix":
+            for player in filter(None, players):
+                player.hurry = _has_typed
+
+    @property
+    def _is_secret(self) -> bool:
+        return self.game.hides and None in self._players and not self.state.is_over
+
+    def _board(self) -> str:
+        """In a game of hidden information, as the human sees it; of two, the one to move."""
+        if not self._is_secret:
+            return repr(self.state)
+        side = self.state.to_move
+        return self.game.render_for(self.state, side if self._players[side] is None else 1 - side)
 
     def _earlier_human_steps(self) -> list[int]:
         walker, found = self.state.rewound(0), []
@@ -72,7 +94,7 @@ class TerminalGame:
         self._say(f"{sides[0]}: {self._names[0]}    {sides[1]}: {self._names[1]}")
         if None in self._players:
             self._say("Type help for the commands.")
-        self._say(f"\n{self.state}")
+        self._say(f"\n{self._board()}")
         try:
             while not self.state.is_over:
                 self._turn()
@@ -96,18 +118,26 @@ class TerminalGame:
         return f"{self.game.player_names[log.result < 0]} wins{lead}{how}."
 
     def _turn(self) -> None:
-        player = self._players[self.state.to_move]
+        player, other = self._players[self.state.to_move], self._players[1 - self.state.to_move]
+        with other.pondering(self.state, self._stream) if other else nullcontext():
+            move = self._engine_move(player) if player else self._ask()
         if player is None:
-            move = self._ask()
             self._human_steps.append(len(self.state.steps))
-        else:
-            decision = player.choose(self.state, self._stream)
-            try:
-                move = self.state.check(decision.move)
-            except InputError as error:
-                raise Forfeit(f"illegal move: {error}") from None
-            self._decisions[len(self.state.moves)] = decision
-        self._show_and_play(move)
+        (self._play_unseen if self._is_secret else self._show_and_play)(move)
+
+    def _engine_move(self, player: Player) -> int:
+        decision = player.choose(self.state, self._stream)
+        self._decisions[len(self.state.moves)] = decision
+        try:
+            return self.state.check(decision.move)
+        except InputError as error:
+            raise Forfeit(f"illegal move: {error}") from None
+
+    def _play_unseen(self, move: int) -> None:
+        """Even the number of the opponent's moves may be a secret."""
+        self.state.force(move)
+        if self.state.is_over or self._players[self.state.to_move] is None:
+            self._say(f"\n{self._board()}")
 
     def _show_and_play(self, move: int) -> None:
         state, game = self.state, self.game
@@ -172,9 +202,11 @@ class TerminalGame:
         self.state = self.state.rewound(self._human_steps.pop())
         plies = len(self.state.moves)
         self._decisions = {ply: thought for ply, thought in self._decisions.items() if ply < plies}
-        self._say(self.state)
+        self._say(self._board())
 
     def _tell_thoughts(self) -> None:
+        if self._is_secret:
+            raise InputError("that would give the engine's moves away")
         if not self._decisions:
             raise InputError("no engine has moved yet")
         ply = max(self._decisions)

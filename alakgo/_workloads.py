@@ -16,10 +16,10 @@ from alakgo._games import make_game
 from alakgo._players import entrant, learned_playout, table_playout
 from alakgo._shipped import find_model
 from mcts.game import Game
-from mcts.players import SearchPlayer
 from mcts.playouts import Greedy, Light, Policy, run_playouts
 from mcts.randomness import new_stream
-from mcts.search import PythonPlayout
+from mcts.search_players import SearchPlayer
+from mcts.worker import PythonPlayout
 from training import generator
 from training.dataset import DATASET
 from training.lite import LiteNetwork
@@ -88,7 +88,7 @@ def _network_in_search(seed: int, **rules: Any) -> Workload:
     game, stream = make_game("go", **rules), new_stream(seed)
     searcher = entrant(game, "az:reuse=off").build()
     assert isinstance(searcher, SearchPlayer)
-    evaluator = searcher.search.evaluator
+    evaluator = searcher.search.workers[0].evaluator
 
     def run() -> dict[str, int]:
         assert evaluator is not None
@@ -151,7 +151,14 @@ BENCHMARKS = {
         )
         for size in (9, 13, 19)
     },
+    **{
+        f"{name}-search": Benchmark("simulations/s", partial(_search, name, "", 10_000))
+        for name in ("connect4", "ultimate")
+    },
     "go9-search": Benchmark("simulations/s", partial(_search, "go", "", 10_000)),
+    "go9-two-thread-search": Benchmark(
+        "simulations/s", partial(_search, "go", "threads=2,", 10_000)
+    ),
     "go9-uniform": Benchmark("simulations/s", go.uniform_search),
     "go9-pattern-playouts": Benchmark("playouts/s", _table_playouts),
     "go9-pattern-search": Benchmark(

@@ -1,7 +1,7 @@
 """Times alakgo back to back with its peers, on one thread, and prints the ratios.
 
     python benchmarks/peers.py [--libego9 BINARY] [--libego19 BINARY] [--pachi BINARY]
-                               [--mctx PYTHON] [--peer BENCHMARK COMMAND]
+                               [--mctx PYTHON] [--peer BENCHMARK COMMAND] [--only BENCHMARK...]
 
 OpenSpiel is always timed: `pip install open_spiel`. Each round times one of ours and then its
 peer, so that both meet the same load; the ratio is the median of the rounds.
@@ -34,13 +34,17 @@ def open_spiel_playouts(size: int) -> float:
     return count / (time.perf_counter() - began)
 
 
-def open_spiel_search() -> float:
-    game = pyspiel.load_game("go", {"board_size": 9})
+def open_spiel_search(name: str) -> float:
+    game = pyspiel.load_game(name)
     rollout = pyspiel.RandomRolloutEvaluator(1, 1)
     bot = pyspiel.MCTSBot(game, rollout, 2.0, SIMULATIONS, 1000, False, 1, False)
     began = time.perf_counter()
     bot.step(game.new_initial_state())
     return SIMULATIONS / (time.perf_counter() - began)
+
+
+def our_rate(name: str) -> float:
+    return alakgo.bench(name, repeats=2, seconds=0.4)["results"][0]["rate"]
 
 
 def output_of(words: list[str], typed: str = "") -> str:
@@ -76,7 +80,9 @@ def chosen_peers(options: argparse.Namespace) -> list[tuple[str, str, Callable[[
     peers: list[tuple[str, str, Callable[[], float]]] = [
         ("go9-playouts", "OpenSpiel", partial(open_spiel_playouts, 9)),
         ("go19-playouts", "OpenSpiel", partial(open_spiel_playouts, 19)),
-        ("go9-search", "OpenSpiel", open_spiel_search),
+        ("go9-search", "OpenSpiel", partial(open_spiel_search, "go(board_size=9)")),
+        ("connect4-search", "OpenSpiel", partial(open_spiel_search, "connect_four")),
+        ("go9-two-thread-search", "one thread", partial(our_rate, "go9-search")),
     ]
     if options.libego9:
         peers.append(("go9-playouts", "libego", partial(libego, options.libego9, 100)))
@@ -108,16 +114,19 @@ def main() -> None:
         help="any command whose last word of output is its rate",
     )
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only", nargs="+", metavar="BENCHMARK")
     options = parser.parse_args()
-    print(f"{'benchmark':15}{'ours':>11}  {'peer':10}{'its rate':>10}{'ratio':>8}  range")
+    print(f"{'benchmark':22}{'ours':>11}  {'peer':10}{'its rate':>10}{'ratio':>8}  range")
     for name, peer, measure in chosen_peers(options):
+        if options.only and name not in options.only:
+            continue
         ours, theirs = [], []
         for _ in range(options.rounds):
-            ours.append(alakgo.bench(name, repeats=2, seconds=0.4)["results"][0]["rate"])
+            ours.append(our_rate(name))
             theirs.append(measure())
         ratios = [one / other for one, other in zip(ours, theirs, strict=True)]
-        our_rate, their_rate, ratio = map(statistics.median, (ours, theirs, ratios))
-        rates = f"{name:15}{our_rate:11,.0f}  {peer:10}{their_rate:10,.0f}"
+        rate, their_rate, ratio = map(statistics.median, (ours, theirs, ratios))
+        rates = f"{name:22}{rate:11,.0f}  {peer:10}{their_rate:10,.0f}"
         print(f"{rates}{ratio:8.2f}  {min(ratios):.2f} to {max(ratios):.2f}", flush=True)
 
 

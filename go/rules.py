@@ -179,6 +179,10 @@ def is_over(state: Record) -> bool:
 
 
 def key(state: Record) -> np.uint64:
-    """The stones, the turn, the ko and a pass just played; not the history that superko needs."""
-    turn = WHITE_TO_MOVE * np.uint64(state.player)
+    """The stones, the turn, the ko, a pass just played, and the captures where they are the score.
+
+    Not the history that superko needs.
+    """
+    lead = (signed(state.captures[BLACK]) - signed(state.captures[WHITE])) * state.scores_captures
+    turn = WHITE_TO_MOVE * np.uint64(state.player + 2 * lead)
     return state.hash ^ turn ^ ZOBRIST[EMPTY, state.ko] * np.uint64(2 * state.passes + 1)

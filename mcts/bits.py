@@ -1,4 +1,4 @@
-"""What machine code can do and Python has no word for: single instructions, and the stack."""
+"""What machine code can do and Python has no word for: single instructions, and raw memory."""
 
 from typing import Any
 
@@ -95,15 +95,63 @@ def local_like(typing: Any, field: Any) -> Any:
     return kind(field), build
 
 
+def _memory_of(record: Any, element: Any) -> tuple[Any, Any]:
+    kind = types.Array(element, 1, "C")
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _array_at(context, builder, kind, values[0], 8 * record.size // element.bitwidth)
+
+    return kind(record), build
+
+
 @intrinsic
 def words_of(typing: Any, record: Any) -> Any:
     """A record's memory, as an array of uint64."""
-    kind = types.Array(types.uint64, 1, "C")
+    return _memory_of(record, types.uint64)
+
+
+@intrinsic
+def bytes_of(typing: Any, record: Any) -> Any:
+    return _memory_of(record, types.uint8)
+
+
+def _data_of(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    return context.make_array(kind)(context, builder, array).data
+
+
+@intrinsic
+def exchange(typing: Any, words: Any, value: Any) -> Any:
+    """Put `value` into `words[0]` and return what was there, in one step that all threads see."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _array_at(context, builder, kind, values[0], record.size // 8)
+        place = _data_of(context, builder, words, values[0])
+        return builder.atomic_rmw("xchg", place, values[1], "acq_rel")
 
-    return kind(record), build
+    return types.int64(words, types.int64), build
+
+
+@intrinsic
+def peek(typing: Any, words: Any) -> Any:
+    """`words[0]`, read anew each time, since another thread may change it."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load_atomic(_data_of(context, builder, words, values[0]), "monotonic", 8)
+
+    return types.int64(words), build
+
+
+@intrinsic
+def call_out(typing: Any, address: Any, first: Any, second: Any, third: Any) -> Any:
+    """Call the C function at `address` with pointers to three arrays."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        arrays = zip((first, second, third), values[1:], strict=True)
+        pointers = [_data_of(context, builder, kind, array) for kind, array in arrays]
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
+        builder.call(builder.inttoptr(values[0], kind.as_pointer()), pointers)
+        return context.get_dummy_value()
+
+    return types.none(types.uint64, first, second, third), build
 
 
 @inline

@@ -23,6 +23,7 @@ from numba.core.runtime import rtsys
 from mcts.files import cache_folder, write_bytes
 
 _CHECKSUM_BYTES = 32
+_OWN_PACKAGES = "mcts", "alak", "go", "training"  # in a user's package, every file is watched
 _modules_behind: dict[Any, set[str]] = {}
 
 # numba names machine code after a record type's serial number, which differs between processes:
@@ -46,8 +47,10 @@ def _package_digest(name: str) -> bytes | None:
     path = Path(file)
     if path.name != "__init__.py":
         return hashlib.sha256(path.read_bytes()).digest()
-    sources = (source.read_bytes() for source in sorted(path.parent.rglob("*.py")))
-    return hashlib.sha256(b"".join(text for text in sources if b"mcts.jit" in text)).digest()
+    sources = [source.read_bytes() for source in sorted(path.parent.rglob("*.py"))]
+    if name in _OWN_PACKAGES:
+        sources = [text for text in sources if b"mcts.jit" in text]
+    return hashlib.sha256(b"".join(sources)).digest()
 
 
 def source_digest(modules: Iterable[str], *extras: object) -> str | None:
@@ -65,12 +68,13 @@ def source_digest(modules: Iterable[str], *extras: object) -> str | None:
 def _modules_in(signature: Iterable[Any]) -> Iterator[str]:
     for argument in signature:
         if isinstance(argument, types.Array):
-            yield from _modules_behind.get(argument.dtype, ())
+            yield from _modules_in([argument.dtype])
         elif isinstance(argument, types.BaseNamedTuple):
             yield argument.instance_class.__module__
             yield from _modules_in(argument)
-        else:
+        elif isinstance(argument, types.Record):
             yield from _modules_behind.get(argument, ())
+            yield from _modules_in(kind for _, kind in argument.members)
 
 
 @functools.cache

@@ -1,17 +1,17 @@
 """The Python half of the game contract: sizes, notation, encodings and symmetries."""
 
+import functools
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from mcts import verbs
 from mcts.errors import InputError, unknown_name
 from mcts.features import Features
-from mcts.jit import is_implemented
+from mcts.jit import body_of
 from mcts.state import State
 
 
@@ -39,11 +39,11 @@ def square_symmetries(side: int) -> list[np.ndarray]:
     return [np.rot90(face, turns).ravel() for face in (grid, grid.T) for turns in range(4)]
 
 
-class Game(ABC):
+class Game:
     """A game with its rule options fixed. It is immutable, and threads share it."""
 
     name: str
-    player_names: ClassVar[tuple[str, str]]
+    player_names: tuple[str, str] = ("x", "o")
     dtype: np.dtype  # of a state
     board_shape: tuple[int, ...]
     move_count: int  # moves are 0 .. move_count - 1, the indices of a policy
@@ -58,26 +58,53 @@ class Game(ABC):
     key_is_complete = False  # equal keys mean equal planes and moves: answers can be remembered
     suits_rave = False  # a move is worth much the same whenever it is played
     # The rule options that a model must share with the game it is used in.
-    model_rules: ClassVar[tuple[str, ...]] = ()
+    model_rules: tuple[str, ...] = ()
+
+    part_names: tuple[str, ...] = ()  # where a move is made of parts
+    choice_count = 0  # a part's values are below this
+    choices_are_cells = False
+    observation_count = 0  # of `verbs.observe`
 
     @property
     def rules(self) -> dict[str, Any]:
         """The keyword arguments that build this game again. They are stored with data."""
         return {}
 
-    @abstractmethod
-    def move_text(self, move: int) -> str: ...
+    def move_text(self, move: int) -> str:
+        """By default, moves are counted from 1."""
+        return str(move + 1)
 
-    @abstractmethod
     def parse_move(self, text: str) -> int:
         """The move that `text` names, legal or not. Raises InputError if it names none."""
+        if (move := self._moves_by_text.get(text.strip().lower())) is None:
+            first, last = self.move_text(0), self.move_text(self.move_count - 1)
+            raise InputError(f"'{text}' is not a move: they run from {first} to {last}")
+        return move
 
-    @abstractmethod
-    def render(self, state: State) -> str: ...
+    def choice_text(self, choice: int) -> str:
+        """The name of a part's value."""
+        return str(choice + 1)
 
-    @abstractmethod
+    @functools.cached_property
+    def _moves_by_text(self) -> dict[str, int]:
+        return {self.move_text(move).lower(): move for move in range(self.move_count)}
+
+    def render(self, state: State) -> str:
+        rows = self.marks(state).reshape(-1, self.board_shape[-1])
+        return "\n".join(" ".join(row) for row in rows)
+
+    def render_for(self, state: State, player: int) -> str:
+        """As much as one player can see."""
+        return self.render(state)
+
+    def marks(self, state: State) -> np.ndarray:
+        """The board, with a dot or the initial of its owner in each cell."""
+        first, second = (name[0] for name in self.player_names)
+        return np.array([".", first, second])[np.sign(state.board()) * (1 - 2 * state.to_move)]
+
     def symmetries(self) -> list[Symmetry]:
         """The transformations that keep the rules, the identity first."""
+        return [Symmetry(np.arange(self.cell_count), np.arange(self.move_count))]
 
     def initial_record(self) -> np.void:
         """A new record of the initial position; by default, all zeros."""
@@ -130,15 +157,24 @@ class Game(ABC):
 
     @property
     def has_kills(self) -> bool:
-        return is_implemented(verbs.kills, self.dtype)
+        return body_of(verbs.kills, self.dtype) is not None
 
     @property
     def has_score(self) -> bool:
-        return is_implemented(verbs.margin, self.dtype)
+        return body_of(verbs.margin, self.dtype) is not None
 
     @property
     def has_ownership(self) -> bool:
-        return is_implemented(verbs.write_owners, self.dtype)
+        return body_of(verbs.write_owners, self.dtype) is not None
+
+    @property
+    def hides(self) -> bool:
+        """Whether a player cannot see all of a position."""
+        return body_of(verbs.resample, self.dtype) is not None
+
+    @property
+    def has_parts(self) -> bool:
+        return body_of(verbs.join_parts, self.dtype) is not None
 
     def __repr__(self) -> str:
         options = ", ".join(f"{name}={value!r}" for name, value in self.rules.items())

@@ -1,4 +1,4 @@
-"""The three ways to compile a function. This module alone sets numba's options.
+"""The ways to compile a function. This module alone sets numba's options.
 
 A file that holds compiled code, or constants that compiled code reads, must import from here:
 that is how the compile cache knows to watch it.
@@ -43,6 +43,13 @@ def inline(function: Function) -> Function:
     return function
 
 
+def called(function: Function) -> Function:
+    """A helper so large that a copy for each of its callers would only slow the compiler down."""
+    options = {**_INLINE_OPTIONS, "forceinline": False}
+    overload(function, jit_options=options, strict=False)(lambda *_: function)
+    return function
+
+
 def generic(default: Function) -> Function:
     """A helper whose body is chosen at compile time by the type of its first argument.
 
@@ -74,5 +81,13 @@ def implement(verb: Callable[..., Any], first: np.dtype | type, body: Callable[.
     note_implementation(kind, body)
 
 
-def is_implemented(verb: Callable[..., Any], first: np.dtype | type) -> bool:
-    return _kind(first) in _implementations[verb]
+def body_of(verb: Callable[..., Any], first: np.dtype | type) -> Callable[..., Any] | None:
+    """What `implement` was given, if anything."""
+    return _implementations[verb].get(_kind(first))
+
+
+def compile_alone(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Compile a helper for such arguments, and give the type it returns; or raise numba's error."""
+    dispatcher = numba.njit(**_INLINE_OPTIONS)(function)
+    dispatcher.compile(tuple(map(numba.typeof, arguments)))
+    return dispatcher.nopython_signatures[0].return_type

@@ -1,12 +1,13 @@
-"""The player interface, and the players that need no model."""
+"""The player interface, and the player that needs neither a search nor a model."""
 
+import contextlib
 from abc import ABC, abstractmethod
 
+from mcts.budget import Request, never
 from mcts.decision import Decision
 from mcts.game import Game
 from mcts.playouts import Policy, choose_move
 from mcts.randomness import Stream, new_stream
-from mcts.search import Search
 from mcts.state import State
 
 
@@ -22,6 +23,7 @@ class Player(ABC):
     """Plays one game at a time, on one thread. All its chance comes from the stream it is given."""
 
     is_deterministic = False  # the same position always gets the same move
+    hurry: Request = staticmethod(never)  # set it to make a player that can stop early move now
 
     @abstractmethod
     def choose(self, state: State, stream: Stream) -> Decision:
@@ -33,6 +35,10 @@ class Player(ABC):
 
     def new_game(self) -> None:  # noqa: B027 (optional)
         """Forget the last game, so that no game depends on which came before it."""
+
+    def pondering(self, state: State, stream: Stream) -> contextlib.AbstractContextManager[None]:
+        """Wraps the wait for the opponent's move in `state`."""
+        return contextlib.nullcontext()
 
     def judge(self, state: State) -> int | None:
         """The result of a finished game in this player's own opinion, if it has one."""
@@ -51,29 +57,3 @@ class PolicyPlayer(Player):
 
     def choose(self, state: State, stream: Stream) -> Decision:
         return Decision(choose_move(self.policy, state.record, stream, self._moves))
-
-
-class SearchPlayer(Player):
-    def __init__(self, search: Search, is_deterministic: bool = False) -> None:
-        self.search = search
-        self.is_deterministic = is_deterministic
-
-    def choose(self, state: State, stream: Stream) -> Decision:
-        settings = self.search.settings
-        return self.think(state, stream, settings.simulations, settings.seconds)
-
-    def think(
-        self, state: State, stream: Stream, simulations: int | None, seconds: float | None
-    ) -> Decision:
-        """Like `choose`, on another budget."""
-        self.search.move_to(state, stream)
-        self.search.run(simulations, seconds)
-        return self.search.decision()
-
-    def warm_up(self, game: Game) -> None:
-        for _ in range(2):  # the second finds a tree to reuse
-            self.think(game.start(), new_stream(0), 1, None)
-        self.new_game()
-
-    def new_game(self) -> None:
-        self.search.forget()

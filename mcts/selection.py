@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcts.hooks import Variants, adjust_scores
 from mcts.jit import inline, unsigned
 from mcts.tree import Tree, children
 
@@ -63,13 +64,14 @@ def _score_by_puct(tree: Tree, node: int, rule: Rule, node_value: np.float32) ->
 
 
 @inline
-def select_child(tree: Tree, node: int, player: int, rule: Rule) -> int:
+def select_child(tree: Tree, node: int, player: int, rule: Rule, variants: Variants) -> int:
     """The best-scoring child of `node`, where `player` is to move; the first of equals."""
     if rule.uses_priors:
         value = tree.value[node]
         _score_by_puct(tree, node, rule, value if tree.mover[node] == player else -value)
     else:
         _score_by_ucb1(tree, node, rule)
+    adjust_scores(variants, tree, node)
     # Finding the best score and then its place is two plain loops; together they would be a
     # chain of branches that the processor cannot predict.
     best = -_UNTRIED

@@ -1,45 +1,37 @@
 """One simulation: descend to a leaf, value it, and back the value up.
 
 `simulate` does it all in compiled code, and `simulate_with_network` returns to Python only for the
-network. For a playout written in Python the same steps are split in two, `find_leaf` and
-`finish_leaf`.
+network. For a playout written in Python the same steps are split in two, `open_leaf` and
+`close_leaf`.
 """
 
-import numpy as np
-
-from mcts import verbs
+from mcts import hooks, verbs
 from mcts.evaluator import UNKNOWN, Desk, ask, take_reply
 from mcts.features import Table, write_logits
-from mcts.jit import Array, Record, inline, kernel, signed, unsigned
+from mcts.hooks import OPEN, Outcome, Variants, Walk
+from mcts.jit import Array, Record, generic, inline, kernel, signed
 from mcts.playouts import Policy, play_out
-from mcts.randomness import Stream, below
+from mcts.randomness import Stream
+from mcts.rave import back_up_rave
 from mcts.selection import Rule, select_child
-from mcts.tree import NOBODY, ROOT, Tree, add_children, children, set_priors
+from mcts.tree import FULL, Tree, add_children, add_visit, set_priors
 from mcts.verbs import Scratch
 
 NO_LEAF = -1
 
 
 @inline
-def expand(
-    tree: Tree,
-    node: int,
-    state: Record,
-    rule: Rule,
-    table: Table | None,
-    stream: Stream,
-    moves: Array,
-) -> bool:
-    """Give a leaf its children, with priors from `table` or else equal ones."""
-    count = verbs.list_moves(state, rule.breadth, moves)
-    for index in range(1, count):  # shuffled, since selection takes the first of equals
-        other = unsigned(below(stream, index + 1))
-        moves[index], moves[other] = moves[other], moves[index]
-    if not add_children(tree, node, moves, count):
+def expand(variants: Variants, tree: Tree, depth: int, walk: Walk, table: Table | None) -> bool:
+    """Give a leaf its children, with priors from `table` or else equal ones, if there is room."""
+    count = hooks.list_children(variants, walk)
+    first = hooks.make_room(variants, tree, count)
+    if first == FULL:
         return False
+    add_children(tree, tree.path[depth], first, walk.moves, count)
     if table is not None:
-        write_logits(table, state, moves, count)
-        set_priors(tree, node, table.logits)
+        write_logits(table, walk.state, walk.moves, count)
+        set_priors(tree, tree.path[depth], table.logits)
+    hooks.expanded(variants, tree, depth)
     return True
 
 
@@ -52,64 +44,57 @@ def step_down(tree: Tree, state: Record, depth: int, child: int) -> int:
     return depth + 1
 
 
-@inline
-def descend(tree: Tree, state: Record, rule: Rule, depth: int) -> int:
-    """Go on from `tree.path[depth]` down to a leaf; return its depth."""
-    while tree.child_count[tree.path[depth]]:
-        child = select_child(tree, tree.path[depth], verbs.to_move(state), rule)
+@generic
+def find_leaf(
+    variants: Variants, tree: Tree, depth: int, walk: Walk, table: Table | None, is_eager: bool
+) -> tuple[int, float]:
+    """Go on from `tree.path[depth]` to a leaf. Return its depth, and its exact value or OPEN.
+
+    A leaf gets its children on its second visit, since most never have one; but a network's
+    priors need a place at once, which `is_eager` gives them.
+    """
+    state = walk.state
+    hooks.begin(variants)
+    while True:
+        node, value = tree.path[depth], hooks.arrive(variants, tree, depth, walk)
+        if value != OPEN:
+            break
+        if not tree.child_count[node]:
+            if verbs.is_over(state):
+                value = verbs.result(state)
+                break
+            is_due = is_eager or tree.visits[node] > 0 or depth == 0
+            if not (is_due and expand(variants, tree, depth, walk, table)) or is_eager:
+                break
+        child = select_child(tree, node, verbs.to_move(state), walk.rule, variants)
         depth = step_down(tree, state, depth, child)
-    return depth
+    hooks.depart(variants, tree, depth)
+    return depth, value
 
 
 @inline
 def back_up(tree: Tree, depth: int, player: int, value: float) -> None:
     for level in range(depth + 1):
         node = tree.path[level]
-        tree.visits[node] += 1
-        gain = value if tree.mover[node] == player else -value
-        tree.value[node] += (gain - tree.value[node]) / tree.visits[node]
-
-
-@inline
-def _back_up_rave(
-    tree: Tree, depth: int, player: int, value: float, trail: Array, plies: int, rule: Rule
-) -> None:
-    """Credit each move on the way as if it had been played at once ("all moves as first")."""
-    first_player = tree.first_player
-    for move in range(len(first_player)):
-        first_player[move] = NOBODY
-    for back in range(plies):  # backwards, so that the earliest play of a move has the last word
-        entry = np.uint32(trail[unsigned(plies - 1 - back)])
-        first_player[entry >> np.uint32(1)] = entry & 1
-    for level in range(depth, 0, -1):
-        chosen = tree.path[level]
-        mover = tree.mover[chosen]
-        first_player[tree.move[chosen]] = mover
-        if rule.pass_move >= 0:
-            first_player[rule.pass_move] = NOBODY
-        parent = tree.path[level - 1]
-        first = tree.first_child[parent]
-        for child in children(tree, parent):  # apart, so that the next loop is vectorised
-            tree.scores[child - first] = first_player[tree.move[child]] == mover
-        gain = np.float32(value if mover == player else -value)
-        for child in children(tree, parent):
-            played = tree.scores[child - first]
-            visits = tree.rave_visits[child] + played
-            tree.rave_visits[child] = visits
-            tree.rave_value[child] += played * (gain - tree.rave_value[child]) / visits
+        add_visit(tree, node, value if tree.mover[node] == player else -value)
 
 
 @inline
 def _learn(
-    tree: Tree, depth: int, player: int, value: float, trail: Array, plies: int, rule: Rule
+    variants: Variants, tree: Tree, outcome: Outcome, rule: Rule, trail: Array, logits: Array | None
 ) -> None:
-    back_up(tree, depth, player, value)
     if rule.rave_equivalence:
-        _back_up_rave(tree, depth, player, value, trail, plies, rule)
+        back_up_rave(tree, outcome, trail, rule)
+    hooks.come_back(variants, tree, outcome.depth)
+    if logits is not None and len(logits):
+        set_priors(tree, tree.path[outcome.depth], logits)
+    back_up(tree, outcome.depth, outcome.player, outcome.value)
+    hooks.backed_up(variants, tree, outcome, rule)
 
 
 @kernel
 def simulate(
+    variants: Variants,
     tree: Tree,
     root: Record,
     state: Record,
@@ -121,27 +106,20 @@ def simulate(
     scratch: Scratch,
     count: int,
 ) -> None:
-    """A leaf gets its children on its second visit. Most leaves never have one."""
+    walk = Walk(state, rule, stream, scratch.moves)
     for _ in range(count):
         verbs.copy_state(state, root)
-        depth = 0
-        while True:
-            depth = descend(tree, state, rule, depth)
-            leaf = tree.path[depth]
-            if (tree.visits[leaf] == 0 and leaf != ROOT) or verbs.is_over(state):
-                break
-            if not expand(tree, leaf, state, rule, table, stream, scratch.moves):
-                break
-        player = verbs.to_move(state)
-        if verbs.is_over(state):
-            value, plies = verbs.result(state), 0
-        else:
+        depth, value = find_leaf(variants, tree, 0, walk, table, False)
+        player, is_exact, plies = signed(verbs.to_move(state)), value != OPEN, 0
+        if not is_exact:
             value, plies = play_out(policy, state, stream, cutoff, scratch)
-        _learn(tree, depth, player, value, scratch.trail, plies, rule)
+        outcome = Outcome(depth, player, value, is_exact)
+        _learn(variants, tree, outcome, rule, scratch.trail[:plies], None)
 
 
 @kernel
 def simulate_with_network(
+    variants: Variants,
     tree: Tree,
     root: Record,
     state: Record,
@@ -159,34 +137,33 @@ def simulate_with_network(
 
     `depth` is NO_LEAF at first, and after that what the last call returned.
     """
+    walk = Walk(state, rule, stream, scratch.moves)
     while count:
-        entry, value, plies = UNKNOWN, 0.0, 0
+        entry, value, plies = UNKNOWN, OPEN, 0
         if depth != NO_LEAF:
             entry = take_reply(desk, 0)
         else:
             verbs.copy_state(state, root)
-            depth = descend(tree, state, rule, 0)
-            if verbs.is_over(state):
-                value = verbs.result(state)
-            else:
-                expand(tree, tree.path[depth], state, rule, None, stream, scratch.moves)
+            depth, value = find_leaf(variants, tree, 0, walk, None, True)
+            if value == OPEN:
                 entry = ask(desk, 0, state)
                 if entry == UNKNOWN:
                     return depth, count
-        player = verbs.to_move(state)
+        player, logits = signed(verbs.to_move(state)), desk.answers[0][:0]
         if entry != UNKNOWN:
-            set_priors(tree, tree.path[depth], desk.answers[entry])
-            value = desk.answers[entry, -1]
+            logits, value = desk.answers[entry], desk.answers[entry, -1]
             if playout_share:
-                outcome, plies = play_out(policy, state, stream, cutoff, scratch)
-                value += playout_share * (outcome - value)
-        _learn(tree, depth, player, value, scratch.trail, plies, rule)
+                result, plies = play_out(policy, state, stream, cutoff, scratch)
+                value += playout_share * (result - value)
+        outcome = Outcome(depth, player, value, entry == UNKNOWN)
+        _learn(variants, tree, outcome, rule, scratch.trail[:plies], logits)
         depth, count = NO_LEAF, count - 1
     return NO_LEAF, 0
 
 
 @kernel
-def find_leaf(
+def open_leaf(
+    variants: Variants,
     tree: Tree,
     root: Record,
     state: Record,
@@ -194,32 +171,16 @@ def find_leaf(
     table: Table | None,
     stream: Stream,
     moves: Array,
-) -> tuple[int, int, bool, float]:
-    """Leave `state` at a new leaf, and give that its children.
-
-    Returns the depth, the player to move, whether the game is over there, and if so its result.
-    """
+) -> Outcome:
+    """Leave `state` at a new leaf. Unless the outcome is exact, its value is still to be found."""
     verbs.copy_state(state, root)
-    depth = descend(tree, state, rule, 0)
-    player = signed(verbs.to_move(state))
-    if verbs.is_over(state):
-        return depth, player, True, verbs.result(state)
-    expand(tree, tree.path[depth], state, rule, table, stream, moves)
-    return depth, player, False, 0.0
+    depth, value = find_leaf(variants, tree, 0, Walk(state, rule, stream, moves), table, True)
+    return Outcome(depth, signed(verbs.to_move(state)), value, value != OPEN)
 
 
 @kernel
-def finish_leaf(
-    tree: Tree,
-    depth: int,
-    player: int,
-    value: float,
-    logits: Array,
-    rule: Rule,
-    trail: Array,
-    plies: int,
+def close_leaf(
+    variants: Variants, tree: Tree, outcome: Outcome, rule: Rule, trail: Array, logits: Array
 ) -> None:
-    """Back up the value of the leaf that was found last. `logits` may be empty."""
-    if len(logits):
-        set_priors(tree, tree.path[depth], logits)
-    _learn(tree, depth, player, value, trail, plies, rule)
+    """Back up the value of the leaf that was opened last. `logits` may be empty."""
+    _learn(variants, tree, outcome, rule, trail, logits)

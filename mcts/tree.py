@@ -12,10 +12,13 @@ from mcts.game import Game
 from mcts.jit import Array, inline, kernel, signed, unsigned
 
 ROOT = 0
-NOBODY = -1
+NOBODY = FULL = -1
 # Every move starts with this many imaginary drawn playouts among its RAVE statistics, so that
 # one early loss does not bury it.
 RAVE_HEAD_START = 8.0
+# Past this many visits a mean forgets its oldest results. Smaller steps would be lost in float32.
+MEMORY = 2**18
+_MOVED = 2**32 - 1  # in place of a move: the block has been copied, and `first_child` says where
 
 
 class Tree(NamedTuple):
@@ -33,7 +36,7 @@ class Tree(NamedTuple):
     size: Array  # (1,): nodes in use
     path: Array  # (max_plies + 1,): the nodes of the current simulation
     scores: Array  # (most_legal_moves,): working space for selection
-    first_player: Array  # (move_count,): who played each move first, in the current simulation
+    first_player: Array  # (move_count,), for RAVE: who played each move first in this simulation
 
 
 _NODE_FIELDS = {
@@ -50,15 +53,21 @@ _NODE_FIELDS = {
 BYTES_PER_NODE = sum(np.dtype(kind).itemsize for kind in _NODE_FIELDS.values())
 
 
-def new_tree(game: Game, capacity: int) -> Tree:
+def new_tree(game: Game, capacity: int, has_rave: bool = False) -> Tree:
     """Room for `capacity` nodes. The system supplies the memory only as nodes are first used."""
     return Tree(
         **{name: np.empty(capacity, kind) for name, kind in _NODE_FIELDS.items()},
         size=np.zeros(1, np.uint32),
         path=np.zeros(game.max_plies + 1, np.uint32),
         scores=np.zeros(game.most_legal_moves, np.float32),
-        first_player=np.zeros(game.move_count, np.int8),
+        first_player=np.zeros(game.move_count * has_rave, np.int8),
     )
+
+
+def with_own_working_space(tree: Tree) -> Tree:
+    """The same nodes, for another thread."""
+    names = "path", "scores", "first_player"
+    return tree._replace(**{name: np.zeros_like(getattr(tree, name)) for name in names})
 
 
 def new_forest(game: Game, capacity: int, count: int) -> Tree:
@@ -99,16 +108,22 @@ def children(tree: Tree, node: int) -> range:
 
 
 @inline
-def add_children(tree: Tree, node: int, moves: Array, count: int) -> bool:
-    """Give a leaf one child for each move, with equal priors. False if the tree is full."""
-    first = tree.size[0]
+def reserve(tree: Tree, count: int) -> int:
+    """The first of `count` unused nodes, or FULL."""
+    first = signed(tree.size[0])
     if first + count > len(tree.move):
-        return False
+        return FULL
     tree.size[0] += count
+    return first
+
+
+@inline
+def add_children(tree: Tree, node: int, first: int, moves: Array, count: int) -> None:
+    """Give a leaf one child for each move, with equal priors, in the nodes from `first` on."""
     tree.first_child[node] = first
     tree.child_count[node] = count
     for child in children(tree, node):
-        tree.move[child] = moves[child - first]
+        tree.move[child] = moves[child - unsigned(first)]
     for child in children(tree, node):
         tree.visits[child] = 0
         tree.value[child] = 0.0
@@ -117,7 +132,12 @@ def add_children(tree: Tree, node: int, moves: Array, count: int) -> bool:
         tree.prior[child] = 1.0 / count
         tree.rave_visits[child] = RAVE_HEAD_START
         tree.rave_value[child] = 0.0
-    return True
+
+
+@inline
+def add_visit(tree: Tree, node: int, gain: float) -> None:
+    tree.visits[node] += 1
+    tree.value[node] += (gain - tree.value[node]) / min(tree.visits[node], MEMORY)
 
 
 @inline
@@ -137,7 +157,7 @@ def set_priors(tree: Tree, node: int, logits: Array) -> None:
 
 
 @inline
-def _copy_node(source: Tree, old: int, target: Tree, new: int) -> None:
+def copy_node(source: Tree, old: int, target: Tree, new: int) -> None:
     target.move[new] = source.move[old]
     target.mover[new] = source.mover[old]
     target.visits[new] = source.visits[old]
@@ -150,21 +170,30 @@ def _copy_node(source: Tree, old: int, target: Tree, new: int) -> None:
 
 
 @kernel
-def copy_subtree(source: Tree, top: int, target: Tree, limit: int) -> None:
+def copy_subtree(source: Tree, top: int, target: Tree, limit: int, origins: Array | None) -> None:
     """Make `target` the subtree under `top`, breadth first, dropping what is past `limit` nodes.
 
-    The copy is its own queue: a node's links point into `source` until its turn comes.
+    The copy is its own queue: a node's links point into `source` until its turn comes. Children
+    that several nodes share stay shared. `source` is used up, and `origins` gets each node's place
+    in it.
     """
-    _copy_node(source, top, target, ROOT)
+    copy_node(source, top, target, ROOT)
+    if origins is not None:
+        origins[ROOT] = top
     size, node = 1, ROOT
     while node < size:
-        count = signed(target.child_count[node])
-        if size + count > limit:
+        first, count = signed(target.first_child[node]), signed(target.child_count[node])
+        if count and source.move[first] == _MOVED:
+            target.first_child[node] = source.first_child[first]
+        elif size + count > limit:
             target.child_count[node] = 0
         elif count:
             for index in range(count):
-                _copy_node(source, signed(target.first_child[node]) + index, target, size + index)
-            target.first_child[node] = size
+                copy_node(source, first + index, target, size + index)
+                if origins is not None:
+                    origins[size + index] = first + index
+            source.move[first] = _MOVED
+            target.first_child[node] = source.first_child[first] = size
             size += count
         node += 1
     target.size[0] = size

@@ -12,11 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts.bits import copy_all_but
+from mcts.bits import bytes_of, copy_all_but
 from mcts.jit import Array, Record, generic, implement, inline
-from mcts.randomness import Stream, below
+from mcts.randomness import Stream, below, scramble
 
 LEGAL, CANDIDATE, CASUAL = range(3)  # the lists of moves, each a part of the one before
+UNDECIDED = -1  # a part of a move that has not been chosen yet
+NOTHING = -1  # what a player observes of a move that it does not even notice
 
 
 class Scratch(NamedTuple):
@@ -58,24 +60,30 @@ def result(state: Record) -> float:
 
 
 @generic
-def key(state: Record) -> np.uint64:
-    """Identifies the position as the player to move sees it."""
-    raise NotImplementedError
-
-
-@generic
 def write_board(state: Record, board: Array) -> None:
     """Write each cell: +1 for the player to move, -1 for the opponent, 0 if empty."""
     raise NotImplementedError
 
 
+# A game may add these.
+
+
+@generic
+def key(state: Record) -> np.uint64:
+    """Identifies the position as the player to move sees it. By default, a hash of the record."""
+    total = np.uint64(0)
+    for byte in bytes_of(state):
+        total = scramble(total + np.uint64(byte) + np.uint64(1))
+    return total
+
+
 @generic
 def write_planes(state: Record, encoding: Array, planes: Array) -> None:
     """Set the ones of a network's input. `planes` is (cells, channels) and starts as zeros."""
-    raise NotImplementedError
-
-
-# A game may add these.
+    write_board(state, planes[:, 0])
+    for cell in range(len(planes)):
+        planes[cell, 1] = planes[cell, 0] > 1  # the opponent's -1 has wrapped round
+        planes[cell, 0] = planes[cell, 0] == 1
 
 
 @generic
@@ -159,6 +167,43 @@ def light_playout(
     return value_for(state, player), plies
 
 
+# A game whose moves are made of parts adds these three. `parts` has a value for each.
+
+
+@generic
+def part_choices(state: Record, parts: Array, part: int, choices: Array) -> int:
+    """Write the values of an UNDECIDED part with which `parts` can still become a legal move.
+
+    Return how many: 0 if it must wait for another part, which the first undecided one never does.
+    """
+    return 0
+
+
+@generic
+def join_parts(state: Record, parts: Array) -> int:
+    """The move, once every part is decided."""
+    return 0
+
+
+@generic
+def split_move(state: Record, move: int, parts: Array) -> None:
+    """Write parts that join into this legal move."""
+
+
+# A game of hidden information adds these two.
+
+
+@generic
+def resample(state: Record, stream: Stream) -> None:
+    """Draw anew all that the player to move cannot see, from nothing but what it can."""
+
+
+@generic
+def observe(state: Record, move: int, player: int) -> int:
+    """What `player` will learn from this move: a number below `observation_count`, or NOTHING."""
+    return NOTHING
+
+
 @inline
 def list_moves(state: Record, which: int, moves: Array) -> int:
     if which == LEGAL:
@@ -181,18 +226,22 @@ def value_for(state: Record, player: int) -> float:
     return value if to_move(state) == player else -value
 
 
-_REQUIRED = (legal_moves, play, to_move, is_over, result, key, write_board, write_planes)
+_REQUIRED = (legal_moves, play, to_move, is_over, result, write_board)
 _OPTIONAL = (
-    *(copy_state, candidate_moves, casual_moves, random_move, light_playout),
+    *(key, write_planes, copy_state, candidate_moves, casual_moves, random_move, light_playout),
     *(kills, write_move_view, estimate, margin, write_owners, write_move_features, edit),
 )
+_GROUPS = (part_choices, join_parts, split_move), (resample, observe)  # all of one, or none
+ALL: tuple[Any, ...] = (*_REQUIRED, *_OPTIONAL, *_GROUPS[0], *_GROUPS[1])
 
 
 def register(dtype: np.dtype, *functions: Callable[..., Any]) -> None:
     """Implement the verbs for a game's state, each by the function of the same name."""
-    verbs: dict[str, Any] = {verb.__name__: verb for verb in (*_REQUIRED, *_OPTIONAL)}
+    verbs = {verb.__name__: verb for verb in ALL}
     names = {function.__name__ for function in functions}
-    if missing := [verb.__name__ for verb in _REQUIRED if verb.__name__ not in names]:
+    begun = [group for group in _GROUPS if any(verb.__name__ in names for verb in group)]
+    needed = [verb.__name__ for group in (_REQUIRED, *begun) for verb in group]
+    if missing := [name for name in needed if name not in names]:
         raise TypeError(f"a game must implement {', '.join(missing)}")
     if strangers := sorted(names - verbs.keys()):
         raise TypeError(f"not verbs of the game contract: {', '.join(strangers)}")

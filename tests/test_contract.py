@@ -8,6 +8,7 @@ import pytest
 
 from alakgo._games import make_game
 from mcts import verbs
+from mcts.checking import compiling, laws
 from mcts.errors import InputError
 from mcts.games import tictactoe
 from mcts.playouts import Light, choose_move, run_playouts
@@ -17,6 +18,12 @@ from training import encoders
 
 GAMES = [
     ("tictactoe", {}),
+    ("connect4", {}),
+    ("ultimate", {}),
+    ("phantom", {}),
+    ("domineering:Domineering", {}),
+    ("plain_domineering:Domineering", {}),
+    ("amazons", {"stepwise": True}),
     ("alak", {}),
     ("alak", {"suicide": True, "max_plies": 30}),
     ("go", {"size": 5}),
@@ -45,28 +52,22 @@ def planes_of(state):
     return encoders.planes(state.game, state.game.encoding(), np.array([state.record]))[0]
 
 
-def test_games_end_in_time_with_a_result(game):
-    for states in random_games(game, 10):
-        assert len(states) - 1 <= game.max_plies
-        assert states[-1].result in (-1, 0, 1)
-        assert states[-2].result is None
-        assert len(states[-1].legal_moves()) == 0
+def keep_the_laws(game):
+    compiling.check_attributes(game)
+    games = laws.play_games(game, seed=1)
+    for law in laws.laws_for(game):
+        law(game, games)
+    return games
 
 
-def test_move_lists_are_nested_and_within_bounds(game):
-    for states in random_games(game, 5):
-        for state in states[:-1]:
-            legal = state.legal_moves().tolist()
-            assert 0 < len(set(legal)) == len(legal) <= game.most_legal_moves
-            assert 0 <= min(legal) <= max(legal) < game.move_count
-            assert set() < set(state.casual_moves()) <= set(state.candidate_moves()) <= set(legal)
+def test_it_keeps_the_laws_that_the_checker_knows(game):
+    for *_, last, end in keep_the_laws(game):
+        assert (last.result, len(end.legal_moves())) == (None, 0)
 
 
-def test_notation_names_every_move(game):
-    for move in range(game.move_count):
-        assert game.parse_move(game.move_text(move)) == move
-    with pytest.raises(InputError, match="'z!'"):
-        game.parse_move("z!")
+@pytest.mark.parametrize("name", ["amazons", "chain:LoopedChain", "openspiel:breakthrough"])
+def test_so_do_games_that_the_other_tests_would_not_suit(name):
+    assert keep_the_laws(make_game(name))[0][-1].is_over
 
 
 def test_illegal_moves_are_refused_and_change_nothing(game):
@@ -84,14 +85,10 @@ def test_rules_rebuild_the_game_and_steps_rebuild_the_state(game):
     assert (again.key, again.result, repr(again)) == (end.key, end.result, repr(end))
 
 
-def test_equal_keys_mean_equal_boards(game):
-    boards = {}
-    for states in random_games(game, 20):
-        for state in states:
-            assert boards.setdefault(state.key, state.board().tobytes()) == state.board().tobytes()
-
-
 def test_kills_are_the_pieces_that_disappear(game):
+    if not game.has_kills:
+        assert game.start().kills(game.start().legal_moves()[0]) == 0
+        return
     for states in random_games(game, 5):
         for before, after in itertools.pairwise(states):
             enemy = -1 if after.to_move == before.to_move else 1
@@ -108,6 +105,8 @@ def test_symmetries_carry_boards_planes_moves_and_views_together(game):
         image = game.start()
         if game.name == "alak" and turn.cells[0]:
             image = game.position("ooooo____xxxxx")
+        if (image.board().ravel() != game.start().board().ravel()[turn.cells]).any():
+            continue
         for move in state.moves:
             image.play(image_of[move])
         assert (image.board().ravel() == state.board().ravel()[turn.cells]).all()

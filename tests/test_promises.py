@@ -15,6 +15,7 @@ PARAMETERS = {
     "arena": """game players games sims time openings sprt output comments overwrite seed
         jobs move_timeout""",
     "bench": "names repeats seconds jobs seed liberties",
+    "check": "game seed",
     "evaluate": "model data max_rows",
     "export": "data output game comments overwrite",
     "generate": """game games output player opponent seed jobs openings decisive_only
@@ -39,6 +40,7 @@ PARAMETERS = {
 }
 MEMBERS = {
     "Dataset": "games_table summary to_pandas",
+    "Engine": "legal_moves play result start stop think",
     "InputError": "",
     "Model": "metrics summary",
     "Report": "summary",
@@ -54,6 +56,13 @@ def test_the_public_names():
             sorted(each for each in vars(getattr(alakgo, name)) if each[0] != "_")
             == members.split()
         )
+
+
+def test_the_names_of_the_contract():
+    from alakgo import contract
+
+    names = "NOTHING UNDECIDED Game PythonGame State Symmetry below inline register"
+    assert contract.__all__ == [*names.split(), "square_symmetries"]
 
 
 @pytest.mark.parametrize("name", PARAMETERS)

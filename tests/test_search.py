@@ -8,10 +8,12 @@ from alakgo._games import make_game
 from mcts.evaluator import Evaluator
 from mcts.playouts import Light, NoPlayout, run_playouts
 from mcts.randomness import new_stream
+from mcts.reading import block_of
 from mcts.search import Search
 from mcts.settings import Settings
 from mcts.state import clone
 from mcts.tree import RAVE_HEAD_START, ROOT
+from mcts.worker import Guides
 from training import encoders
 
 TICTACTOE, ALAK = make_game("tictactoe"), make_game("alak")
@@ -19,7 +21,7 @@ TICTACTOE, ALAK = make_game("tictactoe"), make_game("alak")
 
 def searched(state, simulations, playout=None, evaluator=None, **settings):
     playout = Light() if playout is None else playout
-    search = Search(state.game, Settings(simulations, **settings), playout, evaluator)
+    search = Search(state.game, Settings(simulations, **settings), Guides(playout, evaluator))
     search.move_to(state, new_stream(3))
     search.run(simulations)
     return search
@@ -49,7 +51,7 @@ def test_it_never_loses_at_tictactoe():
 @pytest.mark.parametrize("uses_priors", [False, True])
 def test_selection_agrees_with_the_textbook_formula(uses_priors):
     search = searched(ALAK.start(), 300, exploration=1.1, uses_priors=uses_priors)
-    tree, block = search.tree, search._children(ROOT)
+    tree, block = search.tree, block_of(search.tree, ROOT)
     for _ in range(200):
         total, visits, values = int(tree.visits[ROOT]), tree.visits[block].copy(), tree.value[block]
         if uses_priors:
@@ -66,10 +68,10 @@ def test_selection_agrees_with_the_textbook_formula(uses_priors):
 def test_rave_credits_the_moves_that_the_mover_played_first():
     game = make_game("go", size=5)
     search = searched(game.start(), 1, rave=True)
-    tree, block, state = search.tree, search._children(ROOT), game.start()
+    tree, block, state = search.tree, block_of(search.tree, ROOT), game.start()
     first_players = {search.decision().move: 0}
     state.force(search.decision().move)
-    for entry in search._scratch.trail:
+    for entry in search.workers[0].scratch.trail:
         first_players.setdefault(entry // 2, entry % 2)
         state.force(entry // 2)
         if state.is_over:
@@ -91,8 +93,11 @@ def test_the_subtree_of_the_moves_played_is_kept():
     state = ALAK.start()
     search = searched(state, 3000)
     first, second = search.decision().candidates[0].line[:2]
-    node = search._ranked(search._ranked(ROOT)[0])[0]
-    below = {int(search.tree.move[each]): search.tree.visits[each] for each in search._ranked(node)}
+    node = search.reader().ranked(search.reader().ranked(ROOT)[0])[0]
+    below = {
+        int(search.tree.move[each]): search.tree.visits[each]
+        for each in search.reader().ranked(node)
+    }
     visits, value = search.tree.visits[node], search.tree.value[node]
     state.play(first)
     state.play(second)
@@ -104,9 +109,24 @@ def test_the_subtree_of_the_moves_played_is_kept():
 
 
 def test_a_full_tree_stops_growing_and_the_search_goes_on():
-    search = searched(ALAK.start(), 2000, nodes=100)
-    assert search.tree.size[0] <= 100
+    search = searched(ALAK.start(), 2, reuses_tree=False)
+    search.run(1998)
+    assert search.tree.size[0] <= len(search.tree.move) < 200
     assert sum(visits_of(search).values()) == 2000
+
+
+def test_visits_are_halved_before_they_can_overflow(monkeypatch):
+    monkeypatch.setattr("mcts.search._MOST_VISITS", 1000)
+    search = searched(TICTACTOE.position("1,5,2"), 1, nodes=1000)
+    assert search.run(10_000) == 10_000
+    assert 500 < search.tree.visits[ROOT] <= 1000
+    assert search.decision().move == 2
+
+
+def test_exploration_scales_with_the_number_of_moves():
+    scaled = Settings(exploration=1.0, scales_exploration=True)
+    assert scaled.rule(make_game("connect4")).exploration == 1
+    assert scaled.rule(ALAK).exploration == pytest.approx(math.sqrt(6 / 22))
 
 
 def evaluator_of(game, network):
@@ -135,7 +155,7 @@ def test_priors_are_turned_back_and_renormalised_over_the_legal_moves():
         weights = np.exp(by_cell(0.7)(planes)[0, state.legal_moves()])
         evaluator = evaluator_of(TICTACTOE, by_cell(0.7))
         search = searched(state, 1, evaluator=evaluator, uses_priors=True)
-        block = search._children(ROOT)
+        block = block_of(search.tree, ROOT)
         priors = search.tree.prior[block][np.argsort(search.tree.move[block])]
         assert priors == pytest.approx(weights / weights.sum(), rel=1e-5)
 
@@ -168,7 +188,7 @@ def test_a_leaf_blends_the_network_with_the_playout(share, playout, outcome):
 
 def test_noise_changes_the_root_priors_and_keeps_their_sum():
     search = searched(ALAK.start(), 50, NoPlayout(), uses_priors=True, noise=0.25)
-    priors = search.tree.prior[search._children(ROOT)]
+    priors = search.tree.prior[block_of(search.tree, ROOT)]
     assert priors.sum() == pytest.approx(1)
     assert 0.75 / 20 - 1e-6 <= priors.min() < 1 / 20 < priors.max()
 

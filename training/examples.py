@@ -10,13 +10,14 @@ import pyarrow as pa
 
 from mcts.errors import InputError
 from mcts.game import Encoding, Game
+from mcts.stepwise import Stepwise
 from training import encoders
 from training.dataset import Dataset
 from training.encoders import ILLEGAL
 from training.model import KILL_CLASSES, input_shape
 from training.progress import log, progress
 from training.replay import positions_at
-from training.tables import flattened
+from training.tables import flattened, in_steps
 
 Examples = dict[str, np.ndarray]  # arrays with one entry for each row
 Encoder = Callable[[np.ndarray, pa.Table], Examples]  # from states, and their rows
@@ -76,6 +77,8 @@ def _chunks(
     for shard in dataset._shards():
         if not len(shard.rows):
             continue
+        if isinstance(game, Stepwise) and not dataset.manifest["rules"].get("stepwise"):
+            shard = in_steps(game, shard)
         steps, offsets = flattened(shard.games["steps"])
         owners = np.searchsorted(shard.games["game"].to_numpy(), shard.rows["game"].to_numpy())
         fits = shard.games["size"].fill_null(0).to_numpy() == game.rules.get("size", 0)
@@ -107,13 +110,17 @@ def gather(
     available = sum(rows_on_board(dataset, game) for dataset in datasets)
     if others := sum(map(len, datasets)) - available:
         log.warning(f"{others:,} rows are left out: their board is not {game.rules['size']} wide")
+    if isinstance(game, Stepwise):
+        whole = [each for each in datasets if not each.manifest["rules"].get("stepwise")]
+        available += sum(map(len, whole)) * (len(game.whole.part_names) - 1)
     if available > max_rows:
         log.info(f"Using a sample of about {max_rows:,} of {available:,} rows; see --max-rows.")
     share, generator = max_rows / max(available, 1), np.random.default_rng(seed)
     parts: list[Examples] = []
     with progress("encoding", min(available, max_rows)) as advance:
         for dataset in datasets:
-            board = dataset._game(**{name: game.rules[name] for name in game.model_rules})
+            shared = [*game.model_rules, *["stepwise"] * isinstance(game, Stepwise)]
+            board = dataset._game(**{name: game.rules[name] for name in shared})
             for states, rows, lots in _chunks(dataset, board, share, generator, task):
                 parts.append({**encode(states, rows), "lot": lots})
                 advance(len(lots))

@@ -40,7 +40,8 @@ def write_csv(dataset: Dataset, path: Path) -> None:
 
 def write_npz(dataset: Dataset, path: Path) -> None:
     game = dataset._game()
-    longest = max(len(game.move_text(move)) for move in range(game.move_count))
+    texts = (shard.rows["move"].unique().to_pylist() for shard in dataset._shards(["move"]))
+    longest = max((len(text) for some in texts for text in some), default=1)
 
     def column(rows: pa.Table, name: str) -> np.ndarray:
         if name == "board":

@@ -13,9 +13,10 @@ import pyarrow.compute as compute
 from mcts import interrupts, verbs
 from mcts.game import Game
 from mcts.jit import Array, Record, kernel, signed
-from mcts.players import PolicyPlayer, SearchPlayer
+from mcts.players import PolicyPlayer
 from mcts.playouts import Policy, pick_move
 from mcts.randomness import Stream, below, new_stream, reseed
+from mcts.search_players import SearchPlayer
 from training import tables
 from training.dataset import DATASET, DatasetWriter
 from training.jobs import ordered_map

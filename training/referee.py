@@ -25,6 +25,7 @@ class Entrant:
     name: str
     build: Callable[[], Player]
     identity: str = ""  # changes when a model behind the name does
+    threads: int = 1  # that it thinks on
 
 
 @dataclass

@@ -9,9 +9,11 @@ import pyarrow as pa
 
 from mcts.decision import Decision
 from mcts.game import Game
+from mcts.stepwise import Stepwise
 from training.referee import GameLog
 from training.replay import replay
 
+_MOST_NAMED_MOVES = 10_000  # with more, only those that are played get a text
 ROWS = pa.schema(
     [
         ("game", pa.int64()),
@@ -91,8 +93,14 @@ def flattened(lists: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @functools.lru_cache(maxsize=32)
-def _move_texts(game: Game) -> pa.Array:
+def _all_move_texts(game: Game) -> pa.Array:
     return pa.array([game.move_text(move) for move in range(game.move_count)])
+
+
+def _move_texts(game: Game, moves: np.ndarray) -> pa.Array:
+    if game.move_count <= _MOST_NAMED_MOVES:
+        return _all_move_texts(game).take(moves)
+    return pa.array(map(game.move_text, moves.tolist()), pa.string())
 
 
 def rows_table(game: Game, games: pa.Table) -> pa.Table:
@@ -107,12 +115,25 @@ def rows_table(game: Game, games: pa.Table) -> pa.Table:
         rows.ply,
         rows.player,
         pa.ListArray.from_arrays(board_offsets, rows.board.ravel()),
-        _move_texts(game).take(rows.action),
+        _move_texts(game, rows.action),
         rows.action,
         rows.kills,
         pa.array(outcomes, pa.int8(), mask=is_unknown),
     ]
     return pa.Table.from_arrays(columns, schema=ROWS)
+
+
+def in_steps(game: Stepwise, shard: Shard) -> Shard:
+    """Games of whole moves, with a row for each part. What their searches found is left out."""
+    spelled = []
+    for moves in shard.games["steps"].to_pylist():
+        state = game.start()
+        for move in moves:
+            game.make_move(state, move)
+        spelled.append(state.steps)
+    column = pa.array(spelled, GAMES.field("steps").type)
+    games = shard.games.set_column(shard.games.column_names.index("steps"), "steps", column)
+    return Shard(games, rows_table(game, games))
 
 
 def search_columns(log: GameLog) -> pa.Table:

@@ -60,4 +60,5 @@ def arena(
     if comments and not (folder and isinstance(chosen, Go)):
         raise InputError("--comments go into Go's SGF files; play go, and give -o FOLDER")
     writer = partial(_write_record, chosen, comments) if isinstance(chosen, Go) else None
-    return run(chosen, entrants, schedule, job_count(jobs), folder, overwrite, writer)
+    jobs = job_count(jobs, max(each.threads for each in entrants))
+    return run(chosen, entrants, schedule, jobs, folder, overwrite, writer)

@@ -58,7 +58,8 @@ def generate(
     entrants = [
         entrant(chosen, spec, move_timeout) for spec in (player, opponent) if spec is not None
     ]
-    generator.generate(chosen, entrants, plan, folder, job_count(jobs), overwrite)
+    jobs = job_count(jobs, max(each.threads for each in entrants))
+    generator.generate(chosen, entrants, plan, folder, jobs, overwrite)
     dataset = open_dataset(folder)
     for file in files:
         _export(dataset, file)

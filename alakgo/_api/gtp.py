@@ -14,6 +14,7 @@ from alakgo._games import make_game
 from alakgo._player_specs import MOVE_TIMEOUT, parse
 from alakgo._players import entrant
 from alakgo._records import as_go
+from alakgo._search_options import with_room_to_analyse
 from go.gtp.engine import Engine
 from go.gtp.protocol import LONGEST_LINE
 from mcts.errors import InputError, check_number
@@ -21,8 +22,6 @@ from mcts.randomness import MAX_SEED, new_stream
 from training.progress import log
 
 _USUAL_SIMULATIONS = 10_000
-_ANALYSIS_NODES = 2**22  # analysis has no budget, so the tree gets more room than moves need
-_FEW_SIMULATIONS = 20_000
 
 
 def _lines(source: IO[Any]) -> Iterator[str]:
@@ -76,18 +75,17 @@ def gtp(
     if game.handicap:
         raise InputError(f"--handicap '{game.handicap}' is for the controller to set; leave it out")
     spec = parse("mcts" if player is None else player)
-    uses_all_time = not spec.given.keys() & {"sims", "time"}
+    uses_all_time = not spec.has_budget
     if player is None:
         spec = spec.with_budget(_USUAL_SIMULATIONS, None)
-    if spec.searches and spec["sims"] <= _FEW_SIMULATIONS:
-        spec.given.setdefault("nodes", _ANALYSIS_NODES)
+    spec = with_room_to_analyse(game, spec)
     resign = check_number("--resign", resign, 0, 1)
     version = ".".join(alakgo.__version__.split(".")[:2])  # Lizzie reads it as two numbers
     with _channel() as (source, output):
         stream = new_stream(secrets.randbelow(MAX_SEED) if seed is None else check_seed(seed))
         engine = Engine(
             game,
-            lambda board: entrant(board, spec, move_timeout).build(),
+            lambda board: entrant(board, spec, move_timeout, may_ponder=True).build(),
             stream,
             version,
             resign,

@@ -6,7 +6,7 @@ from typing import Any
 from alakgo._api.arguments import PathLike, as_list, check_seed, command_line, path_of
 from alakgo._api.datasets import open_dataset
 from alakgo._api.tables import train_table
-from alakgo._games import flag, make_game
+from alakgo._games import as_learned, flag, make_game
 from alakgo._report import Report
 from mcts.errors import InputError, check_choice, check_whole
 from mcts.game import Game
@@ -103,7 +103,7 @@ def train(
     datasets = [open_dataset(source) for source in as_list(data)]
     if not datasets:
         raise InputError("there is no data to train on; name a dataset")
-    game = datasets[0]._game() if size is None else datasets[0]._game(size=size)
+    game = as_learned(datasets[0]._game() if size is None else datasets[0]._game(size=size))
     if (
         initial
         and "selfplay" in initial.card

@@ -12,7 +12,7 @@ from alakgo._api.arguments import PathLike, path_of
 from alakgo._api.datasets import generate
 from alakgo._api.exact import grade
 from alakgo._api.models import train
-from alakgo._games import flag, make_game
+from alakgo._games import as_learned, flag, make_game
 from alakgo._report import Report
 from mcts.errors import InputError, check_choice, check_whole
 from mcts.game import Game
@@ -71,7 +71,7 @@ def _matches(game: Game, scale: _Scale, folder: Path) -> Iterator[tuple[str, str
     yield f"az:{prior}", "mcts", {"games": games, "sims": max(sims // 10, 1)}
     if game.features():
         kills, prior = f"{kills}-table", f"{prior}-table"
-    elif not game.key_is_complete:
+    elif game.moves_are_cells or not game.key_is_complete:
         games, sims = max(games // _SLOW_GAMES, 2), max(sims // _SLOW_SIMULATIONS, 1)
     for player in [f"mcts:playout=g2g,{kills}"] * game.has_kills + [f"mcts:playout=prior,{prior}"]:
         yield player, "random", {"games": games, "sims": sims}
@@ -138,6 +138,7 @@ def pipeline(
 ) -> Report:
     """Generate games, train both models, and pit them. The same call resumes."""
     chosen, folder, began = make_game(game, **rules), path_of(output), time.perf_counter()
+    learned = as_learned(chosen)
     if "," in str(folder):
         raise InputError(
             f"'{folder}' has a comma, which a player's model= cannot; use another path"
@@ -159,7 +160,7 @@ def pipeline(
         stages = _learn(chosen, scale, folder, backend, seed, playing)
         matches = []
         graded: dict[str, str] = {}
-        for number, (player, opponent, options) in enumerate(_matches(chosen, scale, folder)):
+        for number, (player, opponent, options) in enumerate(_matches(learned, scale, folder)):
             log.info(f"Pitting {_short(player)} against {opponent}. {_budget(options)}".strip())
             place = folder / "matches" / f"{number:02d}"
             (pair,) = arena(game, player, opponent, output=place, **options, **playing).pairs

@@ -99,7 +99,7 @@ def play(
         players = [
             None
             if spec.name == "human"
-            else stack.enter_context(closing(entrant(state.game, spec, move_timeout).build()))
+            else stack.enter_context(closing(entrant(state.game, spec, move_timeout, True).build()))
             for spec in specs
         ]
         names, saver = (

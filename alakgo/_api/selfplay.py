@@ -7,7 +7,7 @@ from typing import Any
 from alakgo._api.arguments import PathLike, as_list, command_line, path_of
 from alakgo._config import read_config
 from alakgo._exams import USUAL_OPPONENTS, Exam
-from alakgo._games import make_game, rule_names
+from alakgo._games import as_learned, make_game, rule_names
 from alakgo._players import entrant
 from mcts.errors import InputError, check_choice, check_number, check_whole
 from mcts.game import Game
@@ -72,7 +72,7 @@ def _course(
 ) -> Course:
     """`options` are those that were given, and `stored` the settings of the run that goes on."""
     rules = {rule: options[rule] for rule in options.keys() - {*SETTING_NAMES, *_FREE, "init"}}
-    game, free = make_game(name, **rules), {**_FREE, **options}
+    game, free = as_learned(make_game(name, **rules)), {**_FREE, **options}
     minutes = check_number("--minutes", free["minutes"], 0.01, 10**6)
     asked = {key: value for key, value in {**stored, **options}.items() if key in SETTING_NAMES}
     if "layers" in asked:

@@ -316,6 +316,13 @@ def gtp(
 
 @app.command()
 @reporting
+def check(game: shared.Game, seed: shared.Seed = 0, **rules: Any) -> Any:
+    """Hold a game of your own to the contract."""
+    return alakgo.check(**passed(locals()))
+
+
+@app.command()
+@reporting
 def players() -> Any:
     """List the players and their options."""
     return alakgo.players()

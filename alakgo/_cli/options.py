@@ -12,7 +12,8 @@ from typer import Argument, Option
 
 from alakgo._text import render
 
-Game = Annotated[str, Argument(help="alak, go, tictactoe, or module:name for your own.")]
+_GAMES = "alak, go, tictactoe, connect4, ultimate, amazons, phantom, openspiel:NAME"
+Game = Annotated[str, Argument(help=f"{_GAMES}, or module:name for your own.")]
 Output = Annotated[str, Option("-o", "--output", help="The folder to write.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Jobs = Annotated[int | None, Option("-j", "--jobs", help="Threads; by default one a core.")]

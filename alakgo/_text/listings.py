@@ -1,4 +1,4 @@
-"""The players and the benchmarks, as text."""
+"""The players, the laws of the contract and the benchmarks, as text."""
 
 from alakgo._text.tables import Summary, table
 
@@ -8,9 +8,15 @@ def players(summary: Summary) -> str:
     for player in summary["players"]:
         rows.append([player["name"], player["plays"]])
         for option in player["options"]:
-            default = {None: "", True: "on"}.get(option["default"], option["default"])
+            default = option["default"]
+            default = "on" if default is True else "" if default is None else default
             rows.append([f"  {option['name']}={default}", f"  {option['help']}"])
     return table(["NAME or NAME:key=value,...", ""], rows, 2)
+
+
+def check(summary: Summary) -> str:
+    laws = (f"ok  {law}" for law in summary["laws"])
+    return "\n".join([*laws, f"{summary['game']} keeps the contract."])
 
 
 def bench(summary: Summary) -> str:

@@ -4,6 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from typing import TextIO
 
 import numpy as np
@@ -15,11 +16,12 @@ from go.gtp.board_commands import Board
 from go.gtp.clock import Clock
 from go.gtp.protocol import Refusal, expect, read_number, read_player, read_whole
 from go.layout import BLACK
+from mcts.budget import Budget
 from mcts.decision import Decision, win_rate
 from mcts.errors import InputError
-from mcts.players import Forfeit, Player, Resigned, SearchPlayer
+from mcts.players import Forfeit, Player, Resigned
 from mcts.randomness import Stream
-from mcts.search import SLICE_SECONDS
+from mcts.search_players import SearchPlayer
 from mcts.state import State
 
 _BOARD_COMMANDS = (
@@ -28,6 +30,8 @@ _BOARD_COMMANDS = (
 )
 _GOGUI_COMMANDS = "string/Final score/final_score\nplist/Dead stones/final_status_list dead"
 _HOPELESS_MOVES = 3  # in a row, before resigning
+_INTERRUPT = "# interrupt"  # GoGui's request for a move at once; to GTP it is only a comment
+_POLL_SECONDS = 0.05
 
 
 class Engine:
@@ -52,6 +56,8 @@ class Engine:
         self._clocks: list[Clock | None] = [None, None]
         self._hopeless_moves = [0, 0]
         self._lines: queue.Queue[str | None] = queue.Queue(maxsize=1000)
+        self._is_hurried = threading.Event()
+        self._last_side: int | None = None  # that it was asked to move for, in this game
         self._commands: dict[str, Callable[[list[str]], str | None]] = {
             "protocol_version": lambda _: "2",
             "name": lambda _: "alakgo",
@@ -70,6 +76,7 @@ class Engine:
             "lz-analyze": self._analyze,
             "lz-genmove_analyze": self._genmove_analyze,
             "gogui-analyze_commands": lambda _: _GOGUI_COMMANDS,
+            "gogui-interrupt": lambda _: None,
         }
 
     def serve(self, lines: Iterable[str], output: TextIO) -> None:
@@ -77,18 +84,28 @@ class Engine:
         self._output = output
         threading.Thread(target=self._listen, args=(lines,), daemon=True).start()
         try:
-            while (line := self._lines.get()) is not None:
-                if command := protocol.parse_line(line):
+            while (line := self._next_line()) is not None:
+                if line.strip() == _INTERRUPT:
+                    self._is_hurried.clear()
+                elif command := protocol.parse_line(line):
                     self._answer(command)
                     if command.name == "quit":
                         break
         finally:
             self._player.close()
 
+    def _next_line(self) -> str | None:
+        state = self.board.state
+        is_their_turn = self._last_side == 1 - state.to_move and self._lines.empty()
+        with self._player.pondering(state, self._stream) if is_their_turn else nullcontext():
+            return self._lines.get()
+
     def _listen(self, lines: Iterable[str]) -> None:
-        """On its own thread, so that an analysis can see that a line has come."""
+        """On its own thread, so that a search can see that a line has come."""
         try:
             for line in lines:
+                if line.strip() == _INTERRUPT:
+                    self._is_hurried.set()
                 self._lines.put(line)
         finally:
             self._lines.put(None)
@@ -116,6 +133,7 @@ class Engine:
 
     def _fit_player(self, game: Go) -> None:
         if game.size != self._player_size:
+            self._last_side = None
             old, self._player = self._player, self._make_player(game)
             self._player_size, self._is_warm = game.size, False
             old.close()
@@ -139,7 +157,7 @@ class Engine:
     def _clear_board(self, words: list[str]) -> None:
         self.board.clear_board(words)
         self._player.new_game()
-        self._hopeless_moves = [0, 0]
+        self._hopeless_moves, self._last_side = [0, 0], None
         for clock in filter(None, self._clocks):
             clock.reset()
             self._warm_player()  # now, and not on the first move's time
@@ -182,13 +200,14 @@ class Engine:
     def _think(self, state: State) -> Decision:
         began = time.perf_counter()
         player, clock = self._warm_player(), self._clocks[state.to_move]
+        player.hurry, self._last_side = self._is_hurried.is_set, state.to_move
         if clock is None or not isinstance(player, SearchPlayer):
             return player.choose(state, self._stream)
         simulations, seconds = None, clock.allowance(int(np.sum(state.board() == 0)))
         if not self._uses_all_time:
-            settings = player.search.settings
-            simulations, seconds = settings.simulations, min(seconds, settings.seconds or seconds)
-        decision = player.think(state, self._stream, simulations, seconds)
+            simulations, own_seconds = player.allowance(state)
+            seconds = min(seconds, own_seconds or seconds)
+        decision = player.think(state, self._stream, Budget(simulations, seconds, player.hurry))
         clock.spend(time.perf_counter() - began)
         return decision
 
@@ -246,8 +265,10 @@ class Engine:
                 return
         next_report = 0.0
         while not next_report or self._lines.empty():
-            if not (search and search.run(seconds=SLICE_SECONDS)):
-                time.sleep(SLICE_SECONDS)
+            if search:
+                search.run(seconds=_POLL_SECONDS)
+            if not search or search.is_solved:
+                time.sleep(_POLL_SECONDS)
             if time.monotonic() >= next_report:
                 next_report = time.monotonic() + interval
                 decision = search.decision(analysis.SHOWN_MOVES) if search else decision

@@ -1,9 +1,8 @@
-"""Tic-tac-toe: the smallest complete game, and the one to copy from."""
+"""Tic-tac-toe: the smallest complete game."""
 
 import numpy as np
 
 from mcts import verbs
-from mcts.errors import InputError
 from mcts.game import Game, Symmetry, square_symmetries
 from mcts.jit import Array, Record, inline
 from mcts.state import State
@@ -17,7 +16,7 @@ STATE = np.dtype([("own_marks", np.int64), ("enemy_marks", np.int64), ("player",
 
 
 @inline
-def _has_line(marks: int) -> bool:
+def has_line(marks: int) -> bool:
     found = False
     for line in LINES:
         found |= marks & line == line
@@ -43,11 +42,11 @@ def to_move(state: Record) -> int:
 
 
 def is_over(state: Record) -> bool:
-    return _has_line(state.enemy_marks) or state.own_marks | state.enemy_marks == FULL
+    return has_line(state.enemy_marks) or state.own_marks | state.enemy_marks == FULL
 
 
 def result(state: Record) -> float:
-    return -1.0 if _has_line(state.enemy_marks) else 0.0
+    return -1.0 if has_line(state.enemy_marks) else 0.0
 
 
 def key(state: Record) -> np.uint64:
@@ -59,34 +58,19 @@ def write_board(state: Record, board: Array) -> None:
         board[cell] = (state.own_marks >> cell & 1) - (state.enemy_marks >> cell & 1)
 
 
-def write_planes(state: Record, encoding: Array, planes: Array) -> None:
-    for cell in range(CELLS):
-        planes[cell, 0] = state.own_marks >> cell & 1
-        planes[cell, 1] = state.enemy_marks >> cell & 1
-
-
-verbs.register(STATE, legal_moves, play, to_move, is_over, result, key, write_board, write_planes)
+verbs.register(STATE, legal_moves, play, to_move, is_over, result, key, write_board)
 
 
 class TicTacToe(Game):
     """Cells are 1 to 9, row by row from the top left."""
 
     name = "tictactoe"
-    player_names = ("x", "o")
     dtype = STATE
     board_shape = (3, 3)
     move_count = most_legal_moves = max_plies = CELLS
     typical_legal_moves = 5
     typical_plies = 8
     key_is_complete = True
-
-    def move_text(self, move: int) -> str:
-        return str(move + 1)
-
-    def parse_move(self, text: str) -> int:
-        if text.strip() not in tuple("123456789"):
-            raise InputError(f"'{text}' is not a move: type a cell from 1 to 9")
-        return int(text) - 1
 
     def why_illegal(self, state: State, move: int) -> str:
         return "that cell is taken"

@@ -19,6 +19,7 @@ from training.selfplay.settings import architecture_for
 
 _EXAM_SHARE = 0.03  # of the main thread's time
 _STALLED_EXAMS, _STALLED_SCORE = 3, 0.53
+_AGE_OVER_RIVAL = 1.5  # gains shrink as a run goes on, and a short match would miss smaller ones
 
 
 @dataclass
@@ -105,10 +106,13 @@ class Checkpoints:
             counts.exam_seconds > _EXAM_SHARE * counts.seconds and not is_last
         ):
             return {}
-        earlier = run.network_folder(course.folder, self._examined) if self._examined else None
+        rival_seconds = 60 * self._log[self._examined - 1]["minutes"] if self._examined else 0
+        is_due = is_last or counts.seconds >= _AGE_OVER_RIVAL * rival_seconds
+        has_rival = is_due and self._examined
+        earlier = run.network_folder(course.folder, self._examined) if has_rival else None
         scores = course.examiner(run.network_folder(course.folder, number), earlier, number)
         counts.exam_seconds += time.monotonic() - began
-        self._examined = number
+        self._examined = number if is_due else self._examined
         return scores
 
     def store(

@@ -56,7 +56,7 @@ class Loop:
         for shard in self._archive.newest(self._window.span(self._experience)):
             self._window.add(shard)
         self._publisher = Publisher(game, course.runtime)
-        self._ticked, self._evaluations = time.monotonic(), 0
+        self._evaluations = 0
         lot = (1 + self._archive.games) * MAX_JOBS
         self._crew = Crew(game, settings, encoding, course.jobs - course.training_threads, lot)
 
@@ -133,9 +133,9 @@ class Loop:
         """Bring the counts up to now, and return the run's age in seconds."""
         counts, now, evaluations = self._counts, time.monotonic(), self._crew.evaluations
         counts.seconds += now - self._ticked
-        counts.core_seconds += self._course.jobs * (now - self._ticked)
+        counts.core_seconds += (worked := time.process_time()) - self._worked
         counts.evaluations += evaluations - self._evaluations
-        self._ticked, self._evaluations = now, evaluations
+        self._ticked, self._worked, self._evaluations = now, worked, evaluations
         return counts.seconds
 
     def _work(self, events: EventLog, advance: Callable[[int], None]) -> None:
@@ -167,7 +167,7 @@ class Loop:
             warm_up(self._game, self._settings, course.encoding)
         )
         self._publish()
-        self._ticked = time.monotonic()
+        self._ticked, self._worked = time.monotonic(), time.process_time()
         with (
             closing(EventLog(course.folder / run.TENSORBOARD)) as events,
             progress("seconds", math.ceil(course.budget), int(self._counts.seconds)) as advance,

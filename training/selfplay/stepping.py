@@ -6,10 +6,11 @@ import numpy as np
 
 from mcts import gumbel, verbs
 from mcts.evaluator import UNKNOWN, Desk, ask, take_reply
+from mcts.hooks import OPEN, Walk
 from mcts.jit import Array, Record, inline, kernel, signed
 from mcts.randomness import Stream, below
 from mcts.selection import Rule
-from mcts.simulation import NO_LEAF, back_up, descend, expand, step_down
+from mcts.simulation import NO_LEAF, back_up, find_leaf, step_down
 from mcts.tree import ROOT, Tree, children, clear, set_priors, tree_in
 from training.selfplay.values import Worth, final_value
 
@@ -131,7 +132,7 @@ def _make_move(tree: Tree, games: Games, slot: int, plan: Plan) -> None:
 
 
 @inline
-def _find_leaf(tree: Tree, games: Games, slot: int, plan: Plan) -> int:
+def _find_leaf(tree: Tree, games: Games, slot: int, plan: Plan, moves: Array) -> tuple[int, float]:
     progress, leaf, depth = games.progress[slot], games.leaves[slot], 0
     verbs.copy_state(leaf, games.roots[slot])
     if plan.is_gumbel and tree.visits[ROOT]:
@@ -139,7 +140,8 @@ def _find_leaf(tree: Tree, games: Games, slot: int, plan: Plan) -> int:
         due = gumbel.visits_due(tree.visits[ROOT] - 1, progress.budget, width)
         child = gumbel.best_with(tree, due, games.noise[slot, progress.ply], plan.value_scale)
         depth = step_down(tree, leaf, 0, child)
-    return descend(tree, leaf, plan.rule, depth)
+    rule = plan.early_rule if progress.ply < plan.early_plies else plan.rule
+    return find_leaf(None, tree, depth, Walk(leaf, rule, games.streams[slot], moves), None, True)
 
 
 @inline
@@ -150,12 +152,10 @@ def _advance(tree: Tree, games: Games, slot: int, plan: Plan, desk: Desk, moves:
         if depth != NO_LEAF:
             entry, progress.leaf_depth = take_reply(desk, slot), NO_LEAF
         else:
-            depth = _find_leaf(tree, games, slot, plan)
-            if verbs.is_over(leaf):
+            depth, value = _find_leaf(tree, games, slot, plan, moves)
+            if value != OPEN:
                 value = _value_at_end(leaf, plan.worth)
             else:
-                rule = plan.early_rule if progress.ply + depth < plan.early_plies else plan.rule
-                expand(tree, tree.path[depth], leaf, rule, None, stream, moves)
                 entry = ask(desk, slot, leaf)
                 if entry == UNKNOWN:
                     progress.leaf_depth = depth

@@ -10,6 +10,7 @@ from mcts.jit import Array, inline, kernel
 from training.tables import Shard
 
 CUT_OFF = "cut off"  # the ending of a game that self-play stopped and scored
+_DISCOUNTED_PLIES = 50  # a longer game loses no more of its value than one of this length
 
 
 class Worth(NamedTuple):
@@ -24,7 +25,8 @@ class Worth(NamedTuple):
 def worth_in(game: Game) -> Worth:
     if game.has_score:
         return Worth(0.4, game.cell_count / 4, trace=0.92, discount=1.0)
-    return Worth(0.0, 1.0, trace=0.7, discount=0.99)
+    gentleness = min(_DISCOUNTED_PLIES / game.typical_plies, 1)
+    return Worth(0.0, 1.0, trace=0.7, discount=0.99**gentleness)
 
 
 @inline

@@ -1,0 +1,103 @@
+"""From a searching player's options to the search's settings."""
+
+from dataclasses import replace
+
+from alakgo._player_specs import Spec
+from mcts.errors import InputError
+from mcts.game import Game
+from mcts.python_game import PythonGame
+from mcts.settings import Settings
+from mcts.stepwise import Stepwise
+
+_AZ_CAUTION = 0.15
+_LONGEST_MIRROR = 60.0  # seconds
+_OBSERVERS = {"multi": 2, "single": 1, "separate": 0}
+_ANALYSIS_NODES = 2**22  # analysis has no budget, so the tree gets more room than moves need
+_FEW_SIMULATIONS = 20_000
+
+
+def searched_game(game: Game, spec: Spec) -> Game:
+    """Moves that have parts are split, unless `widen` is to deal with their number."""
+    is_split = game.has_parts and "widen" not in spec.given
+    split = spec.given.get("split", "fixed" if is_split else "off")
+    return game if split == "off" else Stepwise(game, is_free=split == "free")
+
+
+def _misfit(game: Game, spec: Spec) -> str | None:
+    """What is wrong with the options that `Settings` does not know of."""
+    given, is_separate = spec.given, spec.given.get("hidden") == "separate"
+    whole = game.whole if isinstance(game, Stepwise) else game
+    faults = {
+        f"{game.name} hides nothing; leave hidden out": "hidden" in given and not game.hides,
+        "samples is for hidden=separate": "samples" in given and not is_separate,
+        "hidden and ponder do not go together; leave one out": is_separate and spec["ponder"],
+        "hidden and split do not go together; add split=off": whole is not game and whole.hides,
+        "rave and split do not go together; leave one out": whole is not game and given.get("rave"),
+        "block_loops is a part of uncertainty; leave uncertainty=off out": (
+            given.get("block_loops") and given.get("uncertainty") is False
+        ),
+        "threads would only wait for one another in a game in Python; leave them out": (
+            spec.threads > 1 and isinstance(game, PythonGame)
+        ),
+        "noise needs priors; add prior=uniform": spec["noise"] and not _uses_priors(spec),
+    }
+    return next((fault for fault, applies in faults.items() if applies), None)
+
+
+def _uses_priors(spec: Spec) -> bool:
+    return spec.name == "az" or spec["prior"] != "none"
+
+
+def _as_given(game: Game, spec: Spec) -> Settings:
+    given = spec.given
+    return Settings(
+        simulations=spec["sims"] if "sims" in given or not spec.has_budget else None,
+        seconds=spec["time"] or (_LONGEST_MIRROR if spec["mirror"] else None),
+        mirrors=bool(spec["mirror"]),
+        ponders=bool(spec["ponder"]),
+        exploration=spec["c"],
+        scales_exploration=bool(spec["scale_c"]),
+        uses_priors=_uses_priors(spec),
+        rave=bool(given.get("rave")),
+        cutoff=spec["cutoff"],
+        temperature=spec["temperature"],
+        noise=spec["noise"],
+        reuses_tree=spec["reuse"] and not game.hides,
+        caution=_AZ_CAUTION if spec.name == "az" else 0.0,
+        playout_share=spec["mix"],
+        nodes=spec["nodes"],
+        transposes=bool(spec["transpositions"]),
+        solves=bool(spec["solver"]),
+        tracks_uncertainty=bool(given.get("uncertainty") or given.get("block_loops")),
+        blocks_loops=bool(given.get("block_loops")),
+        widening=given.get("widen", 0.0),
+        observers=_OBSERVERS[given.get("hidden", "multi")] if game.hides else 0,
+        threads=spec.threads,
+    )
+
+
+def search_settings(game: Game, spec: Spec) -> Settings:
+    settings = _as_given(game, spec)
+    if misfit := _misfit(game, spec):
+        raise InputError(f"'{spec.text}': {misfit}")
+    if objection := settings.objection(game):
+        raise InputError(f"'{spec.text}': {objection}; leave one out")
+    with_rave = replace(settings, rave=True)
+    is_unsaid = spec.name == "mcts" and "rave" not in spec.given
+    return (
+        with_rave if is_unsaid and game.suits_rave and not with_rave.objection(game) else settings
+    )
+
+
+def with_room_to_analyse(game: Game, spec: Spec) -> Spec:
+    """Give a search with a small budget a pool to go on for ever in, if it can have one."""
+    if not spec.searches or spec["sims"] > _FEW_SIMULATIONS:
+        return spec
+    roomy, played = (
+        replace(spec, given={"nodes": _ANALYSIS_NODES, **spec.given}),
+        searched_game(game, spec),
+    )
+    is_unfit = (
+        _as_given(played, roomy).objection(played) or played.most_legal_moves >= _ANALYSIS_NODES
+    )
+    return spec if is_unfit else roomy

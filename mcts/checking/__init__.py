@@ -1,0 +1,1 @@
+"""Holds a game to the contract, and says in plain words where it departs from it."""
