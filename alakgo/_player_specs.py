@@ -70,7 +70,7 @@ _TEMPERATURE = Option(_number(0, 100), 0.0, "0 plays the favourite; 1 samples in
 _SEARCH = {
     "time": Option(_number(0.0001, MAX_SECONDS), None, "seconds a move, in place of sims"),
     "c": Option(
-        _number(0, 1000), None, "exploration: 1.4 for UCB1, 0.1 with RAVE, 1.5 with priors"
+        _number(0, 1000), None, "exploration: UCB1 1.4, RAVE 0.1, priors 1.5, az in Go 0.8"
     ),
     "temperature": _TEMPERATURE,
     "noise": Option(_number(0, 1), 0.0, "the share of Dirichlet noise in the root's priors"),
@@ -97,7 +97,7 @@ _VARIANTS = {
     "samples": Option(_whole(1, 10**6), SAMPLES, "how many, with hidden=separate"),
 }
 _RUNTIME = Option(_one_of(AUTO, FLOAT32, INT8), AUTO, "float32 or int8; auto times both")
-_PLAYOUT_NAMES = "light", "greedy", "g2g", "prior", "patterns"
+_PLAYOUT_NAMES = "light", "uniform", "greedy", "g2g", "prior", "patterns"
 _PLAYOUTS = {
     "playout": Option(_one_of(*_PLAYOUT_NAMES), "light", ", ".join(_PLAYOUT_NAMES)),
     "cutoff": Option(_whole(0, 10**6), None, "score a playout after this many moves"),

@@ -21,7 +21,7 @@ from mcts.evaluator import Evaluator
 from mcts.features import Table
 from mcts.game import Game
 from mcts.players import Player, PolicyPlayer
-from mcts.playouts import Greedy, Light, NoPlayout, Policy
+from mcts.playouts import Greedy, Light, NoPlayout, Policy, Uniform
 from mcts.search import Search
 from mcts.search_players import SamplingPlayer, SearchPlayer
 from mcts.stepwise import Stepwise
@@ -91,7 +91,9 @@ def _playout(game: Game, spec: Spec, model: Model | None) -> Policy | PythonPlay
         raise InputError(f"light_share in '{spec.text}' is for a playout table; leave it out")
     if model:
         return learned_playout(game, model, spec["threshold"], temperature or PLAYOUT_TEMPERATURE)
-    return Light() if spec["playout"] == "light" else _greedy(game)
+    if spec["playout"] == "greedy":
+        return _greedy(game)
+    return Light() if spec["playout"] == "light" else Uniform()
 
 
 def _prior(game: Game, spec: Spec, model: Model) -> Evaluator | Table:

@@ -9,7 +9,9 @@ from mcts.python_game import PythonGame
 from mcts.settings import Settings
 from mcts.stepwise import Stepwise
 
-_AZ_CAUTION = 0.15
+# Values that also count the margin lie closer together, and so call for less of both.
+_AZ_CAUTION = {False: 0.15, True: 0.08}  # by whether the game has a score
+_AZ_EXPLORATION = {False: 1.5, True: 0.8}
 _LONGEST_MIRROR = 60.0  # seconds
 _OBSERVERS = {"multi": 2, "single": 1, "separate": 0}
 _ANALYSIS_NODES = 2**22  # analysis has no budget, so the tree gets more room than moves need
@@ -49,13 +51,13 @@ def _uses_priors(spec: Spec) -> bool:
 
 
 def _as_given(game: Game, spec: Spec) -> Settings:
-    given = spec.given
+    given, is_az = spec.given, spec.name == "az"
     return Settings(
         simulations=spec["sims"] if "sims" in given or not spec.has_budget else None,
         seconds=spec["time"] or (_LONGEST_MIRROR if spec["mirror"] else None),
         mirrors=bool(spec["mirror"]),
         ponders=bool(spec["ponder"]),
-        exploration=spec["c"],
+        exploration=given.get("c", _AZ_EXPLORATION[game.has_score] if is_az else None),
         scales_exploration=bool(spec["scale_c"]),
         uses_priors=_uses_priors(spec),
         rave=bool(given.get("rave")),
@@ -63,7 +65,7 @@ def _as_given(game: Game, spec: Spec) -> Settings:
         temperature=spec["temperature"],
         noise=spec["noise"],
         reuses_tree=spec["reuse"] and not game.hides,
-        caution=_AZ_CAUTION if spec.name == "az" else 0.0,
+        caution=_AZ_CAUTION[game.has_score] if is_az else 0.0,
         playout_share=spec["mix"],
         nodes=spec["nodes"],
         transposes=bool(spec["transpositions"]),

@@ -155,6 +155,9 @@ BENCHMARKS = {
         f"{name}-search": Benchmark("simulations/s", partial(_search, name, "", 10_000))
         for name in ("connect4", "ultimate")
     },
+    "connect4-uniform-search": Benchmark(
+        "simulations/s", partial(_search, "connect4", "playout=uniform,", 10_000)
+    ),
     "go9-search": Benchmark("simulations/s", partial(_search, "go", "", 10_000)),
     "go9-two-thread-search": Benchmark(
         "simulations/s", partial(_search, "go", "threads=2,", 10_000)

@@ -82,6 +82,7 @@ def chosen_peers(options: argparse.Namespace) -> list[tuple[str, str, Callable[[
         ("go19-playouts", "OpenSpiel", partial(open_spiel_playouts, 19)),
         ("go9-search", "OpenSpiel", partial(open_spiel_search, "go(board_size=9)")),
         ("connect4-search", "OpenSpiel", partial(open_spiel_search, "connect_four")),
+        ("connect4-uniform-search", "OpenSpiel", partial(open_spiel_search, "connect_four")),
         ("go9-two-thread-search", "one thread", partial(our_rate, "go9-search")),
     ]
     if options.libego9:
@@ -116,7 +117,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", nargs="+", metavar="BENCHMARK")
     options = parser.parse_args()
-    print(f"{'benchmark':22}{'ours':>11}  {'peer':10}{'its rate':>10}{'ratio':>8}  range")
+    print(f"{'benchmark':24}{'ours':>11}  {'peer':10}{'its rate':>10}{'ratio':>8}  range")
     for name, peer, measure in chosen_peers(options):
         if options.only and name not in options.only:
             continue
@@ -126,7 +127,7 @@ def main() -> None:
             theirs.append(measure())
         ratios = [one / other for one, other in zip(ours, theirs, strict=True)]
         rate, their_rate, ratio = map(statistics.median, (ours, theirs, ratios))
-        rates = f"{name:22}{rate:11,.0f}  {peer:10}{their_rate:10,.0f}"
+        rates = f"{name:24}{rate:11,.0f}  {peer:10}{their_rate:10,.0f}"
         print(f"{rates}{ratio:8.2f}  {min(ratios):.2f} to {max(ratios):.2f}", flush=True)
 
 

@@ -83,9 +83,11 @@ def chains(seed: int) -> None:
 
 
 def middle(seed: int) -> None:
-    engines = (alakgo.Engine("connect4", "mcts:sims=1000000", seed=seed + n) for n in range(20))
-    moves = [engine.think()["move"] for engine in engines]
-    print(f"the middle column in {moves.count('4')} of {len(moves)} searches")
+    for player in ("mcts:sims=1000000", "mcts:sims=1000000,playout=uniform"):
+        moves = [
+            alakgo.Engine("connect4", player, seed=seed + n).think()["move"] for n in range(20)
+        ]
+        print(f"{player}: the middle column in {moves.count('4')} of {len(moves)} searches")
 
 
 def memory(seed: int) -> None:
@@ -147,13 +149,11 @@ class OpenSpielBot(Player):
         return Decision(bot.step(position))
 
 
-def open_spiel(seed: int, seconds: float = 0.01) -> None:
-    game = make_game("connect4")
-    players = [
-        entrant(game, f"mcts:time={seconds}"),
-        Entrant("OpenSpiel", partial(OpenSpielBot, seconds)),
-    ]
-    print(alakgo.Report(arena.run(game, players, arena.Schedule(GAMES, seed), jobs=1).summary()))
+def open_spiel(seed: int, seconds: float = 0.005) -> None:
+    game, rival = make_game("connect4"), Entrant("OpenSpiel", partial(OpenSpielBot, seconds))
+    for playout in ("light", "uniform"):
+        players = [entrant(game, f"mcts:time={seconds},playout={playout}"), rival]
+        print(alakgo.Report(arena.run(game, players, arena.Schedule(GAMES, seed), 1).summary()))
 
 
 MEASUREMENTS = {

@@ -32,10 +32,14 @@ def play_out(
 
 
 class Light(NamedTuple):
+    """The game's own cheap playout. In most, and as a player in all, it is `Uniform`."""
+
+
+class Uniform(NamedTuple):
     """Uniformly random moves."""
 
 
-def _pick_at_random(policy: Light, state: Record, stream: Stream, moves: Array) -> int:
+def _pick_at_random(policy: Policy, state: Record, stream: Stream, moves: Array) -> int:
     return verbs.random_move(state, stream, moves)
 
 
@@ -73,6 +77,7 @@ def _call_it_even(
 
 
 implement(pick_move, Light, _pick_at_random)
+implement(pick_move, Uniform, _pick_at_random)
 implement(play_out, Light, _play_out_lightly)
 implement(pick_move, Greedy, _pick_greedily)
 implement(play_out, NoPlayout, _call_it_even)

@@ -24,6 +24,8 @@ _OPENING_SECONDS = 1.0  # for a mirroring player whose opponent has not moved ye
 
 
 class SearchPlayer(Player):
+    _lines = 1  # the candidates that get their main line
+
     def __init__(self, search: Search, is_deterministic: bool = False) -> None:
         self.search, self.settings = search, search.settings
         self.is_deterministic = is_deterministic
@@ -60,7 +62,7 @@ class SearchPlayer(Player):
     def _decide(self, state: State, stream: Stream, budget: Budget) -> Decision:
         self.search.move_to(state, stream, budget.seconds_left)
         self.search.spend(budget)
-        return self.search.decision()
+        return self.search.decision(self._lines)
 
     def _searched(self, state: State) -> State:
         """The position as the search knows it."""
@@ -91,6 +93,8 @@ class SamplingPlayer(SearchPlayer):
 
     So it plans as if it would soon know which guess is right, and never hides or seeks anything.
     """
+
+    _lines = 0
 
     def __init__(self, search: Search, samples: int) -> None:
         super().__init__(search)

@@ -42,6 +42,8 @@ class StepwisePlayer(Player):
 class StepwiseSearchPlayer(SearchPlayer):
     """The steps of a move share its budget, and each goes on in the tree of the one before."""
 
+    _lines = 0
+
     def __init__(self, game: Stepwise, player: SearchPlayer) -> None:
         self._game = game
         super().__init__(player.search, player.is_deterministic)

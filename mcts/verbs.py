@@ -204,13 +204,17 @@ def observe(state: Record, move: int, player: int) -> int:
     return NOTHING
 
 
-@inline
+@generic
 def list_moves(state: Record, which: int, moves: Array) -> int:
     if which == LEGAL:
         return legal_moves(state, moves)
     if which == CANDIDATE:
         return candidate_moves(state, moves)
     return casual_moves(state, moves)
+
+
+def _list_legal_moves(state: Record, which: int, moves: Array) -> int:
+    return legal_moves(state, moves)
 
 
 @inline
@@ -247,3 +251,5 @@ def register(dtype: np.dtype, *functions: Callable[..., Any]) -> None:
         raise TypeError(f"not verbs of the game contract: {', '.join(strangers)}")
     for function in functions:
         implement(verbs[function.__name__], dtype, function)
+    if not names & {"candidate_moves", "casual_moves"}:  # or one list would be compiled thrice
+        implement(list_moves, dtype, _list_legal_moves)

@@ -6,6 +6,8 @@ import pytest
 import alakgo
 from alakgo._games import make_game
 from mcts.games.ultimate import CELL_AT
+from mcts.playouts import Light, run_playouts
+from mcts.randomness import new_stream
 
 pyspiel = pytest.importorskip("pyspiel")
 
@@ -59,6 +61,32 @@ def test_moves_and_results_agree_with_open_spiel(name, theirs, moves_of, games):
         assert state.result == position.returns()[0]
         results.add(state.result)
     assert results >= {-1, 1}
+
+
+def test_a_connect_four_playout_wins_or_blocks_or_hands_nothing_over():
+    game, seen = make_game("connect4"), set()
+
+    def after(state, *moves):
+        state = state.copy()
+        for move in moves:
+            state.force(move)
+        return state
+
+    for seed in range(300):
+        state, scratch = game.start(), game.scratch()
+        tools = game.initial_record(), new_stream(seed), 42, scratch, 1
+        value, _, plies = run_playouts(Light(), state.record, *tools)
+        for move in scratch.trail[:plies] // 2:
+            legal, passed = state.legal_moves(), state.copy()
+            passed.record["enemy_discs"] ^= passed.record["discs"]
+            wins, blocks = ([m for m in legal if after(each, m).result] for each in (state, passed))
+            last = [m for m in legal if m not in after(state, m).legal_moves()]
+            safe = [m for m in legal if m in last or not after(state, m, m).result]
+            assert move in (wins or blocks or safe or legal)
+            seen.add((bool(wins), bool(blocks), len(safe) < len(legal)))
+            state.force(move)
+        assert value == state.result
+    assert len(seen) == 8
 
 
 def test_amazons_has_2176_first_moves():

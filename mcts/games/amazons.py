@@ -14,7 +14,7 @@ from mcts.bits import local_array
 from mcts.errors import InputError
 from mcts.game import Encoding, Game, Symmetry, square_symmetries
 from mcts.games import grids
-from mcts.jit import Array, Record, called, inline, signed
+from mcts.jit import Array, Record, inline, signed
 from mcts.randomness import Stream, below
 from mcts.state import State
 from mcts.verbs import UNDECIDED, Scratch
@@ -39,7 +39,7 @@ STATE = np.dtype(
 )
 
 
-@called
+@inline
 def _reach(state: Record, start: int, vacated: int, cells: Array) -> int:
     """Write the cells in a free line from `start`, as if `vacated` were empty."""
     count, gap = 0, POINT_OF[vacated]

@@ -3,10 +3,12 @@
 import numpy as np
 
 from mcts import verbs
+from mcts.bits import count_bits, nth_bit
 from mcts.game import Game, Symmetry
-from mcts.jit import Array, Record, inline
+from mcts.jit import Array, Record, inline, signed
 from mcts.randomness import Stream, below
 from mcts.state import State
+from mcts.verbs import Scratch
 
 ROWS, COLUMNS = 6, 7
 STRIDE = ROWS + 1
@@ -77,7 +79,39 @@ def write_board(state: Record, board: Array) -> None:
         board[cell] = (state.discs >> bit & 1) - 2 * (state.enemy_discs >> bit & 1)
 
 
-verbs.register(STATE, legal_moves, random_move, play, to_move, is_over, result, key, write_board)
+@inline
+def _completing(discs: int) -> int:
+    """The cells that would make four with these, whether or not they are free."""
+    cells = discs << 1 & discs << 2 & discs << 3
+    for step in DIRECTIONS[1:]:
+        two_before, two_after = discs << step & discs << 2 * step, discs >> step & discs >> 2 * step
+        cells |= two_before & (discs << 3 * step | discs >> step)
+        cells |= two_after & (discs >> 3 * step | discs << step)
+    return cells & FULL
+
+
+def light_playout(
+    state: Record, stream: Stream, cutoff: int, scratch: Scratch
+) -> tuple[float, int]:
+    """Takes a win, or else blocks one, or else draws a column that hands none over.
+
+    On uniform playouts a long search talks itself out of the middle column, the only winning start.
+    """
+    player, plies, has_ended = state.player, 0, verbs.is_over(state)
+    wins = _completing(state.discs ^ state.enemy_discs)
+    while plies < cutoff and not has_ended:
+        free, threats = state.discs + BOTTOM & FULL, _completing(state.enemy_discs)
+        cells = free & wins or free & threats or free & ~(threats >> 1) or free
+        column = np.uint32(nth_bit(cells, below(stream, count_bits(cells)))) // np.uint32(STRIDE)
+        verbs.play_on_trail(state, signed(column), plies, scratch)
+        has_ended = (free & wins != 0) | (state.discs == FULL)
+        plies, wins = plies + 1, threats
+    return verbs.value_for(state, player), plies
+
+
+verbs.register(
+    STATE, legal_moves, random_move, light_playout, play, to_move, is_over, result, key, write_board
+)
 
 
 class ConnectFour(Game):
