@@ -72,7 +72,7 @@ def build_game(name: str, /, **rules: Any) -> Game:
             choices = ", ".join(map(flag, known)) or "no rule options"
             raise InputError(f"{flag(option)} does not apply to {name}, which has {choices}")
     game = _maker(name)(**rules)
-    game.name = name  # data and models find their game again by it
+    game.name, game.given_rules = name, rules  # data and models find their game again by these
     return game
 
 

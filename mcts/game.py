@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -64,11 +65,12 @@ class Game:
     choice_count = 0  # a part's values are below this
     choices_are_cells = False
     observation_count = 0  # of `verbs.observe`
+    given_rules: Mapping[str, Any] = MappingProxyType({})  # what it was built with
 
     @property
     def rules(self) -> dict[str, Any]:
         """The keyword arguments that build this game again. They are stored with data."""
-        return {}
+        return dict(self.given_rules)
 
     def move_text(self, move: int) -> str:
         """By default, moves are counted from 1."""

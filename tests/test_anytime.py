@@ -132,6 +132,15 @@ def test_gtp_ponders_after_its_move_and_keeps_the_reply_s_subtree(served):
     assert int(output.getvalue().partition("visits ")[2].split()[0]) > 100
 
 
+def test_gtp_does_not_ponder_on_a_board_that_its_player_is_not_for(served, tmp_path):
+    (tmp_path / "large.sgf").write_text("(;SZ[13];B[aa])")
+    _, lines, output = served("mcts:sims=10,ponder=on")
+    for count, line in enumerate(["genmove b", f"loadsgf {tmp_path / 'large.sgf'}", "name"], 1):
+        lines.put(line)
+        wait_until(lambda count=count: output.getvalue().count("= ") == count)
+    assert output.getvalue().endswith("= alakgo\n\n")
+
+
 def test_gogui_s_interrupt_ends_a_search_with_a_move(served):
     player, lines, output = served(FOR_EVER)
     lines.put("genmove b")

@@ -183,7 +183,7 @@ def test_it_resigns_only_when_allowed_to():
 def test_the_clock_limits_the_search(settings, most):
     engine, budgets = new_engine(), []
     think = engine._player.think
-    engine._player.think = lambda *arguments: budgets.append(arguments[3]) or think(*arguments)
+    engine._player.think = lambda *given: budgets.append(given[2].seconds_left) or think(*given)
     assert talk(f"{settings};genmove b", engine)[-1].startswith("= ")
     assert most / 3 < budgets[-1] < most
 

@@ -61,6 +61,13 @@ def test_a_game_in_python_gets_the_very_same_search(tmp_path):
     pd.testing.assert_frame_equal(compiled.to_pandas(), plain.to_pandas())
 
 
+def test_a_game_s_options_are_stored_with_its_data(edited):
+    short = "    def __init__(self, max_plies=18):\n        self.max_plies = max_plies\n\n"
+    name = edited(PLAIN, "    def initial_position(", f"{short}    def initial_position(")
+    data = alakgo.generate(name, 2, "data", max_plies=3)
+    assert (len(data), data._game().max_plies) == (6, 3)
+
+
 def test_an_error_in_a_python_game_comes_out_of_the_search(edited):
     line = "        cells, player = list(position[0]), position[1]\n"
     name = edited(PLAIN, line, f"{line}        1 / (cells.count(0) - 30)\n")
@@ -142,7 +149,7 @@ def test_the_checker_names_the_broken_law(edited, old, new, words):
         (
             "            count += 1\n",
             "            count += 1\n    state.cells[0] = 1\n",
-            "has changed it",
+            "legal_moves changes the state",
         ),
     ],
 )

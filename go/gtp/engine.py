@@ -96,8 +96,10 @@ class Engine:
 
     def _next_line(self) -> str | None:
         state = self.board.state
-        is_their_turn = self._last_side == 1 - state.to_move and self._lines.empty()
-        with self._player.pondering(state, self._stream) if is_their_turn else nullcontext():
+        is_their_turn = self._last_side == 1 - state.to_move
+        is_idle = self._lines.empty() and self.board.game.size == self._player_size
+        ponders = is_their_turn and is_idle
+        with self._player.pondering(state, self._stream) if ponders else nullcontext():
             return self._lines.get()
 
     def _listen(self, lines: Iterable[str]) -> None:
@@ -133,7 +135,6 @@ class Engine:
 
     def _fit_player(self, game: Go) -> None:
         if game.size != self._player_size:
-            self._last_side = None
             old, self._player = self._player, self._make_player(game)
             self._player_size, self._is_warm = game.size, False
             old.close()

@@ -53,7 +53,10 @@ def _observe(state: Record, move: int, player: int) -> int:
 def _listed(state: State, which: int) -> np.ndarray:
     game, name = state.game, ("legal_moves", "candidate_moves", "casual_moves")[which]
     moves = np.full(max(game.most_legal_moves, game.move_count) + _SLACK, -1, np.int32)
+    before = state.record.tobytes()
     count = _list_moves(state.record, which, moves)
+    if state.record.tobytes() != before:
+        raise Broken(f"{name} changes the state, which only play may", state)
     if count < 1:
         raise Broken(f"{name} gives no move, but is_over is False", state)
     if count > game.most_legal_moves:

@@ -46,7 +46,7 @@ class Learner:
             networks.build(game, "prior", self._architecture, layers, shape) for _ in range(2)
         )
         self._average = self._network.get_weights()
-        weighted = [layer for layer in self._network.layers if layer.weights]
+        weighted = [layer for layer in self._network.layers if layer.trainable_weights]
         self._probe = keras.Model(self._network.input, [layer.input for layer in weighted])
         hidden = networks.hidden_matrices(self._network)
         optimizer = Muon(hidden, weighted, weight_decay=_WEIGHT_DECAY)

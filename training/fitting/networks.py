@@ -35,8 +35,10 @@ def build(
         features = _kill_tower(layers.Reshape((*game.board_shape, shape[-1]))(inputs), widths)
         return keras.Model(inputs, layers.Flatten()(layers.Conv2D(KILL_CLASSES, 1)(features)))
     inputs = keras.Input((None, None, shape[-1]))
-    other_moves = max(game.move_count - game.cell_count, 1)
-    return keras.Model(inputs, _heads(_prior_tower(inputs, widths), other_moves))
+    other_moves = game.move_count - game.cell_count
+    network = keras.Model(inputs, _heads(_prior_tower(inputs, widths), max(other_moves, 1)))
+    network.get_layer("other_moves").trainable = other_moves > 0  # or else nothing reads it
+    return network
 
 
 def _convolution(filters: int, start: str, name: str | None = None, **options: Any) -> Any:
