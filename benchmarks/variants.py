@@ -118,6 +118,16 @@ def overshoot(seed: int) -> None:
             print(f"{name:9}{options:25}{seconds:5} s: {figures}")
 
 
+def plain_python(seed: int) -> None:
+    def rate(module: str, sims: int) -> float:
+        engine, began = alakgo.Engine(f"{module}:Domineering", seed=seed), time.perf_counter()
+        engine.think(sims)
+        return sims / (time.perf_counter() - began)
+
+    ratios = [rate("domineering", 50_000) / rate("plain_domineering", 2000) for _ in range(5)]
+    print(f"compiled rules search {np.median(ratios):.0f} times as fast")
+
+
 class OpenSpielBot(Player):
     """Its C++ search at Connect Four, with its solver, and the constant that ours has."""
 
@@ -157,7 +167,8 @@ def open_spiel(seed: int, seconds: float = 0.005) -> None:
 
 
 MEASUREMENTS = {
-    each.__name__: each for each in (grades, chains, middle, memory, overshoot, open_spiel)
+    each.__name__: each
+    for each in (grades, chains, middle, memory, overshoot, plain_python, open_spiel)
 }
 
 if __name__ == "__main__":
