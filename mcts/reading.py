@@ -30,10 +30,11 @@ class Reader(NamedTuple):
     def ranked(self, node: int) -> np.ndarray:
         """The visited children: by what is proven, then by visits, and then by value."""
         block = block_of(self.tree, node)
-        nodes = block.start + np.flatnonzero(self.tree.visits[block])
-        keys = [-self.tree.value[nodes], -self.tree.visits[nodes]]
-        keys = keys if self.trusts_visits else keys[::-1]
-        return nodes[np.lexsort([*keys, -self._certainties(nodes)])]
+        visits = self.tree.visits[block]
+        keys = [-self.tree.value[block], -visits][:: 1 if self.trusts_visits else -1]
+        if self.proofs is not None or not self.trusts_visits:
+            keys += [-self._certainties(block), visits == 0]
+        return block.start + np.lexsort(keys)[: np.count_nonzero(visits)]
 
     def _line(self, node: int) -> tuple[int, ...]:
         line = [int(self.tree.move[node])]

@@ -158,7 +158,7 @@ class Search:
 
     def decision(self, lines: int = 1) -> Decision:
         """The move to play, with the main line of the first `lines` candidates."""
-        while not self.tree.visits[block_of(self.tree, ROOT)].any():
+        while not np.count_nonzero(self.tree.visits[block_of(self.tree, ROOT)]):
             self.workers[0].simulate(1)
         lines = 0 if self.settings.observers else lines
         return self.reader().decision(lines, self.settings.temperature, self._stream)

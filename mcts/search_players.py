@@ -1,6 +1,8 @@
 """The players that search, and how they use their own time and their opponent's."""
 
 import contextlib
+import gc
+import math
 import threading
 import time
 from collections import defaultdict
@@ -21,6 +23,16 @@ from mcts.search import Search
 from mcts.state import State, clone
 
 _OPENING_SECONDS = 1.0  # for a mirroring player whose opponent has not moved yet
+
+
+@contextlib.contextmanager
+def _without_long_pauses() -> Iterator[None]:
+    """Hides old objects from the garbage collector: sweeping numba's takes a tenth of a second."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 class SearchPlayer(Player):
@@ -55,7 +67,9 @@ class SearchPlayer(Player):
 
     def think(self, state: State, stream: Stream, budget: Budget) -> Decision:
         """Like `choose`, on another budget."""
-        decision = self._decide(state, stream, budget)
+        has_clock = math.isfinite(budget.seconds_left)
+        with _without_long_pauses() if has_clock else contextlib.nullcontext():
+            decision = self._decide(state, stream, budget)
         self._idle_since, self._steps_seen = time.perf_counter(), len(state.steps) + 1
         return decision
 
