@@ -56,7 +56,7 @@ class Loop:
         for shard in self._archive.newest(self._window.span(self._experience)):
             self._window.add(shard)
         self._publisher = Publisher(game, course.runtime)
-        self._evaluations = 0
+        self._ticked, self._worked, self._evaluations = 0.0, 0.0, 0
         lot = (1 + self._archive.games) * MAX_JOBS
         self._crew = Crew(game, settings, encoding, course.jobs - course.training_threads, lot)
 
