@@ -17,6 +17,10 @@ _HOMES = {
     "alakgo._api.analysis": ("analyze",),
     "alakgo._api.bench": ("bench",),
     "alakgo._api.check": ("check",),
+    "alakgo._api.doctor": ("doctor",),
+    "alakgo._api.looking": ("position", "report", "widget"),
+    "alakgo._api.notebooks": ("notebooks",),
+    "alakgo._api.own": ("player",),
     "alakgo._api.engine": ("Engine",),
     "alakgo._api.datasets": ("export", "generate"),
     "alakgo._api.exact": ("grade", "solve"),
@@ -32,6 +36,7 @@ _HOMES = {
     "mcts.errors": ("InputError",),
     "training.dataset": ("Dataset",),
     "training.model": ("Model",),
+    "training.played_game": ("PlayedGame",),
     "training.selfplay.run": ("Run",),
     "training.tournament": ("Tournament",),
 }
@@ -40,6 +45,7 @@ __all__ = [
     "Engine",
     "InputError",
     "Model",
+    "PlayedGame",
     "Report",
     "Run",
     "Tournament",
@@ -47,6 +53,7 @@ __all__ = [
     "arena",
     "bench",
     "check",
+    "doctor",
     "evaluate",
     "export",
     "generate",
@@ -55,25 +62,36 @@ __all__ = [
     "import_sgf",
     "info",
     "load",
+    "notebooks",
     "pipeline",
     "play",
+    "player",
     "players",
+    "plot",
+    "position",
+    "report",
     "selfplay",
     "solve",
     "train",
+    "widget",
 ]
 
 if TYPE_CHECKING:
+    from alakgo import plot
     from alakgo._api.analysis import analyze
     from alakgo._api.arena import arena
     from alakgo._api.bench import bench
     from alakgo._api.check import check
     from alakgo._api.datasets import export, generate
+    from alakgo._api.doctor import doctor
     from alakgo._api.engine import Engine
     from alakgo._api.exact import grade, solve
     from alakgo._api.gtp import gtp
     from alakgo._api.importing import import_sgf
+    from alakgo._api.looking import position, report, widget
     from alakgo._api.models import evaluate, train
+    from alakgo._api.notebooks import notebooks
+    from alakgo._api.own import player
     from alakgo._api.pipeline import pipeline
     from alakgo._api.play import play
     from alakgo._api.selfplay import selfplay
@@ -83,13 +101,27 @@ if TYPE_CHECKING:
     from mcts.errors import InputError
     from training.dataset import Dataset
     from training.model import Model
+    from training.played_game import PlayedGame
     from training.selfplay.run import Run
     from training.tournament import Tournament
 
-refuse_shadows()
+
+def _start() -> None:
+    refuse_shadows()  # before anything is imported from the packages that a file could hide
+    from alakgo._messages import print_messages
+    from alakgo._pages import paint
+    from mcts.drawn import Drawn
+
+    Drawn.paint = paint
+    print_messages()
+
+
+_start()
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return importlib.import_module("alakgo.plot")
     for home, names in _HOMES.items():
         if name in names:
             return getattr(importlib.import_module(home), name)

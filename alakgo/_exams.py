@@ -10,6 +10,7 @@ from alakgo._api.exact import grade_entrant
 from alakgo._players import entrant, with_model
 from mcts.game import Game
 from training import arena
+from training.jobs import Threads
 from training.progress import quiet
 from training.referee import Entrant, Roster
 from training.selfplay.course import AGAINST_EARLIER
@@ -39,7 +40,7 @@ class Exam:
                 Solver(self.game)
 
     def _score(self, player: Entrant, opponent: Entrant, games: int, seed: int) -> float:
-        match = arena.run(self.game, [player, opponent], arena.Schedule(games, seed), jobs=1)
+        match = arena.run(self.game, [player, opponent], arena.Schedule(games, seed), Threads())
         return match.pairs[0]["score"]
 
     def __call__(self, model: Path, earlier: Path | None, seed: int) -> dict[str, float]:

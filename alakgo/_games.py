@@ -21,7 +21,7 @@ GAMES = {
     "amazons": "mcts.games.amazons:Amazons",
     "phantom": "mcts.games.phantom:Phantom",
 }
-_OPEN_SPIEL = "openspiel:"
+OPEN_SPIEL = "openspiel:"
 
 
 def _place_of(error: Exception) -> str:
@@ -52,10 +52,10 @@ def flag(option: str) -> str:
 
 
 def _maker(name: str) -> Callable[..., Game]:
-    if name.startswith(_OPEN_SPIEL):
+    if name.startswith(OPEN_SPIEL):
         from mcts.games.open_spiel import OpenSpiel
 
-        return partial(OpenSpiel, name.removeprefix(_OPEN_SPIEL))
+        return partial(OpenSpiel, name.removeprefix(OPEN_SPIEL))
     return _game_class(name if ":" in name else GAMES[check_choice("game", name, GAMES)])
 
 

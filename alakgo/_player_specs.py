@@ -1,7 +1,7 @@
 """The players that can be named, their options, and how `name:key=value,...` is read."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from alakgo._report import Report
@@ -62,6 +62,7 @@ def _sims(default: int) -> Option:
     return Option(_whole(1, MAX_SIMULATIONS), default, "simulations a move")
 
 
+_NAME = Option(_text, None, "what results call it")
 _MODEL = Option(_text, None, "a model or a self-play run; by default the shipped one")
 _THRESHOLD = Option(
     _number(0, 1), DEFAULT_THRESHOLD, "the probability at which G2G believes in a kill"
@@ -156,14 +157,19 @@ PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Spec:
     text: str
     name: str
-    given: dict[str, Any]
+    given: dict[str, Any]  # `model` and `prior` may be a user's objects
 
     def __getitem__(self, option: str) -> Any:
         return self.given.get(option, PLAYERS[self.name][1][option].default)
+
+    @property
+    def label(self) -> str:
+        """What results call it."""
+        return self.given.get("name", self.text)
 
     @property
     def searches(self) -> bool:
@@ -177,19 +183,35 @@ class Spec:
     def threads(self) -> int:
         return int(self.given.get("threads", 1))
 
+    def with_option(self, key: str, value: Any, text: str) -> "Spec":
+        """Not through the player's text, which a comma in a path would break."""
+        whole = (
+            f"{self.text.rstrip(':,')}{',' if ':' in self.text.rstrip(':,') else ':'}{key}={text}"
+        )
+        return replace(self, text=whole, given={**self.given, key: value})
+
     def with_budget(self, sims: int | None, time: float | None) -> "Spec":
         """Give a searching player that has no budget of its own this one."""
-        budget = [
-            f"{key}={value}" for key, value in (("sims", sims), ("time", time)) if value is not None
-        ]
-        if not budget or not self.searches or self.has_budget:
-            return self
-        return parse(f"{self.text.rstrip(':,')}{',' if self.given else ':'}{','.join(budget)}")
+        spec = self
+        for key, value in (("sims", sims), ("time", time)):
+            if value is not None and self.searches and not self.has_budget:
+                checked = PLAYERS[self.name][1][key].read(key, str(value))
+                spec = spec.with_option(key, checked, str(value))
+        return spec
+
+    def __repr__(self) -> str:
+        return f"<Player {self.label}>"
 
 
-def parse(text: str) -> Spec:
+def parse(text: str | Spec) -> Spec:
+    if isinstance(text, Spec):
+        return text
+    if not isinstance(text, str):
+        raise InputError(
+            f"a {type(text).__name__} is not a player; name one, or make one with alakgo.player"
+        )
     name, _, rest = text.strip().partition(":")
-    options = PLAYERS[check_choice("player", name, PLAYERS)][1]
+    options = PLAYERS[check_choice("player", name, PLAYERS)][1] | {"name": _NAME}
     if name == "gtp":
         return Spec(text.strip(), name, {"command": rest})
     given = {}

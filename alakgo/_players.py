@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from alakgo._games import as_learned
+from alakgo._player_models import Models, models_of, uses_models
 from alakgo._player_specs import (
     MAX_SECONDS,
     MOVE_TIMEOUT,
@@ -15,7 +16,6 @@ from alakgo._player_specs import (
     parse,
 )
 from alakgo._search_options import search_settings, searched_game
-from alakgo._shipped import find_model
 from mcts.errors import InputError, check_number
 from mcts.evaluator import Evaluator
 from mcts.features import Table
@@ -32,19 +32,9 @@ from training.g2g import DEFAULT_THRESHOLD
 from training.learned_players import G2GPlayer, PriorPlayer
 from training.learned_playouts import compiled_g2g, compiled_prior
 from training.model import Model, Network, features_of
+from training.own_model import OwnModel
+from training.progress import log
 from training.referee import Entrant
-
-# For each player or playout: what its model is, and what is shipped for it in order of preference.
-_NEEDS = {
-    "g2g": ("kills", "kills"),
-    "policy": ("prior", "selfplay", "prior"),
-    "az": ("prior", "selfplay", "prior"),
-}
-_PLAYOUT_NEEDS = {
-    "g2g": ("kills", "g2g-table", "kills"),
-    "prior": ("prior", "prior-table", "prior"),
-    "patterns": ("playout", "patterns"),
-}
 
 
 def _greedy(game: Game) -> Greedy:
@@ -55,17 +45,21 @@ def _greedy(game: Game) -> Greedy:
     return Greedy()
 
 
+def _compilable(game: Game, network: Network) -> DenseNetwork | None:
+    return network if isinstance(network, DenseNetwork) and game.key_is_complete else None
+
+
 def learned_playout(
     game: Game,
-    model: Model,
+    model: Model | OwnModel,
     threshold: float = DEFAULT_THRESHOLD,
     temperature: float = PLAYOUT_TEMPERATURE,
     network: Network | None = None,
 ) -> Policy | PythonPlayout:
     """Compiled if it can be, and else the reference playout, which asks the model from Python."""
-    task, encoding = model.card["task"], model._encoding(game)
+    task, encoding = model._task, model._encoding(game)
     network = network or model._network(game, task)
-    compilable = network if isinstance(network, DenseNetwork) and game.key_is_complete else None
+    compilable = _compilable(game, network)
     if task == "kills":
         if compilable:
             return compiled_g2g(game, compilable, threshold)
@@ -82,10 +76,10 @@ def table_playout(
     return features_of(game).playout(model._weights(game) / temperature, light_share)
 
 
-def _playout(game: Game, spec: Spec, model: Model | None) -> Policy | PythonPlayout:
+def _playout(game: Game, spec: Spec, model: Model | OwnModel | None) -> Policy | PythonPlayout:
     """`playout_temperature` has one default for tables and another for networks."""
     temperature = spec["playout_temperature"]
-    if model and model.card["task"] == "playout":
+    if isinstance(model, Model) and model._task == "playout":
         return table_playout(game, model, temperature or TABLE_TEMPERATURE, spec["light_share"])
     if spec["light_share"]:
         raise InputError(f"light_share in '{spec.text}' is for a playout table; leave it out")
@@ -96,15 +90,15 @@ def _playout(game: Game, spec: Spec, model: Model | None) -> Policy | PythonPlay
     return Light() if spec["playout"] == "light" else Uniform()
 
 
-def _prior(game: Game, spec: Spec, model: Model) -> Evaluator | Table:
-    if model.card["task"] == "playout":
+def _prior(game: Game, spec: Spec, model: Model | OwnModel) -> Evaluator | Table:
+    if isinstance(model, Model) and model._task == "playout":
         return features_of(game).table(model._weights(game), game.move_count)
     encoding = model._encoding(game)
     assert encoding is not None
     return Evaluator(game, encoding, model._network(game, "prior", spec["runtime"]))
 
 
-def _guides(game: Game, spec: Spec, models: dict[str, Model]) -> Guides:
+def _guides(game: Game, spec: Spec, models: Models) -> Guides:
     """New ones at each call, since they serve one thread."""
     model = models.get("prior") or models.get("model")
     prior = _prior(game, spec, model) if model else None
@@ -119,7 +113,7 @@ def _guides(game: Game, spec: Spec, models: dict[str, Model]) -> Guides:
     return Guides(NoPlayout(), prior)
 
 
-def _searcher(game: Game, spec: Spec, models: dict[str, Model]) -> Player:
+def _searcher(game: Game, spec: Spec, models: Models) -> Player:
     settings = search_settings(game, spec)
     search = Search(game, settings, *(_guides(game, spec, models) for _ in range(spec.threads)))
     if spec.given.get("hidden") == "separate":
@@ -129,14 +123,14 @@ def _searcher(game: Game, spec: Spec, models: dict[str, Model]) -> Player:
     return SearchPlayer(search, is_deterministic)
 
 
-def _g2g(game: Game, spec: Spec, models: dict[str, Model]) -> Player:
+def _g2g(game: Game, spec: Spec, models: Models) -> Player:
     model = models["model"]
     draws = game.moves_are_cells if spec["draw"] is None else spec["draw"]
     network = model._network(game, "kills")
     return G2GPlayer(game, network, model._encoding(game), spec["threshold"], draws)
 
 
-def _policy(game: Game, spec: Spec, models: dict[str, Model]) -> Player:
+def _policy(game: Game, spec: Spec, models: Models) -> Player:
     model = models["model"]
     encoding = model._encoding(game)
     assert encoding is not None
@@ -145,7 +139,7 @@ def _policy(game: Game, spec: Spec, models: dict[str, Model]) -> Player:
     )
 
 
-def _perfect(game: Game, spec: Spec, models: dict[str, Model]) -> Player:
+def _perfect(game: Game, spec: Spec, models: Models) -> Player:
     from alak.game import Alak
     from alak.solver import PerfectPlayer
 
@@ -154,7 +148,7 @@ def _perfect(game: Game, spec: Spec, models: dict[str, Model]) -> Player:
     return PerfectPlayer(game)
 
 
-_BUILDERS: dict[str, Callable[[Game, Spec, dict[str, Model]], Player]] = {
+_BUILDERS: dict[str, Callable[[Game, Spec, Models], Player]] = {
     "random": lambda game, *_: PolicyPlayer(game, Light()),
     "greedy": lambda game, *_: PolicyPlayer(game, _greedy(game)),
     "g2g": _g2g,
@@ -163,28 +157,6 @@ _BUILDERS: dict[str, Callable[[Game, Spec, dict[str, Model]], Player]] = {
     "az": _searcher,
     "perfect": _perfect,
 }
-
-
-def _models(game: Game, spec: Spec) -> dict[str, Model]:
-    """The models that a player uses, by their role. In `mcts`, `model=` is the playout's."""
-    models = {}
-    if spec.name in _NEEDS:
-        models["model"] = find_model(spec["model"], game, *_NEEDS[spec.name])
-    if spec.searches and spec["playout"] in _PLAYOUT_NEEDS:
-        path = spec["model"] if spec.name == "mcts" else None
-        models["playout"] = find_model(path, game, *_PLAYOUT_NEEDS[spec["playout"]], or_table=True)
-    elif spec.name == "mcts" and "model" in spec.given:
-        raise InputError(
-            f"'{spec.text}' would not use its model; add playout=g2g, prior or patterns"
-        )
-    prior = spec["prior"] if spec.name == "mcts" else "none"
-    if prior == "patterns":
-        is_own = spec["playout"] == "patterns"
-        models["prior"] = models["playout"] if is_own else find_model(None, game, "playout", prior)
-    elif prior not in ("none", "uniform"):
-        path = None if prior == "shipped" else prior
-        models["prior"] = find_model(path, game, *_NEEDS["az"], or_table=True)
-    return models
 
 
 def _outside(game: Game, spec: Spec, timeout: float) -> Callable[[], Player]:
@@ -199,17 +171,12 @@ def _outside(game: Game, spec: Spec, timeout: float) -> Callable[[], Player]:
 
 
 def with_model(player: str, model: Path) -> Spec:
-    """Not through the player's text, which a comma in the path would break."""
+    """It keeps its plain name."""
     spec = parse(player)
     return replace(spec, given={**spec.given, "model": str(model)})
 
 
-def _uses_models(spec: Spec) -> bool:
-    has_prior = spec.given.get("prior", "none") not in ("none", "uniform")
-    return spec.name in _NEEDS or spec.given.get("playout") in _PLAYOUT_NEEDS or has_prior
-
-
-def _build(game: Game, played: Game, spec: Spec, models: dict[str, Model]) -> Player:
+def _build(game: Game, played: Game, spec: Spec, models: Models) -> Player:
     player = _BUILDERS[spec.name](played, spec, models)
     if played is game:
         return player
@@ -217,19 +184,43 @@ def _build(game: Game, played: Game, spec: Spec, models: dict[str, Model]) -> Pl
     return in_whole_moves(played, player)
 
 
+def _warn_if_slow(game: Game, spec: Spec, models: Models) -> None:
+    model = models.get("playout")
+    if (
+        model
+        and model._task != "playout"
+        and not _compilable(game, model._network(game, model._task))
+    ):
+        remedy = "dense ReLU layers would compile" if game.key_is_complete else "use fewer sims"
+        log.warning(
+            f"'{spec.label}' cannot run its model compiled, so it uses the reference playout, "
+            f"which asks Python at every move and is thousands of times slower; {remedy}"
+        )
+
+
+def _identity(spec: Spec, models: Models) -> str:
+    """All that sets a player apart from another of the same label."""
+    parts = [model._fingerprint for model in models.values()]
+    if "name" in spec.given:
+        hidden = {"name", "model", *["prior"] * ("prior" in models)}
+        options = sorted(spec.given.keys() - hidden)
+        parts += [spec.name, *models, *(f"{key}={spec.given[key]}" for key in options)]
+    return " ".join(parts)
+
+
 def entrant(
     game: Game, player: str | Spec, move_timeout: float = MOVE_TIMEOUT, may_ponder: bool = False
 ) -> Entrant:
-    spec = player if isinstance(player, Spec) else parse(player)
+    spec = parse(player)
     if spec.name == "human":
         raise InputError(f"'{spec.text}' plays only in the play command; name another player")
     if spec.given.get("ponder") and not may_ponder:
         raise InputError(f"'{spec.text}' can ponder only in play and gtp; leave ponder out")
     check_number("--move-timeout", move_timeout, 0.01, MAX_SECONDS)
     if spec.name in ("gnugo", "gtp"):
-        return Entrant(spec.text, _outside(game, spec, move_timeout))
+        return Entrant(spec.label, _outside(game, spec, move_timeout), _identity(spec, {}))
     played = searched_game(game, spec) if spec.searches else game
-    if _uses_models(spec):
+    if uses_models(spec):
         played = as_learned(game)
         if spec.given.get("split", "fixed") != "fixed" or (
             game.has_parts and "widen" in spec.given
@@ -237,6 +228,7 @@ def entrant(
             raise InputError(
                 f"networks see a move's parts in order; give '{spec.text}' split=fixed"
             )
-    models = _models(played, spec)
-    identity = " ".join(model._fingerprint for model in models.values())
-    return Entrant(spec.text, partial(_build, game, played, spec, models), identity, spec.threads)
+    models = models_of(played, spec)
+    _warn_if_slow(played, spec, models)
+    build = partial(_build, game, played, spec, models)
+    return Entrant(spec.label, build, _identity(spec, models), spec.threads)

@@ -3,9 +3,10 @@
 from typing import Any
 
 from alakgo._text import render
+from mcts.drawn import Drawn
 
 
-class Report(dict[str, Any]):
+class Report(dict[str, Any], Drawn):
     """A dict with the keys of the command's `--json`, which prints as the command's text."""
 
     def summary(self) -> dict[str, Any]:

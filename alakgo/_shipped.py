@@ -1,4 +1,4 @@
-"""The models that come with the package."""
+"""What comes with the package."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,15 +8,17 @@ from mcts.game import Game
 from training.model import TASK_NAMES, Model, features_of
 from training.selfplay.run import open_model
 
-_HERE = Path(__file__).parent
-# A wheel carries them inside this package; a checkout has them beside it.
-FOLDER = _HERE / "_models" if (_HERE / "_models").is_dir() else _HERE.parent / "models"
+
+def shipped_folder(name: str) -> Path:
+    """A wheel carries `models` and `notebooks` inside this package; a checkout, beside it."""
+    here = Path(__file__).parent
+    return here / f"_{name}" if (here / f"_{name}").is_dir() else here.parent / name
 
 
 def _shipped(game: Game, task: str, kinds: Sequence[str]) -> Model:
     """Folders are named by game, board and kind. Some cards allow other boards than their own."""
     for kind in kinds:
-        for model in map(Model, sorted(FOLDER.glob(f"*-{kind}"))):
+        for model in map(Model, sorted(shipped_folder("models").glob(f"*-{kind}"))):
             if model.card["game"] == game.name and model._misfit_rule(game) is None:
                 return model
     if task == "playout":
@@ -35,5 +37,5 @@ def find_model(
     if path is None:
         return _shipped(game, task, kinds or [task])
     model = open_model(Path(path).expanduser())
-    model._check(game, "playout" if or_table and model.card["task"] == "playout" else task)
+    model._check(game, "playout" if or_table and model._task == "playout" else task)
     return model

@@ -108,15 +108,6 @@ class TerminalGame:
         result = self.state.result
         return self.log(result, self.game.ending(len(self.state.moves), result or 0))
 
-    def verdict(self, log: GameLog) -> str:
-        if log.result is None:
-            return "The game is left unfinished."
-        how = "" if log.ending == "finished" else f" ({log.ending})"
-        if log.result == 0:
-            return f"A draw{how}."
-        lead = "" if log.margin is None else f" by {abs(log.margin):g}"
-        return f"{self.game.player_names[log.result < 0]} wins{lead}{how}."
-
     def _turn(self) -> None:
         player, other = self._players[self.state.to_move], self._players[1 - self.state.to_move]
         with other.pondering(self.state, self._stream) if other else nullcontext():

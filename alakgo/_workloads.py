@@ -22,6 +22,7 @@ from mcts.search_players import SearchPlayer
 from mcts.worker import PythonPlayout
 from training import generator
 from training.dataset import DATASET
+from training.jobs import Threads
 from training.lite import LiteNetwork
 
 # Does a little work, and counts its "units" and, if it plays games, their "moves" and "wins".
@@ -122,7 +123,7 @@ def _generation(name: str, games: int, seed: int, **rules: Any) -> Workload:
     def run() -> dict[str, int]:
         with tempfile.TemporaryDirectory() as folder:
             plan, players = generator.Plan(games, seed), [entrant(game, "random")]
-            generator.generate(game, players, plan, Path(folder), jobs=1, overwrite=False)
+            generator.generate(game, players, plan, Path(folder), Threads(), overwrite=False)
             return {"units": games, "moves": DATASET.read(Path(folder))["rows"]}
 
     return run

@@ -25,6 +25,7 @@ from mcts.randomness import Stream, draw_below, new_stream
 from mcts.state import State
 from training import arena
 from training.intervals import score_interval
+from training.jobs import Threads
 from training.referee import Entrant
 
 sys.path.append(str(Path(__file__).parent.parent / "examples"))
@@ -163,7 +164,11 @@ def open_spiel(seed: int, seconds: float = 0.005) -> None:
     game, rival = make_game("connect4"), Entrant("OpenSpiel", partial(OpenSpielBot, seconds))
     for playout in ("light", "uniform"):
         players = [entrant(game, f"mcts:time={seconds},playout={playout}"), rival]
-        print(alakgo.Report(arena.run(game, players, arena.Schedule(GAMES, seed), 1).summary()))
+        print(
+            alakgo.Report(
+                arena.run(game, players, arena.Schedule(GAMES, seed), Threads()).summary()
+            )
+        )
 
 
 MEASUREMENTS = {

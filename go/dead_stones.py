@@ -81,12 +81,15 @@ class Judgement(NamedTuple):
     margin: float  # Black's, with the dead stones removed
 
 
-def judge(state: State) -> Judgement:
-    game, stones = state.game, colours(state)
-    ownership = np.zeros(game.cell_count)
-    _add_owners(state.record, game.initial_record(), new_stream(0), PLAYOUTS, ownership)
-    ownership /= PLAYOUTS
+def mean_ownership(state: State) -> np.ndarray:
+    """For each point, from +1 if Black has it after every playout to -1 if White has."""
+    totals = np.zeros(state.game.cell_count)
+    _add_owners(state.record, state.game.initial_record(), new_stream(0), PLAYOUTS, totals)
+    return totals / PLAYOUTS
 
+
+def judge(state: State) -> Judgement:
+    game, stones, ownership = state.game, colours(state), mean_ownership(state)
     size = game.board_shape[0]
     slow = SlowBoard(size, size)
     slow.colours = dict(zip(slow.colours, stones.tolist(), strict=True))

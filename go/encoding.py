@@ -35,6 +35,7 @@ _TACTIC_PLANES = 11
 _WORDS_OF_ALL_SETS = MOST_POINTS * (MOST_POINTS // 64 + 1)
 LIBERTY_LEVELS = 3
 _FIXED_PLANES = 3
+_SIDES, _LIBERTY_NAMES = ("mover", "opponent"), ("1 liberty", "2 liberties", "3 or more")
 # A move's view is the square round it: own, enemy and empty points, and each side's chains in
 # atari. What lies off the board is all zeros.
 VIEW_RADIUS = 4
@@ -52,11 +53,14 @@ def describe(
     history = check_whole("--history", history, 1, PAST_POSITIONS)
     extras = {"liberty_planes": liberty_planes, "ko_plane": ko_plane, "legal_plane": legal_plane}
     extras = {name: bool(on) for name, on in {**extras, "tactic_planes": tactic_planes}.items()}
-    channels = 2 * history + _FIXED_PLANES + 2 * LIBERTY_LEVELS * extras["liberty_planes"]
-    channels += (
-        extras["ko_plane"] + extras["legal_plane"] + _TACTIC_PLANES * extras["tactic_planes"]
-    )
-    return Encoding(channels, {"history": history, **extras}, (history, *map(int, extras.values())))
+    names = [f"{side}, {age} before" if age else side for age in range(history) for side in _SIDES]
+    names += ["ones", "black to move", "just passed"]
+    if liberty_planes:
+        names += [f"{side}: {level}" for side in _SIDES for level in _LIBERTY_NAMES]
+    names += ["ko"] * extras["ko_plane"] + ["legal"] * extras["legal_plane"]
+    names += [f"tactic {number + 1}" for number in range(_TACTIC_PLANES * extras["tactic_planes"])]
+    codes = history, *map(int, extras.values())
+    return Encoding(len(names), {"history": history, **extras}, codes, tuple(names))
 
 
 def write_board(state: Record, cells: Array) -> None:

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
@@ -23,6 +23,7 @@ class Encoding:
     channels: int
     options: Mapping[str, Any] = field(default_factory=dict)
     codes: tuple[int, ...] = ()  # the options as `verbs.write_planes` receives them
+    names: tuple[str, ...] = ()  # of the planes, for pictures
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class Game:
         """By default, one plane for the mover's pieces and one for the opponent's."""
         for option in options:
             raise unknown_name(f"{self.name} encoding option", option, [])
-        return Encoding(channels=2)
+        return Encoding(channels=2, names=("mover", "opponent"))
 
     def selfplay_encoding(self) -> Encoding:
         """The planes that a strong player should see, though they may give kills away."""
@@ -148,6 +149,13 @@ class Game:
 
     def start(self) -> State:
         return State(self, self.initial_record())
+
+    def after_steps(self, steps: Iterable[int]) -> State:
+        """The position that stored steps lead to. They are trusted to be legal."""
+        state = self.start()
+        for step in steps:
+            state.force(step)
+        return state
 
     def scratch(self) -> verbs.Scratch:
         moves = np.zeros(self.most_legal_moves, np.int32)

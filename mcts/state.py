@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mcts import verbs
+from mcts.drawn import Drawn
 from mcts.errors import InputError
 from mcts.jit import Array, Record, inline, kernel, signed
 
@@ -64,7 +65,7 @@ def clone(record: np.void) -> np.void:
     return np.frombuffer(bytearray(record.tobytes()), record.dtype)[0]
 
 
-class State:
+class State(Drawn):
     """A position, and the steps that led to it from `origin`."""
 
     def __init__(self, game: Game, record: np.void) -> None:

@@ -152,12 +152,12 @@ class Stepwise(Game):
         if not whole.has_parts:
             raise InputError(f"the moves of {whole.name} have no parts; leave split out")
         self.whole, self._part_count = whole, len(whole.part_names)
-        self._is_free = is_free and self._part_count > 1
+        self.is_free = is_free and self._part_count > 1
         self.dtype = _registered_dtype(whole.dtype, self._part_count)
         for shared in ("name", "player_names", "board_shape", "key_is_complete", "model_rules"):
             setattr(self, shared, getattr(whole, shared))
         self._steps_a_move = self._steps_for(self._part_count)
-        self.move_count = whole.choice_count + self._part_count * self._is_free
+        self.move_count = whole.choice_count + self._part_count * self.is_free
         self.most_legal_moves = max(whole.choice_count, self._part_count)
         self.typical_legal_moves = max(
             round(whole.typical_legal_moves ** (1 / self._part_count)), 2
@@ -167,7 +167,7 @@ class Stepwise(Game):
         self.moves_are_cells = whole.choices_are_cells
 
     def _steps_for(self, parts: int) -> int:
-        return 2 * parts - 1 if self._is_free else parts
+        return 2 * parts - 1 if self.is_free else parts
 
     @property
     def rules(self) -> dict[str, Any]:
@@ -176,8 +176,8 @@ class Stepwise(Game):
     def _record_of(self, whole: np.void) -> np.void:
         record = super().initial_record()
         record["whole"], record["parts"] = whole, UNDECIDED
-        record["deciding"] = _WHICH_PART if self._is_free else 0
-        record["choice_count"], record["is_free"] = self.whole.choice_count, self._is_free
+        record["deciding"] = _WHICH_PART if self.is_free else 0
+        record["choice_count"], record["is_free"] = self.whole.choice_count, self.is_free
         return record
 
     def initial_record(self) -> np.void:
@@ -193,7 +193,7 @@ class Stepwise(Game):
 
     def steps_left(self, state: State) -> int:
         """Until the move that is being made is complete."""
-        has_named_part = self._is_free and state.record["deciding"] != _WHICH_PART
+        has_named_part = self.is_free and state.record["deciding"] != _WHICH_PART
         parts = int(np.sum(state.record["parts"] == UNDECIDED))
         return self._steps_for(parts) - (has_named_part and parts > 1)
 

@@ -1,10 +1,14 @@
 import io
 import json
 import os
+import shutil
+import socket
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -52,6 +56,50 @@ def gnugo():
         if os.environ.get("CI"):
             raise
         pytest.skip("GNU Go is not installed")
+
+
+@pytest.fixture
+def page():
+    """A page in Chromium that is kept to loopback. `page.faults` lists its errors."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program and not os.environ.get("CI"):
+        pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    def route(request):
+        if urlsplit(request.request.url).hostname in (None, "127.0.0.1"):
+            return request.continue_()
+        page.faults.append(f"it asked for {request.request.url}")
+        return request.abort()
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+        page = browser.new_page(viewport={"width": 1200, "height": 1100})
+        page.faults = []
+        page.route("**/*", route)
+        page.on("console", lambda line: line.type == "error" and page.faults.append(line.text))
+        page.on("pageerror", lambda error: page.faults.append(str(error)))
+        page.on("dialog", lambda box: (page.faults.append(box.message), box.dismiss()))
+        yield page
+        browser.close()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(is_so, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (found := is_so()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @dataclass

@@ -5,6 +5,7 @@ from alakgo._games import make_game
 from mcts.decision import Decision
 from mcts.players import Player
 from training import arena
+from training.jobs import Threads
 from training.referee import Entrant
 
 
@@ -65,7 +66,7 @@ def test_an_illegal_move_forfeits():
             return Decision(4)
 
     entrants = [Entrant("a", Stubborn), Entrant("b", Stubborn)]
-    tournament = arena.run(make_game("tictactoe"), entrants, arena.Schedule(2), jobs=1)
+    tournament = arena.run(make_game("tictactoe"), entrants, arena.Schedule(2), Threads())
     assert [tournament.pairs[0][key] for key in ("forfeits", "wins", "losses")] == [2, 1, 1]
     assert tournament.games_table().result.tolist() == [1, 1]
 

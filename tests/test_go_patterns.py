@@ -166,7 +166,15 @@ def test_a_table_learns_the_moves_of_a_dataset(cli):
     ("teacher", "options"), [("go9-kills", []), ("go9-selfplay", ["--balance", 100])]
 )
 def test_a_table_learns_from_a_network_that_plays_its_own_games(cli, teacher, options):
-    words = "train", "playout", _shipped.FOLDER / teacher, "-o", "table", "--max-rows", 3000
+    words = (
+        "train",
+        "playout",
+        _shipped.shipped_folder("models") / teacher,
+        "-o",
+        "table",
+        "--max-rows",
+        3000,
+    )
     card = cli(*words, *options, "--json").json
     assert card["teacher"]["name"] == teacher
     assert card["cross_entropy"] < card["baseline_cross_entropy"] - 0.2

@@ -52,7 +52,7 @@ def test_the_g2g_shortlist(chances, expected):
 def test_each_shipped_export_agrees_with_its_keras_file(folder):
     from training.fitting.with_keras import keras_network
 
-    model = alakgo.load(_shipped.FOLDER / folder)
+    model = alakgo.load(_shipped.shipped_folder("models") / folder)
     game, task = make_game(model.card["game"]), model.card["task"]
     states = positions(game, 60)
     records, encoding = np.array([state.record for state in states]), model._encoding(game)
@@ -74,7 +74,9 @@ def test_the_compiled_g2g_playout_draws_from_the_python_shortlist():
 
 
 def test_the_compiled_prior_playout_draws_in_proportion_to_the_prior():
-    player = entrant(ALAK, f"policy:model={_shipped.FOLDER / 'alak-prior'}").build()
+    player = entrant(
+        ALAK, f"policy:model={_shipped.shipped_folder('models') / 'alak-prior'}"
+    ).build()
     policy = learned_playout(ALAK, _shipped.find_model(None, ALAK, "prior"), temperature=1.0)
     for state in positions(ALAK, 12):
         candidates, counts = (
@@ -162,7 +164,14 @@ def test_go_players_beat_random(player):
 
 
 @pytest.mark.parametrize(
-    "playout", ["greedy", "g2g", "prior", "patterns", f"g2g,model={_shipped.FOLDER / 'go9-kills'}"]
+    "playout",
+    [
+        "greedy",
+        "g2g",
+        "prior",
+        "patterns",
+        f"g2g,model={_shipped.shipped_folder('models') / 'go9-kills'}",
+    ],
 )
 def test_go_playouts_see_who_has_won(playout):
     walls = "E1,F1,E2,F2,E3,F3,E4,F4,E5,F5,E6,F6,E7,F7,E8,F8,E9,F9"

@@ -13,13 +13,19 @@ PARAMETERS = {
     "analyze": """game positions player to_move move all_moves mistakes output overwrite seed
         jobs move_timeout""",
     "arena": """game players games sims time openings sprt output comments overwrite seed
-        jobs move_timeout""",
+        jobs move_timeout ray""",
     "bench": "names repeats seconds jobs seed liberties",
     "check": "game seed",
+    "doctor": "",
+    "notebooks": "folder copy_only options",
+    "player": "kind model prior name",
+    "position": "game text to_move move",
+    "report": "path output overwrite",
+    "widget": "game first second analyst seed",
     "evaluate": "model data max_rows",
     "export": "data output game comments overwrite",
     "generate": """game games output player opponent seed jobs openings decisive_only
-        keep_quiet export overwrite move_timeout""",
+        keep_quiet export overwrite move_timeout ray""",
     "grade": "game player positions seed jobs",
     "gtp": "player resign seed move_timeout",
     "import_sgf": "sources output size min_rank max_rank result jobs overwrite",
@@ -32,25 +38,29 @@ PARAMETERS = {
     "players": "",
     "selfplay": """game output minutes config init search sims layers batch_size learning_rate
         reuse window openings cutoff parallel_games runtime disk opponents exam_games seed jobs
-        overwrite""",
+        overwrite ray""",
     "solve": "game positions to_move",
     "train": """task data output backend epochs layers batch_size learning_rate
         class_weights init max_rows size history liberty_planes ko_plane legal_plane
         teacher balance seed overwrite""",
 }
 MEMBERS = {
-    "Dataset": "games_table summary to_pandas",
+    "Dataset": "game games_table summary to_numpy to_pandas to_tensorflow",
     "Engine": "legal_moves play result start stop think",
     "InputError": "",
     "Model": "metrics summary",
+    "PlayedGame": "moves players position result",
     "Report": "summary",
     "Run": "dataset model summary to_pandas",
-    "Tournament": "cross_table games_table pairs players ratings summary to_pandas",
+    "Tournament": "cross_table game games_table pairs players ratings summary to_pandas",
 }
+PLOTS = """board class_balance confusion_matrix elo learning_curve ownership planes prior scores
+    search_tree win_rate"""
 
 
 def test_the_public_names():
-    assert sorted(alakgo.__all__) == sorted([*PARAMETERS, *MEMBERS])
+    assert sorted(alakgo.__all__) == sorted([*PARAMETERS, *MEMBERS, "plot"])
+    assert alakgo.plot.__all__ == PLOTS.split()
     for name, members in MEMBERS.items():
         assert (
             sorted(each for each in vars(getattr(alakgo, name)) if each[0] != "_")

@@ -81,7 +81,7 @@ def test_a_loss_that_is_not_finite_stops_the_run(cli):
         (["--runtime", "int8"], "choose from auto, float32, keras"),
         (["--sims", 100_000, "--parallel-games", 60_000], "over the memory"),
         (["--opponent", "perfect"], "perfect plays only alak"),
-        (["--init", _shipped.FOLDER / "alak-prior"], "is a model for alak"),
+        (["--init", _shipped.shipped_folder("models") / "alak-prior"], "is a model for alak"),
         (["--config", "none.toml"], "'none.toml' does not exist"),
     ],
 )
@@ -164,7 +164,7 @@ def test_a_network_that_int8_cannot_hold_plays_in_float32():
     from training.fitting.publishing import Publisher
     from training.fitting.with_keras import KerasNetwork, load
 
-    game, model = make_game("go"), alakgo.load(_shipped.FOLDER / "go9-selfplay")
+    game, model = make_game("go"), alakgo.load(_shipped.shipped_folder("models") / "go9-selfplay")
     network, planes = load(model), np.random.default_rng(0).integers(2, size=(8, 81, 24))
     network.get_layer("block2_in").bias.assign_sub(1e4 * np.ones(32))
     files, int8 = export.files_of(game, network, 83, planes)
@@ -204,7 +204,7 @@ def test_int8_plays_only_if_it_is_near_enough(cli, monkeypatch, tmp_path, tolera
     from training.fitting import export
     from training.fitting.with_keras import load
 
-    game, shipped = make_game("go"), alakgo.load(_shipped.FOLDER / "go9-selfplay")
+    game, shipped = make_game("go"), alakgo.load(_shipped.shipped_folder("models") / "go9-selfplay")
     records = [random_opening(game, ply % 50, new_stream(ply)).record for ply in range(200)]
     states = np.frombuffer(bytearray().join(each.tobytes() for each in records), game.dtype)
     monkeypatch.setattr(export, "_MOST_VALUE_ERROR", tolerance)
@@ -255,7 +255,7 @@ def test_a_killed_run_goes_on_and_learns(program, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize(("runtime", "search"), [("int8", "gumbel"), ("keras", "puct")])
 def test_a_run_starts_from_the_shipped_model_on_another_board(cli, runtime, search):
-    initial = alakgo.load(_shipped.FOLDER / "go9-selfplay")
+    initial = alakgo.load(_shipped.shipped_folder("models") / "go9-selfplay")
     words = "selfplay", "go", "-b", 5, "-o", "run", "--init", initial.path, "--minutes", 0.4
     options = "--runtime", runtime, "--search", search, "--sims", 8, "--opponent", "random"
     last = cli(*words, *options, "--parallel-games", 16, "--json").json["log"][-1]

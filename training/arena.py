@@ -4,14 +4,14 @@ import itertools
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcts.files import write_bytes
 from mcts.game import Game
 from mcts.randomness import new_stream
-from mcts.state import State
-from training.jobs import ordered_map
+from training.jobs import Jobs
 from training.openings import Openings, plies_for
 from training.progress import log, progress
 from training.referee import Entrant, Roster
@@ -48,24 +48,39 @@ def _opening(roster: Roster, schedule: Schedule, a: int, b: int) -> dict[str, An
     return {"plies": plies, "deterministic": are_deterministic}
 
 
+class _Fixture(NamedTuple):
+    a: int
+    b: int
+    number: int
+    opening: list[int]
+
+
+def _play(roster: Roster, seed: int, keeps_thoughts: bool, fixture: _Fixture) -> Bout:
+    a, b, number, opening = fixture
+    first, second = (b, a) if number % 2 else (a, b)
+    stream = new_stream(seed, number, _FIRST_PURPOSE + b * b + a)
+    game_log = roster.play(roster.game.after_steps(opening), first, second, stream)
+    if not keeps_thoughts:
+        game_log.decisions = {}
+    return Bout(a, b, number, game_log)
+
+
 def _play_match(
-    roster: Roster, schedule: Schedule, a: int, b: int, played: list[Bout], jobs: int
+    roster: Roster,
+    schedule: Schedule,
+    pair: tuple[int, int],
+    played: list[Bout],
+    jobs: Jobs,
+    keeps_thoughts: bool,
 ) -> Generator[Bout, None, None]:
     """Go on from the games in `played`. They come in order, so `jobs` changes no result."""
-    plies = _opening(roster, schedule, a, b)["plies"]
-    openings = Openings(roster.game, plies, schedule.seed)
-    purpose = _FIRST_PURPOSE + b * b + a
-
-    def play(task: tuple[int, State]) -> Bout:
-        number, state = task
-        first, second = (b, a) if number % 2 else (a, b)
-        game_log = roster.play(state, first, second, new_stream(schedule.seed, number, purpose))
-        return Bout(a, b, number, game_log)
-
+    openings = Openings(roster.game, _opening(roster, schedule, *pair)["plies"], schedule.seed)
     if verdict(played, schedule.sprt):
         return
-    tasks = ((number, openings[number // 2]) for number in range(len(played), schedule.games))
-    with closing(ordered_map(play, tasks, jobs)) as bouts:
+    numbers = range(len(played), schedule.games)
+    fixtures = (_Fixture(*pair, number, openings[number // 2].steps) for number in numbers)
+    play = partial(_play, roster, schedule.seed, keeps_thoughts)
+    with closing(jobs.map(play, fixtures)) as bouts:
         for bout in bouts:
             played.append(bout)
             yield bout
@@ -85,12 +100,16 @@ def run(
     game: Game,
     entrants: Sequence[Entrant],
     schedule: Schedule,
-    jobs: int,
+    jobs: Jobs,
     folder: Path | None = None,
     overwrite: bool = False,
     write_record: RecordWriter | None = None,
+    keeps_thoughts: bool = False,
 ) -> Tournament:
-    """With a `folder`, each game is stored as it ends, and the same call resumes."""
+    """With a `folder`, each game is stored as it ends, and the same call resumes.
+
+    With `keeps_thoughts`, `write_record` finds the players' decisions in each game's log.
+    """
     job = {
         "game": game.name,
         "rules": game.rules,
@@ -108,8 +127,8 @@ def run(
         advance = stack.enter_context(progress("games", len(pairs) * schedule.games - len(bouts)))
         for a, b in pairs:
             played = [bout for bout in bouts if (bout.a, bout.b) == (a, b)]
-            match = stack.enter_context(closing(_play_match(roster, schedule, a, b, played, jobs)))
-            for bout in match:
+            match = _play_match(roster, schedule, (a, b), played, jobs, keeps_thoughts)
+            for bout in stack.enter_context(closing(match)):
                 if bout.log.is_forfeit:
                     loser = bout.log.players[bout.log.result == 1]
                     log.warning(f"game {len(bouts)}: {loser} loses by {bout.log.ending}")
@@ -121,4 +140,4 @@ def run(
         openings = [_opening(roster, schedule, a, b) for a, b in pairs]
         if folder:
             TOURNAMENT.write(folder, job, complete=True, games=len(bouts), openings=openings)
-    return Tournament(job, openings, bouts, folder)
+    return Tournament(job, openings, bouts, folder, lambda *_, **__: game)

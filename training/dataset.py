@@ -6,21 +6,26 @@ import hashlib
 import io
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as parquet
 
-from mcts.errors import InputError
+from mcts.drawn import Drawn
+from mcts.errors import InputError, check_whole
 from mcts.files import write_bytes
 from mcts.game import Game
 from training.folders import Format
 from training.model import KILL_CLASSES
+from training.played_game import PlayedGame
+from training.referee import GameLog
 from training.tables import Shard
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from training.arrays import Arrays
 
 GAMES_FOLDER = "_games"  # Parquet readers skip names that start with an underscore
 DATASET = Format(
@@ -61,6 +66,33 @@ def _parse(content: bytes, columns: list[str] | None = None) -> pa.Table:
     return parquet.ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
 
 
+class Encoded(NamedTuple):
+    """A shard's two files, and its part of the manifest."""
+
+    contents: list[bytes]
+    tally: dict[str, Any]
+
+
+def _tally(shard: Shard, contents: list[bytes]) -> dict[str, Any]:
+    kills = np.minimum(shard.rows["kills"].to_numpy(), KILL_CLASSES - 1)
+    results = shard.games["result"].fill_null(-2).to_numpy()
+    return {
+        "digest": _digest(contents),
+        "bytes": sum(map(len, contents)),
+        "kills": np.bincount(kills, minlength=KILL_CLASSES),
+        "results": np.bincount(1 - results, minlength=4),
+    }
+
+
+def encode(shard: Shard) -> Encoded:
+    contents = []
+    for table in (shard.games, shard.rows):
+        buffer = io.BytesIO()
+        parquet.write_table(table, buffer, **_PARQUET_OPTIONS)
+        contents.append(buffer.getvalue())
+    return Encoded(contents, _tally(shard, contents))
+
+
 class DatasetWriter:
     """Writes shards, in any order and from any thread, and at last the manifest."""
 
@@ -69,20 +101,16 @@ class DatasetWriter:
         self._tallies: dict[int, dict[str, Any]] = {}
         (folder / GAMES_FOLDER).mkdir(exist_ok=True)
 
-    def write(self, index: int, shard: Shard) -> None:
-        contents = []
-        for path, table in zip(_paths(self.folder, index), (shard.games, shard.rows), strict=True):
-            buffer = io.BytesIO()
-            parquet.write_table(table, buffer, **_PARQUET_OPTIONS)
-            contents.append(buffer.getvalue())
-            write_bytes(path, contents[-1])
-        self._tally(index, shard, contents)
+    def write(self, index: int, shard: Encoded) -> None:
+        for path, content in zip(_paths(self.folder, index), shard.contents, strict=True):
+            write_bytes(path, content)
+        self._tallies[index] = shard.tally
 
     def adopt(self, index: int) -> bool:
         """Count in a shard that an interrupted run left; False if it is missing or damaged."""
         try:
             games, rows = contents = [path.read_bytes() for path in _paths(self.folder, index)]
-            self._tally(index, Shard(_parse(games), _parse(rows)), contents)
+            self._tallies[index] = _tally(Shard(_parse(games), _parse(rows)), contents)
         except (OSError, pa.ArrowException):
             return False
         return True
@@ -90,10 +118,11 @@ class DatasetWriter:
     def continue_from(self, dataset: Dataset) -> None:
         """Count in all the shards of the finished dataset in this folder."""
         for index, contents in enumerate(dataset._contents(), dataset._first_shard):
-            self._tally(index, Shard(_parse(contents[0]), _parse(contents[1], ["kills"])), contents)
+            shard = Shard(_parse(contents[0]), _parse(contents[1], ["kills"]))
+            self._tallies[index] = _tally(shard, contents)
 
     def append(self, shard: Shard) -> None:
-        self.write(max(self._tallies, default=-1) + 1, shard)
+        self.write(max(self._tallies, default=-1) + 1, encode(shard))
 
     def forget_oldest(self, most_bytes: float) -> None:
         """Count out shards until the rest fit, or one is left."""
@@ -108,16 +137,6 @@ class DatasetWriter:
 
     def _total(self, key: str) -> Any:
         return sum(tally[key] for tally in self._tallies.values())
-
-    def _tally(self, index: int, shard: Shard, contents: list[bytes]) -> None:
-        kills = np.minimum(shard.rows["kills"].to_numpy(), KILL_CLASSES - 1)
-        results = shard.games["result"].fill_null(-2).to_numpy()
-        self._tallies[index] = {
-            "digest": _digest(contents),
-            "bytes": sum(map(len, contents)),
-            "kills": np.bincount(kills, minlength=KILL_CLASSES),
-            "results": np.bincount(1 - results, minlength=4),
-        }
 
     def finish(self, job: Mapping[str, Any], game: Game, **facts: Any) -> None:
         first, kills, results = min(self._tallies), self._total("kills"), self._total("results")
@@ -140,7 +159,7 @@ class DatasetWriter:
         )
 
 
-class Dataset:
+class Dataset(Drawn):
     """A folder of games. `pandas.read_parquet(dataset.path)` opens it too."""
 
     def __init__(self, path: Path, make_game: GameMaker) -> None:
@@ -182,9 +201,78 @@ class Dataset:
         for games, rows in self._contents(skipped):
             yield Shard(_parse(games), _parse(rows, columns))
 
-    def to_pandas(self) -> pd.DataFrame:
-        """One row a move."""
-        return pa.concat_tables(shard.rows for shard in self._shards()).to_pandas()
+    def to_pandas(self, *, split: bool = False) -> pd.DataFrame:
+        """One row a move. With `split`, a `held_out` column marks the games that `train` spares."""
+        shards = list(self._shards())
+        frame = pa.concat_tables(shard.rows for shard in shards).to_pandas()
+        if split:
+            from training import examples  # late, since it builds on this module
+
+            lots = np.concatenate([examples.lots_of_rows(shard) for shard in shards])
+            frame["held_out"] = examples.held_out_rows({"lot": lots})
+        return frame
+
+    def to_numpy(
+        self,
+        task: str,
+        *,
+        flat: bool = False,
+        symmetries: bool = False,
+        max_rows: int | None = None,
+        seed: int = 0,
+    ) -> Arrays:
+        """`x_train, y_train, x_test, y_test` for `"kills"` or `"prior"`, split by game.
+
+        `flat` is for scikit-learn. `symmetries` gives the training rows in every orientation.
+        """
+        from training import arrays
+
+        game = self._game(stepwise=True)
+        sides = arrays.split_rows(self, game, task, max_rows, seed)
+        return arrays.to_arrays(game, task, sides, flat, symmetries)
+
+    def to_tensorflow(
+        self,
+        task: str,
+        batch_size: int = 128,
+        *,
+        flat: bool = False,
+        symmetries: bool = True,
+        max_rows: int | None = None,
+        seed: int = 0,
+    ) -> tuple[Any, Any]:
+        """The same as two `tf.data` pipelines. The training one is shuffled and turned."""
+        from training import arrays
+
+        game, size = self._game(stepwise=True), check_whole("batch_size", batch_size, 1, 10**7)
+        training, held_out = arrays.split_rows(self, game, task, max_rows, seed)
+        from training.fitting.feeding import pipeline_of
+
+        return (
+            pipeline_of(game, task, training, size, flat, seed, turned=symmetries),
+            pipeline_of(game, task, held_out, size, flat, None, turned=False),
+        )
+
+    def _played(self, row: Mapping[str, Any]) -> PlayedGame:
+        """An imported game has a board of its own."""
+        own = {rule: row[rule] for rule in ("size", "komi") if row[rule] is not None}
+        players = row["first_player"], row["second_player"]
+        log = GameLog(row["steps"], row["result"], row["ending"] or "", players, row["margin"])
+        return PlayedGame(self._game(**own), log)
+
+    def _last_games(self, count: int) -> list[PlayedGame]:
+        shards = self._contents(max(len(self.manifest["shards"]) - 2, 0))
+        games = pa.concat_tables(_parse(games) for games, _ in shards)
+        return list(map(self._played, games.slice(max(len(games) - count, 0)).to_pylist()))
+
+    def game(self, number: int) -> PlayedGame:
+        """The one with this number in the `game` column."""
+        check_whole("a game's number", number, 0, 2**62)
+        for content, _ in self._contents():
+            games = _parse(content)
+            for place in np.flatnonzero(games["game"].to_numpy() == number):
+                return self._played(games.slice(place, 1).to_pylist()[0])
+        raise InputError(f"'{self.path}' has no game {number}; games_table() lists those it has")
 
     def games_table(self) -> pd.DataFrame:
         """One row a game."""

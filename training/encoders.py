@@ -1,10 +1,13 @@
 """Turns arrays of states into the inputs and labels of networks."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mcts import verbs
 from mcts.game import Encoding, Game
 from mcts.jit import Array, Record, kernel, signed
+from mcts.state import State
 
 ILLEGAL = -1
 
@@ -39,6 +42,11 @@ def _write_masks(states: Array, which: int, moves: Array, masks: Array) -> None:
     for row in range(len(states)):
         for index in range(verbs.list_moves(states[row], which, moves)):
             masks[row, moves[index]] = True
+
+
+def records_of(states: Sequence[State]) -> np.ndarray:
+    joined = bytearray().join(state.record.tobytes() for state in states)
+    return np.frombuffer(joined, states[0].record.dtype)
 
 
 def codes_of(encoding: Encoding) -> np.ndarray:

@@ -17,7 +17,7 @@ from training.encoders import ILLEGAL
 from training.model import KILL_CLASSES, input_shape
 from training.progress import log, progress
 from training.replay import positions_at
-from training.tables import flattened, in_steps
+from training.tables import Shard, flattened, in_steps
 
 Examples = dict[str, np.ndarray]  # arrays with one entry for each row
 Encoder = Callable[[np.ndarray, pa.Table], Examples]  # from states, and their rows
@@ -37,6 +37,13 @@ def _lots(steps: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     games = np.split(steps.astype("<i4"), offsets[1:-1])
     digests = b"".join(hashlib.blake2b(game.tobytes(), digest_size=4).digest() for game in games)
     return np.frombuffer(digests, "<u4") / 2**32
+
+
+def lots_of_rows(shard: Shard) -> np.ndarray:
+    if not len(shard.rows):
+        return np.zeros(0)
+    owners = np.searchsorted(shard.games["game"].to_numpy(), shard.rows["game"].to_numpy())
+    return _lots(*flattened(shard.games["steps"]))[owners]
 
 
 def held_out_rows(examples: Examples) -> np.ndarray:

@@ -13,7 +13,12 @@ from typing import Any
 from mcts.errors import InputError
 from mcts.files import TEMPORARY_PREFIX, write_bytes
 
+PAGE = "report.html"  # in the folder of a pipeline or a run
 _LARGEST_LABEL = 16 * 2**20
+
+
+class OtherSettings(InputError):
+    """A folder is of the right kind, but another job's."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,7 @@ class Format:
                 label = None
             differences = _differences(label["job"], job) if label else []
             if differences and not overwrite:
-                raise InputError(
+                raise OtherSettings(
                     f"'{folder}' holds a {self.name} made with other settings "
                     f"({', '.join(differences)}); give a new folder, or add --overwrite"
                 )

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +19,8 @@ from mcts.playouts import Policy, pick_move
 from mcts.randomness import Stream, below, new_stream, reseed
 from mcts.search_players import SearchPlayer
 from training import tables
-from training.dataset import DATASET, DatasetWriter
-from training.jobs import ordered_map
+from training.dataset import DATASET, DatasetWriter, Encoded, encode
+from training.jobs import Jobs
 from training.openings import plies_for, random_opening
 from training.progress import progress
 from training.referee import Entrant, GameLog, Roster
@@ -124,7 +125,7 @@ def _filtered(plan: Plan, games: pa.Table, rows: pa.Table) -> tables.Shard:
 
 
 def generate(
-    game: Game, entrants: Sequence[Entrant], plan: Plan, folder: Path, jobs: int, overwrite: bool
+    game: Game, entrants: Sequence[Entrant], plan: Plan, folder: Path, jobs: Jobs, overwrite: bool
 ) -> None:
     """`entrants` is one player for both sides, or two that take turns to move first."""
     names = [entrant.name for entrant in entrants]
@@ -151,27 +152,41 @@ def generate(
         writer.finish(job, game, players=names, seed=plan.seed, played=plan.games)
 
 
+def _compiled_shard(roster: Roster, plan: Plan, numbers: range) -> Encoded:
+    """Playing, replaying and Parquet all run outside the GIL."""
+    game = roster.game
+    with roster.borrow(0) as player:
+        assert isinstance(player, PolicyPlayer)
+        games = compiled_games(game, player.policy, roster.entrants[0].name, plan, numbers)
+    interrupts.check()
+    return encode(_filtered(plan, games, tables.rows_table(game, games)))
+
+
 def _write_compiled(
     roster: Roster,
     plan: Plan,
     shards: dict[int, range],
     writer: DatasetWriter,
-    jobs: int,
+    jobs: Jobs,
     advance: Callable[[int], None],
 ) -> None:
-    """A task is a whole shard: playing, replaying and Parquet all run outside the GIL."""
-    game, player = roster.game, roster.samples[0]
-    assert isinstance(player, PolicyPlayer)
+    """A task is a whole shard."""
+    with closing(jobs.map(partial(_compiled_shard, roster, plan), shards.values())) as made:
+        for (index, numbers), shard in zip(shards.items(), made, strict=True):
+            writer.write(index, shard)
+            advance(len(numbers))
 
-    def write(index: int) -> int:
-        games = compiled_games(game, player.policy, roster.entrants[0].name, plan, shards[index])
-        interrupts.check()
-        writer.write(index, _filtered(plan, games, tables.rows_table(game, games)))
-        return len(shards[index])
 
-    with closing(ordered_map(write, shards, jobs)) as counts:
-        for count in counts:
-            advance(count)
+def _refereed_game(
+    roster: Roster, plan: Plan, has_search: bool, number: int
+) -> tuple[GameLog, pa.Table | None]:
+    stream = new_stream(plan.seed, number, _PLAYING)
+    first, second = (seat % len(roster.entrants) for seat in (number, number + 1))
+    opening = random_opening(roster.game, plan.openings or 0, stream)
+    log = roster.play(opening, first, second, stream)
+    searches = tables.search_columns(log) if has_search else None
+    log.decisions = {}
+    return log, searches
 
 
 def _write_refereed(
@@ -179,29 +194,24 @@ def _write_refereed(
     plan: Plan,
     shards: dict[int, range],
     writer: DatasetWriter,
-    jobs: int,
+    jobs: Jobs,
     advance: Callable[[int], None],
 ) -> None:
     """A task is one game, so that even a few slow games use every core."""
     game = roster.game
     has_search = any(isinstance(player, SearchPlayer) for player in roster.samples)
-
-    def play(number: int) -> tuple[GameLog, pa.Table | None]:
-        stream = new_stream(plan.seed, number, _PLAYING)
-        first, second = (seat % len(roster.entrants) for seat in (number, number + 1))
-        log = roster.play(random_opening(game, plan.openings or 0, stream), first, second, stream)
-        searches = tables.search_columns(log) if has_search else None
-        log.decisions = {}
-        advance(1)
-        return log, searches
-
-    with closing(ordered_map(play, itertools.chain(*shards.values()), jobs)) as played:
+    play = partial(_refereed_game, roster, plan, has_search)
+    with closing(jobs.map(play, itertools.chain(*shards.values()))) as played:
         for index, numbers in shards.items():
-            logs, searches = zip(*itertools.islice(played, len(numbers)), strict=True)
+            logs, searches = [], []
+            for log, found in itertools.islice(played, len(numbers)):
+                logs.append(log)
+                searches.append(found)
+                advance(1)
             games = tables.logged_games(game, numbers, logs, source="generated")
             rows = tables.rows_table(game, games)
             if has_search:
-                found = pa.concat_tables(searches).combine_chunks()
-                for name in found.column_names:
-                    rows = rows.append_column(name, found[name])
-            writer.write(index, _filtered(plan, games, rows))
+                columns = pa.concat_tables(searches).combine_chunks()
+                for name in columns.column_names:
+                    rows = rows.append_column(name, columns[name])
+            writer.write(index, encode(_filtered(plan, games, rows)))

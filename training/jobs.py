@@ -1,4 +1,4 @@
-"""Runs tasks on threads, and hands back their results in order."""
+"""Spreads tasks over jobs, and hands back their results in order."""
 
 import contextlib
 import os
@@ -8,8 +8,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from mcts import interrupts
 from mcts.errors import check_whole
@@ -57,3 +58,33 @@ def ordered_map(
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
+
+
+class Jobs(Protocol):
+    """Where tasks are done: on this machine's threads, or on a cluster."""
+
+    count: int
+    is_remote: bool
+
+    def connect(self) -> None:
+        """Get ready now, rather than on the first task's time."""
+
+    def map(
+        self, work: Callable[[Task], Result], tasks: Iterable[Task], ahead: int = 8
+    ) -> Generator[Result, None, None]:
+        """Like `ordered_map`. A job may get a copy of `work`, and a task may be done twice, so
+        all that comes of a task must be in its result."""
+
+
+@dataclass
+class Threads:
+    count: int = 1
+    is_remote: bool = False
+
+    def connect(self) -> None:
+        pass
+
+    def map(
+        self, work: Callable[[Task], Result], tasks: Iterable[Task], ahead: int = 8
+    ) -> Generator[Result, None, None]:
+        return ordered_map(work, tasks, self.count, ahead)

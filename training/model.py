@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from mcts.drawn import Drawn
 from mcts.errors import InputError
 from mcts.features import Features
 from mcts.files import write_bytes
@@ -62,17 +63,22 @@ def save(folder: Path, job: Mapping[str, Any], files: Mapping[str, bytes], **car
     MODEL.write(folder, job, complete=True, **card, files=digests)
 
 
-class Model:
+class Model(Drawn):
     """A kill classifier, a prior or a playout table. Its `card` says how it was made."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.card = MODEL.read(path)
+        self._runtimes: dict[int, str] = {}  # by cells; a copy on a worker keeps our choice
 
     @property
     def metrics(self) -> dict[str, Any]:
         """On the games that were held out of its training; after self-play, the run's last log."""
         return self.card["metrics"]
+
+    @property
+    def _task(self) -> str:
+        return self.card["task"]
 
     @property
     def _fingerprint(self) -> str:
@@ -86,6 +92,10 @@ class Model:
                 f"'{path}' is missing or damaged; restore it, or train the model again"
             )
         return content
+
+    def _verify(self) -> None:
+        for name in self.card["files"]:
+            self._read(name)
 
     def _check(self, game: Game, task: str) -> None:
         """Refuse a model that was made for another job, game or board."""
@@ -127,7 +137,10 @@ class Model:
             shape = input_shape(game, self._encoding(game))
             return runtimes.fastest(forms, np.zeros((1, *shape), np.uint8))
 
-        return runtimes.remembered(f"{self.card['files'][INT8_FILE]}-{game.cell_count}", choose)
+        if (cells := game.cell_count) not in self._runtimes:
+            name = f"{self.card['files'][INT8_FILE]}-{cells}"
+            self._runtimes[cells] = runtimes.remembered(name, choose)
+        return self._runtimes[cells]
 
     def _weights(self, game: Game) -> np.ndarray:
         """A playout table's, by feature."""

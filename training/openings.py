@@ -42,7 +42,4 @@ class Openings:
                     break
             self._seen.add(state.key)
             self._drawn.append(state.steps)
-        state = self._game.start()
-        for move in self._drawn[index] if self._plies else ():
-            state.force(move)
-        return state
+        return self._game.after_steps(self._drawn[index] if self._plies else ())

@@ -1,5 +1,6 @@
-"""Progress, on stderr: a bar on a terminal, and else a line now and then."""
+"""Progress: a bar on a terminal or in a notebook, and else a line now and then."""
 
+import html
 import logging
 import sys
 import threading
@@ -8,8 +9,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 log = logging.getLogger("alakgo")
-_SECONDS_BETWEEN_LINES = 20
+_SECONDS_BETWEEN_LINES, _SECONDS_BETWEEN_REDRAWS = 20, 1
 _this_thread = threading.local()
+
+
+def in_notebook() -> bool:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return hasattr(shell, "kernel")
 
 
 @contextmanager
@@ -28,8 +34,8 @@ def progress(what: str, total: int | None, done: int = 0) -> Iterator[Callable[[
     if getattr(_this_thread, "is_quiet", False):
         yield lambda amount: None
         return
-    if sys.stderr.isatty():
-        with _bar(what, total, done) as advance:
+    if in_notebook() or sys.stderr.isatty():
+        with (_notebook_bar if in_notebook() else _bar)(what, total, done) as advance:
             yield advance
         return
     last_line = time.monotonic()
@@ -57,3 +63,26 @@ def _bar(what: str, total: int | None, done: int) -> Iterator[Callable[[int], No
     with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(what, total=total, completed=done)
         yield lambda amount: bar.advance(task, amount)
+
+
+@contextmanager
+def _notebook_bar(what: str, total: int | None, done: int) -> Iterator[Callable[[int], None]]:
+    """It appears only for work that lasts, and leaves nothing in the saved notebook."""
+    from IPython.display import DisplayHandle
+
+    handle, is_shown, drawn = DisplayHandle(), False, time.monotonic()
+
+    def advance(amount: int) -> None:
+        nonlocal done, is_shown, drawn
+        done += amount
+        if time.monotonic() > drawn + _SECONDS_BETWEEN_REDRAWS:
+            extent = f' value="{done}" max="{total}"' if total else ""
+            bar = f"<progress{extent}></progress> {html.escape(what)}: {done:,}"
+            (handle.update if is_shown else handle.display)({"text/html": bar}, raw=True)
+            is_shown, drawn = True, time.monotonic()
+
+    try:
+        yield advance
+    finally:
+        if is_shown:
+            handle.update({"text/plain": ""}, raw=True)

@@ -12,14 +12,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mcts.errors import InputError
+from mcts.drawn import Drawn
+from mcts.errors import InputError, check_whole
 from training.folders import Format
 from training.intervals import score_interval, sequential_verdict
+from training.played_game import PlayedGame
 from training.ratings import fit_ratings
 from training.referee import GameLog
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from training.dataset import GameMaker
 
 GAMES_FILE, RECORDS_FOLDER = "games.jsonl", "records"
 TOURNAMENT = Format(
@@ -102,7 +106,7 @@ def _seconds_a_move(bouts: Sequence[Bout], flip: int) -> float | None:
     return sum(bout.log.seconds[bout.side ^ flip] for bout in bouts) / turns if turns else None
 
 
-class Tournament:
+class Tournament(Drawn):
     """The results of `arena`."""
 
     def __init__(
@@ -111,16 +115,17 @@ class Tournament:
         openings: list[dict[str, Any]],
         bouts: Sequence[Bout],
         path: Path | None,
+        make_game: GameMaker,
     ) -> None:
-        self.path = path
+        self.path, self._make_game = path, make_game
         self._job, self._openings, self._bouts = job, openings, bouts
 
     @classmethod
-    def _open(cls, folder: Path) -> Tournament:
+    def _open(cls, folder: Path, make_game: GameMaker) -> Tournament:
         label, bouts = TOURNAMENT.read(folder), read_bouts(folder)
         if len(bouts) != label["games"]:
             raise InputError(f"'{folder / GAMES_FILE}' has lost games; run the same command again")
-        return cls(label["job"], label["openings"], bouts, folder)
+        return cls(label["job"], label["openings"], bouts, folder, make_game)
 
     @property
     def players(self) -> list[str]:
@@ -210,6 +215,11 @@ class Tournament:
             | {name: getattr(bout.log, name) for name in names}
             for index, bout in enumerate(self._bouts)
         )
+
+    def game(self, number: int) -> PlayedGame:
+        """The one with this number in `games_table`."""
+        bout = self._bouts[check_whole("a game's number", number, 0, len(self._bouts) - 1)]
+        return PlayedGame(self._make_game(self._job["game"], **self._job["rules"]), bout.log)
 
     def summary(self) -> dict[str, Any]:
         return {

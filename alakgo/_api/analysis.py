@@ -7,7 +7,7 @@ from typing import Any
 from alakgo import _records as records
 from alakgo._api.arguments import PathLike, check_new_file, check_seed, path_of
 from alakgo._games import make_game
-from alakgo._player_specs import MOVE_TIMEOUT
+from alakgo._player_specs import MOVE_TIMEOUT, Spec, parse
 from alakgo._players import entrant
 from alakgo._problems import Problems
 from alakgo._report import Report
@@ -23,13 +23,19 @@ from mcts.players import Forfeit, Resigned
 from mcts.randomness import new_stream
 from mcts.state import State
 from training.jobs import job_count, ordered_map
+from training.played_game import PlayedGame, every_position
 from training.progress import progress
 from training.referee import Roster
 
 
-def _position(
-    game: Game, text: str, to_move: str | None, move: int | None, rules: dict[str, Any]
+def open_position(
+    game: Game, text: str | State, to_move: str | None, move: int | None, rules: dict[str, Any]
 ) -> tuple[GameRecord | None, State]:
+    if isinstance(text, State):
+        if text.game.name != game.name:
+            raise InputError(f"that is a position of {text.game.name}, not of {game.name}")
+        states = every_position(text)
+        return None, states[-1 if move is None else check_whole("--move", move, 0, len(states) - 1)]
     if game.name == "go" and records.is_file_name(text) and to_move is None:
         return records.open_record(path_of(text), move, rules)
     state = game.position(text, to_move)
@@ -39,7 +45,7 @@ def _position(
 
 
 def _ask(
-    states: Sequence[State], player: str, seed: int, jobs: int, timeout: float
+    states: Sequence[State], player: Spec, seed: int, jobs: int, timeout: float
 ) -> list[Decision]:
     """The player's decision in each of some positions of one game, each from a fresh start."""
     game = states[0].game
@@ -53,7 +59,7 @@ def _ask(
                 except (Forfeit, Resigned) as stop:
                     reason = str(stop) or "it resigns"
                     raise InputError(
-                        f"'{player}' gives no move ({reason}); try another player"
+                        f"'{player.label}' gives no move ({reason}); try another player"
                     ) from None
                 finally:
                     advance(1)
@@ -65,19 +71,20 @@ def _ask(
             return list(decisions)
 
 
-def _every_position(end: State) -> list[State]:
-    """The position before each move, and the last."""
-    walker, states = end.rewound(0), []
-    for step in end.steps:
-        states += [walker.copy()] if step >= 0 else []
-        walker.force(step)
-    return [*states, walker]
+def _as_given(position: PathLike | State | PlayedGame) -> str | State:
+    if isinstance(position, PlayedGame):
+        return position.position()
+    return position if isinstance(position, State) else str(position)
+
+
+def _moves_of(state: State) -> str:
+    return ",".join(map(state.game.move_text, state.moves))
 
 
 def analyze(
     game: str,
-    *positions: PathLike,
-    player: str = "mcts",
+    *positions: PathLike | State | PlayedGame,
+    player: str | Spec = "mcts",
     to_move: str | None = None,
     move: int | None = None,
     all_moves: bool = False,
@@ -93,14 +100,16 @@ def analyze(
 
     With `all_moves`, or an `output` for an annotated SGF file, it goes through one whole game.
     """
-    chosen, texts = make_game(game, **rules), [str(each) for each in positions] or [""]
-    asking = player, check_seed(seed), job_count(jobs), move_timeout
-    report = Report(kind="analysis", game=game, player=player)
+    chosen, spec = make_game(game, **rules), parse(player)
+    texts = [_as_given(each) for each in positions] or [""]
+    asking = spec, check_seed(seed), job_count(jobs), move_timeout
+    report = Report(kind="analysis", game=game, player=spec.label)
     if not all_moves and output is None:
         problems, found = Problems(), []
-        for text in texts:
+        for given in texts:
+            text = given if isinstance(given, str) else _moves_of(given)
             try:
-                record, state = _position(chosen, text, to_move, move, rules)
+                record, state = open_position(chosen, given, to_move, move, rules)
                 state = records.reopened(state) if record else state
                 if state.is_over:
                     raise InputError(
@@ -118,13 +127,13 @@ def analyze(
         raise InputError(f"a whole game is analysed one at a time, not {len(texts)}; give one")
     check_whole("--mistakes", mistakes, 0, 1000)
     file = None if output is None else check_new_file(path_of(output), overwrite)
-    record, end = _position(chosen, texts[0], to_move, move, rules)
+    record, end = open_position(chosen, texts[0], to_move, move, rules)
     go = records.as_go(end.game, "an annotated record") if file else None
-    states = _every_position(end)
+    states = every_position(end)
     if record:  # its players may have passed with dead stones on the board, so ask about the end
         states[-1] = records.reopened(end)
     decisions = _ask([state for state in states if not state.is_over], *asking)
-    report.update(review(states, decisions, mistakes, player), kind="review")
+    report.update(review(states, decisions, mistakes, spec.label), kind="review")
     if file and go:
         players, komi = (record.players, record.komi) if record else (("", ""), go.komi)
         outcome = record.outcome if record and move is None else (end.result, end.margin, "")

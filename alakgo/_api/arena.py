@@ -7,8 +7,9 @@ from typing import Any
 from alakgo._api import arguments
 from alakgo._api.arguments import PathLike, path_of
 from alakgo._games import make_game
-from alakgo._player_specs import MOVE_TIMEOUT, parse
+from alakgo._player_specs import MOVE_TIMEOUT, Spec, parse
 from alakgo._players import entrant
+from alakgo._ray import jobs_on
 from alakgo._records import sgf_of
 from go.game import Go
 from mcts.errors import InputError, check_number, check_whole
@@ -24,7 +25,7 @@ def _write_record(game: Go, comments: bool, bout: Bout, path: Path) -> None:
 
 def arena(
     game: str,
-    *players: str,
+    *players: str | Spec,
     games: int = 100,
     sims: int | None = None,
     time: float | None = None,
@@ -36,6 +37,7 @@ def arena(
     seed: int = 0,
     jobs: int | None = None,
     move_timeout: float = MOVE_TIMEOUT,
+    ray: str | None = None,
     **rules: Any,
 ) -> Tournament:
     """Play `games` games between every two players.
@@ -60,5 +62,6 @@ def arena(
     if comments and not (folder and isinstance(chosen, Go)):
         raise InputError("--comments go into Go's SGF files; play go, and give -o FOLDER")
     writer = partial(_write_record, chosen, comments) if isinstance(chosen, Go) else None
-    jobs = job_count(jobs, max(each.threads for each in entrants))
-    return run(chosen, entrants, schedule, jobs, folder, overwrite, writer)
+    threads = max(each.threads for each in entrants)
+    with jobs_on(ray, job_count(jobs, threads), threads) as workers:
+        return run(chosen, entrants, schedule, workers, folder, overwrite, writer, comments)

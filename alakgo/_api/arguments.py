@@ -30,16 +30,21 @@ def as_list(items: Any) -> list[Any]:
     return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
+def _word(value: Any) -> str:
+    """A player that was made in Python has a text."""
+    return str(getattr(value, "text", value))
+
+
 def command_line(*words: str, **options: Any) -> str:
     """The command that does what a call with these keywords did."""
     line = ["alakgo", *words]
     for name, value in options.items():
         if isinstance(value, bool):
-            line.append(flag(name if value else f"no_{name}"))
+            line += [flag(name if value else f"no_{name}")] * (value or name != "free_handicap")
         elif name == "layers" and value is not None:
             line += [flag(name), ",".join(map(str, as_list(value)))]
         elif value is not None:
-            line += [word for each in as_list(value) for word in (flag(name), str(each))]
+            line += [word for each in as_list(value) for word in (flag(name), _word(each))]
     return shlex.join(line)
 
 

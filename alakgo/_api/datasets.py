@@ -8,8 +8,9 @@ from alakgo import _sgf_export as sgf
 from alakgo._api import arguments
 from alakgo._api.arguments import PathLike, as_list, path_of
 from alakgo._games import make_game
-from alakgo._player_specs import MOVE_TIMEOUT
+from alakgo._player_specs import MOVE_TIMEOUT, Spec
 from alakgo._players import entrant
+from alakgo._ray import jobs_on
 from alakgo._records import as_go
 from alakgo._report import Report
 from mcts.errors import InputError, check_number, check_whole
@@ -33,8 +34,8 @@ def generate(
     games: int,
     output: PathLike,
     *,
-    player: str = "random",
-    opponent: str | None = None,
+    player: str | Spec = "random",
+    opponent: str | Spec | None = None,
     seed: int = 0,
     jobs: int | None = None,
     openings: int | None = None,
@@ -43,6 +44,7 @@ def generate(
     export: PathLike | Sequence[PathLike] = (),
     overwrite: bool = False,
     move_timeout: float = MOVE_TIMEOUT,
+    ray: str | None = None,
     **rules: Any,
 ) -> Dataset:
     """Play `games` games into a dataset at `output`. The same call resumes an unfinished one."""
@@ -58,8 +60,9 @@ def generate(
     entrants = [
         entrant(chosen, spec, move_timeout) for spec in (player, opponent) if spec is not None
     ]
-    jobs = job_count(jobs, max(each.threads for each in entrants))
-    generator.generate(chosen, entrants, plan, folder, jobs, overwrite)
+    threads = max(each.threads for each in entrants)
+    with jobs_on(ray, job_count(jobs, threads), threads) as workers:
+        generator.generate(chosen, entrants, plan, folder, workers, overwrite)
     dataset = open_dataset(folder)
     for file in files:
         _export(dataset, file)

@@ -6,7 +6,7 @@ from typing import Any
 
 from alakgo._api.arguments import check_seed
 from alakgo._games import make_game
-from alakgo._player_specs import MAX_SECONDS, parse
+from alakgo._player_specs import MAX_SECONDS, Spec, parse
 from alakgo._players import entrant
 from alakgo._report import Report
 from alakgo._search_options import with_room_to_analyse
@@ -24,11 +24,17 @@ class Engine:
     """A searching player and a position. Its tree is kept from call to call, and over moves."""
 
     def __init__(
-        self, game: str, player: str = "mcts", position: str = "", *, seed: int = 0, **rules: Any
+        self,
+        game: str,
+        player: str | Spec = "mcts",
+        position: str = "",
+        *,
+        seed: int = 0,
+        **rules: Any,
     ) -> None:
         chosen, spec = make_game(game, **rules), parse(player)
         if not spec.searches:
-            raise InputError(f"'{player}' does not search; give mcts or az")
+            raise InputError(f"'{spec.text}' does not search; give mcts or az")
         searcher = entrant(chosen, with_room_to_analyse(chosen, spec)).build()
         assert isinstance(searcher, SearchPlayer)
         searcher.warm_up(chosen)

@@ -10,6 +10,7 @@ from alak.game import Alak
 from alak.solver import Solver
 from alakgo._api.arguments import check_seed
 from alakgo._games import make_game
+from alakgo._player_specs import Spec
 from alakgo._players import entrant
 from alakgo._report import Report
 from mcts.errors import InputError, check_whole
@@ -84,7 +85,7 @@ def grade_entrant(alak: Alak, player: Entrant, positions: int, seed: int, jobs: 
 
 def grade(
     game: str,
-    player: str,
+    player: str | Spec,
     *,
     positions: int = 1000,
     seed: int = 0,

@@ -22,7 +22,7 @@ from go.sgf.replay import checked_steps
 from go.sgf.sources import Problem, files_under, read_games
 from mcts.errors import InputError, check_choice
 from training import tables
-from training.dataset import DATASET, Dataset, DatasetWriter
+from training.dataset import DATASET, Dataset, DatasetWriter, encode
 from training.jobs import job_count, ordered_map
 from training.progress import progress
 from training.referee import GameLog
@@ -177,7 +177,7 @@ def import_sgf(
             writer = DatasetWriter(folder)
             numbered = enumerate(itertools.chain([first], batches))
             for _ in ordered_map(
-                lambda each: writer.write(each[0], _shard(each[1])), numbered, jobs, ahead=1
+                lambda each: writer.write(each[0], encode(_shard(each[1]))), numbered, jobs, ahead=1
             ):
                 pass
         writer.finish(

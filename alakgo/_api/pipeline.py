@@ -1,8 +1,9 @@
 """`pipeline`: the main job."""
 
 import time
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +13,27 @@ from alakgo._api.arguments import PathLike, path_of
 from alakgo._api.datasets import generate
 from alakgo._api.exact import grade
 from alakgo._api.models import train
+from alakgo._api.own import player
 from alakgo._games import as_learned, flag, make_game
+from alakgo._pages import write_page
+from alakgo._player_specs import Spec, parse
+from alakgo._players import entrant
 from alakgo._report import Report
 from mcts.errors import InputError, check_choice, check_whole
 from mcts.game import Game
-from training.folders import Format
+from training.dataset import Dataset
+from training.folders import PAGE, Format, OtherSettings
 from training.jobs import job_count
+from training.model import Model
 from training.progress import log
+from training.tournament import Tournament
 
 PIPELINE = Format(
     "pipeline",
     "pipeline.json",
     version=1,
     keys=("report",),
-    owned=("random", "kills", "search", "prior", "kills-table", "prior-table", "matches"),
+    owned=("random", "kills", "search", "prior", "kills-table", "prior-table", "matches", PAGE),
 )
 
 
@@ -65,18 +73,18 @@ def _matches(game: Game, scale: _Scale, folder: Path) -> Iterator[tuple[str, str
     """A player, its opponent, and the arena's options."""
     kills, prior = f"model={folder / 'kills'}", f"model={folder / 'prior'}"
     games, sims = scale.match_games, scale.sims
-    for player in [*["greedy", f"g2g:{kills}"] * game.has_kills, f"policy:{prior}"]:
-        yield player, "random", {"games": 10 * games}
+    for learner in [*["greedy", f"g2g:{kills}"] * game.has_kills, f"policy:{prior}"]:
+        yield learner, "random", {"games": 10 * games}
     yield "mcts", "random", {"games": games, "sims": sims}
     yield f"az:{prior}", "mcts", {"games": games, "sims": max(sims // 10, 1)}
     if game.features():
         kills, prior = f"{kills}-table", f"{prior}-table"
     elif game.moves_are_cells or not game.key_is_complete:
         games, sims = max(games // _SLOW_GAMES, 2), max(sims // _SLOW_SIMULATIONS, 1)
-    for player in [f"mcts:playout=g2g,{kills}"] * game.has_kills + [f"mcts:playout=prior,{prior}"]:
-        yield player, "random", {"games": games, "sims": sims}
-        yield player, "mcts", {"games": games, "sims": sims}
-        yield player, "mcts", {"games": games, "time": scale.seconds}
+    for learner in [f"mcts:playout=g2g,{kills}"] * game.has_kills + [f"mcts:playout=prior,{prior}"]:
+        yield learner, "random", {"games": games, "sims": sims}
+        yield learner, "mcts", {"games": games, "sims": sims}
+        yield learner, "mcts", {"games": games, "time": scale.seconds}
 
 
 def _short(player: str) -> str:
@@ -90,35 +98,89 @@ def _budget(options: dict[str, Any]) -> str:
     return f"{options['sims']} sims" if "sims" in options else ""
 
 
-def _learn(
-    game: Game, scale: _Scale, folder: Path, backend: str, seed: int, playing: dict[str, Any]
-) -> dict[str, Any]:
-    fitting: dict[str, Any] = {"epochs": scale.epochs, "max_rows": scale.max_rows, "seed": seed}
+@dataclass
+class _Stages:
+    """Runs each stage in a folder of its own, and notes the command that would do the same.
+
+    A stage's job names the digests of its inputs, so a change redoes all that follows from it.
+    """
+
+    game: str
+    folder: Path
+    jobs: int
+    playing: dict[str, Any]  # the seed and the rules
+    commands: list[str] = field(default_factory=list)
+
+    def _run(self, stage: Callable[..., Any], place: Path, words: list[str], **options: Any) -> Any:
+        self.commands.append(arguments.command_line(*words, "-o", str(place), **options))
+        try:
+            return stage(output=place, **options)
+        except OtherSettings:
+            log.info(f"'{place}' was made with other settings, so it is made again.")
+            return stage(output=place, **options, overwrite=True)
+
+    def generate(self, name: str, **options: Any) -> Dataset:
+        stage, words = partial(generate, self.game, jobs=self.jobs), ["generate", self.game]
+        return self._run(stage, self.folder / name, words, **options, **self.playing)
+
+    def train(self, name: str, task: str, data: Dataset, **options: Any) -> Model:
+        stage, words = partial(train, task, data), ["train", task, str(data.path)]
+        return self._run(stage, self.folder / name, words, **options, seed=self.playing["seed"])
+
+    def arena(self, number: int, *players: str, **options: Any) -> Tournament:
+        named = [player(each, name=_short(each)) for each in players]  # the same under any path
+        stage = partial(arena, self.game, *named, jobs=self.jobs)
+        place, words = self.folder / "matches" / f"{number:02d}", ["arena", self.game, *players]
+        return self._run(stage, place, words, **options, **self.playing)
+
+
+def _learn(game: Game, scale: _Scale, stages: _Stages, backend: str) -> dict[str, Any]:
+    fitting: dict[str, Any] = {"epochs": scale.epochs, "max_rows": scale.max_rows}
     log.info(f"Playing {scale.games:,} random games.")
-    made: dict[str, Any] = {
-        "random": generate(game.name, scale.games, folder / "random", **playing)
-    }
+    made: dict[str, Any] = {"random": stages.generate("random", games=scale.games)}
     if game.has_kills:
         log.info("Training the kill classifier.")
-        made["kills"] = train("kills", made["random"], folder / "kills", backend=backend, **fitting)
+        made["kills"] = stages.train("kills", "kills", made["random"], backend=backend, **fitting)
     log.info(f"Playing {scale.search_games:,} search games.")
-    teaching = {
-        "player": scale.teacher,
-        "openings": min(scale.openings, game.max_plies // 4),
-        **playing,
-    }
-    made["search"] = generate(game.name, scale.search_games, folder / "search", **teaching)
+    teaching = {"player": scale.teacher, "openings": min(scale.openings, game.max_plies // 4)}
+    made["search"] = stages.generate("search", games=scale.search_games, **teaching)
     log.info("Training the prior.")
-    made["prior"] = train("prior", made["search"], folder / "prior", **fitting)
+    made["prior"] = stages.train("prior", "prior", made["search"], **fitting)
     if game.features():
         log.info("Distilling both into playout tables.")
         fitting["max_rows"] = _TABLE_ROWS
         for name, games in (("kills", "random"), ("prior", "search")):
-            table = f"{name}-table"
-            made[table] = train(
-                "playout", made[games], folder / table, teacher=made[name], **fitting
-            )
+            table, teacher = f"{name}-table", made[name].path
+            made[table] = stages.train(table, "playout", made[games], teacher=teacher, **fitting)
     return {name: stage.summary() for name, stage in made.items()}
+
+
+def _pit(game: Game, scale: _Scale, stages: _Stages) -> tuple[list[dict[str, Any]], list[Spec]]:
+    """The matches, and each of their players on its first budget."""
+    matches = []
+    specs: dict[str, Spec] = {}
+    for number, (one, other, options) in enumerate(_matches(game, scale, stages.folder)):
+        log.info(f"Pitting {_short(one)} against {other}. {_budget(options)}".strip())
+        (pair,) = stages.arena(number, one, other, **options).pairs
+        matches.append({**pair, "budget": _budget(options)})
+        specs.setdefault(one, parse(one).with_budget(options.get("sims"), None))
+    return matches, list(specs.values())
+
+
+def _grade(
+    game: Game, specs: list[Spec], positions: int, stages: _Stages, known: list[dict[str, Any]]
+) -> list[dict[str, Any]]:
+    """Those of `known` whose settings still hold are not measured again."""
+    log.info("Grading against the exact solver.")
+    grades, options = [], {"positions": positions, **stages.playing}
+    for spec in specs:
+        named = player(spec.text, name=spec.text.replace(f"model={stages.folder}/", "model="))
+        stages.commands.append(arguments.command_line("grade", game.name, spec.text, **options))
+        settings = [entrant(game, named).identity, positions, stages.playing["seed"]]
+        marks = next((each for each in known if each.get("settings") == settings), None)
+        marks = marks or grade(game.name, named, jobs=stages.jobs, **options)
+        grades.append({**marks, "settings": settings})
+    return grades
 
 
 def pipeline(
@@ -136,7 +198,10 @@ def pipeline(
     overwrite: bool = False,
     **rules: Any,
 ) -> Report:
-    """Generate games, train both models, and pit them. The same call resumes."""
+    """Generate games, train both models, pit them, and write `report.html`.
+
+    A second call keeps the stages that are finished, and redoes those whose settings differ.
+    """
     chosen, folder, began = make_game(game, **rules), path_of(output), time.perf_counter()
     learned = as_learned(chosen)
     if "," in str(folder):
@@ -152,28 +217,24 @@ def pipeline(
     }
     scale = replace(_SCALES.get(game, _Scale()), **changes)
     check_choice("backend", backend, ("keras", "sklearn"))
-    playing = {"seed": arguments.check_seed(seed), "jobs": job_count(jobs), **rules}
+    stages = _Stages(game, folder, job_count(jobs), {"seed": arguments.check_seed(seed), **rules})
+    options = {**changes, "backend": backend, **stages.playing}
+    whole = arguments.command_line("pipeline", game, "-o", str(folder), **options)
+    stages.commands += [whole, "# which is, stage by stage:"]
     job = {"game": game, "rules": chosen.rules, **asdict(scale), "backend": backend, "seed": seed}
-    with PIPELINE.claim(folder, job, overwrite) as is_done:
-        if is_done:
-            return Report(PIPELINE.read(folder)["report"], path=str(folder))
-        stages = _learn(chosen, scale, folder, backend, seed, playing)
-        matches = []
-        graded: dict[str, str] = {}
-        for number, (player, opponent, options) in enumerate(_matches(learned, scale, folder)):
-            log.info(f"Pitting {_short(player)} against {opponent}. {_budget(options)}".strip())
-            place = folder / "matches" / f"{number:02d}"
-            (pair,) = arena(game, player, opponent, output=place, **options, **playing).pairs
-            matches.append({**pair, "a": _short(player), "b": opponent, "budget": _budget(options)})
-            graded.setdefault(player, pair["a"])
-        grades = []
-        if game == "alak":
-            log.info("Grading against the exact solver.")
-            for name in graded.values():
-                marks = grade(game, name, positions=10 * scale.match_games, **playing)
-                grades.append({**marks, "player": name.replace(f"model={folder}/", "model=")})
+    before = PIPELINE.read(folder, complete=False) if PIPELINE.is_at(folder) else {}
+    # Another game or other rules would share no stage, and so are more likely a slip.
+    claimed = {**(before.get("job") or job), "game": game, "rules": chosen.rules}
+    with PIPELINE.claim(folder, claimed, overwrite):
+        last = {} if overwrite else before.get("report", {})
+        PIPELINE.write(folder, job, complete=False, report=last)
+        (folder / PAGE).unlink(missing_ok=True)
         report = Report(kind="pipeline", path=str(folder), game=game, rules=chosen.rules)
-        report.update(stages=stages, matches=matches, grades=grades)
-        report["seconds"] = round(time.perf_counter() - began, 1)
+        report["stages"] = _learn(chosen, scale, stages, backend)
+        report["matches"], specs = _pit(learned, scale, stages)
+        grading = specs, 10 * scale.match_games, stages, last.get("grades", [])
+        report["grades"] = _grade(chosen, *grading) if game == "alak" else []
+        report.update(commands=stages.commands, seconds=round(time.perf_counter() - began, 1))
+        write_page(report, folder / PAGE)
         PIPELINE.write(folder, job, complete=True, report=report)
     return report

@@ -17,6 +17,7 @@ from mcts.errors import InputError, check_whole
 from mcts.files import write_bytes
 from mcts.game import Game
 from mcts.randomness import MAX_SEED, new_stream
+from training.played_game import verdict
 from training.referee import GameLog
 
 _MOST_ASKED_PLAYOUTS = 100_000
@@ -63,8 +64,8 @@ def _saver(game: Game, comments: bool, own: list[Path]) -> Callable[[GameLog, st
 def play(
     game: str,
     *,
-    first: str = "human",
-    second: str = "mcts",
+    first: str | Spec = "human",
+    second: str | Spec = "mcts",
     playouts: int | None = None,
     verbose: bool = False,
     resume: PathLike | None = None,
@@ -103,7 +104,7 @@ def play(
             for spec in specs
         ]
         names, saver = (
-            (specs[0].text, specs[1].text),
+            (specs[0].label, specs[1].label),
             _saver(state.game, comments, [file] if file else []),
         )
         terminal = TerminalGame(state, players, names, stream, verbose, saver, file)
@@ -115,5 +116,5 @@ def play(
         result=log.result,
         margin=log.margin,
         ending=log.ending,
-        verdict=terminal.verdict(log),
+        verdict=verdict(state.game, log),
     )

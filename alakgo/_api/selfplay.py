@@ -1,6 +1,7 @@
 """`selfplay`."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,14 @@ from alakgo._api.arguments import PathLike, as_list, command_line, path_of
 from alakgo._config import read_config
 from alakgo._exams import USUAL_OPPONENTS, Exam
 from alakgo._games import as_learned, make_game, rule_names
+from alakgo._pages import write_page
+from alakgo._player_specs import Spec
 from alakgo._players import entrant
+from alakgo._ray import LOCAL, jobs_on
 from mcts.errors import InputError, check_choice, check_number, check_whole
 from mcts.game import Game
 from training.fitting import threads
+from training.folders import PAGE
 from training.jobs import job_count
 from training.model import Model
 from training.progress import log
@@ -34,6 +39,7 @@ _FREE = {
     "disk": 1000,
     "opponents": USUAL_OPPONENTS,
     "exam_games": 20,
+    "ray": None,
 }
 
 
@@ -62,13 +68,13 @@ def _settings(
 
 
 def _exam(game: Game, options: Mapping[str, Any]) -> Exam | None:
-    opponents = [entrant(game, str(player)) for player in as_list(options["opponents"])]
+    opponents = [entrant(game, player) for player in as_list(options["opponents"])]
     games = check_whole("--exam-games", options["exam_games"], 0, 10**6)
     return Exam(game, opponents, games) if games else None
 
 
 def _course(
-    name: str, folder: Path, options: Mapping[str, Any], stored: Mapping[str, Any]
+    name: str, folder: Path, options: Mapping[str, Any], stored: Mapping[str, Any], stack: ExitStack
 ) -> Course:
     """`options` are those that were given, and `stored` the settings of the run that goes on."""
     rules = {rule: options[rule] for rule in options.keys() - {*SETTING_NAMES, *_FREE, "init"}}
@@ -83,13 +89,16 @@ def _course(
     settings, jobs = _settings(game, minutes, asked, initial), job_count(free["jobs"])
     encoding = (initial and initial._encoding(game)) or game.selfplay_encoding()
     settings.check_memory(game, encoding, jobs)
-    runtimes = AUTO, FLOAT32, *[INT8] * (architecture_for(game) != DENSE), KERAS
+    ray = None if free["ray"] is None else str(free["ray"])
+    runtimes = AUTO, FLOAT32, *[INT8] * (architecture_for(game) != DENSE), *[KERAS] * (not ray)
+    trainers = max(jobs // 2, 1) if ray in (None, LOCAL) else jobs
     shown = {**options, "init": initial and path_of(options["init"]).name}
     shown["opponent"] = shown.pop("opponents", None)
     return Course(
         *(game, settings, encoding, initial, folder),
         budget=60 * minutes,
-        jobs=jobs,
+        training_threads=trainers,
+        players=stack.enter_context(jobs_on(ray, jobs - trainers)),
         runtime=check_choice("runtime", free["runtime"], runtimes),
         disk_bytes=check_number("--disk", free["disk"], 0.01, 10**9) * 10**6,
         examiner=_exam(game, free),
@@ -116,11 +125,12 @@ def selfplay(
     parallel_games: int | None = None,
     runtime: str | None = None,
     disk: float | None = None,
-    opponents: Sequence[str] | None = None,
+    opponents: Sequence[str | Spec] | None = None,
     exam_games: int | None = None,
     seed: int | None = None,
     jobs: int | None = None,
     overwrite: bool = False,
+    ray: str | None = None,
     **rules: Any,
 ) -> Run:
     """Learn a game from its rules alone, until the run at `output` is `minutes` (15) old.
@@ -136,10 +146,12 @@ def selfplay(
         names = *SETTING_NAMES, *_FREE, "init", *rule_names(game)
         options = read_config(path_of(config), names) | options
     goes_on = RUN.is_at(folder) and not overwrite
-    course = _course(game, folder, options, RUN.read(folder, False)["job"] if goes_on else {})
-    if isinstance(course.examiner, Exam):
-        course.examiner.warm_up()
-    with RUN.claim(folder, course.job, overwrite):
+    stored = RUN.read(folder, complete=False)["job"] if goes_on else {}
+    with ExitStack() as stack:
+        course = _course(game, folder, options, stored, stack)
+        if isinstance(course.examiner, Exam):
+            course.examiner.warm_up()
+        stack.enter_context(RUN.claim(folder, course.job, overwrite))
         label = RUN.read(folder, complete=False)
         if label.get("counts", {}).get("seconds", 0) >= course.budget and label["is_concluded"]:
             log.info(f"'{folder}' has had its time; give more --minutes to go on.")
@@ -147,4 +159,6 @@ def selfplay(
             with threads.limited_to(course.training_threads):
                 from training.selfplay.loop import Loop  # late, since it takes TensorFlow's seconds
             Loop(course).run()
-    return Run(folder, make_game)
+        run = Run(folder, make_game)
+        write_page(run, folder / PAGE)
+    return run

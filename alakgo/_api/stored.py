@@ -32,7 +32,7 @@ def load(path: PathLike) -> Dataset | Model | Run | Tournament | Report:
     if RUN.is_at(folder):
         return Run(folder, make_game)
     if TOURNAMENT.is_at(folder):
-        return Tournament._open(folder)
+        return Tournament._open(folder, make_game)
     if PIPELINE.is_at(folder):
         return Report(PIPELINE.read(folder)["report"], path=str(folder))
     if not folder.exists():
@@ -49,8 +49,7 @@ def _checked_summary(folder: Path) -> dict[str, Any]:
         for _ in item._contents():
             pass
     elif isinstance(item, Model):
-        for name in item.card["files"]:
-            item._read(name)
+        item._verify()
     elif isinstance(item, Run):
         _checked_summary(item.model.path)
     return item.summary()

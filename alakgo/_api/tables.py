@@ -13,7 +13,7 @@ from mcts.errors import InputError, check_whole
 from mcts.game import Game
 from training import distilling, generator
 from training.dataset import Dataset
-from training.jobs import job_count
+from training.jobs import Threads, job_count
 from training.model import MODEL, Model, features_of
 from training.progress import log
 from training.recipe import table_recipe
@@ -28,7 +28,7 @@ def _own_games(game: Game, teacher: Model, rows: int, seed: int, folder: Path) -
     plan = generator.Plan(max(rows // game.typical_plies, 10), seed)
     log.info(f"The teacher plays {plan.games:,} games.")
     player = entrant(game, with_model(_OWN_PLAYERS[teacher.card["task"]], teacher.path))
-    generator.generate(game, [player], plan, folder, job_count(None), overwrite=False)
+    generator.generate(game, [player], plan, folder, Threads(job_count(None)), overwrite=False)
     return open_dataset(folder)
 
 

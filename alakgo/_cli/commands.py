@@ -13,7 +13,6 @@ from mcts.errors import InputError
 app = typer.Typer(
     rich_markup_mode=None,  # plain help starts in a fraction of the time
     pretty_exceptions_enable=False,
-    add_completion=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
@@ -62,8 +61,12 @@ def generate(
     game: shared.Game,
     output: shared.Output,
     games: Annotated[int, Option("-n", "--games", help="Games to play.")] = 1000,
-    player: Annotated[str, Option(help="Who plays; see the players command.")] = "random",
-    opponent: Annotated[str | None, Option(help="Another player; colours alternate.")] = None,
+    player: Annotated[
+        str, Option(help="Who plays; see the players command.", autocompletion=shared.players)
+    ] = "random",
+    opponent: Annotated[
+        str | None, Option(help="Another player; colours alternate.", autocompletion=shared.players)
+    ] = None,
     openings: shared.Openings = None,
     decisive_only: Annotated[
         bool, Option("--decisive-only", help="Leave out drawn games.")
@@ -74,6 +77,7 @@ def generate(
     jobs: shared.Jobs = None,
     overwrite: shared.Overwrite = False,
     move_timeout: shared.MoveTimeout = 60.0,
+    ray: shared.Ray = None,
     **rules: Any,
 ) -> Any:
     """Play games into a Parquet dataset."""
@@ -127,7 +131,7 @@ def _widths(text: str | None) -> list[int] | None:
 @app.command()
 @reporting
 def train(
-    task: Annotated[str, Argument(help="kills, prior or playout.")],
+    task: Annotated[str, Argument(help="kills, prior or playout.", autocompletion=shared.tasks)],
     data: Annotated[list[str], Argument(help="Datasets or runs; for playout, or a network.")],
     output: shared.Output,
     backend: Annotated[str | None, Option(help="keras (default) or sklearn.")] = None,
@@ -194,6 +198,7 @@ def selfplay(
     seed: Annotated[int | None, Option(help="For the first weights and the games; 0.")] = None,
     jobs: shared.Jobs = None,
     overwrite: shared.Overwrite = False,
+    ray: shared.Ray = None,
     **rules: Any,
 ) -> Any:
     """Learn a game from zero. The same command resumes."""
@@ -204,7 +209,10 @@ def selfplay(
 @reporting
 def arena(
     game: shared.Game,
-    players: Annotated[list[str], Argument(help="Two or more; see the players command.")],
+    players: Annotated[
+        list[str],
+        Argument(help="Two or more; see the players command.", autocompletion=shared.players),
+    ],
     games: Annotated[int, Option("-n", "--games", help="Games for each two players.")] = 100,
     sims: Annotated[int | None, Option(help="Equal simulations a move.")] = None,
     time: Annotated[float | None, Option(help="Equal seconds a move.")] = None,
@@ -221,6 +229,7 @@ def arena(
     jobs: shared.Jobs = None,
     comments: shared.Comments = False,
     move_timeout: shared.MoveTimeout = 60.0,
+    ray: shared.Ray = None,
     **rules: Any,
 ) -> Any:
     """Play a match or a round robin."""
@@ -231,8 +240,10 @@ def arena(
 @reporting
 def play(
     game: shared.Game,
-    first: Annotated[str, Option(help="Who moves first.")] = "human",
-    second: Annotated[str, Option(help="Who moves second.")] = "mcts",
+    first: Annotated[str, Option(help="Who moves first.", autocompletion=shared.players)] = "human",
+    second: Annotated[
+        str, Option(help="Who moves second.", autocompletion=shared.players)
+    ] = "mcts",
     playouts: Annotated[int | None, Option("-p", "--playouts", help="Simulations a move.")] = None,
     verbose: Annotated[
         bool, Option("-v", "--verbose", help="Show a kill before and after the removal.")
@@ -256,7 +267,7 @@ def analyze(
     positions: Annotated[
         list[str] | None, Argument(help="Alak boards, SGF files, or moves separated by commas.")
     ] = None,
-    player: Annotated[str, Option(help="Whose opinion.")] = "mcts",
+    player: Annotated[str, Option(help="Whose opinion.", autocompletion=shared.players)] = "mcts",
     to_move: shared.ToMove = None,
     seed: shared.Seed = 0,
     move: Annotated[int | None, Option(help="Stop after this many moves of the game.")] = None,
@@ -291,7 +302,9 @@ def solve(
 @reporting
 def grade(
     game: Annotated[str, Argument(help="alak.")],
-    player: Annotated[str, Argument(help="See the players command.")],
+    player: Annotated[
+        str, Argument(help="See the players command.", autocompletion=shared.players)
+    ],
     positions: Annotated[int, Option("-n", "--positions", help="Positions to try.")] = 1000,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
@@ -304,7 +317,10 @@ def grade(
 @app.command()
 @with_rules
 def gtp(
-    player: Annotated[str | None, Option(help="By default mcts, at 10,000 simulations.")] = None,
+    player: Annotated[
+        str | None,
+        Option(help="By default mcts, at 10,000 simulations.", autocompletion=shared.players),
+    ] = None,
     resign: Annotated[float, Option(help="The win rate to resign under; 0 plays on.")] = 0.03,
     seed: Annotated[int | None, Option(help="By default each game differs.")] = None,
     move_timeout: shared.MoveTimeout = 60.0,
@@ -319,6 +335,38 @@ def gtp(
 def check(game: shared.Game, seed: shared.Seed = 0, **rules: Any) -> Any:
     """Hold a game of your own to the contract."""
     return alakgo.check(**passed(locals()))
+
+
+@app.command()
+@reporting
+def report(
+    path: Annotated[str, Argument(help="A pipeline, run, tournament, model or dataset.")],
+    output: Annotated[
+        str | None, Option("-o", "--output", help="The file; by default report.html in the folder.")
+    ] = None,
+    overwrite: shared.Overwrite = False,
+) -> Any:
+    """Write a result as one HTML page."""
+    return alakgo.report(**passed(locals()))
+
+
+@app.command()
+@reporting
+def notebooks(
+    options: Annotated[list[str] | None, Argument(help="For JupyterLab, after --.")] = None,
+    folder: Annotated[str, Option("-o", "--output", help="Where they go.")] = "notebooks",
+    copy_only: Annotated[bool, Option("--copy-only", help="Do not start JupyterLab.")] = False,
+) -> Any:
+    """Open the teaching notebooks in JupyterLab."""
+    options = options or []
+    return alakgo.notebooks(**passed(locals()))
+
+
+@app.command()
+@reporting
+def doctor() -> Any:
+    """Check this installation: versions, cache, GPU and engines."""
+    return alakgo.doctor()
 
 
 @app.command()

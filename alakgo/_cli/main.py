@@ -1,7 +1,6 @@
-"""The entry point: logging, and how errors leave the program."""
+"""The entry point: how errors leave the program."""
 
 import io
-import logging
 import os
 import sys
 from typing import NoReturn
@@ -13,12 +12,6 @@ from alakgo._text.tables import printable
 from mcts.errors import InputError
 
 BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
-
-
-class _ToStderr(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + printable(record.getMessage()), file=sys.stderr)
 
 
 def _fail(message: object) -> int:
@@ -39,9 +32,6 @@ def _usage_message(error: typer.TyperException, arguments: list[str]) -> str:
 
 def run(arguments: list[str]) -> int:
     """Carry out a command line, and return its exit status."""
-    log = logging.getLogger("alakgo")
-    log.handlers, log.propagate = [_ToStderr()], False
-    log.setLevel(logging.INFO)
     try:
         status = commands.app(arguments or ["--help"], "alakgo", standalone_mode=False)
         sys.stdout.flush()

@@ -5,15 +5,35 @@ import functools
 import inspect
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import alakgo
 from alakgo._text import render
 
-_GAMES = "alak, go, tictactoe, connect4, ultimate, amazons, phantom, openspiel:NAME"
-Game = Annotated[str, Argument(help=f"{_GAMES}, or module:name for your own.")]
+_GAMES = "alak", "go", "tictactoe", "connect4", "ultimate", "amazons", "phantom"
+
+
+def _starting(incomplete: str, words: Iterable[str]) -> list[str]:
+    return [word for word in words if word.startswith(incomplete)]
+
+
+def games(incomplete: str) -> list[str]:
+    return _starting(incomplete, _GAMES)
+
+
+def tasks(incomplete: str) -> list[str]:
+    return _starting(incomplete, ("kills", "prior", "playout"))
+
+
+def players(incomplete: str) -> list[str]:
+    return _starting(incomplete, (each["name"] for each in alakgo.players()["players"]))
+
+
+_GAMES_HELP = f"{', '.join(_GAMES)}, openspiel:NAME, or module:name for your own."
+Game = Annotated[str, Argument(help=_GAMES_HELP, autocompletion=games)]
 Output = Annotated[str, Option("-o", "--output", help="The folder to write.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Jobs = Annotated[int | None, Option("-j", "--jobs", help="Threads; by default one a core.")]
@@ -30,6 +50,9 @@ Layers = Annotated[
 BatchSize = Annotated[int | None, Option(help="Rows in a step.")]
 MoveTimeout = Annotated[float, Option(help="Seconds for each reply of an outside engine.")]
 Comments = Annotated[bool, Option("--comments", help="Put the search's thoughts into the SGF.")]
+Ray = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Play on a Ray cluster: HOST:PORT, auto or local.")
+]
 ToMove = Annotated[str | None, Option(help="Who moves on an Alak board: x (default) or o.")]
 
 _JSON = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]

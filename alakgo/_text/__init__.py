@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from alakgo._text import learning, listings, matches, positions, stored
-from alakgo._text.tables import Summary, interval, table
+from alakgo._text.tables import Summary
 
 
 def _info(summary: Summary) -> str:
@@ -13,26 +13,14 @@ def _info(summary: Summary) -> str:
 
 def _model(summary: Summary) -> str:
     text = learning.model(summary) if "selfplay" in summary else stored.model(summary)
-    return f"{text}\n\n{learning.results(summary)}" if "results" in summary else text
+    results = summary.get("results")  # of a shipped model
+    return f"{text}\n\n{matches.pairs_table(results)}" if results else text
 
 
 def _pipeline(summary: Summary) -> str:
-    rows = (
-        [
-            match["a"],
-            match["b"],
-            match["budget"],
-            matches.tally(match),
-            f"{match['score']:.1%}",
-            interval(match["interval"]),
-            match["distinct_games"],
-        ]
-        for match in summary["matches"]
-    )
-    header = ["player", "opponent", "budget", "W-D-L", "score", "95%", "distinct"]
-    parts = [*map(render, summary["stages"].values()), table(header, rows, 3)]
+    parts = [*map(render, summary["stages"].values()), str(matches.pairs_table(summary["matches"]))]
     parts += ["\n".join(map(matches.grade, summary["grades"]))] if summary["grades"] else []
-    return "\n\n".join([*parts, f"Everything is in {summary['path']}."])
+    return "\n\n".join([*parts, f"Everything is in {summary['path']}; open its report.html."])
 
 
 _LAYOUTS: dict[str, Callable[[Summary], str]] = {
@@ -48,6 +36,8 @@ _LAYOUTS: dict[str, Callable[[Summary], str]] = {
     "solution": positions.solution,
     "players": listings.players,
     "bench": listings.bench,
+    "doctor": listings.doctor,
+    "notebooks": lambda summary: f"The notebooks are in {summary['path']}.",
     "check": listings.check,
     "pipeline": _pipeline,
     "info": _info,

@@ -2,57 +2,54 @@
 
 import math
 
-from alakgo._text.matches import tally
-from alakgo._text.stored import game_with_rules, int8_line
-from alakgo._text.tables import Summary, interval, number, table
+from alakgo._text.stored import game_with_rules, int8_facts
+from alakgo._text.tables import Summary, Table, listed, number
 
 _MOST_ROWS = 12
 
 
-def _amounts(summary: Summary) -> str:
+def amounts(summary: Summary) -> str:
     return (
         f"{summary['core_hours']:.2f} core-hours, {summary['games']:,} games, "
         f"{summary['positions']:,} searched positions, {summary['samples']:,} samples"
     )
 
 
-def run(summary: Summary) -> str:
-    log = [row for row in summary["log"] if "exam_games" in row] or summary["log"]
-    shown = log[:: -math.ceil(len(log) / _MOST_ROWS)][
-        ::-1
-    ]  # evenly thinned, and ending in the last
+def log_table(run: Summary) -> Table:
+    """Evenly thinned, and ending in the last row."""
+    log = [row for row in run["log"] if "exam_games" in row] or run["log"]
+    shown = reversed(log[:: -math.ceil(len(log) / _MOST_ROWS)])
     forms = {"minutes": ".1f", "games": ",", "policy_loss": ".3f", "value_loss": ".3f"}
     forms |= {name: ".1%" for name in log[-1] if name.startswith(("vs ", "grade"))}
-    rows = ([number(row.get(name), form) for name, form in forms.items()] for row in shown)
-    lines = [
-        f"Run {summary['path']}: {summary['minutes']:.1f} minutes of {game_with_rules(summary)}",
-        f"  {_amounts(summary)}",
-        "",
-        table([name.replace("_loss", " loss") for name in forms], rows, 0),
-        "",
-    ]
-    if games := log[-1].get("exam_games"):
-        lines.append(f"Scores are the bare policy's, over {games} games or more: a rough guide.")
-    return "\n".join([*lines, f"Its player is az:model={summary['path']}"])
+    rows = [[number(row.get(name), form) for name, form in forms.items()] for row in shown]
+    return Table([name.replace("_loss", " loss") for name in forms], rows, 0)
+
+
+def exam_note(run: Summary) -> str:
+    games = [row["exam_games"] for row in run["log"] if "exam_games" in row]
+    if not games:
+        return ""
+    return f"Scores are the bare policy's, over {min(games)} games or more: a rough guide."
+
+
+def run(summary: Summary) -> str:
+    title = f"Run {summary['path']}: {summary['minutes']:.1f} minutes of {game_with_rules(summary)}"
+    notes = exam_note(summary), f"Its player is az:model={summary['path']}"
+    return "\n".join(
+        [title, f"  {amounts(summary)}", "", str(log_table(summary)), "", *filter(None, notes)]
+    )
+
+
+def model_facts(summary: Summary) -> dict[str, str]:
+    behind, sizes = summary["selfplay"], ", for any board size" * summary["any_size"]
+    return {
+        "network": f"{summary['architecture']} {summary['layers']}{sizes}",
+        "trained": f"{amounts(behind)}, on {behind['processor']}",
+        "command": " && ".join(behind["commands"]),
+        **int8_facts(summary),
+    }
 
 
 def model(summary: Summary) -> str:
-    behind = summary["selfplay"]
-    lines = [
-        f"Model {summary['path']}: prior for {game_with_rules(summary)}, from self-play",
-        f"  network   {summary['architecture']} {summary['layers']}"
-        + ", for any board size" * summary["any_size"],
-        f"  trained   {_amounts(behind)}, on {behind['processor']}",
-        *(f"  command   {command}" for command in behind["commands"]),
-        *(f"  int8      {line}" for line in int8_line(summary)),
-    ]
-    return "\n".join(lines)
-
-
-def results(summary: Summary) -> str:
-    """The matches that a shipped model's card records."""
-    rows = (
-        [pair["a"], pair["b"], tally(pair), f"{pair['score']:.1%}", interval(pair["interval"])]
-        for pair in summary["results"]
-    )
-    return table(["player", "opponent", "W-D-L", "score", "95%"], rows, 2)
+    title = f"Model {summary['path']}: prior for {game_with_rules(summary)}, from self-play"
+    return listed(title, model_facts(summary))

@@ -1,6 +1,6 @@
-"""The players, the laws of the contract and the benchmarks, as text."""
+"""The players, the laws of the contract, the benchmarks and the installation, as text."""
 
-from alakgo._text.tables import Summary, table
+from alakgo._text.tables import Summary, listed, table
 
 
 def players(summary: Summary) -> str:
@@ -11,7 +11,8 @@ def players(summary: Summary) -> str:
             default = option["default"]
             default = "on" if default is True else "" if default is None else default
             rows.append([f"  {option['name']}={default}", f"  {option['help']}"])
-    return table(["NAME or NAME:key=value,...", ""], rows, 2)
+    listing = table(["NAME or NAME:key=value,...", ""], rows, 2)
+    return f"{listing}\n\nAll but gtp also take name=, which is what results call them."
 
 
 def check(summary: Summary) -> str:
@@ -34,3 +35,18 @@ def bench(summary: Summary) -> str:
     )
     head = f"{summary['processor']}; threads: {summary['jobs']}; repeats: {summary['repeats']}"
     return f"{head}\n{table(['benchmark', 'mean +- deviation', 'unit', ''], rows, 4)}"
+
+
+def doctor(summary: Summary) -> str:
+    size, gpus = summary["cache_megabytes"], summary["gpus"]
+    facts = {
+        "python": f"{summary['python']} on {summary['platform']}",
+        "processor": f"{summary['processor']}, {summary['cores']} cores",
+        "GPU": "unknown" if gpus is None else ", ".join(gpus) or "none that Keras can use",
+        "cache": summary["cache"] + ("" if size is None else f" ({size:,.0f} MB)"),
+        "models": ", ".join(summary["models"] or ["none"]),
+        **{name: version or "not installed" for name, version in summary["packages"].items()},
+        **{name: path or "not found" for name, path in (summary["engines"] or {}).items()},
+    }
+    verdicts = [f"problem: {problem}" for problem in summary["problems"]] or ["No problem found."]
+    return "\n".join([listed(f"alakgo {summary['version']}", facts), "", *verdicts])

@@ -1,6 +1,8 @@
 """Matches and grades, as text."""
 
-from alakgo._text.tables import Summary, interval, number, table
+from collections.abc import Sequence
+
+from alakgo._text.tables import Summary, Table, interval, number, printable
 
 
 def tally(counts: Summary) -> str:
@@ -22,7 +24,7 @@ def _pair(pair: Summary) -> str:
     if pair["stronger"]:
         notes.append(f"the sequential test finds {pair[pair['stronger']]} stronger")
     return (
-        f"{pair['a']}  against  {pair['b']}\n"
+        f"{printable(pair['a'])}  against  {printable(pair['b'])}\n"
         f"  score {pair['score']:.1%} (95%: {interval(pair['interval'])}); won-drawn-lost "
         f"{tally(pair)}, moving first {tally(pair['as_first'])}, "
         f"second {tally(pair['as_second'])}\n"
@@ -30,22 +32,43 @@ def _pair(pair: Summary) -> str:
     )
 
 
+def pairs_table(pairs: Sequence[Summary]) -> Table:
+    """A pipeline's matches also have a budget."""
+    keys = ["a", "b", *["budget"] * ("budget" in pairs[0])]
+    rows = [
+        [
+            *(pair[key] for key in keys),
+            tally(pair),
+            f"{pair['score']:.1%}",
+            interval(pair["interval"]),
+            pair["distinct_games"],
+        ]
+        for pair in pairs
+    ]
+    header = ["player", "opponent", *keys[2:], "W-D-L", "score", "95%", "distinct"]
+    return Table(header, rows, len(keys))
+
+
+def cross_table(summary: Summary) -> Table:
+    places = range(1, len(summary["players"]) + 1)
+    rows = [
+        [
+            f"{place} {rating['player']}",
+            *(number(score, ".1%") for score in scores),
+            f"{rating['elo']:+.0f}",
+            "{:+.0f} to {:+.0f}".format(*rating["interval"]),
+        ]
+        for place, rating, scores in zip(
+            places, summary["ratings"], summary["cross_table"], strict=True
+        )
+    ]
+    return Table(["score against", *map(str, places), "Elo", "95%"], rows)
+
+
 def tournament(summary: Summary) -> str:
     parts = [_pair(pair) for pair in summary["pairs"]]
     if len(summary["players"]) > 2:
-        places = range(1, len(summary["players"]) + 1)
-        rows = (
-            [
-                f"{place} {rating['player']}",
-                *(number(score, ".1%") for score in scores),
-                f"{rating['elo']:+.0f}",
-                "{:+.0f} to {:+.0f}".format(*rating["interval"]),
-            ]
-            for place, rating, scores in zip(
-                places, summary["ratings"], summary["cross_table"], strict=True
-            )
-        )
-        parts.append(table(["score against", *map(str, places), "Elo", "95%"], rows))
+        parts.append(str(cross_table(summary)))
     return "\n\n".join(parts)
 
 

@@ -1,8 +1,8 @@
 """Datasets, models and records, as text."""
 
-from alakgo._text.tables import Summary, number, table
+from alakgo._text.tables import Summary, Table, listed, number, table
 
-_KILL_NAMES = "0", "1", "2", "3", "4", "5+"
+KILL_NAMES = "0", "1", "2", "3", "4", "5+"
 
 
 def game_with_rules(summary: Summary) -> str:
@@ -10,35 +10,42 @@ def game_with_rules(summary: Summary) -> str:
     return f"{summary['game']} ({rules})" if rules else summary["game"]
 
 
-def dataset(summary: Summary) -> str:
+def dataset_facts(summary: Summary) -> dict[str, str]:
     rows = max(summary["rows"], 1)
     results = ", ".join(f"{name} {count:,}" for name, count in summary["results"].items() if count)
     kills = (
         f"{name}: {count / rows:.2%}"
-        for name, count in zip(_KILL_NAMES, summary["kills"], strict=True)
+        for name, count in zip(KILL_NAMES, summary["kills"], strict=True)
     )
     sizes = ", ".join(
         f"{size}x{size}: {count:,} rows" for size, count in summary.get("rows_by_size", {}).items()
     )
     players = ", ".join(summary["players"])
-    lines = [
-        f"Dataset {summary['path']}: {summary['games']:,} games, {summary['rows']:,} rows",
-        f"  game     {game_with_rules(summary)}",
-        f"  players  {players}, seed {summary['seed']}" if players else "",
-        f"  left out {summary['skipped']:,} that cannot be used, {summary['filtered']:,} by filters"
+    facts = {
+        "game": game_with_rules(summary),
+        "players": f"{players}, seed {summary['seed']}" if players else "",
+        "left out": f"{summary['skipped']:,} unusable, {summary['filtered']:,} by filters"
         if "skipped" in summary
         else "",
-        f"  boards   {sizes}" if sizes else "",
-        f"  winners  {results}",
-        f"  kills    {'  '.join(kills)}",
-    ]
-    return "\n".join(filter(None, lines))
+        "boards": sizes,
+        "winners": results,
+        "kills": "  ".join(kills),
+    }
+    return {name: fact for name, fact in facts.items() if fact}
 
 
-def metrics(summary: Summary, title: str) -> str:
-    sets = {title: summary} | (
-        {"never in training": summary["unseen"]} if summary["unseen"] else {}
-    )
+def dataset(summary: Summary) -> str:
+    title = f"Dataset {summary['path']}: {summary['games']:,} games, {summary['rows']:,} rows"
+    return listed(title, dataset_facts(summary))
+
+
+def _row_sets(summary: Summary, title: str) -> dict[str, Summary]:
+    unseen = summary["unseen"]
+    return {title: summary} | ({"never in training": unseen} if unseen else {})
+
+
+def metrics_table(summary: Summary, title: str) -> Table:
+    sets = _row_sets(summary, title)
     labels = {"cross_entropy": "cross-entropy", "auc": "AUC", "accuracy": "accuracy"}
     if summary["task"] == "kills":
         labels["baseline_accuracy"] = "  of always 0 kills"
@@ -57,16 +64,20 @@ def metrics(summary: Summary, title: str) -> str:
         for key, label in labels.items()
         if key in summary
     ]
-    parts = [table(["", *sets], rows)]
-    for name, scores in sets.items() if summary["task"] == "kills" else ():
+    return Table(["", *sets], rows)
+
+
+def metrics(summary: Summary, title: str) -> str:
+    parts = [str(metrics_table(summary, title))]
+    for name, scores in _row_sets(summary, title).items() if summary["task"] == "kills" else ():
         by_class = zip(
-            _KILL_NAMES,
+            KILL_NAMES,
             scores["confusion_matrix"],
             scores["recall"],
             scores["precision"],
             strict=True,
         )
-        header = ["kills", *(f"said {kills}" for kills in _KILL_NAMES), "recall", "precision"]
+        header = ["kills", *(f"said {kills}" for kills in KILL_NAMES), "recall", "precision"]
         lines = (
             [kills, *counts, number(recall, ".4f"), number(precision, ".4f")]
             for kills, counts, recall, precision in by_class
@@ -75,28 +86,31 @@ def metrics(summary: Summary, title: str) -> str:
     return "\n\n".join(parts)
 
 
-def int8_line(summary: Summary) -> list[str]:
+def int8_facts(summary: Summary) -> dict[str, str]:
     if not (found := summary.get("int8")):
-        return []
-    return [
-        f"the same move in {found['same_move']:.1%} of {found['rows']} positions, values "
+        return {}
+    return {
+        "int8": f"the same move in {found['same_move']:.1%} of {found['rows']} positions, values "
         f"{found['value_error']:.3f} apart; {'kept' if found['kept'] else 'too far, so not kept'}"
-    ]
+    }
+
+
+def model_facts(summary: Summary) -> dict[str, str]:
+    shape = summary["layers"] or summary["encoding"]["shape"]
+    facts = {
+        "network": f"{summary['backend']}, {summary['architecture']} {shape}",
+        "trained": f"{summary['epochs']} epochs on {summary['training_rows']:,} rows",
+        "class weights": ", ".join(f"{each:.2f}" for each in summary.get("class_weights") or ()),
+        **int8_facts(summary),
+        "teacher": summary["teacher"]["name"] if summary.get("teacher") else "",
+        "command": summary["command"],
+    }
+    return {name: fact for name, fact in facts.items() if fact}
 
 
 def model(summary: Summary) -> str:
-    shape = summary["layers"] or summary["encoding"]["shape"]
-    weights = ", ".join(f"{weight:.2f}" for weight in summary.get("class_weights") or ())
-    lines = [
-        f"Model {summary['path']}: {summary['task']} for {game_with_rules(summary)}",
-        f"  network        {summary['backend']}, {summary['architecture']} {shape}",
-        f"  trained        {summary['epochs']} epochs on {summary['training_rows']:,} rows",
-        *([f"  class weights  {weights}"] if weights else []),
-        *(f"  int8           {line}" for line in int8_line(summary)),
-        *([f"  teacher        {summary['teacher']['name']}"] if summary.get("teacher") else []),
-        f"  command        {summary['command']}",
-    ]
-    return "\n".join([*lines, "", metrics(summary, "held out")])
+    title = f"Model {summary['path']}: {summary['task']} for {game_with_rules(summary)}"
+    return f"{listed(title, model_facts(summary))}\n\n{metrics(summary, 'held out')}"
 
 
 def records(summary: Summary) -> str:

@@ -14,8 +14,8 @@ with muted_stderr():
 
     keras.ops.zeros(1)  # the search for a GPU is just as talkative
 
-__all__ = ["has_gpu", "keras"]
+__all__ = ["gpus", "keras"]
 
 
-def has_gpu() -> bool:
-    return any(name.lower().startswith("gpu") for name in keras.distribution.list_devices())
+def gpus() -> list[str]:
+    return [name for name in keras.distribution.list_devices() if name.lower().startswith("gpu")]

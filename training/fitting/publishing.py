@@ -11,7 +11,7 @@ from mcts.game import Game
 from training import runtimes
 from training.dense import DenseNetwork
 from training.fitting import export
-from training.fitting.framework import has_gpu, keras
+from training.fitting.framework import gpus, keras
 from training.fitting.networks import fits_any_board
 from training.fitting.with_keras import KerasNetwork
 from training.lite import LiteNetwork
@@ -22,8 +22,9 @@ _ROWS_A_STEP = 16  # LiteRT gains little from more, and they outgrow the process
 
 
 class Publisher:
-    def __init__(self, game: Game, runtime: str) -> None:
-        self._game, self._asked = game, runtime
+    def __init__(self, game: Game, runtime: str, is_for_others: bool = False) -> None:
+        """Other machines cannot share this one's GPU."""
+        self._game, self._asked, self._is_for_others = game, runtime, is_for_others
         self._chosen = None if runtime == AUTO else runtime
         self._stencils: dict[int, export.Stencil] = {}
         self.runtime = FLOAT32  # that of the latest network
@@ -55,7 +56,7 @@ class Publisher:
     def maker(self, network: Any, planes: np.ndarray, rows: int) -> Maker:
         """`planes` are typical inputs, and the threads will ask about `rows` of them at once."""
         if self._chosen is None:
-            names = [FLOAT32, INT8, *[KERAS] * has_gpu()]
+            names = [FLOAT32, INT8, *[KERAS] * bool(gpus() and not self._is_for_others)]
             forms = {name: make() for name in names if (make := self._maker(network, name, planes))}
             self._chosen = runtimes.fastest(forms, np.resize(planes, (rows, *planes.shape[1:])))
         maker = self._maker(network, self._chosen, planes)

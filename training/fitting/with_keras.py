@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from mcts.game import Game
+from mcts.state import State
+from training import encoders
 from training.examples import Examples
 from training.fitting import export, losses, networks
 from training.fitting.framework import keras
@@ -35,6 +37,15 @@ class KerasNetwork:
 def keras_network(game: Game, model: Model) -> KerasNetwork:
     outputs = output_size(game, model.card["task"], model._encoding(game) is not None)
     return KerasNetwork(game, load(model), outputs)
+
+
+def ownership_by(model: Model, state: State) -> np.ndarray:
+    """A self-play network's guess for each cell, from +1 for the first player to -1."""
+    game, encoding = state.game, model._encoding(state.game)
+    assert encoding is not None
+    planes = encoders.planes(game, encoding, encoders.records_of([state])).astype(np.float32)
+    (outputs,) = networks.flattened(game, load(model)).predict_on_batch(planes)
+    return np.tanh(outputs[-game.cell_count :]) * (1 - 2 * state.to_move)
 
 
 def fit(

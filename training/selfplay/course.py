@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mcts.game import Encoding, Game
+from training.jobs import Jobs
 from training.model import Model
 from training.selfplay.settings import SelfPlaySettings
 
@@ -23,7 +24,8 @@ class Course:
     folder: Path
     # These may differ when a run is resumed.
     budget: float  # seconds, earlier calls' included
-    jobs: int
+    training_threads: int
+    players: Jobs
     runtime: str
     disk_bytes: float
     examiner: Examiner | None
@@ -34,10 +36,6 @@ class Course:
         initial = self.initial._fingerprint if self.initial else None
         game = {"game": self.game.name, "rules": self.game.rules}
         return {**game, **asdict(self.settings), "init": initial}
-
-    @property
-    def training_threads(self) -> int:
-        return max(self.jobs // 2, 1)
 
     @property
     def inherited(self) -> dict[str, Any]:

@@ -1,67 +1,119 @@
-"""The threads that play, and how they get the newest network."""
+"""Those who play, and how they get the newest network."""
 
+import itertools
 import queue
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from mcts import interrupts
+from mcts.background import in_background
 from mcts.evaluator import Predictor
 from mcts.game import Encoding, Game
+from training.jobs import Jobs
 from training.selfplay.actor import Actor, Played
 from training.selfplay.settings import SelfPlaySettings
 from training.selfplay.stepping import Plan
 
 NetworkMaker = Callable[[], Predictor]  # each call gives one for another thread
-_SLICE_SECONDS = 0.1
+_SHIFT_SECONDS, _REMOTE_SHIFT_SECONDS = 0.1, 1.0
+_LOTS_A_CREW = 2**32
+
+
+class Orders(NamedTuple):
+    version: int
+    make_network: NetworkMaker
+    plan: Plan
+
+
+class Shift(NamedTuple):
+    """One task: play on for a while."""
+
+    lot: int  # of the actor's games, if this is its first shift
+    seconds: float
+    orders: Orders
+
+
+class Haul(NamedTuple):
+    games: list[Played]
+    evaluations: int
+    core_seconds: float
+
+
+@dataclass
+class _Playing:
+    """Each thread that takes a shift keeps an actor, whose unfinished games wait for its next."""
+
+    game: Game
+    settings: SelfPlaySettings
+    encoding: Encoding
+    _actors: dict[int, tuple[Actor, int]] = field(default_factory=dict)  # with a network's version
+
+    def __call__(self, shift: Shift) -> Haul:
+        began, thread, orders = time.thread_time(), threading.get_ident(), shift.orders
+        actor, version = self._actors.get(thread, (None, None))
+        if actor is None:
+            actor = Actor(self.game, self.settings, self.encoding, orders.make_network(), shift.lot)
+        elif version != orders.version:
+            actor.evaluator.switch_to(orders.make_network())
+        self._actors[thread], before = (actor, orders.version), actor.evaluator.evaluations
+        games = actor.play(orders.plan, shift.seconds)
+        return Haul(games, actor.evaluator.evaluations - before, time.thread_time() - began)
 
 
 class Crew:
-    """Actor 0 is the caller's, for when it has nothing to train on; the others have threads."""
+    """The `jobs` play all the time, and the caller too when it has nothing to train on."""
 
     def __init__(
-        self, game: Game, settings: SelfPlaySettings, encoding: Encoding, threads: int, lot: int
+        self, game: Game, settings: SelfPlaySettings, encoding: Encoding, jobs: Jobs, played: int
     ) -> None:
-        """Actor i's games are of lot `lot + i`."""
-        self._hire = lambda index, network: Actor(game, settings, encoding, network, lot + index)
-        self._actors: dict[int, Actor] = {}
-        self._makers: dict[int, NetworkMaker] = {}  # of the network that each actor has
-        self._ended: queue.SimpleQueue[Played] = queue.SimpleQueue()
-        self._threads, self._stop = threads, threading.Event()
+        """`played` counts the run's earlier games, so that a resumed one repeats none."""
+        self._own, self._theirs = (_Playing(game, settings, encoding) for _ in range(2))
+        self._jobs, self._stop = jobs, threading.Event()
+        self._lots, self._versions = itertools.count((1 + played) * _LOTS_A_CREW), itertools.count()
+        self._hauls: queue.SimpleQueue[Haul] = queue.SimpleQueue()
+        self.evaluations = 0  # as of the last `take_games`
+        self.remote_games, self.remote_core_seconds = 0, 0.0
 
     def publish(self, make_network: NetworkMaker, plan: Plan) -> None:
         """Games in progress go on with the new network."""
-        self._orders = make_network, plan
+        self._orders = Orders(next(self._versions), make_network, plan)
 
-    def play(self, index: int = 0) -> None:
-        make_network, plan = self._orders
-        if index not in self._actors:
-            self._actors[index] = self._hire(index, make_network())
-        elif self._makers[index] is not make_network:
-            self._actors[index].evaluator.switch_to(make_network())
-        self._makers[index] = make_network
-        for played in self._actors[index].play(plan, _SLICE_SECONDS):
-            self._ended.put(played)
+    def play(self) -> None:
+        self._hauls.put(self._own(Shift(next(self._lots), _SHIFT_SECONDS, self._orders)))
 
-    def _work(self, index: int) -> None:
+    def _shifts(self) -> Iterator[Shift]:
+        seconds = _REMOTE_SHIFT_SECONDS if self._jobs.is_remote else _SHIFT_SECONDS
         while not self._stop.is_set():
-            self.play(index)
+            yield Shift(next(self._lots), seconds, self._orders)
+
+    def _gather(self) -> None:
+        interrupts.listen_to(self._stop)
+        with (
+            suppress(KeyboardInterrupt),
+            closing(self._jobs.map(self._theirs, self._shifts(), ahead=2)) as hauls,
+        ):
+            for haul in hauls:
+                self._hauls.put(haul)
+                if self._jobs.is_remote:
+                    self.remote_games += len(haul.games)
+                    self.remote_core_seconds += haul.core_seconds
 
     def __enter__(self) -> "Crew":
-        self._pool = ThreadPoolExecutor(max(self._threads, 1))
-        self._work_done = [self._pool.submit(self._work, 1 + i) for i in range(self._threads)]
+        self._gathering = in_background(self._gather if self._jobs.count else lambda: None)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stop.set()
-        self._pool.shutdown()
+        self._gathering.exception()
 
     def take_games(self) -> list[Played]:
-        """Those that have ended since the last call. Raises what any thread has raised."""
-        for work in self._work_done:
-            if work.done():
-                work.result()
-        return [self._ended.get() for _ in range(self._ended.qsize())]
-
-    @property
-    def evaluations(self) -> int:
-        return sum(actor.evaluator.evaluations for actor in list(self._actors.values()))
+        """Those that have ended since the last call. Raises what any job has raised."""
+        if self._gathering.done():
+            self._gathering.result()
+        hauls = [self._hauls.get() for _ in range(self._hauls.qsize())]
+        self.evaluations += sum(haul.evaluations for haul in hauls)
+        return [played for haul in hauls for played in haul.games]

@@ -14,7 +14,6 @@ from training.fitting import export
 from training.fitting.learner import Learner
 from training.fitting.publishing import Publisher
 from training.fitting.tensorboard import EventLog
-from training.jobs import MAX_JOBS
 from training.openings import random_opening
 from training.progress import progress
 from training.runtimes import INT8
@@ -55,10 +54,9 @@ class Loop:
         self._window = Window(game, encoding, settings.window, settings.seed ^ self._archive.games)
         for shard in self._archive.newest(self._window.span(self._experience)):
             self._window.add(shard)
-        self._publisher = Publisher(game, course.runtime)
+        self._publisher = Publisher(game, course.runtime, course.players.is_remote)
         self._ticked, self._worked, self._evaluations = 0.0, 0.0, 0
-        lot = (1 + self._archive.games) * MAX_JOBS
-        self._crew = Crew(game, settings, encoding, course.jobs - course.training_threads, lot)
+        self._crew = Crew(game, settings, encoding, course.players, self._archive.games)
 
     @property
     def _experience(self) -> int:
@@ -69,8 +67,7 @@ class Loop:
             return self._window.batch(_SAMPLE_ROWS, self._experience)[0].astype(np.uint8)
         game, stream = self._game, new_stream(self._settings.seed)
         plies = range(0, game.typical_plies, max(game.typical_plies // 32, 1))
-        records = [random_opening(game, ply, stream).record.tobytes() for ply in plies]
-        states = np.frombuffer(bytearray().join(records), game.dtype)
+        states = encoders.records_of([random_opening(game, ply, stream) for ply in plies])
         return encoders.planes(game, self._course.encoding, states)
 
     def _publish(self) -> None:
@@ -122,6 +119,8 @@ class Loop:
             self._publisher.to_lite,
         )
         facts = {"depth": len(self._learner.layers), "runtime": self._publisher.runtime}
+        if self._course.players.is_remote:
+            facts["remote_games"] = self._crew.remote_games
         facts |= self._learner.take_losses()
         row = self._checkpoints.store(
             *(files, self._learner.to_bytes(), self._learner.layers, int8), facts, is_last
@@ -133,7 +132,8 @@ class Loop:
         """Bring the counts up to now, and return the run's age in seconds."""
         counts, now, evaluations = self._counts, time.monotonic(), self._crew.evaluations
         counts.seconds += now - self._ticked
-        counts.core_seconds += (worked := time.process_time()) - self._worked
+        worked = time.process_time() + self._crew.remote_core_seconds
+        counts.core_seconds += worked - self._worked
         counts.evaluations += evaluations - self._evaluations
         self._ticked, self._worked, self._evaluations = now, worked, evaluations
         return counts.seconds
@@ -167,6 +167,7 @@ class Loop:
             warm_up(self._game, self._settings, course.encoding)
         )
         self._publish()
+        course.players.connect()
         self._ticked, self._worked = time.monotonic(), time.process_time()
         with (
             closing(EventLog(course.folder / run.TENSORBOARD)) as events,

@@ -13,9 +13,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mcts.drawn import Drawn
 from mcts.errors import InputError
 from mcts.files import write_bytes
-from training.folders import Format
+from training.folders import PAGE, Format
 from training.model import Model
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ RUN = Format(
     "run.json",
     version=1,
     keys=("checkpoint", "learner", "examined", "is_concluded", "counts", "log"),
-    owned=(GAMES, NETWORKS, TENSORBOARD, LOG),
+    owned=(GAMES, NETWORKS, TENSORBOARD, LOG, PAGE),
 )
 LEARNER_FILE = "learner.npz"  # beside a checkpoint's model: what training needs to go on
 
@@ -63,7 +64,7 @@ def open_model(path: Path) -> Model:
     return Model(network_folder(path, read_run(path)["checkpoint"]) if RUN.is_at(path) else path)
 
 
-class Run:
+class Run(Drawn):
     """What `selfplay` has stored, as of its last checkpoint."""
 
     def __init__(self, path: Path, make_game: GameMaker) -> None:

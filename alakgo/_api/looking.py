@@ -1,0 +1,76 @@
+"""`position`, `widget` and `report`."""
+
+import secrets
+from typing import Any
+
+from alakgo._api.analysis import open_position
+from alakgo._api.arguments import PathLike, check_new_file, check_seed, path_of
+from alakgo._api.stored import load
+from alakgo._games import make_game
+from alakgo._pages import write_page
+from alakgo._pictures.scenes import has_board, state_of
+from alakgo._player_specs import Spec, parse
+from alakgo._report import Report
+from mcts.errors import InputError
+from mcts.randomness import MAX_SEED
+from mcts.state import State
+from training.folders import PAGE
+
+
+def position(
+    game: str,
+    text: PathLike = "",
+    *,
+    to_move: str | None = None,
+    move: int | None = None,
+    **rules: Any,
+) -> State:
+    """A position, written as for `analyze`; by default the initial one."""
+    return open_position(make_game(game, **rules), str(text), to_move, move, rules)[1]
+
+
+def widget(
+    game: Any,
+    first: str | Spec = "human",
+    second: str | Spec | None = None,
+    *,
+    analyst: str | Spec | None = None,
+    seed: int | None = None,
+    **rules: Any,
+) -> Any:
+    """A board to click on, in a notebook. `game` is `"alak"` or `"go"`, a position or a game.
+
+    By default the second player is `az` in a new game, and a human in one that was given.
+    """
+    is_new = isinstance(game, str)
+    if rules and not is_new:
+        raise InputError(f"a position has its own rules; leave out {', '.join(rules)}")
+    end = position(game, **rules) if is_new else state_of(game)
+    if not has_board(end.game):
+        raise InputError(f"the widget is for alak and go, not {end.game.name}; use alakgo.play")
+    from alakgo._widget.board import Board
+    from alakgo._widget.sitting import Sitting
+
+    seated = parse(first), parse(second or ("az" if is_new else "human"))
+    seed = secrets.randbelow(MAX_SEED) if seed is None else check_seed(seed)
+    return Board(Sitting(end, seated, None if analyst is None else parse(analyst), seed))
+
+
+def report(path: Any, output: PathLike | None = None, *, overwrite: bool = False) -> Report:
+    """Write the HTML page of a pipeline, run, tournament, model or dataset.
+
+    That of a pipeline or a run goes into its folder, unless `output` names a file.
+    """
+    is_path = isinstance(path, str) or hasattr(path, "__fspath__")
+    item = load(path) if is_path else path
+    kind = item.summary().get("kind") if hasattr(item, "summary") else None
+    if kind not in ("pipeline", "run", "tournament", "model", "dataset"):
+        raise InputError(f"a {type(path).__name__} has no page; give what alakgo.load opens")
+    if output is not None:
+        file = check_new_file(path_of(output), overwrite)
+    elif kind in ("pipeline", "run"):
+        file = path_of(item.summary()["path"]) / PAGE
+    else:
+        raise InputError(f"a {kind}'s folder has no place for a page; give -o FILE.html")
+    write_page(item, file)
+    return Report(kind="export", path=str(file))

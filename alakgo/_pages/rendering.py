@@ -1,0 +1,93 @@
+"""Fills the templates. They escape every value, so text from users stays text."""
+
+import base64
+import contextlib
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from alakgo import __version__
+from alakgo._games import make_game
+from alakgo._pages.sections import sections
+from alakgo._pictures import boards, scenes
+from alakgo._pictures.canvas import Picture
+from mcts.errors import InputError
+from mcts.state import State
+from training.dataset import Dataset
+from training.played_game import PlayedGame
+from training.selfplay.run import Run
+from training.tournament import Tournament
+
+_GAMES_OF_A_DATASET, _GAMES_OF_A_MATCH, _MOST_GAMES = 6, 2, 40
+
+
+def _encoded(picture: Picture) -> str:
+    return base64.b64encode(picture._repr_png_()).decode()
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    here = Path(__file__).parent
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([here, here.parent / "_pictures"]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["png"] = _encoded
+    return environment
+
+
+def bundle(item: Any) -> dict[str, Any]:
+    if isinstance(item, State | PlayedGame):
+        if not scenes.has_board(scenes.state_of(item).game):
+            return {}
+        picture = boards.position(item) if isinstance(item, State) else boards.played_game(item)
+        return {"image/png": _encoded(picture)}
+    if found := sections(item.summary()):
+        return {"text/html": _templates().get_template("sections.html").render(sections=found)}
+    return {}
+
+
+def _games(item: Any) -> Iterator[PlayedGame]:
+    """Some to step through. A page can do without those whose files are gone."""
+    with contextlib.suppress(InputError):
+        if isinstance(item, Run):
+            yield from item.dataset._last_games(_GAMES_OF_A_DATASET)
+        elif isinstance(item, Dataset):
+            yield from item._last_games(_GAMES_OF_A_DATASET)
+        elif isinstance(item, Tournament):
+            firsts = (n for n, bout in enumerate(item._bouts) if bout.number < _GAMES_OF_A_MATCH)
+            yield from map(item.game, list(firsts)[:_MOST_GAMES])
+        elif item.summary()["kind"] == "pipeline":
+            for folder in sorted(Path(item["path"], "matches").glob("[0-9]*")):
+                yield from _games(Tournament._open(folder, make_game))
+
+
+def _commands(item: Any, summary: dict[str, Any]) -> list[str]:
+    card = item.model.card if isinstance(item, Run) else summary
+    if "selfplay" in card:
+        return card["selfplay"]["commands"]
+    return card.get("commands") or ([card["command"]] if "command" in card else [])
+
+
+def page(item: Any) -> str:
+    """One file that needs no other, nor a network."""
+    summary = item.summary()
+    return (
+        _templates()
+        .get_template("page.html")
+        .render(
+            title=f"alakgo {summary['kind']}: {summary['game']}",
+            version=__version__,
+            sections=sections(summary),
+            games=[
+                {"caption": each._caption, **scenes.film(each.position())} for each in _games(item)
+            ],
+            commands=_commands(item, summary),
+        )
+    )

@@ -1,0 +1,1 @@
+"""Pictures. Only `scenes` may be imported without the cost of matplotlib."""

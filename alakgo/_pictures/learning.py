@@ -1,0 +1,94 @@
+"""Charts of data and of training. They are drawn from summaries, which `--json` prints."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from alakgo._pictures.canvas import BLUE, Picture, blank, chart, make_logarithmic, shortened
+from alakgo._text.stored import KILL_NAMES
+from alakgo._text.tables import Summary
+
+
+def class_balance(dataset: Summary) -> Picture:
+    picture, (axes,) = chart(5, 3)
+    counts = np.array(dataset["kills"])
+    bars = axes.bar(KILL_NAMES, counts, color=BLUE)
+    shares = counts / max(counts.sum(), 1)
+    axes.bar_label(
+        bars,
+        [f"{share:.1%}" if share > 0.01 else f"{100 * share:.2g}%" for share in shares],
+        fontsize=9,
+    )
+    axes.set_ylim(0.5, 4 * max(counts.max(), 1))
+    make_logarithmic(axes)
+    axes.set(xlabel="kills", ylabel="moves (log scale)", title="Moves by their kills")
+    axes.grid(False, axis="x")
+    return picture
+
+
+def confusion_matrix(scores: Summary) -> Picture:
+    """Each row is shaded by itself, or the quiet moves would take all the ink."""
+    counts = np.array(scores["confusion_matrix"])
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    picture = blank(5, 4.1)
+    axes, places = picture.subplots(), range(len(KILL_NAMES))
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    for (row, column), count in np.ndenumerate(counts):
+        colour = "white" if shares[row, column] > 0.55 else "black" if count else "#b0b0b0"
+        axes.text(column, row, f"{count:,}", ha="center", va="center", color=colour, size=9)
+    axes.set_xticks(places, KILL_NAMES)
+    axes.set_yticks(places, KILL_NAMES)
+    axes.set(xlabel="kills that the model says", ylabel="kills by the rules")
+    axes.set_title(f"Confusion on {counts.sum():,} moves")
+    recalls = axes.secondary_yaxis("right", ylabel="recall")
+    recalls.set_yticks(
+        places, ["-" if each is None else f"{each:.1%}" for each in scores["recall"]]
+    )
+    return picture
+
+
+def _name(summary: Summary) -> str:
+    return shortened(Path(summary["path"]).name)
+
+
+def epochs(models: Sequence[Summary]) -> Picture:
+    picture, (axes,) = chart(5, 3)
+    for model in models:
+        losses = model["losses"]
+        axes.plot(range(1, len(losses) + 1), losses, marker="o", ms=4, label=_name(model))
+    every = [loss for model in models for loss in model["losses"]]
+    axes.set(xlabel="epoch", ylabel="training loss", title="Learning curve")
+    if max(every) > 50 * min(every) > 0:
+        make_logarithmic(axes)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.legend(frameon=False)
+    return picture
+
+
+def _plot_column(axes: Any, run: Summary, column: str, label: str) -> None:
+    if rows := [row for row in run["log"] if column in row]:
+        minutes, values = ([row[key] for row in rows] for key in ("minutes", column))
+        axes.plot(minutes, values, marker="o", ms=3 if len(rows) < 40 else 0, label=label)
+
+
+def selfplay(runs: Sequence[Summary]) -> Picture:
+    picture, (policy, value, exams) = chart(10.5, 3.1, 3)
+    for run in runs:
+        _plot_column(policy, run, "policy_loss", _name(run))
+        _plot_column(value, run, "value_loss", _name(run))
+        for column in {key: None for row in run["log"] for key in row}:
+            if column.startswith(("vs ", "grade")):
+                label = f"{_name(run)}: {column}" if len(runs) > 1 else column
+                _plot_column(exams, run, column, shortened(label))
+    for axes, title in ((policy, "Policy loss"), (value, "Value loss"), (exams, "Exam scores")):
+        axes.set(xlabel="minutes", title=title)
+        axes.set_xlim(left=0)
+    exams.set_ylim(-0.03, 1.03)
+    exams.yaxis.set_major_formatter(PercentFormatter(1))
+    for axes in (exams, *[policy] * (len(runs) > 1)):
+        if axes.lines:
+            axes.legend(fontsize=8, framealpha=0.8)
+    return picture

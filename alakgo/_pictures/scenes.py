@@ -1,0 +1,105 @@
+"""Boards as plain data, for matplotlib here and for `board.js` in a browser."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from alak.game import Alak
+from alak.notation import CELL_NAMES
+from go.game import Go
+from go.notation import COLUMNS
+from mcts.decision import Decision, win_rate
+from mcts.errors import InputError
+from mcts.game import Game
+from mcts.state import State
+from training.played_game import PlayedGame, every_position
+
+_SHOWN_MOVES, _LEAST_SHOWN_SHARE = 12, 0.01
+
+
+def has_board(game: Game) -> bool:
+    return isinstance(game, Go | Alak)
+
+
+def state_of(position: Any) -> State:
+    """A game stands for its last position."""
+    if isinstance(position, PlayedGame):
+        return position.position()
+    if not isinstance(position, State):
+        raise InputError(
+            f"a {type(position).__name__} is not a position; make one with alakgo.position, or "
+            "take a game of a dataset or tournament"
+        )
+    return position
+
+
+def _star_points(size: int) -> list[int]:
+    if size < 7:
+        return [size * size // 2] * (size == 5)
+    edge, middle = 3 if size > 11 else 2, size // 2
+    lines = [edge, size - 1 - edge, *[middle] * (size % 2 and size > 13)]
+    points = {row * size + column for row in lines for column in lines}
+    return sorted(points | ({middle * size + middle} if size % 2 else set()))
+
+
+def layout(game: Game) -> dict[str, Any]:
+    """`kind` is `go`, `alak`, or `text` for the games that are shown as they print."""
+    if isinstance(game, Go):
+        size = game.size
+        columns, rows = list(COLUMNS[:size]), [str(size - row) for row in range(size)]
+        return {"kind": "go", "columns": columns, "rows": rows, "stars": _star_points(size)}
+    if isinstance(game, Alak):
+        return {"kind": "alak", "columns": list(CELL_NAMES), "rows": [""], "stars": []}
+    return {"kind": "text"}
+
+
+def stones(state: State) -> np.ndarray:
+    """For each cell: +1 if the first player is there, and -1 if the second is."""
+    return np.sign(state.board().ravel()) * (1 - 2 * state.to_move)
+
+
+def cells_of(game: Game, move: int) -> list[int]:
+    """Where a move starts, if it does, and where it ends. A pass has neither."""
+    if isinstance(game, Alak):
+        return list(divmod(move, game.cell_count))
+    return [] if move == game.pass_move else [move]
+
+
+def frame(state: State) -> dict[str, Any]:
+    game, moves = state.game, state.moves
+    facts = {"move": game.move_text(moves[-1]) if moves else "", "side": state.to_move}
+    if not has_board(game):
+        return {**facts, "text": repr(state)}
+    cells = "".join(".xo"[stone] for stone in stones(state))
+    return {**facts, "cells": cells, "last": cells_of(game, moves[-1]) if moves else []}
+
+
+def film(end: State) -> dict[str, Any]:
+    """A whole game: the start, and the position after each move."""
+    return {**layout(end.game), "frames": [frame(state) for state in every_position(end)]}
+
+
+def shares(decision: Decision) -> dict[int, float]:
+    """Each candidate's share of the visits; with no search, its prior; with neither, all alike."""
+    weights = {each.move: each.visits or each.prior for each in decision.candidates}
+    if not any(weights.values()):
+        weights = dict.fromkeys(weights or [decision.move], 1)
+    total = sum(weight or 0 for weight in weights.values())
+    return {move: (weight or 0) / total for move, weight in weights.items()}
+
+
+def likely_moves(game: Game, decision: Decision) -> Sequence[dict[str, Any]]:
+    """The likeliest first."""
+    values = {each.move: each.value for each in decision.candidates}
+    ranked = sorted(shares(decision).items(), key=lambda item: -item[1])
+    return [
+        {
+            "move": game.move_text(move),
+            "cells": cells_of(game, move),
+            "share": share,
+            "win_rate": None if (value := values.get(move)) is None else win_rate(value),
+        }
+        for move, share in ranked[:_SHOWN_MOVES]
+        if share >= min(_LEAST_SHOWN_SHARE, ranked[0][1])
+    ]

@@ -1,0 +1,27 @@
+"""Jobs on a Ray cluster. Nothing imports Ray until `--ray` is given."""
+
+import importlib.util
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from mcts.errors import InputError
+from training.jobs import Jobs, Threads
+
+LOCAL = "local"
+
+
+@contextmanager
+def jobs_on(address: str | None, count: int, threads: int = 1) -> Iterator[Jobs]:
+    """`count` jobs of so many `threads` on this machine, or else all that a cluster can hold."""
+    if address is None:
+        yield Threads(count)
+        return
+    if importlib.util.find_spec("ray") is None:
+        raise InputError(f"--ray '{address}' needs Ray; install alakgo with its [ray] extra")
+    from alakgo._ray.cluster import Cluster
+
+    cluster = Cluster(None if address == LOCAL else address, max(count, 1), threads)
+    try:
+        yield cluster
+    finally:
+        cluster.close()

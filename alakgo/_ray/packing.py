@@ -1,0 +1,74 @@
+"""Makes work fit to travel to a worker that shares no disk with us.
+
+Games go by name, since building one is what registers its rules; a game of the user's own takes its
+file along. Models take their files, and a roster leaves its players behind.
+"""
+
+import hashlib
+import io
+import sys
+from pathlib import Path
+from typing import Any
+
+from alakgo._games import GAMES, OPEN_SPIEL, build_game
+from mcts.errors import InputError
+from mcts.files import cache_folder, write_bytes
+from mcts.game import Game
+from mcts.stepwise import Stepwise
+from training.model import KERAS_FILE, Model
+from training.referee import Roster
+
+
+class _CarriedModel(Model):
+    def __init__(self, attributes: dict[str, Any], files: dict[str, bytes]) -> None:
+        vars(self).update(attributes, _files=files)
+
+    def _read(self, name: str) -> bytes:
+        return vars(self)["_files"][name]
+
+
+def _source_of(game: Game) -> bytes | None:
+    """That of a user's module. A whole package has to be installed on the workers."""
+    module = game.name.partition(":")[0]
+    if game.name in GAMES or game.name.startswith(OPEN_SPIEL) or "." in module:
+        return None
+    if module == "__main__":
+        raise InputError(f"'{game.name}' cannot go to workers; put it in a file of its own")
+    file = Path(sys.modules[module].__file__ or "")
+    return file.read_bytes() if file.name == f"{module}.py" else None
+
+
+def _rebuilt(name: str, rules: dict[str, Any], source: bytes | None) -> Game:
+    module = name.partition(":")[0]
+    if source is not None and module not in sys.modules:
+        folder = cache_folder() / "games" / hashlib.sha256(source).hexdigest()[:20]
+        folder.mkdir(parents=True, exist_ok=True)
+        write_bytes(folder / f"{module}.py", source)
+        sys.path.insert(0, str(folder))
+    return build_game(name, **rules)
+
+
+def _reduced(item: Any) -> Any:
+    if isinstance(item, Stepwise):
+        return Stepwise, (item.whole, item.is_free)
+    if isinstance(item, Game):
+        return _rebuilt, (item.name, {**item.given_rules, **item.rules}, _source_of(item))
+    if isinstance(item, Model):
+        files = {name: item._read(name) for name in item.card["files"] if name != KERAS_FILE}
+        return _CarriedModel, (vars(item), files)
+    if isinstance(item, Roster):
+        return Roster, (item.game, item.entrants)
+    return NotImplemented
+
+
+def pack(item: Any) -> bytes:
+    from ray import cloudpickle
+
+    class Packer(cloudpickle.CloudPickler):
+        def reducer_override(self, part: Any) -> Any:
+            found = _reduced(part)
+            return super().reducer_override(part) if found is NotImplemented else found
+
+    buffer = io.BytesIO()
+    Packer(buffer).dump(item)
+    return buffer.getvalue()

@@ -1,0 +1,38 @@
+"""What runs in a cluster's worker processes."""
+
+import pickle
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from alakgo import __version__
+from mcts.errors import InputError
+
+_unpacked: dict[str, Callable[[Any], Any]] = {}  # the last work, whose players stay warm
+
+
+class Parcel(NamedTuple):
+    """The work that all the tasks of one `map` share. A worker fetches it once."""
+
+    version: str
+    name: str
+    contents: Any  # a reference into Ray's store
+
+
+def run(parcel: Parcel, batch: bytes) -> tuple[list[Any], float] | InputError:
+    """The tasks' results and the seconds that they took. Ray would bury a raised error's text."""
+    import ray
+
+    if parcel.version != __version__:
+        return InputError(
+            f"a worker has alakgo {__version__}, not {parcel.version}; install one version on all"
+        )
+    try:
+        if parcel.name not in _unpacked:
+            _unpacked.clear()
+            _unpacked[parcel.name] = pickle.loads(ray.get(parcel.contents))
+        began = time.perf_counter()
+        results = list(map(_unpacked[parcel.name], pickle.loads(batch)))
+    except InputError as error:
+        return error
+    return results, time.perf_counter() - began
