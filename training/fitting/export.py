@@ -2,9 +2,10 @@
 
 import contextlib
 import io
+import logging
 import tempfile
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,22 @@ def dense_layers(network: Any, outputs: int) -> list[dense.Layer]:
     return list(zip(parts[::2], parts[1::2], strict=True))
 
 
+@contextlib.contextmanager
+def _silenced() -> Iterator[None]:
+    """The converter talks through every channel that there is."""
+    absl = logging.getLogger("absl")
+    was_disabled, absl.disabled = absl.disabled, True
+    try:
+        with (
+            muted_stderr(),
+            contextlib.redirect_stdout(io.StringIO()),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            yield
+    finally:
+        absl.disabled = was_disabled
+
+
 def to_lite(network: Any, calibration: np.ndarray | None = None) -> bytes:
     """In float32; or in int8, given inputs to take the signals' ranges from."""
     import tensorflow as tf
@@ -40,8 +57,7 @@ def to_lite(network: Any, calibration: np.ndarray | None = None) -> bytes:
         return network(planes)[:3] if fits_any_board(network) else network(planes)
 
     function = tf.function(for_play, autograph=False).get_concrete_function(tf.TensorSpec(shape))
-    with muted_stderr(), contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with _silenced():
         converter = tf.lite.TFLiteConverter.from_concrete_functions([function])
         if calibration is not None:
             converter.optimizations = [tf.lite.Optimize.DEFAULT]

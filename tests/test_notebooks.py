@@ -1,0 +1,46 @@
+import ast
+import re
+
+import nbformat
+import pytest
+from conftest import ROOT
+from nbclient import NotebookClient
+
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+SMALL = {"GAMES": 20, "RANDOM_GAMES": 40, "SEARCH_GAMES": 20, "MATCH_GAMES": 2, "EPOCHS": 1}
+SMALL |= {"SIMS": 10, "SECONDS": 0.0002, "POSITIONS": 10, "MINUTES": 0.05}
+each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+
+
+@each_notebook
+def test_it_is_stored_with_its_outputs_and_holds_no_logic(path):
+    cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    outputs = [output for cell in cells for output in cell.outputs]
+    assert "error" not in {output.output_type for output in outputs}
+    assert any("image/png" in output.get("data", {}) for output in outputs)
+    texts = (output.get("text") or output["data"]["text/plain"] for output in outputs)
+    assert not [text for text in texts if re.search(r"(^|[\s'\"=])/\w+/", text)]  # someone's path
+    nodes = ast.walk(ast.parse("\n".join(cell.source for cell in cells)))
+    assert not {type(node) for node in nodes} & {ast.FunctionDef, ast.ClassDef, ast.For, ast.If}
+
+
+@pytest.mark.slow
+@each_notebook
+def test_it_runs_at_a_small_size_from_any_folder(path, tmp_path):
+    notebook = nbformat.read(path, 4)
+    (sizes,) = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ())]
+    names = re.findall(r"^\w+", sizes.source, re.MULTILINE)
+    sizes.source = "\n".join(f"{name} = {SMALL[name]}" for name in names)
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert "error" not in {output.output_type for output in outputs}  # as when a picture fails
+
+
+def test_the_command_copies_them_and_keeps_a_users_changes(cli, tmp_path):
+    assert len(cli("notebooks", "--copy-only", "--json").json["copied"]) == len(NOTEBOOKS) == 5
+    mine, lost = (tmp_path / "notebooks" / path.name for path in NOTEBOOKS[:2])
+    mine.write_text("mine")
+    lost.unlink()
+    assert cli("notebooks", "--copy-only", "--json").json["copied"] == [lost.name]
+    assert mine.read_text() == "mine"
