@@ -1,10 +1,11 @@
 """Which models a player uses: shipped ones, stored ones, or a user's own."""
 
+from pathlib import Path
 from typing import Any
 
 from alakgo._player_specs import Spec
 from alakgo._shipped import find_model
-from mcts.errors import InputError
+from mcts.errors import InputError, unknown_name
 from mcts.game import Game
 from training.model import Model
 from training.own_model import OwnModel
@@ -55,5 +56,9 @@ def models_of(game: Game, spec: Spec) -> Models:
         models["prior"] = models["playout"] if is_own else find_model(None, game, "playout", prior)
     elif prior not in ("none", "uniform"):
         path = None if prior == "shipped" else prior
+        if isinstance(path, str) and path.isalpha() and not Path(path).exists():
+            raise unknown_name(
+                "prior", path, ("none", "uniform", "patterns", "shipped", "a folder")
+            )
         models["prior"] = _find(path, game, *_NEEDS["az"], or_table=True)
     return models

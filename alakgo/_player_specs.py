@@ -6,6 +6,7 @@ from typing import Any
 
 from alakgo._report import Report
 from mcts.errors import InputError, check_choice, check_number, check_whole
+from mcts.files import readable
 from mcts.settings import MAX_NODES, MAX_SIMULATIONS
 from training.g2g import DEFAULT_THRESHOLD
 from training.jobs import MAX_JOBS
@@ -169,7 +170,7 @@ class Spec:
     @property
     def label(self) -> str:
         """What results call it."""
-        return self.given.get("name", self.text)
+        return readable(self.given.get("name", self.text))
 
     @property
     def searches(self) -> bool:

@@ -230,5 +230,6 @@ def entrant(
             )
     models = models_of(played, spec)
     _warn_if_slow(played, spec, models)
+    memory = search_settings(played, spec).usual_bytes(played) if spec.searches else 0
     build = partial(_build, game, played, spec, models)
-    return Entrant(spec.label, build, _identity(spec, models), spec.threads)
+    return Entrant(spec.label, build, _identity(spec, models), spec.threads, memory)

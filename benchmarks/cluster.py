@@ -8,7 +8,9 @@ from pathlib import Path
 
 import alakgo
 from alakgo._ray.cluster import Cluster
+from alakgo._shipped import shipped_folder
 from training.jobs import job_count
+from training.progress import quiet
 
 ROUNDS = 2
 WORKLOADS = {  # each takes a number of games
@@ -40,6 +42,17 @@ def cost_of_a_call(cluster: Cluster, calls: int = 1000) -> float:
     return (time.perf_counter() - began) / calls
 
 
+def selfplay_rates() -> None:
+    """One core trains the shipped network and one plays, on a thread or in a worker."""
+    for ray in (None, "local"):
+        with tempfile.TemporaryDirectory() as folder, quiet():
+            start = shipped_folder("models") / "go9-selfplay"
+            options = {"init": start, "runtime": "float32", "exam_games": 0, "jobs": 2, "ray": ray}
+            rows = alakgo.selfplay("go", folder, minutes=1.2, **options).to_pandas()[5:-1]
+        rates = rows[["evaluations_per_second", "positions_per_second", "samples_per_second"]]
+        print(f"selfplay go, ray={ray}: {rates.mean().round().to_dict()}")
+
+
 def main() -> None:
     began, cluster = time.perf_counter(), Cluster(None, job_count(None), 1)
     cluster.connect()  # the workloads find this connection, and leave it open
@@ -57,6 +70,7 @@ def main() -> None:
             f"{name}: {rate:,.1f} games/s on threads; Ray {statistics.mean(ratios):.2f} ({spread})"
         )
     cluster.close()
+    selfplay_rates()
 
 
 if __name__ == "__main__":

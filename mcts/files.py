@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -23,8 +23,21 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield temporary
         temporary.replace(path)
+    except OSError as error:
+        if error.errno and Path(os.fsdecode(error.filename or temporary)) == temporary:
+            error.filename = str(path)
+        raise
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def readable(text: str) -> str:
+    """A path or an argument as valid Unicode, which it need not be as the system hands it over."""
+    try:
+        return text.encode(errors="surrogateescape").decode(errors="replace")
+    except UnicodeError:
+        return text.encode(errors="replace").decode()
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -1,12 +1,12 @@
 """What a search can be told, which of it goes together, and the memory that follows."""
 
 import math
-import os
 from dataclasses import dataclass
 
 from mcts import verbs
 from mcts.errors import InputError
 from mcts.game import Game
+from mcts.memory import physical_memory
 from mcts.selection import Rule
 from mcts.tree import BYTES_PER_NODE
 
@@ -37,13 +37,6 @@ _CLASHES = (
     ),
     ("ponder", "reuse=off", "what was pondered would be thrown away"),
 )
-
-
-def physical_memory() -> int:
-    try:
-        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    except (AttributeError, ValueError):  # Windows does not say
-        return 16 * 2**30
 
 
 @dataclass(frozen=True)
@@ -130,6 +123,13 @@ class Settings:
         if self.observers:
             return _BLOCKS_WITH_OBSERVERS * (game.move_count + game.observation_count)
         return _NODES_A_WIDENING if self.widening else game.most_legal_moves
+
+    def usual_bytes(self, game: Game) -> int:
+        """What a tree really comes to, which is far less than the room that is reserved."""
+        nodes = (self.simulations or 0) * min(
+            game.typical_legal_moves, self.nodes_a_simulation(game)
+        )
+        return BYTES_PER_NODE * min(nodes, self.nodes or nodes)
 
     def capacity(self, game: Game) -> int:
         """The number of nodes to allocate. Raises InputError if they cannot fit in memory."""

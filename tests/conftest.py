@@ -2,6 +2,7 @@ import io
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -18,6 +19,8 @@ from alakgo._cli.main import run
 from go.gtp.outside import find_program
 
 ROOT = Path(__file__).parent.parent
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # even as a shell's background job
 
 # Seeded, and with no deadline: the first example may have to wait for the compiler.
 settings.register_profile(
@@ -133,9 +136,9 @@ def program(tmp_path):
     """Starts the real program."""
     started = []
 
-    def start(*words, **options):
+    def start(*words, under=(), **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        command = [sys.executable, "-m", "alakgo", *map(str, words)]
+        command = [*under, sys.executable, "-m", "alakgo", *map(str, words)]
         started.append(subprocess.Popen(command, cwd=tmp_path, **{**pipes, **options}))
         return started[-1]
 

@@ -1,8 +1,6 @@
 import json
 import pickle
 import shutil
-import signal
-import time
 
 import numpy as np
 import pandas as pd
@@ -156,23 +154,6 @@ def test_two_commands_cannot_share_a_folder(tmp_path):
         pytest.raises(alakgo.InputError, match="another command"),
     ):
         alakgo.generate("alak", 5, tmp_path / "d")
-
-
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
-def test_a_stopped_run_is_not_whole_and_the_same_command_finishes_it(program, tmp_path, stop):
-    words = "generate", "alak", "-n", 150_000, "-o", "stopped", "-j", 2
-    process = program(*words, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-    while not (tmp_path / "stopped" / "part-000002.parquet").exists():
-        assert process.poll() is None
-        time.sleep(0.01)
-    process.send_signal(stop)
-    assert b"Traceback" not in process.communicate()[1]
-    with pytest.raises(alakgo.InputError, match="unfinished"):
-        alakgo.load(tmp_path / "stopped")
-    assert program(*words).wait() == 0
-    assert contents(tmp_path / "stopped") == contents(
-        alakgo.generate("alak", 150_000, tmp_path / "whole").path
-    )
 
 
 def test_damage_and_newer_formats_are_named(tmp_path, alak_data):

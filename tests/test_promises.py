@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import typer
 
 import alakgo
+from alakgo._cli.commands import app
 
 ROOT = Path(__file__).parent.parent
 PARAMETERS = {
@@ -56,6 +58,40 @@ MEMBERS = {
 }
 PLOTS = """board class_balance confusion_matrix elo learning_curve ownership planes prior scores
     search_tree win_rate"""
+FLAGS = """
+pipeline: -o --output -n --games --search-games --match-games --sims --epochs --backend --seed
+    -j --jobs --overwrite --json RULES
+generate: -o --output -n --games --player --opponent --openings --decisive-only --keep-quiet
+    --export --seed -j --jobs --overwrite --move-timeout --ray --json RULES
+import: -o --output -b --size --min-rank --max-rank --result -j --jobs --overwrite --json
+export: -o --output --overwrite --game --comments --json
+info: --json
+train: -o --output --backend --epochs --layers --batch-size --learning-rate --class-weights
+    --no-class-weights --init --max-rows -b --size --teacher --balance --history
+    --liberty-planes --no-liberty-planes --ko-plane --no-ko-plane --legal-plane --no-legal-plane
+    --seed --overwrite --json
+evaluate: --max-rows --json
+selfplay: -o --output --minutes --config --init --search --sims --layers --batch-size
+    --learning-rate --reuse --window --openings --cutoff --parallel-games --runtime --disk
+    --opponent --exam-games --seed -j --jobs --overwrite --ray --json RULES
+arena: -n --games --sims --time --openings --sprt -o --output --overwrite --seed -j --jobs
+    --comments --move-timeout --ray --json RULES
+play: --first --second -p --playouts -v --verbose --seed --resume --save --comments --overwrite
+    --move-timeout --json RULES
+analyze: --player --to-move --seed --move --all-moves --mistakes -o --output --overwrite -j
+    --jobs --move-timeout --json RULES
+solve: --to-move --json RULES
+grade: -n --positions --seed -j --jobs --json RULES
+gtp: --player --resign --seed --move-timeout RULES
+check: --seed --json RULES
+report: -o --output --overwrite --json
+notebooks: -o --output --copy-only --json
+doctor: --json
+players: --json
+bench: --repeats --seconds -j --jobs --seed --liberties --json
+"""
+RULES = """--size -b --komi --scoring --repetition --handicap --free-handicap
+    --liberties --suicide --no-suicide --max-plies"""
 
 
 def test_the_public_names():
@@ -80,6 +116,14 @@ def test_no_parameter_is_lost(name):
     assert inspect.signature(getattr(alakgo, name)).parameters.keys() >= set(
         PARAMETERS[name].split()
     )
+
+
+def test_no_command_or_flag_is_lost():
+    commands = typer.main.get_command(app).commands
+    for line in FLAGS.replace("\n ", " ").strip().splitlines():
+        name, flags = line.split(":")
+        known = {flag for each in commands[name].params for flag in each.opts + each.secondary_opts}
+        assert known >= set(flags.replace("RULES", RULES).split()), name
 
 
 def test_the_sample_dataset_opens_and_its_command_makes_the_same_rows(tmp_path):

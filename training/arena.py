@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from mcts.files import write_bytes
 from mcts.game import Game
+from mcts.memory import check_memory
 from mcts.randomness import new_stream
 from training.jobs import Jobs
 from training.openings import Openings, plies_for
@@ -26,6 +27,7 @@ from training.tournament import (
 )
 
 _FIRST_PURPOSE = 16  # each pair's random streams have a purpose of their own, from here on
+_BYTES_A_GAME, _BYTES_A_PLY = 700, 10
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,8 @@ def _play_match(
 ) -> Generator[Bout, None, None]:
     """Go on from the games in `played`. They come in order, so `jobs` changes no result."""
     openings = Openings(roster.game, _opening(roster, schedule, *pair)["plies"], schedule.seed)
-    if verdict(played, schedule.sprt):
+    lead = sum(bout.lead for bout in played)
+    if verdict(lead, len(played), schedule.sprt):
         return
     numbers = range(len(played), schedule.games)
     fixtures = (_Fixture(*pair, number, openings[number // 2].steps) for number in numbers)
@@ -84,7 +87,8 @@ def _play_match(
         for bout in bouts:
             played.append(bout)
             yield bout
-            if verdict(played, schedule.sprt):
+            lead += bout.lead
+            if verdict(lead, len(played), schedule.sprt):
                 return
 
 
@@ -117,12 +121,17 @@ def run(
     }
     job |= {"models": [entrant.identity for entrant in entrants], **asdict(schedule)}
     pairs = list(itertools.combinations(range(len(entrants)), 2))
+    if schedule.sprt is None:
+        needed = len(pairs) * schedule.games * (_BYTES_A_GAME + _BYTES_A_PLY * game.typical_plies)
+        check_memory(needed, f"the results of --games {schedule.games:,}", "play fewer")
     bouts: list[Bout] = []
     with ExitStack() as stack:
         roster = stack.enter_context(Roster(game, entrants))
         if folder:
-            stack.enter_context(TOURNAMENT.claim(folder, job, overwrite))
+            is_done = stack.enter_context(TOURNAMENT.claim(folder, job, overwrite))
             bouts = read_bouts(folder)
+            if is_done and len(bouts) == (label := TOURNAMENT.read(folder))["games"]:
+                return Tournament(job, label["openings"], bouts, folder, lambda *_, **__: game)
             write_bytes(folder / GAMES_FILE, "".join(bout.to_line() for bout in bouts).encode())
         advance = stack.enter_context(progress("games", len(pairs) * schedule.games - len(bouts)))
         for a, b in pairs:

@@ -14,6 +14,7 @@ from mcts import verbs
 from mcts.errors import InputError
 from mcts.game import Game
 from mcts.jit import Array, kernel
+from mcts.memory import check_memory
 from training import encoders, metrics, model, table_fitting
 from training import examples as data
 from training.dataset import Dataset
@@ -110,6 +111,8 @@ def collect(
 
     row_bytes = game.move_count * (4 + 2 * features_of(game).of_a_move)
     max_rows = max_rows or _USUAL_ROWS_BYTES // row_bytes
+    rows = min(max_rows, sum(map(len, datasets)))
+    check_memory(2 * rows * row_bytes, f"{rows:,} rows", "lower --max-rows")
     return data.gather(data.ANY_ROW if teacher else "prior", datasets, game, encode, max_rows, seed)
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from mcts.errors import InputError
 from mcts.game import Encoding, Game
+from mcts.memory import check_memory
 from mcts.stepwise import Stepwise
 from training import encoders
 from training.dataset import Dataset
@@ -137,6 +138,14 @@ def gather(
     return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
 
 
+def _row_bytes(game: Game, encoding: Encoding | None) -> int:
+    return 32 + math.prod(input_shape(game, encoding)) + 2 * game.move_count * bool(encoding)
+
+
+def rows_to_use(game: Game, encoding: Encoding | None, max_rows: int | None) -> int:
+    return max_rows or _MEMORY_FOR_EXAMPLES // _row_bytes(game, encoding)
+
+
 def collect(
     task: str,
     datasets: Sequence[Dataset],
@@ -146,9 +155,11 @@ def collect(
     seed: int,
 ) -> Examples:
     """A network's examples; by default as many as fit in memory."""
-    row_bytes = 32 + math.prod(input_shape(game, encoding)) + 2 * game.move_count * bool(encoding)
+    most = rows_to_use(game, encoding, max_rows)
+    rows = min(most, sum(map(len, datasets)))
+    check_memory(2 * rows * _row_bytes(game, encoding), f"{rows:,} rows", "lower --max-rows")
     encode = partial(_prior_examples if task == "prior" else _kill_examples, game, encoding)
-    return gather(task, datasets, game, encode, max_rows or _MEMORY_FOR_EXAMPLES // row_bytes, seed)
+    return gather(task, datasets, game, encode, most, seed)
 
 
 def identities(game: Game, rows: pa.Table, with_move: bool) -> np.ndarray:

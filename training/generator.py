@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as compute
 
 from mcts import interrupts, verbs
+from mcts.errors import check_whole
 from mcts.game import Game
 from mcts.jit import Array, Record, kernel, signed
 from mcts.players import PolicyPlayer
@@ -28,6 +29,7 @@ from training.referee import Entrant, GameLog, Roster
 _PLAYING, _THINNING = 0, 1  # what a game's random streams are for
 _CELLS_IN_A_SHARD = 2_000_000
 _REFEREED_GAMES_IN_A_SHARD = 100
+_MOST_SHARDS = 500_000  # that a manifest can list
 _CHANCE_STEPS = 2**30
 
 
@@ -131,16 +133,17 @@ def generate(
     names = [entrant.name for entrant in entrants]
     job = {"command": "generate", "game": game.name, "rules": game.rules, "players": names}
     job |= {"models": [entrant.identity for entrant in entrants], **asdict(plan)}
-    with Roster(game, entrants) as roster, DATASET.claim(folder, job, overwrite) as is_done:
-        if is_done:
-            return
-        if plan.openings is None and all(player.is_deterministic for player in roster.samples):
-            plan = replace(plan, openings=plies_for(game, plan.games))
-        writer = DatasetWriter(folder)
+    with Roster(game, entrants) as roster, ExitStack() as stack:
         is_compiled = len(entrants) == 1 and isinstance(roster.samples[0], PolicyPlayer)
         size = _REFEREED_GAMES_IN_A_SHARD
         if is_compiled:
             size = max(_CELLS_IN_A_SHARD // (game.typical_plies * game.cell_count), 1)
+        check_whole("--games, for one such dataset,", plan.games, 1, size * _MOST_SHARDS)
+        if stack.enter_context(DATASET.claim(folder, job, overwrite)):
+            return
+        if plan.openings is None and all(player.is_deterministic for player in roster.samples):
+            plan = replace(plan, openings=plies_for(game, plan.games))
+        writer = DatasetWriter(folder)
         shards = {
             index: range(first, min(first + size, plan.games))
             for index, first in enumerate(range(0, plan.games, size))

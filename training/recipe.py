@@ -60,11 +60,20 @@ class Recipe:
         log.info(f"epoch {epoch + 1} of {self.epochs}: loss {loss:.5f}")
 
 
+def _parameters(architecture: str, layers: Sequence[int]) -> int:
+    return (18 if architecture == CONVOLUTIONAL else 1) * sum(width * width for width in layers)
+
+
+def training_bytes(game: Game, architecture: str, layers: Sequence[int], batch_size: int) -> int:
+    """Roughly: the weights with their optimiser and copies, and a batch's signals and slopes."""
+    signals = sum(layers) * (4 * game.cell_count if architecture == CONVOLUTIONAL else 1)
+    return 32 * _parameters(architecture, layers) + 8 * batch_size * signals
+
+
 def check_layers(architecture: str, layers: Sequence[int]) -> tuple[int, ...]:
     check_whole("the number of --layers", len(layers), 1, 64)
     layers = tuple(check_whole("each of --layers", width, 1, 4096) for width in layers)
-    spread = 18 if architecture == CONVOLUTIONAL else 1
-    if spread * sum(width * width for width in layers) > _MOST_PARAMETERS:
+    if _parameters(architecture, layers) > _MOST_PARAMETERS:
         raise InputError(f"--layers '{layers}' has over {_MOST_PARAMETERS:,} weights; use fewer")
     return layers
 

@@ -10,9 +10,11 @@ from mcts import interrupts
 from mcts.decision import Decision
 from mcts.errors import InputError
 from mcts.game import Game
+from mcts.memory import check_memory, physical_memory
 from mcts.players import Forfeit, Player, Resigned
 from mcts.randomness import Stream
 from mcts.state import State
+from training.jobs import job_count
 
 FORFEIT = "forfeit"
 RESIGNATION = "resignation"
@@ -26,6 +28,17 @@ class Entrant:
     build: Callable[[], Player]
     identity: str = ""  # changes when a model behind the name does
     threads: int = 1  # that it thinks on
+    memory: int = 0  # about the bytes of one player
+
+
+def jobs_for(entrants: Sequence[Entrant], jobs: int | None) -> int:
+    """`jobs`, checked; by default as many as there are cores and memory for."""
+    count = job_count(jobs, max(each.threads for each in entrants))
+    needed = max(sum(each.memory for each in entrants), 1)
+    if jobs is None:
+        return max(min(count, physical_memory() // needed), 1)
+    check_memory(count * needed, f"--jobs {count} of such searches", "lower --jobs or sims")
+    return count
 
 
 @dataclass

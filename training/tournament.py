@@ -51,8 +51,13 @@ class Bout:
         return self.number % 2
 
     @property
+    def lead(self) -> int:
+        """+1 if `a` won, and -1 if it lost."""
+        return (self.log.result or 0) * (1 - 2 * self.side)
+
+    @property
     def score(self) -> float:
-        return (1 + (self.log.result or 0) * (1 - 2 * self.side)) / 2
+        return (1 + self.lead) / 2
 
     def to_line(self) -> str:
         facts = {name: getattr(self.log, name) for name in _STORED}
@@ -80,12 +85,9 @@ def _tally(bouts: Sequence[Bout]) -> dict[str, int]:
     return {"wins": scores.count(1), "draws": scores.count(0.5), "losses": scores.count(0)}
 
 
-def verdict(bouts: Sequence[Bout], elo: float | None) -> int:
+def verdict(lead: int, games: int, elo: float | None) -> int:
     """The sequential test's, from the view of `a`. It waits for each pair of colours."""
-    if elo is None or len(bouts) % 2:
-        return 0
-    tally = _tally(bouts)
-    return sequential_verdict(tally["wins"], tally["losses"], elo)
+    return 0 if elo is None or games % 2 else sequential_verdict(max(lead, 0), max(-lead, 0), elo)
 
 
 def _independent_scores(
@@ -145,6 +147,7 @@ class Tournament(Drawn):
 
     def _pair(self, a: int, b: int, bouts: list[Bout], opening: dict[str, Any]) -> dict[str, Any]:
         names = self.players[a], self.players[b]
+        stronger = verdict(sum(bout.lead for bout in bouts), len(bouts), self._job["sprt"])
         samples = _independent_scores(bouts, opening["plies"], opening["deterministic"])
         return {
             "a": names[0],
@@ -160,7 +163,7 @@ class Tournament(Drawn):
             "as_second": _tally([bout for bout in bouts if bout.side == 1]),
             "seconds_per_move": [_seconds_a_move(bouts, 0), _seconds_a_move(bouts, 1)],
             "opening_plies": opening["plies"],
-            "stronger": {1: "a", -1: "b", 0: None}[verdict(bouts, self._job["sprt"])],
+            "stronger": {1: "a", -1: "b", 0: None}[stronger],
         }
 
     def _points(self) -> np.ndarray:

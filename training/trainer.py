@@ -11,12 +11,13 @@ import numpy as np
 
 from mcts.errors import InputError
 from mcts.game import Game
+from mcts.memory import check_memory
 from training import distilling, metrics, model
 from training import examples as data
 from training.dataset import SELFPLAY, Dataset
 from training.model import KILL_CLASSES, MODEL, Model, Network
 from training.progress import log
-from training.recipe import DENSE, Recipe
+from training.recipe import DENSE, Recipe, training_bytes
 
 _ROWS_AT_ONCE = 2048
 
@@ -82,6 +83,11 @@ def train(
         )
     encoding = None if sees_one_move else game.encoding(**planes)
     shape = model.input_shape(game, encoding)
+    rows = max(min(data.rows_to_use(game, encoding, max_rows), sum(map(len, datasets))), 1)
+    needed = training_bytes(
+        game, recipe.architecture, recipe.layers, rows // recipe.batches_in(rows)
+    )
+    check_memory(needed, "this network", "lower --layers or --batch-size")
     described = {"planes": dict(encoding.options) if encoding else None, "shape": shape}
     job = {**asdict(recipe), "data": [dataset._fingerprint for dataset in datasets]}
     job |= {"rules": game.rules, "encoding": described, "max_rows": max_rows}

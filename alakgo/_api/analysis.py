@@ -22,10 +22,10 @@ from mcts.game import Game
 from mcts.players import Forfeit, Resigned
 from mcts.randomness import new_stream
 from mcts.state import State
-from training.jobs import job_count, ordered_map
+from training.jobs import ordered_map
 from training.played_game import PlayedGame, every_position
 from training.progress import progress
-from training.referee import Roster
+from training.referee import Roster, jobs_for
 
 
 def open_position(
@@ -45,11 +45,13 @@ def open_position(
 
 
 def _ask(
-    states: Sequence[State], player: Spec, seed: int, jobs: int, timeout: float
+    states: Sequence[State], player: Spec, seed: int, jobs: int | None, timeout: float
 ) -> list[Decision]:
     """The player's decision in each of some positions of one game, each from a fresh start."""
     game = states[0].game
-    with Roster(game, [entrant(game, player, timeout)]) as roster:
+    entrants = [entrant(game, player, timeout)]
+    jobs = jobs_for(entrants, jobs)
+    with Roster(game, entrants) as roster:
 
         def think(index: int) -> Decision:
             with roster.borrow(0) as thinker:
@@ -102,7 +104,7 @@ def analyze(
     """
     chosen, spec = make_game(game, **rules), parse(player)
     texts = [_as_given(each) for each in positions] or [""]
-    asking = spec, check_seed(seed), job_count(jobs), move_timeout
+    asking = spec, check_seed(seed), jobs, move_timeout
     report = Report(kind="analysis", game=game, player=spec.label)
     if not all_moves and output is None:
         problems, found = Problems(), []

@@ -9,13 +9,12 @@ from alakgo._api.arguments import PathLike, path_of
 from alakgo._games import make_game
 from alakgo._player_specs import MOVE_TIMEOUT, Spec, parse
 from alakgo._players import entrant
-from alakgo._ray import jobs_on
+from alakgo._ray import jobs_to_play
 from alakgo._records import sgf_of
 from go.game import Go
 from mcts.errors import InputError, check_number, check_whole
 from mcts.files import write_bytes
 from training.arena import Schedule, run
-from training.jobs import job_count
 from training.tournament import Bout, Tournament
 
 
@@ -62,6 +61,5 @@ def arena(
     if comments and not (folder and isinstance(chosen, Go)):
         raise InputError("--comments go into Go's SGF files; play go, and give -o FOLDER")
     writer = partial(_write_record, chosen, comments) if isinstance(chosen, Go) else None
-    threads = max(each.threads for each in entrants)
-    with jobs_on(ray, job_count(jobs, threads), threads) as workers:
+    with jobs_to_play(entrants, jobs, ray) as workers:
         return run(chosen, entrants, schedule, workers, folder, overwrite, writer, comments)

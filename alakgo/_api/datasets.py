@@ -10,7 +10,7 @@ from alakgo._api.arguments import PathLike, as_list, path_of
 from alakgo._games import make_game
 from alakgo._player_specs import MOVE_TIMEOUT, Spec
 from alakgo._players import entrant
-from alakgo._ray import jobs_on
+from alakgo._ray import jobs_to_play
 from alakgo._records import as_go
 from alakgo._report import Report
 from mcts.errors import InputError, check_number, check_whole
@@ -19,7 +19,6 @@ from mcts.game import Game
 from training import generator
 from training.dataset import Dataset
 from training.exports import WRITERS
-from training.jobs import job_count
 from training.selfplay.run import GAMES, RUN
 
 
@@ -60,8 +59,7 @@ def generate(
     entrants = [
         entrant(chosen, spec, move_timeout) for spec in (player, opponent) if spec is not None
     ]
-    threads = max(each.threads for each in entrants)
-    with jobs_on(ray, job_count(jobs, threads), threads) as workers:
+    with jobs_to_play(entrants, jobs, ray) as workers:
         generator.generate(chosen, entrants, plan, folder, workers, overwrite)
     dataset = open_dataset(folder)
     for file in files:

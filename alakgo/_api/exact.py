@@ -17,9 +17,9 @@ from mcts.errors import InputError, check_whole
 from mcts.randomness import new_stream
 from mcts.state import State
 from training.intervals import score_interval
-from training.jobs import job_count, ordered_map
+from training.jobs import ordered_map
 from training.progress import progress
-from training.referee import Entrant, Roster
+from training.referee import Entrant, Roster, jobs_for
 
 _VALUE_NAMES = {1: "win", 0: "draw", -1: "loss"}
 
@@ -93,6 +93,7 @@ def grade(
     **rules: Any,
 ) -> Report:
     """How often `player` keeps the exact value, in positions whose moves differ in value."""
-    alak, jobs = _alak(game, rules), job_count(jobs)
+    alak = _alak(game, rules)
     check_whole("--positions", positions, 1, 500_000)
-    return grade_entrant(alak, entrant(alak, player), positions, check_seed(seed), jobs)
+    graded = entrant(alak, player)
+    return grade_entrant(alak, graded, positions, check_seed(seed), jobs_for([graded], jobs))

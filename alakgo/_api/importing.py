@@ -21,6 +21,7 @@ from go.sgf.record import GameRecord
 from go.sgf.replay import checked_steps
 from go.sgf.sources import Problem, files_under, read_games
 from mcts.errors import InputError, check_choice
+from mcts.files import readable
 from training import tables
 from training.dataset import DATASET, Dataset, DatasetWriter, encode
 from training.jobs import job_count, ordered_map
@@ -97,7 +98,7 @@ class _Reading:
             self.rows_by_size[record.rows] += record.move_count
             result, margin, ending = record.outcome
             log = GameLog(steps, result, ending, record.players, margin)
-            source = found.file + (f"#{found.game}" if found.game else "")
+            source = readable(found.file) + (f"#{found.game}" if found.game else "")
             yield _Imported(record.rows, next(numbers), log, record.komi, source)
 
     def batches(self) -> Generator[list[_Imported], None, None]:

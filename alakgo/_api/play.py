@@ -17,6 +17,7 @@ from mcts.errors import InputError, check_whole
 from mcts.files import write_bytes
 from mcts.game import Game
 from mcts.randomness import MAX_SEED, new_stream
+from mcts.settings import MAX_SIMULATIONS
 from training.played_game import verdict
 from training.referee import GameLog
 
@@ -81,6 +82,8 @@ def play(
     A game of Go can start from the SGF file `resume`, and is written to `save` after every move.
     """
     specs, chosen = [parse(first), parse(second)], make_game(game, **rules)
+    if playouts is not None:
+        check_whole("--playouts", playouts, 1, MAX_SIMULATIONS)
     file = None if save is None else path_of(save)
     if file:
         check_new_file(file, overwrite or (resume is not None and path_of(resume) == file))

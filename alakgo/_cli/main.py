@@ -1,5 +1,6 @@
 """The entry point: how errors leave the program."""
 
+import errno
 import io
 import os
 import sys
@@ -7,11 +8,15 @@ from typing import NoReturn
 
 import typer
 
-from alakgo._cli import commands
+from alakgo._cli import commands, stopping
 from alakgo._text.tables import printable
 from mcts.errors import InputError
 
-BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+BAD_INPUT, CLOSED_PIPE = 2, 141
+_REMEDIES = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), "free some space"),
+    **dict.fromkeys((errno.EACCES, errno.EPERM, errno.EROFS), "allow that, or use another place"),
+}
 
 
 def _fail(message: object) -> int:
@@ -40,13 +45,14 @@ def run(arguments: list[str]) -> int:
     except typer.TyperException as error:
         return _fail(_usage_message(error, arguments))
     except (KeyboardInterrupt, typer.Abort):
-        return INTERRUPTED
+        return stopping.INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit would flush again
         return CLOSED_PIPE
     except OSError as error:
         place = f"cannot use '{error.filename}': " if error.filename else ""
-        return _fail(f"{place}{error.strerror or error}; mend that, and run the command again")
+        remedy = _REMEDIES.get(error.errno or 0, "mend that")
+        return _fail(f"{place}{error.strerror or error}; {remedy}, and run the command again")
     except MemoryError:
         return _fail("there is not enough memory; ask for less")
     return status or 0
@@ -56,4 +62,14 @@ def main() -> NoReturn:
     for stream in (sys.stdin, sys.stdout):  # a terminal need not speak UTF-8
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    sys.exit(run(sys.argv[1:]))
+    if sys.argv[1:2] != ["notebooks"]:  # JupyterLab has its own way with Ctrl-C
+        stopping.watch()
+    try:
+        status = run(sys.argv[1:])
+    except Exception:
+        if not stopping.is_asked.wait(0.05):  # libraries turn an interruption into other errors
+            raise
+        status = stopping.INTERRUPTED
+    if status == stopping.INTERRUPTED:
+        stopping.leave()
+    sys.exit(status)

@@ -13,6 +13,6 @@ def paint(item: Any) -> dict[str, Any]:
 
 def write_page(item: Any, file: Path) -> None:
     from alakgo._pages.rendering import page
-    from mcts.files import write_bytes
+    from mcts.files import readable, write_bytes
 
-    write_bytes(file, page(item).encode(errors="replace"))
+    write_bytes(file, readable(page(item)).encode())

@@ -1,6 +1,7 @@
 """The figure that every picture is drawn on, and the look that they share."""
 
 import io
+import warnings
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -8,6 +9,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import NullFormatter
 
 from alakgo._text.tables import printable
+from mcts.files import readable
 
 BLUE, ORANGE, GREEN, RED, GREY = "#2b6cb0", "#dd6b20", "#2f855a", "#c53030", "#718096"
 _DOTS_AN_INCH = 100
@@ -19,7 +21,9 @@ class Picture(Figure):
 
     def _repr_png_(self) -> bytes:
         buffer = io.BytesIO()
-        self.savefig(buffer, format="png", metadata={"Software": None})
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
+            self.savefig(buffer, format="png", metadata={"Software": None})
         return buffer.getvalue()
 
     def draw(self, renderer: Any) -> None:
@@ -51,5 +55,5 @@ def make_logarithmic(axes: Any) -> None:
 
 def shortened(name: str) -> str:
     """Without its middle, since players often differ only at the end."""
-    name, half = printable(name), _LONGEST_NAME // 2
+    name, half = printable(readable(name)), _LONGEST_NAME // 2
     return name if len(name) <= _LONGEST_NAME else f"{name[: half - 3]}...{name[-half:]}"

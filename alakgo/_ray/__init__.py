@@ -1,13 +1,20 @@
 """Jobs on a Ray cluster. Nothing imports Ray until `--ray` is given."""
 
 import importlib.util
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 
 from mcts.errors import InputError
 from training.jobs import Jobs, Threads
+from training.referee import Entrant, jobs_for
 
 LOCAL = "local"
+
+
+def jobs_to_play(
+    entrants: Sequence[Entrant], jobs: int | None, address: str | None
+) -> AbstractContextManager[Jobs]:
+    return jobs_on(address, jobs_for(entrants, jobs), max(each.threads for each in entrants))
 
 
 @contextmanager

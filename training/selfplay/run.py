@@ -50,7 +50,7 @@ def write_log(run: Path, rows: Sequence[Mapping[str, Any]]) -> None:
     writer = csv.DictWriter(text, list({name: None for row in rows for name in row}))
     writer.writeheader()
     writer.writerows(rows)
-    write_bytes(run / LOG, text.getvalue().encode())
+    write_bytes(run / LOG, text.getvalue().encode(errors="replace"))
 
 
 def read_run(path: Path) -> dict[str, Any]:

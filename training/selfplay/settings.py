@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from mcts.errors import InputError, check_choice, check_number, check_whole
+from mcts.errors import check_choice, check_number, check_whole
 from mcts.game import Encoding, Game
+from mcts.memory import check_memory
 from mcts.randomness import MAX_SEED
-from mcts.settings import physical_memory
 from mcts.tree import BYTES_PER_NODE
-from training.recipe import CONVOLUTIONAL, DENSE, check_layers
+from training.recipe import CONVOLUTIONAL, DENSE, check_layers, training_bytes
 from training.selfplay.window import bytes_a_row
 
 GUMBEL, PUCT = "gumbel", "puct"
@@ -43,11 +43,9 @@ class SelfPlaySettings:
         findings = self.longest_game(game) * game.most_legal_moves * _BYTES_A_CHILD
         a_game = self.nodes(game) * BYTES_PER_NODE + findings
         needed = jobs * self.parallel_games * a_game + self.window * bytes_a_row(game, encoding)
-        if needed > physical_memory():
-            raise InputError(
-                f"--sims {self.sims}, --parallel-games {self.parallel_games} and --window "
-                f"{self.window} need {needed / 2**30:,.0f} GB, over the memory; lower them"
-            )
+        needed += training_bytes(game, architecture_for(game), self.layers, self.batch_size)
+        sizes = "--sims, --parallel-games, --window, --layers or --batch-size"
+        check_memory(needed, "this run", f"lower {sizes}")
 
 
 SETTING_NAMES = tuple(field.name for field in fields(SelfPlaySettings))
