@@ -58,15 +58,15 @@ def libego(binary: str, thousands: int) -> float:
     )
 
 
-def pachi(binary: str) -> float:
-    """Its own count of playouts a second, with light playouts and no knowledge in the tree."""
+def pachi(binary: str, playout: str) -> float:
+    """Its own count of playouts a second, with no patterns or joseki in the tree."""
     words = [
         binary,
         "--nopatterns",
         "--nojoseki",
         "-t",
         f"={SIMULATIONS}",
-        "threads=1,playout=light",
+        f"threads=1,playout={playout}",
     ]
     text = output_of(words, "boardsize 9\nclear_board\nkomi 7.5\ngenmove b\nquit\n")
     return float(re.findall(r"(\d+) games/s[ ,)]", text)[-1])
@@ -90,7 +90,8 @@ def chosen_peers(options: argparse.Namespace) -> list[tuple[str, str, Callable[[
     if options.libego19:
         peers.append(("go19-playouts", "libego", partial(libego, options.libego19, 20)))
     if options.pachi:
-        peers.append(("go9-search", "Pachi", partial(pachi, options.pachi)))
+        peers.append(("go9-search", "Pachi", partial(pachi, options.pachi, "light")))
+        peers.append(("go9-pattern-search", "Pachi", partial(pachi, options.pachi, "moggy")))
     if options.mctx:
         script = str(Path(__file__).with_name("mctx_uniform.py"))
         peers.append(("go9-uniform", "mctx", partial(last_number, [options.mctx, script])))

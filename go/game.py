@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from go import (
+    bitboard_playout,
     board,
     edits,
     encoding,
@@ -61,7 +62,7 @@ def _registered_dtype(capacity: int, liberties: str) -> np.dtype:
             rules.casual_moves,
             rules.random_move,
             rules.copy_state,
-            playout.light_playout,
+            (bitboard_playout if capacity == bitboard_playout.CAPACITY else playout).light_playout,
         ),
         *(scoring.result, scoring.estimate, scoring.margin, scoring.write_owners),
         *(edits.edit, features.write_move_features),

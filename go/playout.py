@@ -3,6 +3,7 @@
 They are the engine's inner loop, so they work on the bare board, under simple ko and a move cap.
 Hashes and the sets of playable points are left behind: testing the one point that was drawn is
 faster than keeping the status of all (`go.alternatives` has the other way, to measure it).
+Boards of up to 9 lines have `go.bitboard_playout` instead.
 """
 
 import numpy as np

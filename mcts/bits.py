@@ -60,7 +60,7 @@ def pick(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     return kind(types.boolean, kind, kind), build
 
 
-def _array_at(context: Any, builder: Any, kind: Any, address: Any, length: int) -> Any:
+def array_at(context: Any, builder: Any, kind: Any, address: Any, length: int) -> Any:
     array = context.make_array(kind)(context, builder)
     width = _WORD(kind.dtype.bitwidth // 8)
     data = builder.bitcast(address, array.data.type)
@@ -75,8 +75,9 @@ def _zeros_on_stack(element: Any, length: int) -> tuple[Any, Any]:
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address = cgutils.alloca_once(builder, ir.ArrayType(context.get_data_type(element), length))
+        address.align = 32  # so that no vector store straddles two cache lines
         cgutils.memset(builder, address, _WORD(length * element.bitwidth // 8), 0)
-        return _array_at(context, builder, kind, address, length)
+        return array_at(context, builder, kind, address, length)
 
     return kind, build
 
@@ -99,7 +100,7 @@ def _memory_of(record: Any, element: Any) -> tuple[Any, Any]:
     kind = types.Array(element, 1, "C")
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _array_at(context, builder, kind, values[0], 8 * record.size // element.bitwidth)
+        return array_at(context, builder, kind, values[0], 8 * record.size // element.bitwidth)
 
     return kind(record), build
 
@@ -115,7 +116,7 @@ def bytes_of(typing: Any, record: Any) -> Any:
     return _memory_of(record, types.uint8)
 
 
-def _data_of(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+def data_of(context: Any, builder: Any, kind: Any, array: Any) -> Any:
     return context.make_array(kind)(context, builder, array).data
 
 
@@ -124,7 +125,7 @@ def exchange(typing: Any, words: Any, value: Any) -> Any:
     """Put `value` into `words[0]` and return what was there, in one step that all threads see."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        place = _data_of(context, builder, words, values[0])
+        place = data_of(context, builder, words, values[0])
         return builder.atomic_rmw("xchg", place, values[1], "acq_rel")
 
     return types.int64(words, types.int64), build
@@ -135,7 +136,7 @@ def peek(typing: Any, words: Any) -> Any:
     """`words[0]`, read anew each time, since another thread may change it."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load_atomic(_data_of(context, builder, words, values[0]), "monotonic", 8)
+        return builder.load_atomic(data_of(context, builder, words, values[0]), "monotonic", 8)
 
     return types.int64(words), build
 
@@ -146,7 +147,7 @@ def call_out(typing: Any, address: Any, first: Any, second: Any, third: Any) -> 
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         arrays = zip((first, second, third), values[1:], strict=True)
-        pointers = [_data_of(context, builder, kind, array) for kind, array in arrays]
+        pointers = [data_of(context, builder, kind, array) for kind, array in arrays]
         kind = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
         builder.call(builder.inttoptr(values[0], kind.as_pointer()), pointers)
         return context.get_dummy_value()
@@ -154,9 +155,37 @@ def call_out(typing: Any, address: Any, first: Any, second: Any, third: Any) -> 
     return types.none(types.uint64, first, second, third), build
 
 
+def _is_deposit_fast(context: Any) -> bool:
+    """x86's PDEP, which AMD's first two Zen designs have only in slow microcode."""
+    _, processor, features = context.codegen().magic_tuple()
+    return "+bmi2" in features and processor not in ("znver1", "znver2")
+
+
+@intrinsic
+def _can_deposit(typing: Any) -> Any:
+    return types.boolean(), lambda context, *_: ir.IntType(1)(_is_deposit_fast(context))
+
+
+@intrinsic
+def _deposit(typing: Any, bits: Any, places: Any) -> Any:
+    """Spread `bits` over the set bits of `places`, if `_can_deposit`."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if not _is_deposit_fast(context):
+            return _WORD(0)
+        kind = ir.FunctionType(_WORD, [_WORD, _WORD])
+        name = "llvm.x86.bmi.pdep.64"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+    return types.uint64(types.uint64, types.uint64), build
+
+
 @inline
 def nth_bit(word: int, skipped: int) -> int:
     """The index of the set bit that has `skipped` set bits below it."""
-    for _ in range(skipped):
-        word &= word - 1
-    return lowest_bit(word)
+    if _can_deposit():
+        return lowest_bit(_deposit(1 << skipped, word))
+    place = 0
+    for width in (32, 16, 8, 4, 2, 1):  # by halves
+        place += width * (count_bits(word & (1 << place + width) - 1) <= skipped)
+    return place

@@ -25,7 +25,7 @@ unsigned: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
 # Without numba's runtime (`_nrt`) arrays are not reference-counted, and compiled code that tries
 # to allocate does not compile: Python owns all memory.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": True, "no_cfunc_wrapper": True}
-_INLINE_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+INLINE_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
 
 _implementations: dict[Callable[..., Any], dict[Any, Callable[..., Any]]] = {}
 
@@ -39,13 +39,13 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """A helper that is compiled into whichever kernel calls it."""
-    overload(function, jit_options=_INLINE_OPTIONS, strict=False)(lambda *_: function)
+    overload(function, jit_options=INLINE_OPTIONS, strict=False)(lambda *_: function)
     return function
 
 
 def called(function: Function) -> Function:
     """A helper so large that a copy for each of its callers would only slow the compiler down."""
-    options = {**_INLINE_OPTIONS, "forceinline": False}
+    options = {**INLINE_OPTIONS, "forceinline": False}
     overload(function, jit_options=options, strict=False)(lambda *_: function)
     return function
 
@@ -57,7 +57,7 @@ def generic(default: Function) -> Function:
     """
     bodies = _implementations[default] = {}
 
-    @overload(default, jit_options=_INLINE_OPTIONS, strict=False)
+    @overload(default, jit_options=INLINE_OPTIONS, strict=False)
     def choose(first: Any, *_: Any) -> Callable[..., Any]:
         kind = first.instance_class if isinstance(first, types.BaseNamedTuple) else first
         return bodies.get(kind, default)
@@ -88,6 +88,6 @@ def body_of(verb: Callable[..., Any], first: np.dtype | type) -> Callable[..., A
 
 def compile_alone(function: Callable[..., Any], *arguments: Any) -> Any:
     """Compile a helper for such arguments, and give the type it returns; or raise numba's error."""
-    dispatcher = numba.njit(**_INLINE_OPTIONS)(function)
+    dispatcher = numba.njit(**INLINE_OPTIONS)(function)
     dispatcher.compile(tuple(map(numba.typeof, arguments)))
     return dispatcher.nopython_signatures[0].return_type

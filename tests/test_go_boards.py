@@ -1,5 +1,6 @@
 """Both fast boards, against a flood-fill referee, sgfmill and GNU Go."""
 
+import collections
 import copy
 import itertools
 
@@ -177,18 +178,53 @@ def test_light_playouts_have_the_reference_length_and_result(
     assert wins / count == pytest.approx(black_wins, abs=0.009)
 
 
-def test_every_playout_move_is_one_that_casual_play_allows():
-    game = Go(5, repetition="simple")
-    scratch = game.scratch()
-    for seed in range(200):
-        state = random_opening(game, seed % 40, new_stream(seed))
-        if not state.is_over:
-            *_, plies = run_playouts(
-                Light(), state.record, game.initial_record(), new_stream(seed), 60, scratch, 1
-            )
-            for entry in scratch.trail[:plies]:
-                assert entry // 2 in state.casual_moves()
-                state.force(entry // 2)
+def playout_from(state, seed, cutoff=1000):
+    """Its value and its moves."""
+    game, scratch = state.game, state.game.scratch()
+    arguments = state.record, game.initial_record(), new_stream(seed), cutoff, scratch, 1
+    value, _, plies = run_playouts(Light(), *arguments)
+    return value, tuple(scratch.trail[:plies] // 2)
+
+
+@pytest.mark.parametrize("scoring", ["area", "captures"])
+@pytest.mark.parametrize("size", [2, 5, 9, 10])
+def test_a_playout_is_a_game_of_casual_moves_with_that_games_result(size, scoring):
+    game = Go(size, komi=0, repetition="simple", scoring=scoring)
+    for seed in range(60):
+        state = random_opening(game, seed * size * size // 50, new_stream(seed))
+        if state.is_over:
+            continue
+        value, moves = playout_from(state, seed, cutoff=1000 if seed % 3 else 7)
+        sign = 1 - 2 * state.to_move
+        for move in moves:
+            assert state.is_over or move in state.casual_moves()
+            state.force(move)
+        assert value == sign * np.sign(state.margin)
+
+
+@pytest.mark.parametrize(("size", "opening"), [(3, 5), (4, 14), (9, 100), (10, 125)])
+def test_deep_in_a_playout_every_casual_move_is_as_likely_as_another(size, opening):
+    game, checked = Go(size, repetition="simple"), 0
+    for seed in range(8):
+        start = random_opening(game, opening, new_stream(seed))
+        if start.is_over:
+            continue
+        following = collections.defaultdict(collections.Counter)
+        for moves in (playout_from(start, trial, 6)[1] for trial in range(1500)):
+            for ply, move in enumerate(moves):
+                following[moves[:ply]][move] += 1
+        for line, counts in following.items():
+            casual = game.after_steps([*start.steps, *line]).casual_moves()
+            if (mean := counts.total() / len(casual)) >= 20:
+                assert all(abs(counts[move] - mean) < 4.4 * mean**0.5 for move in casual), line
+                checked += len(line) > 0
+    assert checked > 10
+
+
+@pytest.mark.parametrize("size", [5, 10])
+def test_a_playout_places_a_free_handicap(size):
+    start = Go(size, komi=0, handicap=size * size // 2, free_handicap=True).start()
+    assert sum(playout_from(start, seed)[0] for seed in range(50)) > 0
 
 
 def test_the_kept_set_of_moves_is_as_large_as_a_scan_finds():
