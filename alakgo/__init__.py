@@ -20,7 +20,7 @@ _HOMES = {
     "alakgo._api.doctor": ("doctor",),
     "alakgo._api.looking": ("position", "report", "widget"),
     "alakgo._api.notebooks": ("notebooks",),
-    "alakgo._api.own": ("player",),
+    "alakgo._api.player": ("player",),
     "alakgo._api.engine": ("Engine",),
     "alakgo._api.datasets": ("export", "generate"),
     "alakgo._api.exact": ("grade", "solve"),
@@ -31,7 +31,7 @@ _HOMES = {
     "alakgo._api.play": ("play",),
     "alakgo._api.selfplay": ("selfplay",),
     "alakgo._api.stored": ("info", "load"),
-    "alakgo._player_specs": ("players",),
+    "alakgo._players.specs": ("players",),
     "alakgo._report": ("Report",),
     "mcts.errors": ("InputError",),
     "training.dataset": ("Dataset",),
@@ -91,12 +91,12 @@ if TYPE_CHECKING:
     from alakgo._api.looking import position, report, widget
     from alakgo._api.models import evaluate, train
     from alakgo._api.notebooks import notebooks
-    from alakgo._api.own import player
     from alakgo._api.pipeline import pipeline
     from alakgo._api.play import play
+    from alakgo._api.player import player
     from alakgo._api.selfplay import selfplay
     from alakgo._api.stored import info, load
-    from alakgo._player_specs import players
+    from alakgo._players.specs import players
     from alakgo._report import Report
     from mcts.errors import InputError
     from training.dataset import Dataset

@@ -7,7 +7,7 @@ from pathlib import Path
 from alak.game import Alak
 from alak.solver import Solver
 from alakgo._api.exact import grade_entrant
-from alakgo._players import entrant, with_model
+from alakgo._players.building import entrant, with_model
 from mcts.game import Game
 from training import arena
 from training.jobs import Threads

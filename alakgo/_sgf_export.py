@@ -11,7 +11,7 @@ from mcts.decision import Candidate, Decision
 from mcts.errors import InputError
 from training.dataset import Dataset
 from training.referee import GameLog
-from training.tables import SEARCH_COLUMNS, Shard
+from training.shards import SEARCH_COLUMNS, Shard
 
 ENDINGS = ".sgf", ".zip"
 

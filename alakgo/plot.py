@@ -13,8 +13,8 @@ from alakgo._api.arguments import check_seed, path_of
 from alakgo._api.stored import load
 from alakgo._pictures import boards, learning, matches, trees
 from alakgo._pictures.scenes import state_of
-from alakgo._player_specs import Spec, parse
-from alakgo._players import entrant
+from alakgo._players.building import entrant
+from alakgo._players.specs import Spec, parse
 from alakgo._records import reopened
 from alakgo._text.tables import Summary
 from go.dead_stones import mean_ownership

@@ -18,7 +18,7 @@ import numpy as np
 import alakgo
 from alak.solver import Solver
 from alakgo._games import make_game
-from alakgo._players import entrant
+from alakgo._players.building import entrant
 from mcts.decision import Decision
 from mcts.players import Player
 from mcts.randomness import Stream, draw_below, new_stream

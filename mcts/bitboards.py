@@ -6,6 +6,7 @@ This file teaches numba those; `go/bitboard_playout.py` shows their use.
 
 import operator
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -75,8 +76,8 @@ def _define(emit: Callable[..., Any], second: Any, *operations: Any) -> None:
 _define(ir.IRBuilder.and_, _BITBOARD, operator.and_, operator.iand)
 _define(ir.IRBuilder.or_, _BITBOARD, operator.or_, operator.ior)
 _define(_difference, _BITBOARD, operator.sub, operator.isub)
-_define(lambda *parts: _shifted(*parts, is_up=True), types.int64, operator.lshift)
-_define(lambda *parts: _shifted(*parts, is_up=False), types.int64, operator.rshift)
+_define(partial(_shifted, is_up=True), types.int64, operator.lshift)
+_define(partial(_shifted, is_up=False), types.int64, operator.rshift)
 
 
 def table_of(sets: Iterable[Iterable[int]]) -> np.ndarray:

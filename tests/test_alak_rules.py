@@ -9,7 +9,7 @@ from alak import reference, retrograde
 from alak.game import Alak
 from mcts.errors import InputError
 from mcts.playouts import Light
-from training import encoders, generator, tables
+from training import encoders, generator, shards
 
 GAME = Alak()
 
@@ -110,7 +110,7 @@ def test_the_kills_of_every_move_in_every_position():
 def test_the_statistics_of_random_games():
     game, count = Alak(max_plies=1000), 30_000
     games = generator.compiled_games(game, Light(), "random", generator.Plan(count), range(count))
-    kills = tables.rows_table(game, games)["kills"].to_numpy()
+    kills = shards.rows_table(game, games)["kills"].to_numpy()
     assert len(kills) / count == pytest.approx(45.9, abs=0.8)
     assert np.mean(games["result"].to_numpy() == 1) == pytest.approx(0.504, abs=0.01)
     shares = np.bincount(kills) / len(kills)

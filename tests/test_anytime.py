@@ -11,7 +11,7 @@ import pytest
 
 import alakgo
 from alakgo._games import make_game
-from alakgo._players import entrant
+from alakgo._players.building import entrant
 from alakgo._terminal import TerminalGame
 from go.gtp.engine import Engine
 from mcts.budget import Budget

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import alakgo
-from alakgo._workloads import BENCHMARKS
+from alakgo._bench.workloads import BENCHMARKS
 
 
 @pytest.mark.parametrize(

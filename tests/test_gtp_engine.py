@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alakgo._players import entrant
+from alakgo._players.building import entrant
 from go.game import Go
 from go.gtp import protocol
 from go.gtp.clock import Clock

@@ -9,7 +9,7 @@ import alakgo
 from alak import retrograde
 from alakgo import _shipped
 from alakgo._games import make_game
-from alakgo._players import entrant, learned_playout
+from alakgo._players.building import entrant, learned_playout
 from mcts.playouts import choose_move, run_playouts
 from mcts.randomness import new_stream
 from training import encoders

@@ -8,7 +8,7 @@ import pytest
 
 import alakgo
 from alakgo._games import make_game
-from alakgo._players import entrant
+from alakgo._players.building import entrant
 from mcts.hooks import OPEN
 from mcts.randomness import new_stream
 from mcts.reading import block_of

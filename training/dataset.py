@@ -20,7 +20,7 @@ from training.folders import Format
 from training.model import KILL_CLASSES
 from training.played_game import PlayedGame
 from training.referee import GameLog
-from training.tables import Shard
+from training.shards import Shard
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -18,7 +18,7 @@ from training.encoders import ILLEGAL
 from training.model import KILL_CLASSES, input_shape
 from training.progress import log, progress
 from training.replay import positions_at
-from training.tables import Shard, flattened, in_steps
+from training.shards import Shard, flattened, in_steps
 
 Examples = dict[str, np.ndarray]  # arrays with one entry for each row
 Encoder = Callable[[np.ndarray, pa.Table], Examples]  # from states, and their rows

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from mcts.errors import InputError
 from training.dataset import Dataset
-from training.tables import flattened
+from training.shards import flattened
 
 _COLUMNS = ["game", "ply", "player", "board", "move", "action", "kills", "outcome"]
 UNKNOWN_OUTCOME = -128  # in npz, which has no null

@@ -19,7 +19,7 @@ from mcts.players import PolicyPlayer
 from mcts.playouts import Policy, pick_move
 from mcts.randomness import Stream, below, new_stream, reseed
 from mcts.search_players import SearchPlayer
-from training import tables
+from training import shards
 from training.dataset import DATASET, DatasetWriter, Encoded, encode
 from training.jobs import Jobs
 from training.openings import plies_for, random_opening
@@ -94,7 +94,7 @@ def compiled_games(game: Game, policy: Policy, name: str, plan: Plan, numbers: r
     )
     lengths, results = facts[:, 0].astype(np.int32), facts[:, 1].astype(np.int8)
     offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
-    return tables.games_table(
+    return shards.games_table(
         game,
         numbers,
         first_player=name,
@@ -115,7 +115,7 @@ def _draw_for_rows(stream: Stream, seed: int, games: Array, draws: Array) -> Non
         draws[row] = below(stream, _CHANCE_STEPS) / _CHANCE_STEPS
 
 
-def _filtered(plan: Plan, games: pa.Table, rows: pa.Table) -> tables.Shard:
+def _filtered(plan: Plan, games: pa.Table, rows: pa.Table) -> shards.Shard:
     if plan.keep_quiet < 1:
         draws = np.empty(len(rows))
         _draw_for_rows(new_stream(0), plan.seed, np.array(rows["game"]), draws)
@@ -123,7 +123,7 @@ def _filtered(plan: Plan, games: pa.Table, rows: pa.Table) -> tables.Shard:
     if plan.decisive_only:
         games = games.filter(compute.field("result") != 0)
         rows = rows.filter(compute.field("outcome") != 0)
-    return tables.Shard(games, rows)
+    return shards.Shard(games, rows)
 
 
 def generate(
@@ -144,14 +144,14 @@ def generate(
         if plan.openings is None and all(player.is_deterministic for player in roster.samples):
             plan = replace(plan, openings=plies_for(game, plan.games))
         writer = DatasetWriter(folder)
-        shards = {
+        parts = {
             index: range(first, min(first + size, plan.games))
             for index, first in enumerate(range(0, plan.games, size))
             if not writer.adopt(index)
         }
-        with progress("games", sum(map(len, shards.values()))) as advance:
+        with progress("games", sum(map(len, parts.values()))) as advance:
             write_shards = _write_compiled if is_compiled else _write_refereed
-            write_shards(roster, plan, shards, writer, jobs, advance)
+            write_shards(roster, plan, parts, writer, jobs, advance)
         writer.finish(job, game, players=names, seed=plan.seed, played=plan.games)
 
 
@@ -162,20 +162,20 @@ def _compiled_shard(roster: Roster, plan: Plan, numbers: range) -> Encoded:
         assert isinstance(player, PolicyPlayer)
         games = compiled_games(game, player.policy, roster.entrants[0].name, plan, numbers)
     interrupts.check()
-    return encode(_filtered(plan, games, tables.rows_table(game, games)))
+    return encode(_filtered(plan, games, shards.rows_table(game, games)))
 
 
 def _write_compiled(
     roster: Roster,
     plan: Plan,
-    shards: dict[int, range],
+    parts: dict[int, range],
     writer: DatasetWriter,
     jobs: Jobs,
     advance: Callable[[int], None],
 ) -> None:
     """A task is a whole shard."""
-    with closing(jobs.map(partial(_compiled_shard, roster, plan), shards.values())) as made:
-        for (index, numbers), shard in zip(shards.items(), made, strict=True):
+    with closing(jobs.map(partial(_compiled_shard, roster, plan), parts.values())) as made:
+        for (index, numbers), shard in zip(parts.items(), made, strict=True):
             writer.write(index, shard)
             advance(len(numbers))
 
@@ -187,7 +187,7 @@ def _refereed_game(
     first, second = (seat % len(roster.entrants) for seat in (number, number + 1))
     opening = random_opening(roster.game, plan.openings or 0, stream)
     log = roster.play(opening, first, second, stream)
-    searches = tables.search_columns(log) if has_search else None
+    searches = shards.search_columns(log) if has_search else None
     log.decisions = {}
     return log, searches
 
@@ -195,7 +195,7 @@ def _refereed_game(
 def _write_refereed(
     roster: Roster,
     plan: Plan,
-    shards: dict[int, range],
+    parts: dict[int, range],
     writer: DatasetWriter,
     jobs: Jobs,
     advance: Callable[[int], None],
@@ -204,15 +204,15 @@ def _write_refereed(
     game = roster.game
     has_search = any(isinstance(player, SearchPlayer) for player in roster.samples)
     play = partial(_refereed_game, roster, plan, has_search)
-    with closing(jobs.map(play, itertools.chain(*shards.values()))) as played:
-        for index, numbers in shards.items():
+    with closing(jobs.map(play, itertools.chain(*parts.values()))) as played:
+        for index, numbers in parts.items():
             logs, searches = [], []
             for log, found in itertools.islice(played, len(numbers)):
                 logs.append(log)
                 searches.append(found)
                 advance(1)
-            games = tables.logged_games(game, numbers, logs, source="generated")
-            rows = tables.rows_table(game, games)
+            games = shards.logged_games(game, numbers, logs, source="generated")
+            rows = shards.rows_table(game, games)
             if has_search:
                 columns = pa.concat_tables(searches).combine_chunks()
                 for name in columns.column_names:

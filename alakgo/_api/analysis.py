@@ -7,8 +7,8 @@ from typing import Any
 from alakgo import _records as records
 from alakgo._api.arguments import PathLike, check_new_file, check_seed, path_of
 from alakgo._games import make_game
-from alakgo._player_specs import MOVE_TIMEOUT, Spec, parse
-from alakgo._players import entrant
+from alakgo._players.building import entrant
+from alakgo._players.specs import MOVE_TIMEOUT, Spec, parse
 from alakgo._problems import Problems
 from alakgo._report import Report
 from alakgo._review import annotations, review

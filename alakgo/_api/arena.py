@@ -7,8 +7,8 @@ from typing import Any
 from alakgo._api import arguments
 from alakgo._api.arguments import PathLike, path_of
 from alakgo._games import make_game
-from alakgo._player_specs import MOVE_TIMEOUT, Spec, parse
-from alakgo._players import entrant
+from alakgo._players.building import entrant
+from alakgo._players.specs import MOVE_TIMEOUT, Spec, parse
 from alakgo._ray import jobs_to_play
 from alakgo._records import sgf_of
 from go.game import Go

@@ -7,8 +7,8 @@ from collections import Counter
 from typing import Any
 
 from alakgo._api.arguments import check_seed
+from alakgo._bench.workloads import BENCHMARKS, Workload
 from alakgo._report import Report
-from alakgo._workloads import BENCHMARKS, Workload
 from mcts.errors import check_choice, check_number, check_whole
 from training.jobs import job_count, ordered_map, processor
 from training.progress import log

@@ -8,8 +8,8 @@ from alakgo import _sgf_export as sgf
 from alakgo._api import arguments
 from alakgo._api.arguments import PathLike, as_list, path_of
 from alakgo._games import make_game
-from alakgo._player_specs import MOVE_TIMEOUT, Spec
-from alakgo._players import entrant
+from alakgo._players.building import entrant
+from alakgo._players.specs import MOVE_TIMEOUT, Spec
 from alakgo._ray import jobs_to_play
 from alakgo._records import as_go
 from alakgo._report import Report

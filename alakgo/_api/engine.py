@@ -6,10 +6,10 @@ from typing import Any
 
 from alakgo._api.arguments import check_seed
 from alakgo._games import make_game
-from alakgo._player_specs import MAX_SECONDS, Spec, parse
-from alakgo._players import entrant
+from alakgo._players.building import entrant
+from alakgo._players.search_options import with_room_to_analyse
+from alakgo._players.specs import MAX_SECONDS, Spec, parse
 from alakgo._report import Report
-from alakgo._search_options import with_room_to_analyse
 from alakgo._thoughts import describe
 from mcts.background import in_background
 from mcts.budget import Budget

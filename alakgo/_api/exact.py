@@ -10,8 +10,8 @@ from alak.game import Alak
 from alak.solver import Solver
 from alakgo._api.arguments import check_seed
 from alakgo._games import make_game
-from alakgo._player_specs import Spec
-from alakgo._players import entrant
+from alakgo._players.building import entrant
+from alakgo._players.specs import Spec
 from alakgo._report import Report
 from mcts.errors import InputError, check_whole
 from mcts.randomness import new_stream

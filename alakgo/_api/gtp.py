@@ -11,10 +11,10 @@ from typing import IO, Any, TextIO
 import alakgo
 from alakgo._api.arguments import check_seed
 from alakgo._games import make_game
-from alakgo._player_specs import MOVE_TIMEOUT, parse
-from alakgo._players import entrant
+from alakgo._players.building import entrant
+from alakgo._players.search_options import with_room_to_analyse
+from alakgo._players.specs import MOVE_TIMEOUT, parse
 from alakgo._records import as_go
-from alakgo._search_options import with_room_to_analyse
 from go.gtp.engine import Engine
 from go.gtp.protocol import LONGEST_LINE
 from mcts.errors import InputError, check_number

@@ -22,7 +22,7 @@ from go.sgf.replay import checked_steps
 from go.sgf.sources import Problem, files_under, read_games
 from mcts.errors import InputError, check_choice
 from mcts.files import readable
-from training import tables
+from training import shards
 from training.dataset import DATASET, Dataset, DatasetWriter, encode
 from training.jobs import job_count, ordered_map
 from training.progress import progress
@@ -115,15 +115,15 @@ class _Reading:
             yield batch
 
 
-def _shard(batch: list[_Imported]) -> tables.Shard:
+def _shard(batch: list[_Imported]) -> shards.Shard:
     games, rows = [], []
     for size, run in itertools.groupby(batch, key=lambda game: game.size):
         _, numbers, logs, komis, sources = zip(*run, strict=True)
         games.append(
-            tables.logged_games(_empty_board(size), numbers, logs, komi=komis, source=sources)
+            shards.logged_games(_empty_board(size), numbers, logs, komi=komis, source=sources)
         )
-        rows.append(tables.rows_table(_empty_board(size), games[-1]))
-    return tables.Shard(pa.concat_tables(games), pa.concat_tables(rows))
+        rows.append(shards.rows_table(_empty_board(size), games[-1]))
+    return shards.Shard(pa.concat_tables(games), pa.concat_tables(rows))
 
 
 def _fingerprint(paths: Sequence[Path]) -> str:

@@ -9,7 +9,7 @@ from alakgo._api.stored import load
 from alakgo._games import make_game
 from alakgo._pages import write_page
 from alakgo._pictures.scenes import has_board, state_of
-from alakgo._player_specs import Spec, parse
+from alakgo._players.specs import Spec, parse
 from alakgo._report import Report
 from mcts.errors import InputError
 from mcts.randomness import MAX_SEED

@@ -5,7 +5,7 @@ from typing import Any
 
 from alakgo._api.arguments import PathLike, as_list, check_seed, command_line, path_of
 from alakgo._api.datasets import open_dataset
-from alakgo._api.tables import train_table
+from alakgo._api.playout_tables import train_table
 from alakgo._games import as_learned, flag, make_game
 from alakgo._report import Report
 from mcts.errors import InputError, check_choice, check_whole

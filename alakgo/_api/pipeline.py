@@ -13,11 +13,11 @@ from alakgo._api.arguments import PathLike, path_of
 from alakgo._api.datasets import generate
 from alakgo._api.exact import grade
 from alakgo._api.models import train
-from alakgo._api.own import player
+from alakgo._api.player import player
 from alakgo._games import as_learned, flag, make_game
 from alakgo._pages import write_page
-from alakgo._player_specs import Spec, parse
-from alakgo._players import entrant
+from alakgo._players.building import entrant
+from alakgo._players.specs import Spec, parse
 from alakgo._report import Report
 from mcts.errors import InputError, check_choice, check_whole
 from mcts.game import Game

@@ -10,8 +10,8 @@ from alakgo._config import read_config
 from alakgo._exams import USUAL_OPPONENTS, Exam
 from alakgo._games import as_learned, make_game, rule_names
 from alakgo._pages import write_page
-from alakgo._player_specs import Spec
-from alakgo._players import entrant
+from alakgo._players.building import entrant
+from alakgo._players.specs import Spec
 from alakgo._ray import LOCAL, jobs_on
 from mcts.errors import InputError, check_choice, check_number, check_whole
 from mcts.game import Game

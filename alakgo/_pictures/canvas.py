@@ -11,7 +11,7 @@ from matplotlib.ticker import NullFormatter
 from alakgo._text.tables import printable
 from mcts.files import readable
 
-BLUE, ORANGE, GREEN, RED, GREY = "#2b6cb0", "#dd6b20", "#2f855a", "#c53030", "#718096"
+BLUE, RED, GREY = "#2b6cb0", "#c53030", "#718096"
 _DOTS_AN_INCH = 100
 _LONGEST_NAME = 44
 

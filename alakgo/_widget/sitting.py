@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from alakgo._pictures import scenes
-from alakgo._player_specs import Spec, parse
-from alakgo._players import entrant
+from alakgo._players.building import entrant
+from alakgo._players.specs import Spec, parse
 from alakgo._records import reopened
 from go.dead_stones import mean_ownership
 from go.game import Go

@@ -16,7 +16,7 @@ from mcts.settings import Settings
 from mcts.simulation import NO_LEAF
 from mcts.state import value_for
 from mcts.tree import Tree, clear, new_forest
-from training import tables
+from training import shards
 from training.dataset import SELFPLAY
 from training.openings import random_opening
 from training.referee import GameLog
@@ -156,16 +156,16 @@ def _search_columns(played: Sequence[Played]) -> dict[str, pa.Array]:
     }
 
 
-def shard_of(game: Game, played: Sequence[Played], first_number: int) -> tables.Shard:
+def shard_of(game: Game, played: Sequence[Played], first_number: int) -> shards.Shard:
     numbers = range(first_number, first_number + len(played))
-    games = tables.logged_games(game, numbers, [each.log for each in played], source=SELFPLAY)
-    rows = tables.rows_table(game, games)
+    games = shards.logged_games(game, numbers, [each.log for each in played], source=SELFPLAY)
+    rows = shards.rows_table(game, games)
     for name, column in _search_columns(played).items():
         rows = rows.append_column(name, column)
-    return tables.Shard(games, rows)
+    return shards.Shard(games, rows)
 
 
-def warm_up(game: Game, settings: SelfPlaySettings, encoding: Encoding) -> tables.Shard:
+def warm_up(game: Game, settings: SelfPlaySettings, encoding: Encoding) -> shards.Shard:
     """Have all of this module's kernels compiled, by one brief game with no network."""
     brief = replace(settings, parallel_games=1, openings=0, cutoff=2, sims=2)
     actor = Actor(game, brief, encoding, lambda _: np.zeros((1, game.move_count + 1)), 0)

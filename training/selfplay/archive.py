@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from mcts.game import Game
 from training.dataset import DATASET, SELFPLAY, Dataset, DatasetWriter
-from training.tables import Shard
+from training.shards import Shard
 
 _ROWS_IN_A_SHARD = 100_000
 

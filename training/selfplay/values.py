@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from mcts.game import Game
 from mcts.jit import Array, inline, kernel
-from training.tables import Shard
+from training.shards import Shard
 
 CUT_OFF = "cut off"  # the ending of a game that self-play stopped and scored
 _DISCOUNTED_PLIES = 50  # a longer game loses no more of its value than one of this length

@@ -8,7 +8,7 @@ from training.examples import policy_targets
 from training.recipe import Batch
 from training.replay import final_owners, positions_at
 from training.selfplay.values import returns, worth_in
-from training.tables import Shard, flattened
+from training.shards import Shard, flattened
 
 # Early games go stale fast, so the window starts small, and grows by a share of all positions.
 _FIRST_SPAN, _SPAN_GROWTH = 10_000, 0.25

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from alak import reference
-from alakgo import _go_workloads as go
+from alakgo._bench import go_workloads as go
 from alakgo._games import make_game
-from alakgo._players import entrant, learned_playout, table_playout
+from alakgo._players.building import entrant, learned_playout, table_playout
 from alakgo._shipped import find_model
 from mcts.game import Game
 from mcts.playouts import Greedy, Light, Policy, run_playouts

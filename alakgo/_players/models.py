@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from alakgo._player_specs import Spec
+from alakgo._players.specs import Spec
 from alakgo._shipped import find_model
 from mcts.errors import InputError, unknown_name
 from mcts.game import Game

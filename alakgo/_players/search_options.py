@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from alakgo._player_specs import Spec
+from alakgo._players.specs import Spec
 from mcts.errors import InputError
 from mcts.game import Game
 from mcts.python_game import PythonGame

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from alakgo._api.arguments import path_of
-from alakgo._player_specs import PLAYERS, Spec, parse
+from alakgo._players.specs import PLAYERS, Spec, parse
 from mcts.errors import InputError
 from training.own_model import is_estimator
 

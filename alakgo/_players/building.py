@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from alakgo._games import as_learned
-from alakgo._player_models import Models, models_of, uses_models
-from alakgo._player_specs import (
+from alakgo._players.models import Models, models_of, uses_models
+from alakgo._players.search_options import search_settings, searched_game
+from alakgo._players.specs import (
     MAX_SECONDS,
     MOVE_TIMEOUT,
     PLAYOUT_TEMPERATURE,
@@ -15,7 +16,6 @@ from alakgo._player_specs import (
     Spec,
     parse,
 )
-from alakgo._search_options import search_settings, searched_game
 from mcts.errors import InputError, check_number
 from mcts.evaluator import Evaluator
 from mcts.features import Table

@@ -8,7 +8,7 @@ from typing import Any
 from alakgo._api.arguments import command_line, path_of
 from alakgo._api.datasets import open_dataset
 from alakgo._games import make_game
-from alakgo._players import entrant, with_model
+from alakgo._players.building import entrant, with_model
 from mcts.errors import InputError, check_whole
 from mcts.game import Game
 from training import distilling, generator

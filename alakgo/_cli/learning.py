@@ -1,0 +1,117 @@
+"""The commands that train."""
+
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import alakgo
+from alakgo._cli import options as shared
+from alakgo._cli.options import passed, reporting
+from mcts.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command()
+@reporting
+def pipeline(
+    game: shared.Game,
+    output: shared.Output,
+    games: Annotated[int | None, Option("-n", "--games", help="Random games.")] = None,
+    search_games: Annotated[int | None, Option(help="Games for the prior to learn from.")] = None,
+    match_games: Annotated[int | None, Option(help="Games in a match between searches.")] = None,
+    sims: Annotated[int | None, Option(help="Simulations a move in those matches.")] = None,
+    epochs: shared.Epochs = None,
+    backend: Annotated[str, Option(help="The kill classifier's: keras or sklearn.")] = "keras",
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    overwrite: shared.Overwrite = False,
+    **rules: Any,
+) -> Any:
+    """The main job: generate, train, pit and report."""
+    return alakgo.pipeline(**passed(locals()))
+
+
+def _widths(text: str | None) -> list[int] | None:
+    try:
+        return None if text is None else [int(width) for width in text.split(",")]
+    except ValueError:
+        raise InputError(f"--layers takes numbers and commas, like 64,32, not '{text}'") from None
+
+
+@app.command()
+@reporting
+def train(
+    task: Annotated[str, Argument(help="kills, prior or playout.", autocompletion=shared.tasks)],
+    data: Annotated[list[str], Argument(help="Datasets or runs; for playout, or a network.")],
+    output: shared.Output,
+    backend: Annotated[str | None, Option(help="keras (default) or sklearn.")] = None,
+    epochs: shared.Epochs = None,
+    layers: shared.Layers = None,
+    batch_size: shared.BatchSize = None,
+    learning_rate: Annotated[float | None, Option(help="At the start; it falls to 0.")] = None,
+    class_weights: Annotated[bool, Option(help="Weigh rare kills up.")] = True,
+    init: Annotated[str | None, Option(help="A model to start from.")] = None,
+    max_rows: shared.MaxRows = None,
+    size: Annotated[
+        int | None, Option("-b", "--size", help="Go: which board, in mixed data.")
+    ] = None,
+    teacher: Annotated[str | None, Option(help="playout: the network to distil.")] = None,
+    balance: Annotated[int, Option(help="playout: positions for simulation balancing.")] = 0,
+    history: Annotated[int | None, Option(help="Go planes: positions shown, 1 to 8; 2.")] = None,
+    liberty_planes: Annotated[bool | None, Option(help="Go planes: liberties; on.")] = None,
+    ko_plane: Annotated[bool | None, Option(help="Go planes: the ko point; on.")] = None,
+    legal_plane: Annotated[bool | None, Option(help="Go planes: legal points; on.")] = None,
+    seed: shared.Seed = 0,
+    overwrite: shared.Overwrite = False,
+) -> Any:
+    """Fit a kill classifier, a policy prior or a playout table."""
+    return alakgo.train(**passed(locals(), "layers"), layers=_widths(layers))
+
+
+@app.command()
+@reporting
+def evaluate(
+    model: Annotated[str, Argument(help="A model.")],
+    data: Annotated[str, Argument(help="A dataset.")],
+    max_rows: shared.MaxRows = None,
+) -> Any:
+    """Score a model on other data."""
+    return alakgo.evaluate(**passed(locals()))
+
+
+@app.command()
+@reporting
+def selfplay(
+    game: shared.Game,
+    output: shared.Output,
+    minutes: Annotated[
+        float | None, Option(help="The whole run's time, resumed or not; 15.")
+    ] = None,
+    config: Annotated[str | None, Option(help="A TOML file of these options.")] = None,
+    init: Annotated[str | None, Option(help="A model or another run to start from.")] = None,
+    search: Annotated[str | None, Option(help="gumbel (default), or puct as in AlphaZero.")] = None,
+    sims: Annotated[int | None, Option(help="Simulations a move: 16, or 800 for puct.")] = None,
+    layers: shared.Layers = None,
+    batch_size: shared.BatchSize = None,
+    learning_rate: Annotated[float | None, Option(help="It falls over the second half.")] = None,
+    reuse: Annotated[float | None, Option(help="The most samples for each position.")] = None,
+    window: Annotated[int | None, Option(help="The most positions to train from.")] = None,
+    openings: Annotated[int | None, Option(help="The most random plies at the start.")] = None,
+    cutoff: Annotated[int | None, Option(help="Score a game after this many more plies.")] = None,
+    parallel_games: Annotated[int | None, Option(help="Games in step on each thread.")] = None,
+    runtime: Annotated[str | None, Option(help="auto (default), float32, int8 or keras.")] = None,
+    disk: Annotated[float | None, Option(help="Megabytes of games to keep; 1000.")] = None,
+    opponents: Annotated[
+        list[str] | None, Option("--opponent", help="A player to measure against; may be repeated.")
+    ] = None,
+    exam_games: Annotated[int | None, Option(help="Games against each: 20; 0 for none.")] = None,
+    seed: Annotated[int | None, Option(help="For the first weights and the games; 0.")] = None,
+    jobs: shared.Jobs = None,
+    overwrite: shared.Overwrite = False,
+    ray: shared.Ray = None,
+    **rules: Any,
+) -> Any:
+    """Learn a game from zero. The same command resumes."""
+    return alakgo.selfplay(**passed(locals(), "layers"), layers=_widths(layers))

@@ -1,0 +1,144 @@
+"""The commands that play and judge."""
+
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import alakgo
+from alakgo._cli import options as shared
+from alakgo._cli.options import passed, reporting, with_rules
+
+app = typer.Typer()
+
+
+@app.command()
+@reporting
+def arena(
+    game: shared.Game,
+    players: Annotated[
+        list[str],
+        Argument(help="Two or more; see the players command.", autocompletion=shared.players),
+    ],
+    games: Annotated[int, Option("-n", "--games", help="Games for each two players.")] = 100,
+    sims: Annotated[int | None, Option(help="Equal simulations a move.")] = None,
+    time: Annotated[float | None, Option(help="Equal seconds a move.")] = None,
+    openings: shared.Openings = None,
+    sprt: Annotated[
+        float | None,
+        Option(help="Stop a match once one is shown this many Elo stronger or weaker."),
+    ] = None,
+    output: Annotated[
+        str | None, Option("-o", "--output", help="Store every game here, and resume from it.")
+    ] = None,
+    overwrite: shared.Overwrite = False,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    comments: shared.Comments = False,
+    move_timeout: shared.MoveTimeout = 60.0,
+    ray: shared.Ray = None,
+    **rules: Any,
+) -> Any:
+    """Play a match or a round robin."""
+    return alakgo.arena(game, *players, **passed(locals(), "game", "players"))
+
+
+@app.command()
+@reporting
+def play(
+    game: shared.Game,
+    first: Annotated[str, Option(help="Who moves first.", autocompletion=shared.players)] = "human",
+    second: Annotated[
+        str, Option(help="Who moves second.", autocompletion=shared.players)
+    ] = "mcts",
+    playouts: Annotated[int | None, Option("-p", "--playouts", help="Simulations a move.")] = None,
+    verbose: Annotated[
+        bool, Option("-v", "--verbose", help="Show a kill before and after the removal.")
+    ] = False,
+    seed: Annotated[int | None, Option(help="By default each game differs.")] = None,
+    resume: Annotated[str | None, Option(help="Go on from this SGF file.")] = None,
+    save: Annotated[str | None, Option(help="Write this SGF file after every move.")] = None,
+    comments: shared.Comments = False,
+    overwrite: shared.Overwrite = False,
+    move_timeout: shared.MoveTimeout = 60.0,
+    **rules: Any,
+) -> Any:
+    """Play or watch in the terminal."""
+    return alakgo.play(**passed(locals()))
+
+
+@app.command()
+@reporting
+def analyze(
+    game: shared.Game,
+    positions: Annotated[
+        list[str] | None, Argument(help="Alak boards, SGF files, or moves separated by commas.")
+    ] = None,
+    player: Annotated[str, Option(help="Whose opinion.", autocompletion=shared.players)] = "mcts",
+    to_move: shared.ToMove = None,
+    seed: shared.Seed = 0,
+    move: Annotated[int | None, Option(help="Stop after this many moves of the game.")] = None,
+    all_moves: Annotated[bool, Option("--all-moves", help="Go through a whole game.")] = False,
+    mistakes: Annotated[int, Option(help="How many of the largest to list.")] = 5,
+    output: Annotated[
+        str | None,
+        Option("-o", "--output", help="Write an annotated SGF file; implies --all-moves."),
+    ] = None,
+    overwrite: shared.Overwrite = False,
+    jobs: shared.Jobs = None,
+    move_timeout: shared.MoveTimeout = 60.0,
+    **rules: Any,
+) -> Any:
+    """Show what a player thinks of positions."""
+    return alakgo.analyze(game, *positions or (), **passed(locals(), "game", "positions"))
+
+
+@app.command()
+@reporting
+def solve(
+    game: Annotated[str, Argument(help="alak.")],
+    positions: Annotated[list[str] | None, Argument(help="Boards, or moves with commas.")] = None,
+    to_move: shared.ToMove = None,
+    **rules: Any,
+) -> Any:
+    """Give the exact value of Alak positions."""
+    return alakgo.solve(game, *positions or (), **passed(locals(), "game", "positions"))
+
+
+@app.command()
+@reporting
+def grade(
+    game: Annotated[str, Argument(help="alak.")],
+    player: Annotated[
+        str, Argument(help="See the players command.", autocompletion=shared.players)
+    ],
+    positions: Annotated[int, Option("-n", "--positions", help="Positions to try.")] = 1000,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    **rules: Any,
+) -> Any:
+    """Measure a player against the exact solver."""
+    return alakgo.grade(**passed(locals()))
+
+
+@app.command()
+@with_rules
+def gtp(
+    player: Annotated[
+        str | None,
+        Option(help="By default mcts, at 10,000 simulations.", autocompletion=shared.players),
+    ] = None,
+    resign: Annotated[float, Option(help="The win rate to resign under; 0 plays on.")] = 0.03,
+    seed: Annotated[int | None, Option(help="By default each game differs.")] = None,
+    move_timeout: shared.MoveTimeout = 60.0,
+    **rules: Any,
+) -> None:
+    """Be a Go engine on standard input and output."""
+    alakgo.gtp(**passed(locals()))
+
+
+@app.command()
+@reporting
+def players() -> Any:
+    """List the players and their options."""
+    return alakgo.players()
