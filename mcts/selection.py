@@ -64,6 +64,13 @@ def _score_by_puct(tree: Tree, node: int, rule: Rule, node_value: np.float32) ->
 
 
 @inline
+def _rank(score: np.float32) -> np.int32:
+    """An integer in the same order. LLVM vectorises the maximum of those, but not of floats."""
+    bits = np.float32(score).view(np.int32)
+    return np.int32(bits ^ (bits >> 31 & 0x7FFFFFFF))
+
+
+@inline
 def select_child(tree: Tree, node: int, player: int, rule: Rule, variants: Variants) -> int:
     """The best-scoring child of `node`, where `player` is to move; the first of equals."""
     if rule.uses_priors:
@@ -74,11 +81,11 @@ def select_child(tree: Tree, node: int, player: int, rule: Rule, variants: Varia
     adjust_scores(variants, tree, node)
     # Finding the best score and then its place is two plain loops; together they would be a
     # chain of branches that the processor cannot predict.
-    best = -_UNTRIED
-    for index in range(unsigned(tree.child_count[node])):
-        score = tree.scores[index]
-        best = score if score > best else best
+    count, best = unsigned(tree.child_count[node]), np.int32(-(2**31))
+    for index in range(count):
+        best = max(best, _rank(tree.scores[index]))
     place = np.uint32(tree.child_count[node] - 1)
-    for index in range(unsigned(tree.child_count[node])):
-        place = min(place, np.uint32(index) if tree.scores[index] == best else np.uint32(1 << 30))
+    for index in range(count):
+        is_best = _rank(tree.scores[index]) == best
+        place = min(place, np.uint32(index) if is_best else np.uint32(1 << 30))
     return tree.first_child[node] + place

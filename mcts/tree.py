@@ -12,7 +12,7 @@ from mcts.game import Game
 from mcts.jit import Array, inline, kernel, signed, unsigned
 
 ROOT = 0
-NOBODY = FULL = -1
+FULL = -1
 # Every move starts with this many imaginary drawn playouts among its RAVE statistics, so that
 # one early loss does not bury it.
 RAVE_HEAD_START = 8.0
@@ -36,7 +36,7 @@ class Tree(NamedTuple):
     size: Array  # (1,): nodes in use
     path: Array  # (max_plies + 1,): the nodes of the current simulation
     scores: Array  # (most_legal_moves,): working space for selection
-    first_player: Array  # (move_count,), for RAVE: who played each move first in this simulation
+    is_first: Array  # for RAVE, at `2 * move + player`: 1 if that player was the first to play it
 
 
 _NODE_FIELDS = {
@@ -60,13 +60,13 @@ def new_tree(game: Game, capacity: int, has_rave: bool = False) -> Tree:
         size=np.zeros(1, np.uint32),
         path=np.zeros(game.max_plies + 1, np.uint32),
         scores=np.zeros(game.most_legal_moves, np.float32),
-        first_player=np.zeros(game.move_count * has_rave, np.int8),
+        is_first=np.zeros(2 * game.move_count * has_rave, np.float32),
     )
 
 
 def with_own_working_space(tree: Tree) -> Tree:
     """The same nodes, for another thread."""
-    names = "path", "scores", "first_player"
+    names = "path", "scores", "is_first"
     return tree._replace(**{name: np.zeros_like(getattr(tree, name)) for name in names})
 
 
@@ -90,7 +90,7 @@ def tree_in(forest: Tree, row: int) -> Tree:
         forest.size[row],
         forest.path[row],
         forest.scores[row],
-        forest.first_player[row],
+        forest.is_first[row],
     )
 
 
