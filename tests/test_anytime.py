@@ -80,6 +80,7 @@ def test_an_engine_runs_until_it_is_stopped_and_keeps_its_tree():
         engine.stop()
 
 
+@pytest.mark.slow
 def test_a_program_can_end_while_its_engine_runs(tmp_path):
     program = "import alakgo; alakgo.Engine('connect4', 'mcts:threads=2').start()"
     assert (
@@ -121,6 +122,7 @@ def served():
     threads[0].join()
 
 
+@pytest.mark.slow
 def test_gtp_ponders_after_its_move_and_keeps_the_reply_s_subtree(served):
     player, lines, output = served("mcts:sims=10,ponder=on")
     lines.put("genmove b")
@@ -132,6 +134,7 @@ def test_gtp_ponders_after_its_move_and_keeps_the_reply_s_subtree(served):
     assert int(output.getvalue().partition("visits ")[2].split()[0]) > 100
 
 
+@pytest.mark.slow
 def test_gtp_does_not_ponder_on_a_board_that_its_player_is_not_for(served, tmp_path):
     (tmp_path / "large.sgf").write_text("(;SZ[13];B[aa])")
     _, lines, output = served("mcts:sims=10,ponder=on")

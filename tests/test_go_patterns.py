@@ -165,6 +165,7 @@ def test_a_table_learns_the_moves_of_a_dataset(cli):
 @pytest.mark.parametrize(
     ("teacher", "options"), [("go9-kills", []), ("go9-selfplay", ["--balance", 100])]
 )
+@pytest.mark.slow
 def test_a_table_learns_from_a_network_that_plays_its_own_games(cli, teacher, options):
     words = (
         "train",

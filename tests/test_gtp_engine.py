@@ -44,6 +44,7 @@ def stones(diagram):
     return ";".join([f"boardsize {len(rows)}", *plays])
 
 
+@pytest.mark.slow
 def test_the_reference_scripts(shared, cli):
     folder = shared / "go" / "cases"
     for name, case in json.loads((folder / "expected.json").read_text()).items():
@@ -202,6 +203,7 @@ def test_a_clock_that_is_obeyed_never_runs_out(clock):
             left, stones_left = (left, stones_left) if stones_left else (period, count)
 
 
+@pytest.mark.slow
 def test_analysis_runs_until_a_line_arrives_and_nothing_else_is_printed(program):
     process = program("gtp", text=True)
     process.stdin.write("3 lz-analyze w 5\n")
@@ -267,6 +269,7 @@ COMMANDS = st.builds(
 
 @settings(max_examples=300)
 @given(st.lists(COMMANDS, max_size=20))
+@pytest.mark.slow
 def test_any_command_gets_exactly_one_reply(commands):
     replies = talk(";".join(["boardsize 3", *commands, "name"]), player="mcts:sims=5", largest=9)
     assert len(replies) == len(commands) + 2

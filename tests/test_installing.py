@@ -40,6 +40,7 @@ def test_the_wheel_holds_all_that_the_main_job_and_the_notebooks_need(tmp_path):
     assert models == sorted(path.parent.name for path in ROOT.glob("models/*/card.json"))
 
 
+@pytest.mark.slow
 def test_doctor_finds_what_is_there_and_names_what_is_wrong(cli, gnugo, tmp_path, monkeypatch):
     found = cli("doctor", "--json").json
     assert (found["problems"], found["version"]) == ([], alakgo.__version__)

@@ -77,6 +77,7 @@ def right_dials(options, seed):
     return np.sum(digits == locks.CODES[0, lock])
 
 
+@pytest.mark.slow
 def test_millions_of_moves_are_searched_in_parts_or_by_widening():
     found = {
         options: np.mean([right_dials(f"sims=20000,{options}", seed) for seed in range(5)])

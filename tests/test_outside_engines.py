@@ -94,6 +94,7 @@ def test_gnu_go_beats_random_with_no_forfeit(gnugo, rules):
     assert (pair["wins"], pair["forfeits"], pair["disputed"]) == (2, 0, 0)
 
 
+@pytest.mark.slow
 def test_our_own_engine_plays_in_our_own_arena():
     ours = f"gtp:{shlex.quote(sys.executable)} -m alakgo gtp --player mcts:sims=500 --seed {{seed}}"
     (pair,) = alakgo.arena("go", ours, "random", games=2, size=7, move_timeout=600).pairs

@@ -125,6 +125,7 @@ def test_a_keras_prior_gives_its_policy_and_value(keras, capsys, activation, is_
     assert ("reference playout" in capsys.readouterr().err) != is_compiled
 
 
+@pytest.mark.slow
 def test_a_convolutional_policy_trains_on_the_pipeline_and_plays_go(keras, go_data):
     layers = keras.layers
     network = keras.Sequential(

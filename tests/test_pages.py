@@ -31,6 +31,7 @@ def test_names_stay_text_and_games_can_be_stepped_through(page, tmp_path):
     assert page.faults == []
 
 
+@pytest.mark.slow
 def test_a_run_leaves_its_page(page, cli, tmp_path):
     words = "selfplay", "tictactoe", "-o", "run", "--minutes", 0.03, "--layers", 16
     assert cli(*words, "--opponent", "random:name=<script>").status == 0

@@ -76,6 +76,7 @@ def test_a_game_does_not_depend_on_the_others_in_step():
     assert {tuple(game.log.steps) for game in alone} < {tuple(game.log.steps) for game in together}
 
 
+@pytest.mark.slow
 def test_games_are_legal_pass_late_and_are_cut_off_and_scored():
     games = played(GO, 40, cutoff=36, openings=0)
     assert {game.log.ending for game in games} == {"finished", CUT_OFF}

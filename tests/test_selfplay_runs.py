@@ -22,6 +22,7 @@ from training.selfplay.run import RUN
 SMALL = "--layers", "64,64", "--batch-size", 128, "--parallel-games", 32, "--exam-games", 4
 
 
+@pytest.mark.slow
 def test_a_run_is_stored_resumed_and_usable_wherever_a_model_or_dataset_is(cli, tmp_path):
     (tmp_path / "run.toml").write_text(
         "sims = 12\nminutes = 99\nopponents = ['random']\nseed = 4\n"
@@ -79,7 +80,7 @@ def test_a_loss_that_is_not_finite_stops_the_run(cli):
         (["--sims", 1], "--sims must be a whole number from 2"),
         (["--search", "gumble"], "did you mean 'gumbel'"),
         (["--runtime", "int8"], "choose from auto, float32, keras"),
-        (["--sims", 100_000, "--parallel-games", 60_000], "over the memory"),
+        (["--sims", 100_000, "--parallel-games", 60_000], "the memory has"),
         (["--opponent", "perfect"], "perfect plays only alak"),
         (["--init", _shipped.shipped_folder("models") / "alak-prior"], "is a model for alak"),
         (["--config", "none.toml"], "'none.toml' does not exist"),

@@ -165,6 +165,7 @@ def test_a_prior_learns_from_search_games(tmp_path):
     ("task", "backend", "player"),
     [("kills", "sklearn", "g2g"), ("kills", "keras", "g2g"), ("prior", "keras", "policy")],
 )
+@pytest.mark.slow
 def test_go_models_train_and_play_on_their_own_board_only(go_data, tmp_path, task, backend, player):
     model = alakgo.train(task, go_data, tmp_path / "m", backend=backend, epochs=2, layers=[8])
     assert model.card["losses"][1] < model.card["losses"][0]

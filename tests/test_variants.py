@@ -146,6 +146,7 @@ def test_a_cycle_in_alak_is_not_a_transposition():
     assert max(map(len, plies.values())) == 1
 
 
+@pytest.mark.slow
 def test_no_simulation_breaks_superko_through_a_transposition():
     state = make_game("go", size=2, komi=0.5).start()
     search, _ = searched(state, "sims=20000,transpositions=on,rave=off")

@@ -14,11 +14,11 @@ from mcts.errors import InputError
 from mcts.game import Encoding, Game
 from mcts.randomness import new_stream
 from training import encoders
-from training.arrays import encoding_for, spatial_shape
 from training.dense import DenseNetwork, Layer
 from training.metrics import log_softmax
 from training.model import KILL_CLASSES, TASK_NAMES, Network, input_shape
 from training.openings import random_opening
+from training.own_inputs import encoding_for, spatial_shape
 from training.own_layers import IMPOSSIBLE, dense_layers_of
 
 _PROBES = 64

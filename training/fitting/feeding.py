@@ -4,8 +4,9 @@ import math
 from typing import Any
 
 from mcts.game import Game
-from training.arrays import Rows, spatial_shape, turns
+from training.arrays import Rows
 from training.fitting import framework  # noqa: F401 (so that TensorFlow loads quietly)
+from training.own_inputs import spatial_shape, turns
 
 
 def pipeline_of(
