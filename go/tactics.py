@@ -86,7 +86,7 @@ def gather_liberties(state: Record, sets: Array) -> None:
     words = len(state.used)
     for root in range(len(state.colour)):
         if board.is_stone(state.colour[root]) and state.chain[root] == root:
-            board.add_liberties(state, state.chain[root], sets[root * words :])
+            board.add_liberties(state, state.chain[root], sets[root * words : (root + 1) * words])
 
 
 @inline
