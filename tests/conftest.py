@@ -38,7 +38,7 @@ def pytest_addoption(parser):
 
 
 # Cases that need a game, a board or a search compiled for them alone.
-SLOW_TO_COMPILE = "amazons", "ultimate", "'go', {", "[10-", "[10]", "mix=0.5"
+SLOW_TO_COMPILE = "amazons", "ultimate", "'go', {", "[10-", "[10]"
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -144,6 +144,7 @@ def test_gtp_does_not_ponder_on_a_board_that_its_player_is_not_for(served, tmp_p
     assert output.getvalue().endswith("= alakgo\n\n")
 
 
+@pytest.mark.slow
 def test_gogui_s_interrupt_ends_a_search_with_a_move(served):
     player, lines, output = served(FOR_EVER)
     lines.put("genmove b")

@@ -110,19 +110,19 @@ def test_selfplay_learns_from_the_workers_games(on_cluster):
 
 @pytest.mark.slow
 def test_arena_gives_the_same_games_though_a_node_is_lost(cluster, on_cluster, cli, tmp_path):
-    words = "arena", "go", "-b", 5, "mcts:sims=300", "greedy", "random", "-n", 100, "--comments"
+    words = "arena", "go", "-b", 5, "mcts:sims=600", "greedy", "random", "-n", 200, "--comments"
     process = on_cluster(*words, "-o", "far")
     wait_until(lambda: (tmp_path / "far" / "records").exists() or process.poll())
     wait_until(cluster.busy_worker, 20)
     kill([cluster.second_node, *cluster.second_node.children(recursive=True)])
-    assert not (tmp_path / "far" / "records" / "game-000199.sgf").exists()
+    assert not (tmp_path / "far" / "records" / "game-000399.sgf").exists()
     finished(process)
     assert cli(*words, "-o", "near").status == 0
     far, near = (
         [path.read_bytes() for path in sorted(Path(folder, "records").iterdir())]
         for folder in ("far", "near")
     )
-    assert (len(far), far) == (300, near)
+    assert (len(far), far) == (600, near)
 
 
 @pytest.mark.slow

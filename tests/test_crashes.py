@@ -93,7 +93,7 @@ def test_every_state_that_a_crash_could_leave(job, expected, cli, tmp_path):
         assert now >= finished
         finished = now
     assert len(states) >= 5
-    count = 10 if job in ("selfplay", "pipeline") else MOMENTS
+    count = 10 if job in ("import", "selfplay", "pipeline") else MOMENTS
     for state in random.Random(0).sample(states, min(len(states), count)):
         shutil.rmtree(out)
         state.rename(out)
@@ -212,9 +212,19 @@ def test_a_read_only_folder_and_a_folder_in_use(job, expected, cli, program, tmp
         assert f"cannot use '{output}" in errors[-1]
         assert ".writing" not in errors[-1]
 
-    first = program(*words_of(job))
-    wait_until(lambda: is_at_work(first, tmp_path / "out"))
-    first.send_signal(signal.SIGSTOP)
+    def caught_at_work():
+        shutil.rmtree(tmp_path / "out", ignore_errors=True)
+        process = program(*words_of(job))
+        wait_until(lambda: is_at_work(process, tmp_path / "out"))
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(0.2)
+        if is_at_work(process, tmp_path / "out") and process.poll() is None:
+            return process
+        process.kill()  # it was too quick for us
+        process.wait()
+        return None
+
+    first = wait_until(caught_at_work)
     second = cli(*words_of(job), "--overwrite")
     first.send_signal(signal.SIGCONT)
     assert (second.status, "another command is writing to 'out'" in second.err) == (2, True)

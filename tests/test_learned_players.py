@@ -159,6 +159,7 @@ def test_every_alak_player_beats_random(player):
         "mcts:sims=100,playout=patterns,prior=patterns",
     ],
 )
+@pytest.mark.slow
 def test_go_players_beat_random(player):
     assert alakgo.arena("go", player, "random", games=6).pairs[0]["wins"] >= 5
 

@@ -36,6 +36,7 @@ def test_the_steps_reach_every_move_once_in_each_order(is_free, orders):
         )
 
 
+@pytest.mark.slow
 def test_a_playout_completes_the_move_that_was_begun():
     game = Stepwise(AMAZONS, is_free=True)
     begun, queens = game.position("arrow,e5"), set()
@@ -48,6 +49,7 @@ def test_a_playout_completes_the_move_that_was_begun():
 
 
 @pytest.mark.parametrize("split", ["fixed", "free"])
+@pytest.mark.slow
 def test_the_steps_of_a_move_share_its_budget_and_the_tree_outlives_the_reply(split):
     state, player = (
         random_opening(AMAZONS, 56, new_stream(2)),

@@ -53,6 +53,7 @@ def test_the_tutorial_runs_as_it_is_written(program, tmp_path):
     assert json.loads(output)["pairs"][0]["score"] > 0.8
 
 
+@pytest.mark.slow
 def test_a_game_in_python_gets_the_very_same_search(tmp_path):
     compiled, plain = (
         alakgo.generate(f"{name}:Domineering", 3, tmp_path / name, player="mcts:sims=150", jobs=2)

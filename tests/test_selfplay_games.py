@@ -89,6 +89,7 @@ def test_games_are_legal_pass_late_and_are_cut_off_and_scored():
 
 
 @pytest.mark.parametrize("game", [GO, ALAK], ids=["go", "alak"])
+@pytest.mark.slow
 def test_the_window_holds_what_a_plain_replay_gives(game):
     games, encoding, worth = played(game, 6), game.selfplay_encoding(), worth_in(game)
     window = Window(game, encoding, 5000, 0)

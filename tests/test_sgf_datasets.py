@@ -61,6 +61,7 @@ def test_an_import_that_finds_nothing_keeps_the_old_dataset(folder, tmp_path):
     assert alakgo.info(tmp_path / "d")["games"] == 3
 
 
+@pytest.mark.slow
 def test_train_and_evaluate_take_the_boards_that_fit(folder, tmp_path, go_data):
     imported = alakgo.import_sgf(folder, tmp_path / "d")
     model = alakgo.train("prior", [go_data, imported], tmp_path / "m", epochs=1, layers=[4])
