@@ -15,7 +15,7 @@ from mcts.evaluator import Predictor
 from mcts.game import Game
 from training import dense
 from training.fitting.framework import keras
-from training.fitting.networks import fits_any_board
+from training.fitting.networks import fits_any_board, head_layers
 from training.lite import LiteNetwork, muted_stderr
 from training.model import DENSE_FILE, INT8_FILE, KERAS_FILE, LITE_FILE
 
@@ -47,8 +47,7 @@ def _silenced() -> Iterator[None]:
         absl.disabled = was_disabled
 
 
-def to_lite(network: Any, calibration: np.ndarray | None = None) -> bytes:
-    """In float32; or in int8, given inputs to take the signals' ranges from."""
+def _converter(network: Any) -> Any:
     import tensorflow as tf
 
     shape = network.input_shape if fits_any_board(network) else (1, *network.input_shape[1:])
@@ -57,12 +56,45 @@ def to_lite(network: Any, calibration: np.ndarray | None = None) -> bytes:
         return network(planes)[:3] if fits_any_board(network) else network(planes)
 
     function = tf.function(for_play, autograph=False).get_concrete_function(tf.TensorSpec(shape))
+    return tf.lite.TFLiteConverter.from_concrete_functions([function])
+
+
+def to_lite(network: Any) -> bytes:
+    """In float32."""
     with _silenced():
-        converter = tf.lite.TFLiteConverter.from_concrete_functions([function])
-        if calibration is not None:
-            converter.optimizations = [tf.lite.Optimize.DEFAULT]
-            converter.representative_dataset = lambda: [[calibration.astype(np.float32)]]
-        return converter.convert()
+        return _converter(network).convert()
+
+
+def _signals_of_heads(network: Any, content: bytes) -> list[str]:
+    """Their names in the float32 file: that of the layer that makes each, or of an output."""
+    from ai_edge_litert.interpreter import Interpreter
+
+    interpreter = Interpreter(model_content=content)
+    marks = [f"/{layer.name}/" for layer in head_layers(network)]
+    names = [signal["name"] for signal in interpreter.get_tensor_details()]
+    inner = [name for name in names if any(mark in name for mark in marks)]
+    return inner + [output["name"] for output in interpreter.get_output_details()]
+
+
+def _to_int8(network: Any, calibration: np.ndarray) -> bytes:
+    """Only the tower, which does nearly all the work. Rounding in the heads would spoil the value.
+
+    The converter can leave layers out only by way of its debugger.
+    """
+    import tensorflow as tf
+
+    def examples() -> list[list[np.ndarray]]:
+        return [[calibration.astype(np.float32)]]
+
+    with _silenced():
+        converter = _converter(network)
+        heads = _signals_of_heads(network, converter.convert())
+        converter.optimizations = [tf.lite.Optimize.DEFAULT]
+        converter.representative_dataset = examples
+        options = tf.lite.experimental.QuantizationDebugOptions(denylisted_nodes=heads)
+        return tf.lite.experimental.QuantizationDebugger(
+            converter=converter, debug_dataset=examples, debug_options=options
+        ).get_nondebug_quantized_model()
 
 
 def _as_stored(weights: np.ndarray) -> bytes:
@@ -100,7 +132,7 @@ class Stencil:
 def quantise(game: Game, network: Any, planes: np.ndarray) -> bytes | None:
     """None if LiteRT cannot run the result, as when a layer is silent on all of `planes`."""
     calibration = planes[:_CALIBRATION_ROWS].reshape(-1, *game.board_shape, planes.shape[-1])
-    content = to_lite(network, calibration)
+    content = _to_int8(network, calibration)
     try:
         LiteNetwork(content, game)
     except RuntimeError:

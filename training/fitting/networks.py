@@ -95,6 +95,12 @@ def fits_any_board(network: Any) -> bool:
     return len(network.input_shape) == 4
 
 
+def head_layers(network: Any) -> list[Any]:
+    """Of a convolutional prior: all that follow the tower's last ReLU."""
+    kinds = [type(layer) for layer in network.layers]
+    return network.layers[len(kinds) - kinds[::-1].index(layers.ReLU) :]
+
+
 def flattened(game: Game, network: Any) -> Any:
     """A second handle on a network's layers, with one flat output for this game's board.
 

@@ -54,7 +54,7 @@ class Schedule:
 
     def seconds_to_publishing(self, seconds: float, is_quantised: bool) -> float:
         """A young network changes fast. But each change empties the caches, and int8 takes time."""
-        return _within(seconds / 50, 10 if is_quantised else 2, 20)
+        return _within(seconds / 50, *((15, 40) if is_quantised else (2, 20)))
 
     def seconds_to_checkpoint(self) -> float:
         return _within(self.budget / 20, 3, 60)
