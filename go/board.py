@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from go.layout import BLACK, EDGE, EMPTY, WHITE, diagonals, neighbours
+from go.layout import BLACK, EDGE, EMPTY, NOWHERE, WHITE, diagonals, neighbours
 from mcts.jit import Array, Record, generic, inline, unsigned
 
 # What a diagonal point does to an eye, by the eye's colour and its own. An enemy counts 2, and
@@ -47,8 +47,13 @@ def is_last_liberty(state: Record, chain: int, liberty: int) -> bool:
 
 
 @generic
-def atari_point(state: Record, chain: int) -> int:
-    """A chain's liberty if it has just one, and else NOWHERE."""
+def is_in_atari(state: Record, chain: int) -> bool:
+    raise NotImplementedError
+
+
+@generic
+def only_liberty(state: Record, chain: int) -> int:
+    """Of a chain in atari."""
     raise NotImplementedError
 
 
@@ -67,6 +72,22 @@ def add_liberties(state: Record, chain: int, points: Array) -> None:
 @inline
 def is_stone(colour: int) -> bool:
     return (colour != EMPTY) & (colour != EDGE)
+
+
+@inline
+def atari_point(state: Record, chain: int) -> int:
+    """A chain's liberty if it has just one, and else NOWHERE."""
+    return only_liberty(state, chain) if is_in_atari(state, chain) else unsigned(NOWHERE)
+
+
+@inline
+def ataris_around(state: Record, point: int, colour: int) -> int:
+    """A bit for each side on which a point has a stone of `colour` in atari."""
+    sides, around = 0, neighbours(state, point)
+    for side in range(4):
+        is_there = state.colour[around[side]] == colour
+        sides |= (is_there & is_in_atari(state, state.chain[around[side]])) << side
+    return sides
 
 
 @inline

@@ -9,7 +9,7 @@ from typing import Any
 from go import point_sets
 from go.board import is_stone
 from go.journal import remember
-from go.layout import EDGE, EMPTY, NOWHERE, neighbours
+from go.layout import EDGE, EMPTY, neighbours
 from mcts.bits import local_like
 from mcts.jit import Array, Record, inline, unsigned
 
@@ -88,10 +88,12 @@ def is_last_liberty(state: Record, chain: int, liberty: int) -> bool:
     return point_sets.count(state.liberties[chain]) == 1
 
 
-def atari_point(state: Record, chain: int) -> int:
-    if point_sets.count(state.liberties[chain]) == 1:
-        return point_sets.nth(state.liberties[chain], 0)
-    return unsigned(NOWHERE)
+def is_in_atari(state: Record, chain: int) -> bool:
+    return point_sets.count(state.liberties[chain]) == 1
+
+
+def only_liberty(state: Record, chain: int) -> int:
+    return point_sets.nth(state.liberties[chain], 0)
 
 
 def joins_into_atari(state: Record, point: int, colour: int) -> bool:

@@ -8,7 +8,7 @@ import functools
 
 import numpy as np
 
-from go import pattern_playout, patterns, tactics
+from go import pattern_playout, pattern_weights, patterns, tactics
 from go.layout import NOWHERE, WHITE, colour_to_move, pass_move, point_of, surroundings
 from go.patterns import NEAR
 from go.tactics import ANSWER_KINDS, MOST_ANSWERS, SELF_ATARI_KINDS
@@ -77,9 +77,8 @@ class LocalFeatures(Features):
         known = patterns.catalogue()
         codes = known.codes[known.is_playable]
         codes = np.append(codes, codes | NEAR)
-        return pattern_playout.from_logits(
-            codes,
-            weights[self.lexicon[codes]].sum(axis=1),
+        return pattern_playout.make_policy(
+            pattern_weights.from_logits(codes, weights[self.lexicon[codes]].sum(axis=1)),
             answers=weights[_ANSWERS:_SELF_ATARIS],
             self_ataris=weights[_SELF_ATARIS:_PASSES],
             light_share=light_share,

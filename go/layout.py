@@ -12,6 +12,7 @@ import functools
 
 import numpy as np
 
+from mcts.bits import pick
 from mcts.jit import Record, inline, signed, unsigned
 
 SMALLEST, LARGEST = 2, 19
@@ -103,6 +104,13 @@ def neighbours(state: Record, point: int) -> tuple[int, int, int, int]:
     """Unsigned, like all points: numba checks every signed index for being negative."""
     row = stride(state)
     return unsigned(point - row), unsigned(point - 1), unsigned(point + 1), unsigned(point + row)
+
+
+@inline
+def neighbour_on(state: Record, point: int, side: int) -> int:
+    """`neighbours(state, point)[side]`, which as written would compile to a jump table."""
+    up, left, right, down = neighbours(state, point)
+    return pick(side < 2, pick(side == 0, up, left), pick(side == 2, right, down))
 
 
 @inline

@@ -17,7 +17,6 @@ from mcts.jit import Record, inline, signed
 
 ATARI_SHIFT = 16
 NEAR = 1 << 20  # the last move is among the surroundings
-TAKEN = 1 << 21  # added to the code of a point that is not empty, whose other bits mean nothing
 _STEPS = (-1, 0), (0, -1), (0, 1), (1, 0), (-1, -1), (-1, 1), (1, -1), (1, 1)  # `surroundings`
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from go import point_sets
 from go.board import is_first_side
-from go.layout import EDGE, EMPTY, MOST_POINTS, NOWHERE, neighbours
+from go.layout import EDGE, EMPTY, MOST_POINTS, neighbour_on, neighbours
 from mcts.bits import lowest_bit, pick
 from mcts.jit import Array, Record, inline, signed, unsigned
 
@@ -98,7 +98,7 @@ def place(state: Record, point: int, colour: int, freed: Array, count: int, jour
     state.chain[point], state.colour[point] = root, colour
 
     while unsettled:
-        neighbour = _neighbour_on(state, point, lowest_bit(unsettled))
+        neighbour = neighbour_on(state, point, lowest_bit(unsettled))
         unsettled &= unsettled - 1
         chain, found = unsigned(state.chain[neighbour]), state.colour[neighbour]
         if found == colour ^ EDGE:
@@ -109,13 +109,6 @@ def place(state: Record, point: int, colour: int, freed: Array, count: int, jour
     if state.liberties[state.chain[point]] == 0:
         count = _remove(state, unsigned(state.chain[point]), freed, count)
     return count
-
-
-@inline
-def _neighbour_on(state: Record, point: int, side: int) -> int:
-    """`neighbours(state, point)[side]`, which as written would compile to a jump table."""
-    up, left, right, down = neighbours(state, point)
-    return pick(side < 2, pick(side == 0, up, left), pick(side == 2, right, down))
 
 
 def touches_empty(state: Record, point: int) -> bool:
@@ -137,11 +130,13 @@ def _is_one_point(word: int) -> bool:
     return (count != 0) & (count * (word >> _SQUARES_SHIFT) == total * total)
 
 
-def atari_point(state: Record, chain: int) -> int:
+def is_in_atari(state: Record, chain: int) -> bool:
+    return _is_one_point(signed(state.liberties[chain]))
+
+
+def only_liberty(state: Record, chain: int) -> int:
     word = signed(state.liberties[chain])
-    if _is_one_point(word):
-        return unsigned(np.uint32(word >> _SUM_SHIFT & _SUM_MASK) // np.uint32(word & _COUNT_MASK))
-    return unsigned(NOWHERE)
+    return unsigned(np.uint32(word >> _SUM_SHIFT & _SUM_MASK) // np.uint32(word & _COUNT_MASK))
 
 
 def joins_into_atari(state: Record, point: int, colour: int) -> bool:

@@ -8,21 +8,26 @@ from mcts.jit import Array, Record, inline, unsigned
 
 @inline
 def write_reach(state: Record, owners: Array) -> None:
-    """Give each point the bits of the colours that it is or reaches. `owners` starts as zeros."""
-    stack = local_like(state.chain)
-    for colour in (BLACK, WHITE):
-        height = 0
-        for point in range(len(state.colour)):
-            if state.colour[point] == colour:
-                owners[point], stack[height] = colour, point
-                height += 1
-        while height:
-            height -= 1
-            for neighbour in neighbours(state, unsigned(stack[height])):
-                if state.colour[neighbour] == EMPTY and not owners[neighbour] & colour:
-                    owners[neighbour] |= colour
-                    stack[height] = neighbour
-                    height += 1
+    """Give each point the bits of the colours that it is or reaches.
+
+    They spread over the empty points, in sweeps down and up the board, until nothing changes.
+    """
+    empties, count = local_like(state.chain), 0
+    for point in range(len(state.colour)):
+        owners[point] = state.colour[point] * (state.colour[point] != EDGE)
+        empties[unsigned(count)] = point
+        count += state.colour[point] == EMPTY
+    has_spread, is_downwards = True, True
+    while has_spread:
+        has_spread = False
+        for index in range(count):
+            point = unsigned(empties[unsigned(index if is_downwards else count - 1 - index)])
+            reached = owners[point]
+            for neighbour in neighbours(state, point):
+                reached |= owners[neighbour]
+            has_spread |= reached != owners[point]
+            owners[point] = reached
+        is_downwards = not is_downwards
 
 
 def write_owners(state: Record, owners: Array) -> None:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from go import board, point_sets
-from go.layout import EDGE, EMPTY, NOWHERE, neighbours
-from mcts.bits import local_like
+from go.layout import EDGE, EMPTY, NOWHERE, neighbour_on, neighbours
+from mcts.bits import local_like, lowest_bit
 from mcts.jit import Array, Record, inline, signed, unsigned
 
 # The answers: take the chain that has just moved; or, where it has put a chain in atari, take one
@@ -36,10 +36,11 @@ def _note(points: Array, kinds: Array, count: int, point: int, kind: int) -> int
 def _note_rescues(state: Record, chain: int, points: Array, kinds: Array, count: int) -> int:
     stone, enemy = unsigned(chain), state.colour[chain] ^ EDGE
     for _ in range(state.stone_count[chain]):
-        for neighbour in neighbours(state, stone):
-            if state.colour[neighbour] == enemy:
-                liberty = board.atari_point(state, state.chain[neighbour])
-                count = _note(points, kinds, count, liberty, RESCUE)
+        sides = board.ataris_around(state, stone, enemy)
+        while sides:
+            attacker = state.chain[neighbour_on(state, stone, lowest_bit(sides))]
+            count = _note(points, kinds, count, board.only_liberty(state, attacker), RESCUE)
+            sides &= sides - 1
         stone = unsigned(state.next_stone[stone])
     return count
 
@@ -50,12 +51,13 @@ def list_answers(state: Record, last: int, colour: int, points: Array, kinds: Ar
     if state.colour[last] != colour ^ EDGE:
         return 0
     count = _note(points, kinds, 0, board.atari_point(state, state.chain[last]), TAKE_BACK)
-    for neighbour in neighbours(state, last):
-        chain = unsigned(state.chain[neighbour])
-        if state.colour[neighbour] == colour and board.atari_point(state, chain) != NOWHERE:
-            count = _note_rescues(state, chain, points, kinds, count)
-            kind = EXTEND_ONE if state.stone_count[chain] == 1 else EXTEND_MORE
-            count = _note(points, kinds, count, board.atari_point(state, chain), kind)
+    sides = board.ataris_around(state, last, colour)
+    while sides:
+        chain = unsigned(state.chain[neighbour_on(state, last, lowest_bit(sides))])
+        sides &= sides - 1
+        count = _note_rescues(state, chain, points, kinds, count)
+        kind = EXTEND_ONE if state.stone_count[chain] == 1 else EXTEND_MORE
+        count = _note(points, kinds, count, board.only_liberty(state, chain), kind)
     return count
 
 

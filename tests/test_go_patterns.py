@@ -132,8 +132,8 @@ def test_the_kept_weights_equal_fresh_ones_after_every_move(rules):
             state.play(int(move))
             playout_moves(kept, game.start(), new_stream(seed), cutoff)
             playout_moves(fresh, state, new_stream(0), 0)
-            assert (kept.weights == fresh.weights).all()
-            assert (kept.groups == kept.weights.reshape(-1, 16).sum(axis=1)).all()
+            assert (kept.weights.points == fresh.weights.points).all()
+            assert (kept.weights.rows == fresh.weights.rows).all()
 
 
 def test_a_light_share_mixes_in_uniform_moves():
