@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-import io
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,10 +13,8 @@ import pyarrow.parquet as parquet
 
 from mcts.drawn import Drawn
 from mcts.errors import InputError, check_whole
-from mcts.files import write_bytes
 from mcts.game import Game
 from training.folders import Format
-from training.model import KILL_CLASSES
 from training.played_game import PlayedGame
 from training.referee import GameLog
 from training.shards import Shard
@@ -35,128 +32,24 @@ DATASET = Format(
     keys=("game", "rules", "players", "seed", "games", "rows", "kills", "results", "shards"),
     owned=("part-*.parquet", GAMES_FOLDER),
 )
-# A dictionary for the boards would halve the files, but double the time to write them.
-_PARQUET_OPTIONS = {
-    "compression": "zstd",
-    "use_dictionary": ["move"],
-    "column_encoding": dict.fromkeys(
-        ("game", "ply", "player", "board.list.element", "action", "kills", "outcome"),
-        "DELTA_BINARY_PACKED",
-    ),
-    "write_statistics": ["game"],
-    "write_batch_size": 2**14,
-}
 SELFPLAY = "selfplay"  # the name of both players in the games of a self-play run
 GameMaker = Callable[..., Game]  # from a name and rule options
 
 
-def _paths(folder: Path, index: int) -> tuple[Path, Path]:
+def shard_paths(folder: Path, index: int) -> tuple[Path, Path]:
     name = f"part-{index:06d}.parquet"
     return folder / GAMES_FOLDER / name, folder / name
 
 
-def _digest(contents: list[bytes]) -> str:
+def digest_of(contents: list[bytes]) -> str:
     digest = hashlib.sha256()
     for content in contents:
         digest.update(content)
     return digest.hexdigest()[:16]
 
 
-def _parse(content: bytes, columns: list[str] | None = None) -> pa.Table:
+def parse(content: bytes, columns: list[str] | None = None) -> pa.Table:
     return parquet.ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
-
-
-class Encoded(NamedTuple):
-    """A shard's two files, and its part of the manifest."""
-
-    contents: list[bytes]
-    tally: dict[str, Any]
-
-
-def _tally(shard: Shard, contents: list[bytes]) -> dict[str, Any]:
-    kills = np.minimum(shard.rows["kills"].to_numpy(), KILL_CLASSES - 1)
-    results = shard.games["result"].fill_null(-2).to_numpy()
-    return {
-        "digest": _digest(contents),
-        "bytes": sum(map(len, contents)),
-        "kills": np.bincount(kills, minlength=KILL_CLASSES),
-        "results": np.bincount(1 - results, minlength=4),
-    }
-
-
-def encode(shard: Shard) -> Encoded:
-    contents = []
-    for table in (shard.games, shard.rows):
-        buffer = io.BytesIO()
-        parquet.write_table(table, buffer, **_PARQUET_OPTIONS)
-        contents.append(buffer.getvalue())
-    return Encoded(contents, _tally(shard, contents))
-
-
-class DatasetWriter:
-    """Writes shards, in any order and from any thread, and at last the manifest."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._tallies: dict[int, dict[str, Any]] = {}
-        (folder / GAMES_FOLDER).mkdir(exist_ok=True)
-
-    def write(self, index: int, shard: Encoded) -> None:
-        for path, content in zip(_paths(self.folder, index), shard.contents, strict=True):
-            write_bytes(path, content)
-        self._tallies[index] = shard.tally
-
-    def adopt(self, index: int) -> bool:
-        """Count in a shard that an interrupted run left; False if it is missing or damaged."""
-        try:
-            games, rows = contents = [path.read_bytes() for path in _paths(self.folder, index)]
-            self._tallies[index] = _tally(Shard(_parse(games), _parse(rows)), contents)
-        except (OSError, pa.ArrowException):
-            return False
-        return True
-
-    def continue_from(self, dataset: Dataset) -> None:
-        """Count in all the shards of the finished dataset in this folder."""
-        for index, contents in enumerate(dataset._contents(), dataset._first_shard):
-            shard = Shard(_parse(contents[0]), _parse(contents[1], ["kills"]))
-            self._tallies[index] = _tally(shard, contents)
-
-    def append(self, shard: Shard) -> None:
-        self.write(max(self._tallies, default=-1) + 1, encode(shard))
-
-    def forget_oldest(self, most_bytes: float) -> None:
-        """Count out shards until the rest fit, or one is left."""
-        while len(self._tallies) > 1 and self._total("bytes") > most_bytes:
-            del self._tallies[min(self._tallies)]
-
-    def remove_strays(self) -> None:
-        """Delete the shards that are not counted in."""
-        counted = {path for index in self._tallies for path in _paths(self.folder, index)}
-        for path in set(self.folder.rglob("part-*.parquet")) - counted:
-            path.unlink()
-
-    def _total(self, key: str) -> Any:
-        return sum(tally[key] for tally in self._tallies.values())
-
-    def finish(self, job: Mapping[str, Any], game: Game, **facts: Any) -> None:
-        first, kills, results = min(self._tallies), self._total("kills"), self._total("results")
-        tallies = [self._tallies[first + index] for index in range(len(self._tallies))]
-        DATASET.write(
-            self.folder,
-            job,
-            complete=True,
-            game=game.name,
-            rules=game.rules,
-            **facts,
-            games=int(np.sum(results)),
-            rows=int(np.sum(kills)),
-            kills=np.array(kills).tolist(),
-            results=dict(
-                zip(("first", "draw", "second", "unknown"), np.array(results).tolist(), strict=True)
-            ),
-            first_shard=first,
-            shards=[tally["digest"] for tally in tallies],
-        )
 
 
 class Dataset(Drawn):
@@ -172,7 +65,7 @@ class Dataset(Drawn):
 
     @property
     def _fingerprint(self) -> str:
-        return _digest([" ".join(self.manifest["shards"]).encode()])
+        return digest_of([" ".join(self.manifest["shards"]).encode()])
 
     def _citation(self) -> dict[str, Any]:
         """What a model's card says of it."""
@@ -188,9 +81,9 @@ class Dataset(Drawn):
         for index, digest in enumerate(
             self.manifest["shards"][skipped:], self._first_shard + skipped
         ):
-            paths = _paths(self.path, index)
+            paths = shard_paths(self.path, index)
             contents = [path.read_bytes() for path in paths if path.is_file()]
-            if _digest(contents) != digest:
+            if digest_of(contents) != digest:
                 raise InputError(
                     f"'{paths[1]}' or its twin in {GAMES_FOLDER} is missing, cut short or changed; "
                     "restore it, or make the dataset again with --overwrite"
@@ -199,7 +92,7 @@ class Dataset(Drawn):
 
     def _shards(self, columns: list[str] | None = None, skipped: int = 0) -> Iterator[Shard]:
         for games, rows in self._contents(skipped):
-            yield Shard(_parse(games), _parse(rows, columns))
+            yield Shard(parse(games), parse(rows, columns))
 
     def to_pandas(self, *, split: bool = False) -> pd.DataFrame:
         """One row a move. With `split`, a `held_out` column marks the games that `train` spares."""
@@ -262,21 +155,21 @@ class Dataset(Drawn):
 
     def _last_games(self, count: int) -> list[PlayedGame]:
         shards = self._contents(max(len(self.manifest["shards"]) - 2, 0))
-        games = pa.concat_tables(_parse(games) for games, _ in shards)
+        games = pa.concat_tables(parse(games) for games, _ in shards)
         return list(map(self._played, games.slice(max(len(games) - count, 0)).to_pylist()))
 
     def game(self, number: int) -> PlayedGame:
         """The one with this number in the `game` column."""
         check_whole("a game's number", number, 0, 2**62)
         for content, _ in self._contents():
-            games = _parse(content)
+            games = parse(content)
             for place in np.flatnonzero(games["game"].to_numpy() == number):
                 return self._played(games.slice(place, 1).to_pylist()[0])
         raise InputError(f"'{self.path}' has no game {number}; games_table() lists those it has")
 
     def games_table(self) -> pd.DataFrame:
         """One row a game."""
-        return pa.concat_tables(_parse(games) for games, _ in self._contents()).to_pandas()
+        return pa.concat_tables(parse(games) for games, _ in self._contents()).to_pandas()
 
     def summary(self) -> dict[str, Any]:
         hidden = ("job", "shards", "first_shard", "complete", "format")

@@ -20,7 +20,8 @@ from mcts.playouts import Policy, pick_move
 from mcts.randomness import Stream, below, new_stream, reseed
 from mcts.search_players import SearchPlayer
 from training import shards
-from training.dataset import DATASET, DatasetWriter, Encoded, encode
+from training.dataset import DATASET
+from training.dataset_writer import DatasetWriter, Encoded, encode
 from training.jobs import Jobs
 from training.openings import plies_for, random_opening
 from training.progress import progress

@@ -23,7 +23,8 @@ from go.sgf.sources import Problem, files_under, read_games
 from mcts.errors import InputError, check_choice
 from mcts.files import readable
 from training import shards
-from training.dataset import DATASET, Dataset, DatasetWriter, encode
+from training.dataset import DATASET, Dataset
+from training.dataset_writer import DatasetWriter, encode
 from training.jobs import job_count, ordered_map
 from training.progress import progress
 from training.referee import GameLog

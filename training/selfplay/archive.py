@@ -6,7 +6,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from mcts.game import Game
-from training.dataset import DATASET, SELFPLAY, Dataset, DatasetWriter
+from training.dataset import DATASET, SELFPLAY, Dataset
+from training.dataset_writer import DatasetWriter
 from training.shards import Shard
 
 _ROWS_IN_A_SHARD = 100_000

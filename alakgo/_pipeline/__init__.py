@@ -1,0 +1,1 @@
+"""What `pipeline` does for each game, and how it keeps its stages."""
