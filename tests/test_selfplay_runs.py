@@ -200,6 +200,25 @@ def test_the_shipped_network_plays_other_sizes():
     assert alakgo.arena("go", "policy", "random", games=4, size=7).pairs[0]["wins"] == 4
 
 
+def test_int8_is_for_the_tower_and_leaves_the_heads_exact():
+    from ai_edge_litert.interpreter import Interpreter
+
+    from training.fitting import export
+    from training.fitting.with_keras import load
+
+    network = load(alakgo.load(_shipped.shipped_folder("models") / "go9-selfplay"))
+    planes = np.random.default_rng(0).integers(2, size=(8, 81, 24))
+    content = export.quantise(make_game("go"), network, planes)
+    signals = Interpreter(model_content=content).get_tensor_details()
+
+    def types_in(*layers):
+        marks = [f"/{layer}/" for layer in layers]
+        return {each["dtype"] for each in signals if any(mark in each["name"] for mark in marks)}
+
+    assert types_in("stem", "block0_in", "block2_out") == {np.int8, np.int32}  # int32 for biases
+    assert types_in("cells", "ownership", "summary", "value") == {np.float32}
+
+
 @pytest.mark.parametrize("tolerance", [0.0, 0.2])
 def test_int8_plays_only_if_it_is_near_enough(cli, monkeypatch, tmp_path, tolerance):
     from training.fitting import export

@@ -13,7 +13,7 @@ from training.jobs import MAX_JOBS
 from training.runtimes import AUTO, FLOAT32, INT8
 
 Reader = Callable[[str, str], Any]  # from an option's name and its text
-PLAYOUT_TEMPERATURE, TABLE_TEMPERATURE = 0.25, 1.0  # of a network in a playout, and of a table
+PLAYOUT_TEMPERATURE, TABLE_TEMPERATURE = 0.25, 0.6  # of a network in a playout, and of a table
 MOVE_TIMEOUT = 60.0  # seconds for each reply of an outside engine
 MAX_SECONDS = 86_400
 SAMPLES = 10
@@ -105,7 +105,7 @@ _PLAYOUTS = {
     "cutoff": Option(_whole(0, 10**6), None, "score a playout after this many moves"),
     "threshold": _THRESHOLD,
     "playout_temperature": Option(
-        _number(0.01, 100), None, "under 1 sharpens: 0.25 for a network, 1 for a table"
+        _number(0.01, 100), None, "under 1 sharpens: 0.25 for a network, 0.6 for a table"
     ),
     "light_share": Option(_number(0, 1), 0.0, "of a table playout's moves, drawn uniformly"),
 }
