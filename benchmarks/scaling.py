@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 
-# Each with its usual N. They run in this order and in one folder, so one may read what another left.
+# Each with its usual N. They run in this order in one folder, and read what the earlier ones left.
 COMMANDS = (
     ("generate go -n N -o go -j 1", 10_000),
     ("info go", 10_000),

@@ -8,12 +8,11 @@ a move would capture, so they are not for a kill classifier.
 
 import numpy as np
 
-from go import board, point_sets, scoring, tactics
+from go import board, liberties, point_sets, scoring, tactics
 from go.layout import (
     BLACK,
     EDGE,
     EMPTY,
-    MOST_POINTS,
     NOWHERE,
     PAST_POSITIONS,
     colour_to_move,
@@ -21,18 +20,18 @@ from go.layout import (
     point_at,
     point_of,
 )
+from go.liberties import WORDS_OF_ALL_SETS
 from go.rules import list_stone_moves
 from mcts.bits import local_array, local_like
 from mcts.errors import check_whole
 from mcts.game import Encoding
-from mcts.jit import Array, Record, inline, signed
+from mcts.jit import Array, Record, inline, signed, unsigned
 
 # The tactic planes: the last two moves; chains with three liberties; empty points that reach only
 # the mover, or only the opponent; moves that capture; moves that leave the mover at most 1, 2 or 3
 # liberties; points where the opponent would have at most 1, or 2.
 _LAST_MOVES, _THREE_LIBERTIES, _ENCLOSED, _CAPTURES, _OWN_AFTER, _ENEMY_AFTER = 0, 2, 3, 5, 6, 9
 _TACTIC_PLANES = 11
-_WORDS_OF_ALL_SETS = MOST_POINTS * (MOST_POINTS // 64 + 1)
 LIBERTY_LEVELS = 3
 _FIXED_PLANES = 3
 _SIDES, _LIBERTY_NAMES = ("mover", "opponent"), ("1 liberty", "2 liberties", "3 or more")
@@ -79,33 +78,36 @@ def _mark(state: Record, points: Array, planes: Array, channel: int) -> None:
 
 
 @inline
-def _mark_liberties(state: Record, sets: Array, planes: Array, first: int) -> None:
-    for cell in range(len(planes)):
-        point = point_of(state, cell)
-        if state.colour[point] != EMPTY:
-            side = LIBERTY_LEVELS * (state.colour[point] != colour_to_move(state))
-            level = min(tactics.liberty_count(state, sets, point), LIBERTY_LEVELS)
-            planes[cell, first + side + level - 1] = 1
+def _mark_liberties(state: Record, sets: Array, planes: Array, first: int, third: int) -> None:
+    """`first` is the first of the liberty planes, and `third` the tactic one; -1 for none."""
+    stones = local_like(state.chain)
+    for side in range(2):
+        for index in range(point_sets.members(state.stones[BLACK + (side ^ state.player)], stones)):
+            count = liberties.of_stone(state, sets, unsigned(stones[index]))
+            marks = planes[unsigned(move_of(state, stones[index]))]
+            if first >= 0:
+                marks[unsigned(first + LIBERTY_LEVELS * side + min(count, LIBERTY_LEVELS) - 1)] = 1
+            if third >= 0:
+                marks[unsigned(third)] = count == 3
 
 
 @inline
 def _mark_tactics(state: Record, sets: Array, planes: Array, first: int) -> None:
-    own, reach = colour_to_move(state), local_like(state.colour)
+    own, reach, empties = colour_to_move(state), local_like(state.colour), local_like(state.chain)
     scoring.write_reach(state, reach)
     for age in range(2):
         if state.last_points[age] != NOWHERE:
             planes[move_of(state, state.last_points[age]), first + _LAST_MOVES + age] = 1
-    for cell in range(len(planes)):
-        point, marks = point_of(state, cell), planes[cell, first:]
-        if state.colour[point] != EMPTY:
-            marks[_THREE_LIBERTIES] = tactics.liberty_count(state, sets, point) == 3
-            continue
+    for index in range(point_sets.members(state.stones[EMPTY], empties)):
+        point = unsigned(empties[index])
+        marks = planes[unsigned(move_of(state, point)), first:]
         marks[_ENCLOSED], marks[_ENCLOSED + 1] = reach[point] == own, reach[point] == own ^ EDGE
-        marks[_CAPTURES] = tactics.captures(state, point, own)
-        left = max(tactics.liberties_after(state, sets, point, own), 1)
+        if point_sets.contains(state.urgent, point):
+            marks[_CAPTURES] = tactics.captures(state, point, own)
+        left = max(liberties.after_move(state, sets, point, own), 1)
         for level in range(3):
             marks[_OWN_AFTER + level] = left == level + 1
-        left = max(tactics.liberties_after(state, sets, point, own ^ EDGE), 1)
+        left = max(liberties.after_move(state, sets, point, own ^ EDGE), 1)
         for level in range(2):
             marks[_ENEMY_AFTER + level] = left == level + 1
 
@@ -128,12 +130,12 @@ def write_planes(state: Record, encoding: Array, planes: Array) -> None:
         planes[cell, channel + 1] = state.player == 0
         planes[cell, channel + 2] = state.passes > 0
     channel += _FIXED_PLANES
-    has_tactics, sets = encoding[4], local_array(np.uint64, _WORDS_OF_ALL_SETS)
+    has_tactics, sets = encoding[4], local_array(np.uint64, WORDS_OF_ALL_SETS)
     if has_liberties or has_tactics:
-        tactics.gather_liberties(state, sets)
-    if has_liberties:
-        _mark_liberties(state, sets, planes, channel)
-        channel += 2 * LIBERTY_LEVELS
+        liberties.gather(state, sets)
+        third = planes.shape[1] - _TACTIC_PLANES + _THREE_LIBERTIES if has_tactics else -1
+        _mark_liberties(state, sets, planes, channel if has_liberties else -1, third)
+    channel += 2 * LIBERTY_LEVELS * has_liberties
     if has_ko and state.ko != NOWHERE:
         planes[move_of(state, state.ko), channel] = 1
     if has_legal:

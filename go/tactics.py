@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from go import board, point_sets
-from go.layout import EDGE, EMPTY, NOWHERE, neighbour_on, neighbours
-from mcts.bits import local_like, lowest_bit
+from go import board
+from go.layout import EDGE, NOWHERE, neighbour_on, neighbours
+from mcts.bits import lowest_bit
 from mcts.jit import Array, Record, inline, signed, unsigned
 
 # The answers: take the chain that has just moved; or, where it has put a chain in atari, take one
@@ -80,38 +80,3 @@ def self_atari(state: Record, point: int, colour: int) -> int:
         if state.colour[around[side]] == colour and board.is_first_side(state, point, side):
             stones += signed(state.stone_count[state.chain[around[side]]])
     return _KIND_BY_STONES[min(stones, len(_KIND_BY_STONES) - 1)]
-
-
-@inline
-def gather_liberties(state: Record, sets: Array) -> None:
-    """Give `sets`, which is zeros with room for a set at every point, each chain's at its root."""
-    words = len(state.used)
-    for root in range(len(state.colour)):
-        if board.is_stone(state.colour[root]) and state.chain[root] == root:
-            board.add_liberties(state, state.chain[root], sets[root * words : (root + 1) * words])
-
-
-@inline
-def _add_gathered(state: Record, sets: Array, chain: int, points: Array) -> None:
-    point_sets.update(points, sets[signed(chain) * len(state.used) :])
-
-
-@inline
-def liberty_count(state: Record, sets: Array, stone: int) -> int:
-    liberties = local_like(state.used)
-    _add_gathered(state, sets, state.chain[stone], liberties)
-    return point_sets.count(liberties)
-
-
-@inline
-def liberties_after(state: Record, sets: Array, point: int, colour: int) -> int:
-    """Of a stone on an empty point. What it would capture counts only where it touches that."""
-    liberties = local_like(state.used)
-    for neighbour in neighbours(state, point):
-        found, chain = state.colour[neighbour], state.chain[neighbour]
-        if found == colour:
-            _add_gathered(state, sets, chain, liberties)
-        elif found == EMPTY or (found != EDGE and board.is_last_liberty(state, chain, point)):
-            point_sets.add(liberties, neighbour)
-    point_sets.discard(liberties, point)
-    return point_sets.count(liberties)

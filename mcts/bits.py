@@ -121,6 +121,19 @@ def data_of(context: Any, builder: Any, kind: Any, array: Any) -> Any:
 
 
 @intrinsic
+def copy_row(typing: Any, target: Any, source: Any) -> Any:
+    """As `memcpy`, between rows of one length. A short loop over bytes would not be vectorised."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        row = context.make_array(source)(context, builder, values[1])
+        place = data_of(context, builder, target, values[0])
+        cgutils.raw_memcpy(builder, place, row.data, row.nitems, row.itemsize)
+        return context.get_dummy_value()
+
+    return (types.none(target, source), build) if target == source and source.is_c_contig else None
+
+
+@intrinsic
 def exchange(typing: Any, words: Any, value: Any) -> Any:
     """Put `value` into `words[0]` and return what was there, in one step that all threads see."""
 

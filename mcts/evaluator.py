@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcts import verbs
+from mcts.bits import copy_row
 from mcts.game import Encoding, Game
 from mcts.jit import Array, Record, inline, kernel, signed, unsigned
 from mcts.randomness import scramble
@@ -65,9 +66,7 @@ def ask(desk: Desk, slot: int, state: Record) -> int:
         return _entry_of(desk, planes_hash)
     desk.asked[slot], turn = planes_hash, desk.turns[_turn_of(desk, planes_hash)]
     for cell in range(desk.planes.shape[0]):
-        source, target = desk.planes[unsigned(turn[cell])], desk.questions[slot, cell]
-        for channel in range(len(source)):
-            target[channel] = source[channel]
+        copy_row(desk.questions[slot, cell], desk.planes[unsigned(turn[cell])])
     return UNKNOWN
 
 
