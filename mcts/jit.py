@@ -37,6 +37,13 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+def entry_of(compiled: Function, *arguments: Any) -> Function:
+    """A kernel's code for such arguments. Calling that skips numba's look at their types, which
+    takes 10 microseconds for tuples of arrays; so later arguments must have just the same."""
+    dispatcher: Any = compiled
+    return cast(Function, dispatcher.compile(tuple(map(numba.typeof, arguments))))
+
+
 def inline(function: Function) -> Function:
     """A helper that is compiled into whichever kernel calls it."""
     overload(function, jit_options=INLINE_OPTIONS, strict=False)(lambda *_: function)

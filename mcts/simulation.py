@@ -121,8 +121,8 @@ def simulate(
 def simulate_with_network(
     variants: Variants,
     tree: Tree,
-    root: Record,
-    state: Record,
+    roots: Array,
+    states: Array,
     rule: Rule,
     desk: Desk,
     policy: Policy,
@@ -135,8 +135,10 @@ def simulate_with_network(
 ) -> tuple[int, int]:
     """Stop early if the network must be asked. Return the leaf's depth, and the count still to do.
 
-    `depth` is NO_LEAF at first, and after that what the last call returned.
+    `depth` is NO_LEAF at first, and after that what the last call returned. The two records come
+    as arrays of one, since NumPy takes microseconds to hand over a bare one.
     """
+    root, state = roots[0], states[0]
     walk = Walk(state, rule, stream, scratch.moves)
     while count:
         entry, value, plies = UNKNOWN, OPEN, 0

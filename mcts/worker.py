@@ -1,7 +1,8 @@
 """One thread's part in a search: its own working space, and its sources of values and priors."""
 
 import time
-from typing import NamedTuple, Protocol, runtime_checkable
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from mcts.evaluator import Evaluator
 from mcts.features import Table
 from mcts.game import Game
 from mcts.hooks import Variants
+from mcts.jit import entry_of
 from mcts.playouts import Light, Policy
 from mcts.randomness import Stream
 from mcts.settings import Settings
 from mcts.simulation import NO_LEAF, close_leaf, open_leaf, simulate, simulate_with_network
+from mcts.state import clone
 from mcts.tree import Tree
 from mcts.verbs import Scratch
 
@@ -44,10 +47,12 @@ class Worker:
         self.is_in_python = isinstance(guides.playout, PythonPlayout)
         self._rule, self._playout_share = settings.rule(game), float(settings.playout_share)
         self._cutoff = game.max_plies if settings.cutoff is None else settings.cutoff
-        self.scratch, self._leaf = game.scratch(), game.initial_record()
+        self.scratch, self._leaf = game.scratch(), clone(game.initial_record())
         self.rate, self.largest_slice = 1.0, 1
+        self._step: Callable[..., tuple[int, int]] | None = None
 
     def move_to(self, tree: Tree, root: np.void, stream: Stream) -> None:
+        """`root` comes from `clone`."""
         self._tree, self._stream = tree, stream
         self._position = self._variants, tree, root, self._leaf, self._rule
 
@@ -57,15 +62,22 @@ class Worker:
             for _ in range(count):
                 self._simulate_in_python()
         elif self.evaluator:
-            arguments = *self._position, self.evaluator.desk, self._playout, self._playout_share
-            depth, left = simulate_with_network(*arguments, *tools, NO_LEAF, count)
-            while left:
-                self.evaluator.reply()
-                depth, left = simulate_with_network(*arguments, *tools, depth, left)
+            self._simulate_with(self.evaluator, tools, count)
         else:
             simulate(*self._position, self._table, self._playout, *tools, count)
         self.rate = count / max(time.perf_counter() - began, 1e-6)
         self.largest_slice = _GROWTH * count
+
+    def _simulate_with(self, evaluator: Evaluator, tools: tuple[Any, ...], count: int) -> None:
+        variants, tree, root, leaf, rule = self._position
+        position = variants, tree, root.base, leaf.base, rule
+        arguments = *position, evaluator.desk, self._playout, self._playout_share, *tools
+        if self._step is None:
+            self._step = entry_of(simulate_with_network, *arguments, NO_LEAF, count)
+        depth, left = self._step(*arguments, NO_LEAF, count)
+        while left:
+            evaluator.reply()
+            depth, left = self._step(*arguments, depth, left)
 
     def _simulate_in_python(self) -> None:
         leaf, stream, scratch = self._leaf, self._stream, self.scratch

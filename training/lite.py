@@ -1,6 +1,5 @@
 """A convolutional network run by LiteRT, which imports in a fraction of TensorFlow's time."""
 
-import itertools
 import math
 import os
 import sys
@@ -52,23 +51,30 @@ class LiteNetwork:
         targets = sorted(interpreter.get_output_details(), key=lambda target: target["name"])
         if len(targets) > 1 and game.move_count == game.cell_count:
             del targets[1]
-        ends = np.cumsum([0, *(math.prod(target["shape"][1:]) for target in targets)]).tolist()
-        self._heads = [
-            (interpreter.tensor(target["index"]), slice(*columns))
-            for target, columns in zip(targets, itertools.pairwise(ends), strict=True)
+        ends = np.cumsum([math.prod(target["shape"][1:]) for target in targets]).tolist()
+        self.output_size, self._outputs = ends[-1], np.empty((self._rows, ends[-1]), np.float32)
+        self._heads = [  # each with a view of its columns, in its own shape
+            (interpreter.tensor(target["index"]), columns.reshape(target["shape"], copy=False))
+            for target, columns in zip(targets, np.hsplit(self._outputs, ends[:-1]), strict=True)
         ]
-        self.output_size = ends[-1]
 
     def invoke(self) -> None:
         """One step on whatever it was last given."""
         self._interpreter.invoke()
 
+    def _step(self, planes: np.ndarray) -> np.ndarray:
+        """Up to `rows` positions in, and `rows` out. The next step overwrites those."""
+        self._input().ravel()[: planes.size] = planes.ravel()
+        self._interpreter.invoke()
+        for head, place in self._heads:
+            place[...] = head()
+        return self._outputs
+
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        outputs, rows = np.empty((len(inputs), self.output_size), np.float32), self._rows
-        for first in range(0, len(inputs), rows):
-            planes = inputs[first : first + rows]
-            self._input().reshape(-1)[: planes.size] = planes.reshape(-1)
-            self._interpreter.invoke()
-            for head, columns in self._heads:
-                outputs[first : first + rows, columns] = head().reshape(rows, -1)[: len(planes)]
+        if len(inputs) == self._rows:
+            return self._step(inputs).copy()
+        outputs = np.empty((len(inputs), self.output_size), np.float32)
+        for first in range(0, len(inputs), self._rows):
+            planes = inputs[first : first + self._rows]
+            outputs[first : first + self._rows] = self._step(planes)[: len(planes)]
         return outputs
