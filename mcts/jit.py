@@ -37,11 +37,10 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def entry_of(compiled: Function, *arguments: Any) -> Function:
+def entry_of(compiled: Any, *arguments: Any) -> Callable[..., Any]:
     """A kernel's code for such arguments. Calling that skips numba's look at their types, which
     takes 10 microseconds for tuples of arrays; so later arguments must have just the same."""
-    dispatcher: Any = compiled
-    return cast(Function, dispatcher.compile(tuple(map(numba.typeof, arguments))))
+    return compiled.compile(tuple(map(numba.typeof, arguments)))
 
 
 def inline(function: Function) -> Function:
