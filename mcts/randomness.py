@@ -13,6 +13,7 @@ _STEP = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
 _ROLL_MULTIPLIER = np.uint64(0xD1342543DE82EF95)
+_FRACTION_STEPS = 2**30
 
 
 @inline
@@ -34,6 +35,12 @@ def next_word(stream: Stream) -> np.uint64:
 def below(stream: Stream, limit: int) -> int:
     """A uniform integer in [0, limit), by a multiplication instead of a slow remainder."""
     return signed(((next_word(stream) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
+
+
+@inline
+def fraction(stream: Stream) -> float:
+    """Uniform in [0, 1)."""
+    return below(stream, _FRACTION_STEPS) / _FRACTION_STEPS
 
 
 @inline
@@ -63,6 +70,11 @@ def _reseed(stream: Stream, seed: int, index: int, purpose: int) -> None:
 @kernel
 def draw_below(stream: Stream, limit: int) -> int:
     return below(stream, limit)
+
+
+@kernel
+def draw_fraction(stream: Stream) -> float:
+    return fraction(stream)
 
 
 def new_stream(seed: int, index: int = 0, purpose: int = 0) -> Stream:

@@ -70,7 +70,7 @@ def test_the_compiled_g2g_playout_draws_from_the_python_shortlist():
     player = entrant(ALAK, "g2g").build()
     policy = learned_playout(ALAK, _shipped.find_model(None, ALAK, "kills"))
     for state in positions(ALAK, 40):
-        assert sorted(drawn(policy, state, 600)) == sorted(player._shortlist(state))
+        assert sorted(drawn(policy, state, 600)) == sorted(player.shortlist(state))
 
 
 def test_the_compiled_prior_playout_draws_in_proportion_to_the_prior():

@@ -15,12 +15,14 @@ from mcts.errors import InputError
 from mcts.game import Game
 from mcts.jit import Array, kernel
 from mcts.memory import check_memory
+from mcts.state import State
 from training import encoders, metrics, model, table_fitting
 from training import examples as data
 from training.dataset import Dataset
 from training.encoders import ILLEGAL
-from training.g2g import DEFAULT_THRESHOLD, make_shortlist
-from training.model import KILL_CLASSES, MODEL, TABLE_FILE, Model, features_of
+from training.g2g import DEFAULT_THRESHOLD
+from training.learned_players import G2GPlayer
+from training.model import MODEL, TABLE_FILE, Model, features_of
 from training.progress import log
 from training.recipe import Recipe
 
@@ -65,25 +67,14 @@ class Teacher:
         assert self._encoding is not None
         return self._network(encoders.planes(self._game, self._encoding, states))
 
-    def _shortlist(self, state: np.ndarray, moves: np.ndarray) -> np.ndarray:
-        if len(moves) == 1:  # it may be the pass, which a classifier knows nothing of
-            return moves
-        if self._encoding:
-            logits = self.outputs(state).reshape(-1, KILL_CLASSES)[moves]
-        else:
-            logits = self._network(encoders.views(self._game, state, moves))
-        chances = np.exp(metrics.log_softmax(logits))
-        return moves[: make_shortlist(chances, moves, DEFAULT_THRESHOLD)]
-
     def policies(self, states: np.ndarray, is_candidate: np.ndarray) -> np.ndarray:
         if self.task == "prior":
             logits = np.where(is_candidate, self.outputs(states)[:, :-1], -1e9)
             return np.exp(metrics.log_softmax(logits))
         shares = np.zeros(is_candidate.shape)
-        for row, is_casual in enumerate(encoders.legal_masks(self._game, states, verbs.CASUAL)):
-            moves = self._shortlist(
-                states[row : row + 1], np.flatnonzero(is_casual).astype(np.int32)
-            )
+        player = G2GPlayer(self._game, self._network, self._encoding, DEFAULT_THRESHOLD, draws=True)
+        for row, record in enumerate(states):
+            moves = player.shortlist(State(self._game, record))
             shares[row, moves] = 1 / len(moves)
         return shares
 

@@ -17,7 +17,7 @@ from mcts.game import Game
 from mcts.jit import Array, Record, kernel, signed
 from mcts.players import PolicyPlayer
 from mcts.playouts import Policy, pick_move
-from mcts.randomness import Stream, below, new_stream, reseed
+from mcts.randomness import Stream, fraction, new_stream, reseed
 from mcts.search_players import SearchPlayer
 from training import shards
 from training.dataset import DATASET
@@ -31,7 +31,6 @@ _PLAYING, _THINNING = 0, 1  # what a game's random streams are for
 _CELLS_IN_A_SHARD = 2_000_000
 _REFEREED_GAMES_IN_A_SHARD = 100
 _MOST_SHARDS = 500_000  # that a manifest can list
-_CHANCE_STEPS = 2**30
 
 
 @dataclass(frozen=True)
@@ -113,7 +112,7 @@ def _draw_for_rows(stream: Stream, seed: int, games: Array, draws: Array) -> Non
     for row in range(len(games)):
         if row == 0 or games[row] != games[row - 1]:
             reseed(stream, seed, games[row], _THINNING)
-        draws[row] = below(stream, _CHANCE_STEPS) / _CHANCE_STEPS
+        draws[row] = fraction(stream)
 
 
 def _filtered(plan: Plan, games: pa.Table, rows: pa.Table) -> shards.Shard:

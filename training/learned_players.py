@@ -9,14 +9,12 @@ from mcts import verbs
 from mcts.decision import Candidate, Decision
 from mcts.game import Encoding, Game
 from mcts.players import Player
-from mcts.randomness import Stream, draw_below
+from mcts.randomness import Stream, draw_below, draw_fraction
 from mcts.state import State, value_for
 from training import encoders
 from training.g2g import make_shortlist
 from training.metrics import log_softmax
 from training.model import KILL_CLASSES, Network
-
-_CHANCE_STEPS = 2**30
 
 
 class PlanesReader:
@@ -71,7 +69,7 @@ class G2GPlayer(ModelPlayer):
         self._reader = PlanesReader(game, network, encoding) if encoding else None
         self.is_deterministic = not draws
 
-    def chances(self, state: State, moves: np.ndarray) -> np.ndarray:
+    def _chances(self, state: State, moves: np.ndarray) -> np.ndarray:
         """(moves, kills): the classifier's probabilities."""
         if self._reader:
             logits = self._reader.outputs(state.record).reshape(-1, KILL_CLASSES)[moves]
@@ -79,18 +77,18 @@ class G2GPlayer(ModelPlayer):
             logits = self._network(encoders.views(self.game, np.array([state.record]), moves))
         return np.exp(log_softmax(logits))
 
-    def _shortlist(self, state: State) -> np.ndarray:
+    def shortlist(self, state: State) -> np.ndarray:
         moves = state.casual_moves()
         if len(moves) == 1:  # it may be the pass, which a classifier knows nothing of
             return moves
-        return moves[: make_shortlist(self.chances(state, moves), moves, self._threshold)]
+        return moves[: make_shortlist(self._chances(state, moves), moves, self._threshold)]
 
     def draw(self, state: State, stream: Stream) -> int:
-        moves = self._shortlist(state)
+        moves = self.shortlist(state)
         return int(moves[draw_below(stream, len(moves))])
 
     def choose(self, state: State, stream: Stream) -> Decision:
-        moves = self._shortlist(state).tolist()
+        moves = self.shortlist(state).tolist()
         chosen = 0 if self.is_deterministic else draw_below(stream, len(moves))
         return Decision(moves[chosen], None, [Candidate(move) for move in moves])
 
@@ -109,7 +107,7 @@ class PriorPlayer(ModelPlayer):
         if self.is_deterministic:
             return int(logits.argmax())
         totals = np.exp((logits.astype(np.float64) - logits.max()) / self._temperature).cumsum()
-        drawn = draw_below(stream, _CHANCE_STEPS) / _CHANCE_STEPS * totals[-1]
+        drawn = draw_fraction(stream) * totals[-1]
         return int(totals.searchsorted(drawn, "right"))
 
     def draw(self, state: State, stream: Stream) -> int:

@@ -8,14 +8,13 @@ from mcts import interrupts, verbs
 from mcts.features import ABSENT, Features, Table, logit_of, write_logits
 from mcts.game import Game
 from mcts.jit import Array, Record, inline, kernel, signed
-from mcts.randomness import Stream, below, new_stream
+from mcts.randomness import Stream, fraction, new_stream
 from training.examples import Examples
 from training.progress import progress
 from training.recipe import Recipe
 
 _ROWS_IN_A_SLICE = 10_000
 _BALANCING_PLAYOUTS, _BALANCING_RATE = 32, 0.3
-_CHANCE_STEPS = 2**30
 
 
 class Fit(NamedTuple):
@@ -92,7 +91,7 @@ def _traced_playout(
         for index in range(count):
             chances[index] = table.logits[moves[index]]
         total = _exponentiate(chances, count)
-        ticket, chosen = total * below(stream, _CHANCE_STEPS) / _CHANCE_STEPS, 0
+        ticket, chosen = total * fraction(stream), 0
         while chosen < count - 1 and ticket >= chances[chosen]:
             ticket -= chances[chosen]
             chosen += 1
