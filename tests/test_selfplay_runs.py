@@ -167,13 +167,28 @@ def test_a_network_that_int8_cannot_hold_plays_in_float32():
 
     game, model = make_game("go"), alakgo.load(_shipped.shipped_folder("models") / "go9-selfplay")
     network, planes = load(model), np.random.default_rng(0).integers(2, size=(8, 81, 24))
-    network.get_layer("block2_in").bias.assign_sub(1e4 * np.ones(32))
+    network.get_layer("stem").bias.assign_sub(1e4 * np.ones(32))
     files, int8 = export.files_of(game, network, 83, planes)
     assert int8 is None and set(files) == {"model.keras", "model.tflite"}
     publisher = Publisher(game, "int8")
     outputs = publisher.maker(network, planes, 8)()(planes)
     assert publisher.runtime == "float32"
     assert outputs == pytest.approx(KerasNetwork(game, network, 83)(planes), abs=0.01)
+
+
+def test_a_silent_block_does_not_cost_a_network_its_int8_form():
+    from training.fitting import export
+    from training.fitting.networks import without_silence
+    from training.fitting.with_keras import load
+
+    network = load(alakgo.load(_shipped.shipped_folder("models") / "go9-selfplay"))
+    planes = np.random.default_rng(0).integers(2, size=(8, 81, 24))
+    for name in ("block1_in", "block2_in"):  # with pooling, and without
+        network.get_layer(name).bias.assign_sub(1e4 * np.ones(32))
+    boards = planes.reshape(8, 9, 9, 24).astype(np.float32)
+    for one, other in zip(network(boards), without_silence(network, boards)(boards), strict=True):
+        assert np.allclose(one, other, atol=1e-5)
+    assert export.quantise(make_game("go"), network, planes) is not None
 
 
 def test_orthogonalising_brings_singular_values_near_one():

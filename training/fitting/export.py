@@ -15,7 +15,7 @@ from mcts.evaluator import Predictor
 from mcts.game import Game
 from training import dense
 from training.fitting.framework import keras
-from training.fitting.networks import fits_any_board, head_layers
+from training.fitting.networks import fits_any_board, head_layers, without_silence
 from training.lite import LiteNetwork, muted_stderr
 from training.model import DENSE_FILE, INT8_FILE, KERAS_FILE, LITE_FILE
 
@@ -130,9 +130,9 @@ class Stencil:
 
 
 def quantise(game: Game, network: Any, planes: np.ndarray) -> bytes | None:
-    """None if LiteRT cannot run the result, as when a layer is silent on all of `planes`."""
+    """None if LiteRT cannot run the result, as when the stem is silent on all of `planes`."""
     calibration = planes[:_CALIBRATION_ROWS].reshape(-1, *game.board_shape, planes.shape[-1])
-    content = _to_int8(network, calibration)
+    content = _to_int8(without_silence(network, calibration.astype(np.float32)), calibration)
     try:
         LiteNetwork(content, game)
     except RuntimeError:
