@@ -9,12 +9,12 @@ RUN apt-get update \
 COPY . /opt/alakgo
 RUN pip install --no-cache-dir --constraint /opt/alakgo/constraints.txt "/opt/alakgo[ray]" \
     && useradd --create-home --uid 1000 player \
-    && install -d -o player -g player /work
+    && install -d -o player -g player /project
 
 USER 1000
-WORKDIR /work
+WORKDIR /project
 # In the mounted folder, so that compiled code outlives the container.
-ENV ALAKGO_CACHE=/work/.alakgo-cache
+ENV ALAKGO_CACHE=/project/.alakgo-cache
 EXPOSE 8888
 ENTRYPOINT ["alakgo"]
 # JupyterLab makes a token at each start, and prints it.
