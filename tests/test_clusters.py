@@ -26,6 +26,7 @@ SETTINGS = {
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(),
     "RAY_health_check_period_ms": "1000",
+    "RAY_worker_niceness": "0",  # at Ray's 15, workers starve whenever other tests fill the cores
 }
 
 

@@ -82,6 +82,13 @@ class Crew:
         """Games in progress go on with the new network."""
         self._orders = Orders(next(self._versions), make_network, plan)
 
+    def muster(self) -> None:
+        """Wait for the jobs to play a step. A worker must first start, import and maybe compile."""
+        self._jobs.connect()
+        steps = [Shift(next(self._lots), 0.0, self._orders) for _ in range(self._jobs.count)]
+        if self._jobs.is_remote:
+            list(self._jobs.map(self._theirs, steps))
+
     def play(self) -> None:
         self._hauls.put(self._own(Shift(next(self._lots), _SHIFT_SECONDS, self._orders)))
 
@@ -103,7 +110,8 @@ class Crew:
                     self.remote_core_seconds += haul.core_seconds
 
     def __enter__(self) -> "Crew":
-        self._gathering = in_background(self._gather if self._jobs.count else lambda: None)
+        may_play = self._jobs.count or self._jobs.is_remote  # workers may yet join
+        self._gathering = in_background(self._gather if may_play else lambda: None)
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -161,13 +161,13 @@ class Loop:
                 stored = self._tick()
 
     def run(self) -> None:
-        """The clock starts when everything is compiled."""
+        """The clock starts when everything is compiled, on the workers too."""
         course = self._course
         Window(self._game, course.encoding, 1000, 0).add(
             warm_up(self._game, self._settings, course.encoding)
         )
         self._publish()
-        course.players.connect()
+        self._crew.muster()
         self._ticked, self._worked = time.monotonic(), time.process_time()
         with (
             closing(EventLog(course.folder / run.TENSORBOARD)) as events,
