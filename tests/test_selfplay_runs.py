@@ -178,7 +178,7 @@ def test_a_network_that_int8_cannot_hold_plays_in_float32():
 
 def test_a_silent_block_does_not_cost_a_network_its_int8_form():
     from training.fitting import export
-    from training.fitting.networks import without_silence
+    from training.fitting.silence import without_silence
     from training.fitting.with_keras import load
 
     network = load(alakgo.load(_shipped.shipped_folder("models") / "go9-selfplay"))
@@ -189,6 +189,26 @@ def test_a_silent_block_does_not_cost_a_network_its_int8_form():
     for one, other in zip(network(boards), without_silence(network, boards)(boards), strict=True):
         assert np.allclose(one, other, atol=1e-5)
     assert export.quantise(make_game("go"), network, planes) is not None
+
+
+def test_waking_a_silent_block_changes_no_answer_and_lets_it_learn_again():
+    from training.fitting import silence
+    from training.fitting.framework import keras
+    from training.fitting.with_keras import load
+
+    network = load(alakgo.load(_shipped.shipped_folder("models") / "go9-selfplay"))
+    boards = np.random.default_rng(0).integers(2, size=(8, 9, 9, 24)).astype(np.float32)
+    exits = [network.get_layer(name).input for name in ("block1_out", "block2_out")]
+    for name in ("block1_in", "block2_in"):
+        network.get_layer(name).bias.assign_sub(1e3 * (np.arange(32) < 24))
+    before, healthy = network(boards), network.get_layer("block0_out").kernel.numpy()
+    silence.wake(network, boards)
+    for one, other in zip(before, network(boards), strict=True):
+        assert np.allclose(one, other, atol=1e-5)
+    for signal in keras.Model(network.input, exits)(boards):
+        shares = (np.array(signal)[..., :24] > 0).mean(axis=(0, 1, 2))
+        assert shares == pytest.approx(0.5, abs=0.02)
+    assert np.array_equal(healthy, network.get_layer("block0_out").kernel.numpy())
 
 
 def test_orthogonalising_brings_singular_values_near_one():

@@ -15,7 +15,8 @@ from mcts.evaluator import Predictor
 from mcts.game import Game
 from training import dense
 from training.fitting.framework import keras
-from training.fitting.networks import fits_any_board, head_layers, without_silence
+from training.fitting.networks import fits_any_board, head_layers
+from training.fitting.silence import without_silence
 from training.lite import LiteNetwork, muted_stderr
 from training.model import DENSE_FILE, INT8_FILE, KERAS_FILE, LITE_FILE
 

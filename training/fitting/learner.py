@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mcts.game import Game
-from training.fitting import losses, networks
+from training.fitting import losses, networks, silence
 from training.fitting.framework import keras
 from training.fitting.muon import Muon
 from training.fitting.with_keras import load
@@ -15,7 +15,7 @@ from training.model import Model
 from training.recipe import Batch
 
 _WEIGHT_DECAY = 0.05
-_WARM_UP_STEPS, _STEPS_BETWEEN_CENTRINGS = 30, 25
+_WARM_UP_STEPS, _STEPS_BETWEEN_CENTRINGS, _STEPS_BETWEEN_WAKINGS = 30, 25, 1000
 # What plays is a running average of the weights, which is smoother and stronger than any of them.
 _STEPS_BETWEEN_AVERAGES, _LEAST_AVERAGE_SHARE = 5, 0.04
 
@@ -69,9 +69,20 @@ class Learner:
         _copy_weights(averaged, self._twin)
         self._average = self._twin.get_weights()
 
+    def _wake(self, planes: np.ndarray) -> None:
+        """The average takes the same changes, since half of one would not be harmless."""
+        before = self._network.get_weights()
+        silence.wake(self._network, planes)
+        for average, old, new in zip(
+            self._average, before, self._network.get_weights(), strict=True
+        ):
+            np.copyto(average, new, where=new != old)
+
     def _centre(self, planes: np.ndarray) -> None:
         if networks.fits_any_board(self._network):
             planes = planes.reshape(-1, *self._game.board_shape, self._channels)
+            if self._steps % _STEPS_BETWEEN_WAKINGS == _STEPS_BETWEEN_CENTRINGS:
+                self._wake(planes)
         self._trainer.optimizer.centre_on(self._probe.predict_on_batch(planes))
 
     def step(self, batch: Batch, learning_rate: float) -> float:

@@ -6,8 +6,6 @@ convolutional prior takes (rows, columns, channels) of any size, and gives each 
 
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from mcts.game import Game
 from training.fitting.framework import keras
 from training.model import KILL_CLASSES
@@ -101,25 +99,6 @@ def head_layers(network: Any) -> list[Any]:
     """Of a convolutional prior: all that follow the tower's last ReLU."""
     kinds = [type(layer) for layer in network.layers]
     return network.layers[len(kinds) - kinds[::-1].index(layers.ReLU) :]
-
-
-def without_silence(network: Any, planes: np.ndarray) -> Any:
-    """A convolutional prior that gives the same on `planes`, but in which no block is silent.
-
-    int8 has no scale for a signal that is always 0, so such a block gets ones, and ignores them.
-    """
-    exits = [layer for layer in network.layers if layer.name.endswith("_out")]
-    signals = keras.Model(network.input, {layer.name: layer.input for layer in exits})(planes)
-    silent = [name.removesuffix("out") for name, signal in signals.items() if not np.any(signal)]
-    if not silent:
-        return network
-    twin = keras.models.clone_model(network)
-    twin.set_weights(network.get_weights())
-    for layer in twin.layers:
-        if layer.name.startswith(tuple(silent)):
-            kernel, bias = layer.get_weights()
-            layer.set_weights([0 * kernel, bias if layer.name in signals else np.ones_like(bias)])
-    return twin
 
 
 def flattened(game: Game, network: Any) -> Any:
