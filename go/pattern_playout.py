@@ -118,7 +118,7 @@ def _play_out(
     dice[0] = next_word(stream)
     colour, ko, passes, plies = colour_to_move(state), unsigned(state.ko), state.passes, 0
     last = answered = unsigned(state.last_points[0])
-    pattern_weights.begin(weights, state, urgent, points)
+    pattern_weights.begin(weights, state, urgent)
     if last != NOWHERE:
         pattern_weights.weigh_around(weights, state, last, True)
     while passes < 2 and plies < min(cutoff, MOVES_A_POINT * state.size * state.size):

@@ -16,10 +16,11 @@ from go.layout import (
     MOST_POINTS,
     neighbour_on,
     neighbours,
+    point_at,
     stride,
     surroundings,
 )
-from go.patterns import ATARI_SHIFT, NEAR, code_at, opposite, with_colours_swapped
+from go.patterns import ATARI_SHIFT, NEAR, code_at, opposite, shape_at, with_colours_swapped
 from mcts.bits import lowest_bit, pick
 from mcts.jit import Array, Record, inline, signed, unsigned
 
@@ -29,10 +30,19 @@ _HALF = 2**32 - 1
 
 
 class Weights(NamedTuple):
-    table: Array  # at `2 * code`, and after it with NEAR: Black's weight, and above it White's
+    places: Array  # by code. Symmetric codes share a place, which keeps the table in the cache
+    table: Array  # at a place, and after it with NEAR: Black's weight, and above it White's
     codes: Array  # by point, without NEAR
     points: Array
     rows: Array
+
+
+def _without_repeats(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's place among the distinct rows, and those in a line. The first is all zeros."""
+    used, places = np.flatnonzero(table[:, 0] | table[:, 1]), np.zeros(len(table), np.uint16)
+    distinct, numbers = np.unique(table[used], axis=0, return_inverse=True)
+    places[used] = 2 * (numbers.ravel() + 1)
+    return places, np.append(np.zeros(2, np.uint64), distinct)
 
 
 def from_logits(codes: np.ndarray, logits: np.ndarray) -> Weights:
@@ -43,7 +53,7 @@ def from_logits(codes: np.ndarray, logits: np.ndarray) -> Weights:
     table[codes % NEAR, is_near] = weights
     table[with_colours_swapped(codes % NEAR), is_near] |= weights << np.uint64(32)
     sums = np.zeros(MOST_POINTS, np.uint64), np.zeros(LARGEST + 2, np.uint64)
-    return Weights(table.ravel(), np.zeros(MOST_POINTS, np.uint32), *sums)
+    return Weights(*_without_repeats(table), np.zeros(MOST_POINTS, np.uint32), *sums)
 
 
 @inline
@@ -58,7 +68,8 @@ def _row_of(state: Record, point: int) -> int:
 
 @inline
 def _look_up(weights: Weights, point: int, is_near: bool) -> int:
-    return weights.table[unsigned(2 * min(signed(weights.codes[point]), _TAKEN) + is_near)]
+    place = weights.places[unsigned(min(signed(weights.codes[point]), _TAKEN))]
+    return weights.table[unsigned(signed(place) + is_near)]
 
 
 @inline
@@ -119,14 +130,22 @@ def _note_atari(weights: Weights, state: Record, chain: int, urgent: Array) -> N
 
 
 @inline
-def begin(weights: Weights, state: Record, urgent: Array, listed: Array) -> None:
+def begin(weights: Weights, state: Record, urgent: Array) -> None:
     """`urgent` gets the points whose codes show an atari, which only a capture can undo."""
     for row in range(stride(state) + 1):
         weights.rows[row] = 0
     for point in range(len(state.colour)):
         weights.codes[point], weights.points[point] = _TAKEN, 0
-    for index in range(point_sets.members(state.stones[EMPTY], listed)):
-        _review(weights, state, unsigned(listed[index]), urgent)
+    for row in range(1, stride(state)):
+        for column in range(1, stride(state)):
+            point = point_at(state, row - 1, column - 1)
+            weights.codes[point] = shape_at(state, point) | _TAKEN * (state.colour[point] != EMPTY)
+            weights.points[point] = _look_up(weights, point, False)
+            weights.rows[row] += weights.points[point]
+    for point in range(len(state.colour)):
+        is_root = (state.chain[point] == point) & board.is_stone(state.colour[point])
+        if is_root & board.is_in_atari(state, point):
+            _note_atari(weights, state, point, urgent)
 
 
 @inline

@@ -21,11 +21,18 @@ _STEPS = (-1, 0), (0, -1), (0, 1), (1, 0), (-1, -1), (-1, 1), (1, -1), (1, 1)  #
 
 
 @inline
-def code_at(state: Record, point: int) -> int:
-    """Without NEAR."""
+def shape_at(state: Record, point: int) -> int:
+    """A code's colours alone."""
     code, around = 0, surroundings(state, point)
     for side in range(8):
         code |= signed(state.colour[around[side]]) << 2 * side
+    return code
+
+
+@inline
+def code_at(state: Record, point: int) -> int:
+    """Without NEAR."""
+    code, around = shape_at(state, point), surroundings(state, point)
     for side in range(4):
         is_last = board.is_last_liberty(state, state.chain[around[side]], point)
         code |= (board.is_stone(state.colour[around[side]]) & is_last) << ATARI_SHIFT + side
