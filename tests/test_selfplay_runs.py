@@ -205,8 +205,8 @@ def test_waking_a_silent_block_changes_no_answer_and_lets_it_learn_again():
     silence.wake(network, boards)
     for one, other in zip(before, network(boards), strict=True):
         assert np.allclose(one, other, atol=1e-5)
-    for signal in keras.Model(network.input, exits)(boards):
-        shares = (np.array(signal)[..., :24] > 0).mean(axis=(0, 1, 2))
+    for inner in keras.Model(network.input, exits)(boards):
+        shares = (np.array(inner)[..., :24] > 0).mean(axis=(0, 1, 2))
         assert shares == pytest.approx(0.5, abs=0.02)
     assert np.array_equal(healthy, network.get_layer("block0_out").kernel.numpy())
 
