@@ -58,6 +58,12 @@ def only_liberty(state: Record, chain: int) -> int:
 
 
 @generic
+def suspect_point(state: Record, chain: int) -> int:
+    """A chain's liberty if it has just one, and else any point at all, whichever is quickest."""
+    raise NotImplementedError
+
+
+@generic
 def joins_into_atari(state: Record, point: int, colour: int) -> bool:
     """Whether a stone on this empty point would have just one liberty, if it captured nothing."""
     raise NotImplementedError
@@ -91,29 +97,42 @@ def ataris_around(state: Record, point: int, colour: int) -> int:
 
 
 @inline
-def would_breathe(state: Record, point: int, colour: int) -> bool:
-    """Whether a stone on a point with no empty neighbour would still not be suicide.
+def breathers(state: Record, point: int) -> int:
+    """The bits of the colours for which a point with no empty neighbour is still not suicide.
 
-    It must join a chain with another liberty, or capture. Written with `&` and `|`, since
+    A stone must join a chain with another liberty, or capture. Written with `&` and `|`, since
     branches on the colours of a random position are mispredicted half the time.
     """
-    helpers = 0  # a bit for each colour that a neighbour helps
+    helped = 0
     for neighbour in neighbours(state, point):
         is_last = is_last_liberty(state, state.chain[neighbour], point)
-        helpers |= _HELPS[unsigned(is_last), state.colour[neighbour]]
-    return helpers & colour != 0
+        helped |= _HELPS[unsigned(is_last), state.colour[neighbour]]
+    return helped
+
+
+@inline
+def would_breathe(state: Record, point: int, colour: int) -> bool:
+    return breathers(state, point) & colour != 0
+
+
+@inline
+def eye_owner(state: Record, point: int) -> int:
+    """Whose eye an empty point is, or EMPTY.
+
+    The owner has all the neighbours, and its enemy under two diagonals, the edge counting as one.
+    """
+    owner = EDGE  # which has the bits of both colours
+    for neighbour in neighbours(state, point):
+        owner &= state.colour[neighbour]
+    flaws = 0
+    for diagonal in diagonals(state, point):
+        flaws += _FLAW[unsigned(owner), state.colour[diagonal]]
+    return owner * (flaws < _FALSE_EYE)
 
 
 @inline
 def is_own_eye(state: Record, point: int, colour: int) -> bool:
-    """All neighbours are own, and under two diagonals are the enemy's, the edge counting as one."""
-    is_enclosed = colour  # EDGE has the bits of both colours
-    for neighbour in neighbours(state, point):
-        is_enclosed &= state.colour[neighbour]
-    flaws = 0
-    for diagonal in diagonals(state, point):
-        flaws += _FLAW[unsigned(colour), state.colour[diagonal]]
-    return (is_enclosed != 0) & (flaws < _FALSE_EYE)
+    return eye_owner(state, point) == colour
 
 
 @inline

@@ -39,7 +39,7 @@ _BOARDS = {"pseudo": pseudo_board, "exact": exact_board}
 _BOARD_INTERFACE = (
     *(board.clear_liberties, board.place, board.touches_empty),
     *(board.is_last_liberty, board.is_in_atari, board.only_liberty),
-    *(board.joins_into_atari, board.add_liberties),
+    *(board.suspect_point, board.joins_into_atari, board.add_liberties),
 )
 _OBSTACLES = {
     rules.OCCUPIED: "there is a stone there",

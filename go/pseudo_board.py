@@ -6,6 +6,7 @@ point's *weight* updates them. An empty point is kept like a chain of no stones:
 empty neighbours, and is ready to be the liberties of a stone that lands there.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ _SUM_SHIFT, _SQUARES_SHIFT = 12, 32
 _COUNT_MASK, _SUM_MASK = (1 << _SUM_SHIFT) - 1, (1 << _SQUARES_SHIFT - _SUM_SHIFT) - 1
 _POINTS = np.arange(MOST_POINTS, dtype=np.uint64)
 _WEIGHT = 1 + (_POINTS << _SUM_SHIFT) + (_POINTS * _POINTS << _SQUARES_SHIFT)
+# In 65,536ths, rounded up: a multiplication by one of these divides by 1 to 4.
+_RECIPROCAL = np.array([0, *(math.ceil(2**16 / count) for count in range(1, 5)), 0])
 
 
 def clear_liberties(state: Record) -> None:
@@ -66,11 +69,11 @@ def _merge(state: Record, one: int, other: int) -> None:
     state.liberties[root] += state.liberties[joiner]
     state.stone_count[root] += state.stone_count[joiner]
     stone = joiner
-    while True:
-        state.chain[stone] = root
-        stone = unsigned(state.next_stone[stone])
-        if stone == joiner:
-            break
+    # By fours, so that most chains take the same one turn. Going round twice does no harm.
+    for _ in range(0, state.stone_count[joiner], 4):
+        for _ in range(4):
+            state.chain[stone] = root
+            stone = unsigned(state.next_stone[stone])
     state.next_stone[root], state.next_stone[joiner] = (
         state.next_stone[joiner],
         state.next_stone[root],
@@ -137,6 +140,13 @@ def is_in_atari(state: Record, chain: int) -> bool:
 def only_liberty(state: Record, chain: int) -> int:
     word = signed(state.liberties[chain])
     return unsigned(np.uint32(word >> _SUM_SHIFT & _SUM_MASK) // np.uint32(word & _COUNT_MASK))
+
+
+def suspect_point(state: Record, chain: int) -> int:
+    """The mean of the pseudo-liberties. More than four cannot be one point, and give NOWHERE."""
+    word = signed(state.liberties[chain])
+    total = word >> _SUM_SHIFT & _SUM_MASK
+    return unsigned(total * _RECIPROCAL[unsigned(min(word & _COUNT_MASK, 5))] >> 16)
 
 
 def joins_into_atari(state: Record, point: int, colour: int) -> bool:

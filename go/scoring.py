@@ -1,7 +1,7 @@
 """Counting: by area, as Tromp and Taylor define it, or by captures."""
 
 from go import board
-from go.layout import BLACK, EDGE, EMPTY, WHITE, neighbours, point_of
+from go.layout import BLACK, EDGE, EMPTY, WHITE, neighbours, point_of, stride
 from mcts.bits import local_like
 from mcts.jit import Array, Record, inline, unsigned
 
@@ -48,16 +48,14 @@ def area_lead(state: Record) -> int:
 
 
 @inline
-def settled_area_lead(state: Record, empties: Array, count: int) -> int:
+def settled_area_lead(state: Record) -> int:
     """`area_lead`, when no two empty points touch, as at the end of a playout."""
-    lead = 0
-    for point in range(len(state.colour)):
-        lead += board.sign_of(state.colour[point])
-    for index in range(count):
-        owner = EDGE  # which has the bits of both colours
-        for neighbour in neighbours(state, unsigned(empties[index])):
+    lead, row = 0, stride(state)
+    for index in range(row, len(state.colour) - row):
+        point, owner = unsigned(index), EDGE  # which has the bits of both colours
+        for neighbour in neighbours(state, point):
             owner &= state.colour[neighbour]
-        lead += board.sign_of(owner)
+        lead += board.sign_of(state.colour[point] | owner * (state.colour[point] == EMPTY))
     return lead
 
 

@@ -202,6 +202,24 @@ def test_a_playout_is_a_game_of_casual_moves_with_that_games_result(size, scorin
         assert value == sign * np.sign(state.margin)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("liberties", BOARDS)
+@pytest.mark.parametrize(("size", "games"), [(10, 100), (19, 25)])
+def test_a_playout_comes_back_to_every_eye_that_has_opened(size, games, liberties):
+    game, filled_eyes = Go(size, repetition="simple", liberties=liberties), 0
+    for seed in range(games):
+        state, once_closed, closed_before = game.start(), set(), set()
+        for move in playout_from(state, seed, cutoff=game.max_plies)[1]:
+            casual = set(state.casual_moves().tolist())
+            assert move in casual  # so a pass has left nothing to play
+            closed = set(np.flatnonzero(colours(state) == EMPTY).tolist()) - casual
+            once_closed |= closed & closed_before  # to both colours in turn
+            filled_eyes += move in once_closed
+            closed_before = closed
+            state.force(move)
+    assert filled_eyes > 100
+
+
 @pytest.mark.parametrize(("size", "opening"), [(3, 5), (4, 14), (9, 100), (10, 125)])
 def test_deep_in_a_playout_every_casual_move_is_as_likely_as_another(size, opening):
     game, checked = Go(size, repetition="simple"), 0
