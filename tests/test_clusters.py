@@ -17,12 +17,12 @@ import pytest
 from conftest import ROOT, free_port, wait_until
 
 import alakgo
+from alakgo._ray.offline import offline_environment
 from alakgo._shipped import shipped_folder
+from mcts.files import cache_folder
 
 pytest.importorskip("ray")
 SETTINGS = {
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray to loopback
-    "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(),
     "RAY_health_check_period_ms": "1000",
@@ -50,11 +50,16 @@ def kill(processes):
             process.kill()
 
 
+def cluster_environment(folder):
+    ours = {"RAY_TMPDIR": str(folder), "ALAKGO_CACHE": str(cache_folder())}
+    return {**os.environ, **offline_environment(Path(folder)), **SETTINGS, **ours}
+
+
 @pytest.fixture(scope="module")
 def cluster():
     """Its nodes work in a folder of their own, so that no relative path of ours leads anywhere."""
     with tempfile.TemporaryDirectory() as folder:  # pytest's are too long for a socket's name
-        environment = {**os.environ, **SETTINGS, "RAY_TMPDIR": folder}
+        environment = cluster_environment(folder)
         command = [sys.executable, ROOT / "tests" / "two_nodes.py"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with psutil.Popen(command, cwd=folder, env=environment, **pipes) as holder:
@@ -140,6 +145,49 @@ assert not psutil.wait_procs(psutil.Process().children(recursive=True), 20)[1]
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
+
+
+@pytest.fixture
+def attempts_to_leave(tmp_path):
+    """Runs Python where there is nothing but loopback, and counts its tries to go elsewhere."""
+    unshare = ["unshare", "--map-root-user", "--net"]
+    if not shutil.which("unshare") or subprocess.run([*unshare, "true"]).returncode:
+        pytest.skip("this system makes no network namespaces")
+
+    def count(*words, env=None):
+        command = [*unshare, sys.executable, ROOT / "tests" / "isolated.py", sys.executable, *words]
+        options = {"cwd": tmp_path, "env": env, "input": "", "text": True}
+        done = subprocess.run(list(map(str, command)), capture_output=True, **options)
+        assert done.returncode == 0, done.stderr
+        return int(done.stdout.split()[-1])
+
+    return count
+
+
+def test_an_attempt_to_leave_the_namespace_is_seen(attempts_to_leave):
+    script = "import socket; socket.socket().connect_ex(('{}', 9))"
+    assert attempts_to_leave("-c", script.format("127.0.0.1")) == 0
+    assert attempts_to_leave("-c", script.format("192.0.2.1")) > 0  # reserved for documentation
+
+
+@pytest.mark.slow
+def test_a_local_ray_tries_no_other_machine_and_its_workers_keep_our_home(attempts_to_leave):
+    script = """
+import pathlib, time
+from alakgo._ray import jobs_on
+home = pathlib.Path.home()
+with jobs_on("local", 1) as jobs:
+    assert list(jobs.map(lambda _: pathlib.Path.home(), [0])) == [home] == [pathlib.Path.home()]
+    time.sleep(5)  # its head reports from a process of its own
+"""
+    assert attempts_to_leave("-c", script) == 0
+
+
+@pytest.mark.slow
+def test_the_cluster_of_these_tests_tries_no_other_machine(attempts_to_leave):
+    with tempfile.TemporaryDirectory() as folder:
+        nodes = ROOT / "tests" / "two_nodes.py"
+        assert attempts_to_leave(nodes, env=cluster_environment(folder)) == 0
 
 
 def test_a_bad_address_is_refused_before_anything_is_written(cli, tmp_path):

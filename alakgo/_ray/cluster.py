@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import logging
-import os
 import socket
 import time
 import uuid
@@ -12,7 +11,7 @@ from collections.abc import Callable, Generator, Iterable
 from typing import Any
 
 from alakgo import __version__
-from alakgo._ray import worker
+from alakgo._ray import offline, worker
 from alakgo._ray.packing import pack
 from mcts import interrupts
 from mcts.errors import InputError
@@ -23,7 +22,6 @@ _BATCH_SECONDS, _LARGEST_BATCH = 0.25, 1000  # so that Ray's cost for each call 
 _RETRIES = 10
 _POLL_SECONDS, _CENSUS_SECONDS, _CONNECT_SECONDS = 0.1, 5.0, 5.0
 _LOCAL_STORE_BYTES = 2**29
-_LOCAL_ENVIRONMENT = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 
 def _check_address(address: str) -> None:
@@ -50,14 +48,19 @@ class Cluster:
             _check_address(address)
         self._address, self.count, self._threads = address, count, threads
         self._ray: Any = None
-        self._is_ours, self._counted = False, -_CENSUS_SECONDS
+        self._real_home, self._worker_variables = offline.real_home(), dict[str, str]()
+        self._cleanup, self._counted = contextlib.ExitStack(), -_CENSUS_SECONDS
 
     def connect(self) -> None:
         if self._ray:
             return
-        if self._address is None:  # Ray then listens on loopback alone, and reports to nobody
-            for name, value in _LOCAL_ENVIRONMENT.items():
-                os.environ.setdefault(name, value)
+        variables = {} if self._address else self._cleanup.enter_context(offline.private_home())
+        with offline.exported(variables):
+            self._start()
+        if not self._census():
+            log.warning(f"the cluster has no room for a job of {self._threads} CPUs yet; waiting")
+
+    def _start(self) -> None:
         import ray
 
         local = {
@@ -67,8 +70,9 @@ class Cluster:
             "object_store_memory": _LOCAL_STORE_BYTES,
         }
         options = {"logging_level": logging.ERROR, "log_to_driver": False}
-        self._ray, self._is_ours = ray, not ray.is_initialized()
-        if self._is_ours:
+        self._ray = ray
+        if not ray.is_initialized():
+            self._cleanup.callback(ray.shutdown)
             try:
                 ray.init(self._address or "local", **options, **({} if self._address else local))
             except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
@@ -76,12 +80,10 @@ class Cluster:
                 raise InputError(
                     f"cannot use --ray '{self._address or 'local'}': {cause}; see 'ray status'"
                 ) from None
-        if not self._census():
-            log.warning(f"the cluster has no room for a job of {self._threads} CPUs yet; waiting")
+            self._worker_variables = {} if self._address else self._real_home
 
     def close(self) -> None:
-        if self._is_ours:
-            self._ray.shutdown()
+        self._cleanup.close()
 
     def _census(self) -> int:
         """The jobs that fit now: nodes come and go."""
@@ -117,7 +119,8 @@ class Cluster:
     ) -> Generator[Result, None, None]:
         self.connect()
         remote = self._ray.remote(num_cpus=self._threads, max_retries=_RETRIES)(worker.run)
-        parcel = worker.Parcel(__version__, uuid.uuid4().hex, self._ray.put(pack(work)))
+        contents = self._ray.put(pack(work))
+        parcel = worker.Parcel(__version__, uuid.uuid4().hex, contents, self._worker_variables)
         waiting, size = iter(tasks), 1
         pending: deque[Any] = deque()
         try:

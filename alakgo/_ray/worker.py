@@ -1,5 +1,6 @@
 """What runs in a cluster's worker processes."""
 
+import os
 import pickle
 import time
 from collections.abc import Callable
@@ -17,6 +18,7 @@ class Parcel(NamedTuple):
     version: str
     name: str
     contents: Any  # a reference into Ray's store
+    variables: dict[str, str]  # to set in the worker's environment
 
 
 def run(parcel: Parcel, batch: bytes) -> tuple[list[Any], float] | InputError:
@@ -30,6 +32,7 @@ def run(parcel: Parcel, batch: bytes) -> tuple[list[Any], float] | InputError:
     try:
         if parcel.name not in _unpacked:
             _unpacked.clear()
+            os.environ.update(parcel.variables)
             _unpacked[parcel.name] = pickle.loads(ray.get(parcel.contents))
         began = time.perf_counter()
         results = list(map(_unpacked[parcel.name], pickle.loads(batch)))
