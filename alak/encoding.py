@@ -1,7 +1,7 @@
 """What datasets and networks see of an Alak position. Nothing here knows what a kill is."""
 
 from alak.rules import CELLS, split
-from mcts.jit import Array, Record
+from mcts.compiled.jit import Array, Record
 
 # A move's view is the whole board before the move, slid so that the landing cell is in the
 # middle. What lies off the board is all zeros.

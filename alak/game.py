@@ -6,10 +6,10 @@ import numpy as np
 
 from alak import encoding, notation, rules
 from alak.rules import CELLS
-from mcts import verbs
-from mcts.errors import check_choice, check_whole
-from mcts.game import Game, Symmetry
-from mcts.state import State
+from mcts.contract import verbs
+from mcts.contract.game import Game, State
+from mcts.contract.symmetries import Symmetry
+from mcts.support.errors import check_choice, check_whole
 
 verbs.register(
     rules.STATE,

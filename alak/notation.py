@@ -3,7 +3,7 @@
 import re
 
 from alak.rules import CELLS, MOST_PIECES
-from mcts.errors import InputError
+from mcts.support.errors import InputError
 
 CELL_NAMES = "0123456789abcd"
 START = "xxxxx____ooooo"

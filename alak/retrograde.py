@@ -10,7 +10,7 @@ import numpy as np
 
 from alak import rules
 from alak.rules import CELLS, FEWEST_PIECES, MOST_LEGAL_MOVES, MOST_PIECES
-from mcts.jit import Array, Record, inline, kernel
+from mcts.compiled.jit import Array, Record, inline, kernel
 
 INDEX_COUNT = 3**CELLS
 _MASKS = np.arange(1 << CELLS)

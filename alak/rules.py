@@ -5,9 +5,9 @@ A move is `origin * CELLS + landing`. `alak.reference` says the same things slow
 
 import numpy as np
 
-from mcts.bits import bit_length, count_bits, lowest_bit, nth_bit
-from mcts.jit import Array, Record, inline, signed
-from mcts.randomness import Stream, below
+from mcts.compiled.bits import bit_length, count_bits, lowest_bit, nth_bit
+from mcts.compiled.jit import Array, Record, inline, signed
+from mcts.compiled.randomness import Stream, below
 
 CELLS = 14
 BOARD = (1 << CELLS) - 1

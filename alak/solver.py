@@ -11,12 +11,12 @@ import numpy as np
 
 from alak import retrograde
 from alak.game import Alak
-from mcts.compile_cache import source_digest
-from mcts.decision import Candidate, Decision
-from mcts.files import cache_folder, replacing
-from mcts.players import Player
-from mcts.randomness import Stream, draw_below
-from mcts.state import State
+from mcts.compiled.randomness import Stream, draw_below
+from mcts.compiled.sources import source_digest
+from mcts.contract.game import State
+from mcts.players.player import Player
+from mcts.search.decision import Candidate, Decision
+from mcts.support.files import cache_folder, replacing
 
 
 class Verdict(NamedTuple):

@@ -13,32 +13,32 @@ __version__ = "0.1.0"
 
 # Names are imported on first use, so that `alakgo --help` loads neither numba nor pandas.
 _HOMES = {
-    "alakgo._api.arena": ("arena",),
-    "alakgo._api.analysis": ("analyze",),
-    "alakgo._api.bench": ("bench",),
-    "alakgo._api.check": ("check",),
-    "alakgo._api.doctor": ("doctor",),
+    "alakgo._api.playing.arena": ("arena",),
+    "alakgo._api.playing.analysis": ("analyze",),
+    "alakgo._api.tools.bench": ("bench",),
+    "alakgo._api.tools.check": ("check",),
+    "alakgo._api.tools.doctor": ("doctor",),
     "alakgo._api.looking": ("position", "report", "widget"),
-    "alakgo._api.notebooks": ("notebooks",),
-    "alakgo._api.player": ("player",),
-    "alakgo._api.engine": ("Engine",),
-    "alakgo._api.datasets": ("export", "generate"),
-    "alakgo._api.exact": ("grade", "solve"),
-    "alakgo._api.gtp": ("gtp",),
-    "alakgo._api.importing": ("import_sgf",),
-    "alakgo._api.models": ("evaluate", "train"),
-    "alakgo._api.pipeline": ("pipeline",),
-    "alakgo._api.play": ("play",),
-    "alakgo._api.selfplay": ("selfplay",),
+    "alakgo._api.tools.notebooks": ("notebooks",),
+    "alakgo._api.playing.player": ("player",),
+    "alakgo._api.playing.engine": ("Engine",),
+    "alakgo._api.data.datasets": ("export", "generate"),
+    "alakgo._api.playing.exact": ("grade", "solve"),
+    "alakgo._api.playing.gtp": ("gtp",),
+    "alakgo._api.data.importing": ("import_sgf",),
+    "alakgo._api.learning.models": ("evaluate", "train"),
+    "alakgo._api.pipeline.job": ("pipeline",),
+    "alakgo._api.playing.play": ("play",),
+    "alakgo._api.learning.selfplay": ("selfplay",),
     "alakgo._api.stored": ("info", "load"),
     "alakgo._players.specs": ("players",),
     "alakgo._report": ("Report",),
-    "mcts.errors": ("InputError",),
-    "training.dataset": ("Dataset",),
-    "training.model": ("Model",),
-    "training.played_game": ("PlayedGame",),
+    "mcts.support.errors": ("InputError",),
+    "training.supervised.views": ("Dataset",),
+    "training.models.model": ("Model",),
+    "training.arena.played_game": ("PlayedGame",),
     "training.selfplay.run": ("Run",),
-    "training.tournament": ("Tournament",),
+    "training.arena.tournament": ("Tournament",),
 }
 __all__ = [
     "Dataset",
@@ -78,41 +78,40 @@ __all__ = [
 
 if TYPE_CHECKING:
     from alakgo import plot
-    from alakgo._api.analysis import analyze
-    from alakgo._api.arena import arena
-    from alakgo._api.bench import bench
-    from alakgo._api.check import check
-    from alakgo._api.datasets import export, generate
-    from alakgo._api.doctor import doctor
-    from alakgo._api.engine import Engine
-    from alakgo._api.exact import grade, solve
-    from alakgo._api.gtp import gtp
-    from alakgo._api.importing import import_sgf
+    from alakgo._api.data.datasets import export, generate
+    from alakgo._api.data.importing import import_sgf
+    from alakgo._api.learning.models import evaluate, train
+    from alakgo._api.learning.selfplay import selfplay
     from alakgo._api.looking import position, report, widget
-    from alakgo._api.models import evaluate, train
-    from alakgo._api.notebooks import notebooks
-    from alakgo._api.pipeline import pipeline
-    from alakgo._api.play import play
-    from alakgo._api.player import player
-    from alakgo._api.selfplay import selfplay
+    from alakgo._api.pipeline.job import pipeline
+    from alakgo._api.playing.analysis import analyze
+    from alakgo._api.playing.arena import arena
+    from alakgo._api.playing.engine import Engine
+    from alakgo._api.playing.exact import grade, solve
+    from alakgo._api.playing.gtp import gtp
+    from alakgo._api.playing.play import play
+    from alakgo._api.playing.player import player
     from alakgo._api.stored import info, load
+    from alakgo._api.tools.bench import bench
+    from alakgo._api.tools.check import check
+    from alakgo._api.tools.doctor import doctor
+    from alakgo._api.tools.notebooks import notebooks
     from alakgo._players.specs import players
     from alakgo._report import Report
-    from mcts.errors import InputError
-    from training.dataset import Dataset
-    from training.model import Model
-    from training.played_game import PlayedGame
+    from mcts.support.errors import InputError
+    from training.arena.played_game import PlayedGame
+    from training.arena.tournament import Tournament
+    from training.models.model import Model
     from training.selfplay.run import Run
-    from training.tournament import Tournament
+    from training.supervised.views import Dataset
 
 
 def _start() -> None:
     refuse_shadows()  # before anything is imported from the packages that a file could hide
     from alakgo._messages import print_messages
-    from alakgo._pages import paint
-    from mcts.drawn import Drawn
+    from alakgo._pages import register_with_ipython
 
-    Drawn.paint = paint
+    register_with_ipython()
     print_messages()
 
 

@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mcts.errors import InputError, check_choice
-from mcts.game import Game
+from mcts.contract.game import Game
+from mcts.support.errors import InputError, check_choice
 
 GAMES = {
     "alak": "alak.game:Alak",
@@ -97,6 +97,6 @@ def as_learned(game: Game) -> Game:
         )
     if not game.has_parts:
         return game
-    from mcts.stepwise import Stepwise
+    from mcts.contract.stepwise import Stepwise
 
     return Stepwise(game)

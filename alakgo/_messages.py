@@ -4,7 +4,7 @@ import logging
 import sys
 
 from alakgo._text.tables import printable
-from training.progress import in_notebook, log
+from training.support.progress import in_notebook, log
 
 
 class _Printer(logging.Handler):

@@ -6,18 +6,17 @@ from typing import Any
 
 from alakgo._text.positions import thoughts
 from alakgo._thoughts import describe
-from go import edits
 from go.game import Go
+from go.rules import edits
 from go.sgf.record import GameRecord
 from go.sgf.replay import state_of
 from go.sgf.sources import first_game
 from go.sgf.writing import result_text, write_game
-from mcts.decision import Decision
-from mcts.errors import InputError, check_whole
-from mcts.game import Game
-from mcts.state import State
-from training.progress import log
-from training.referee import GameLog
+from mcts.contract.game import Game, State
+from mcts.search.decision import Decision
+from mcts.support.errors import InputError, check_whole
+from training.arena.referee import GameLog
+from training.support.progress import log
 
 
 def as_go(game: Game, what: str) -> Go:

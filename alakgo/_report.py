@@ -3,10 +3,9 @@
 from typing import Any
 
 from alakgo._text import render
-from mcts.drawn import Drawn
 
 
-class Report(dict[str, Any], Drawn):
+class Report(dict[str, Any]):
     """A dict with the keys of the command's `--json`, which prints as the command's text."""
 
     def summary(self) -> dict[str, Any]:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mcts.errors import InputError
-from mcts.game import Game
-from training.model import TASK_NAMES, Model, features_of
+from mcts.contract.game import Game
+from mcts.support.errors import InputError
+from training.models.model import TASK_NAMES, Model, features_of
 from training.selfplay.run import open_model
 
 

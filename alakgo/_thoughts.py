@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from mcts.decision import Decision, win_rate
-from mcts.state import State
+from mcts.contract.game import State
+from mcts.search.decision import Decision, win_rate
 
 
 def describe(state: State, decision: Decision) -> dict[str, Any]:

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from mcts import verbs
-from mcts.game import Game, Symmetry, square_symmetries
-from mcts.jit import inline
-from mcts.python_game import PythonGame
-from mcts.randomness import below
-from mcts.state import State
-from mcts.verbs import NOTHING, UNDECIDED
+from mcts.compiled.jit import inline
+from mcts.compiled.randomness import below
+from mcts.contract import verbs
+from mcts.contract.game import Game, State
+from mcts.contract.python_game import PythonGame
+from mcts.contract.symmetries import Symmetry, square_symmetries
+from mcts.contract.verbs import NOTHING, UNDECIDED
 
 __all__ = [
     "NOTHING",

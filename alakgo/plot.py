@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from alakgo._api.analysis import analyze
 from alakgo._api.arguments import check_seed, path_of
+from alakgo._api.playing.analysis import analyze
 from alakgo._api.stored import load
 from alakgo._pictures import boards, learning, matches, trees
 from alakgo._pictures.scenes import state_of
@@ -19,14 +19,14 @@ from alakgo._records import reopened
 from alakgo._text.tables import Summary
 from go.dead_stones import mean_ownership
 from go.game import Go
-from mcts.decision import Decision
-from mcts.errors import InputError, check_whole
-from mcts.players import Player
-from mcts.randomness import new_stream
-from mcts.search_players import SearchPlayer
-from mcts.state import State
-from training.played_game import PlayedGame
-from training.referee import Roster
+from mcts.compiled.randomness import new_stream
+from mcts.contract.game import State
+from mcts.players.player import Player
+from mcts.players.searching import SearchPlayer
+from mcts.search.decision import Decision
+from mcts.support.errors import InputError, check_whole
+from training.arena.played_game import PlayedGame
+from training.arena.referee import Roster
 from training.selfplay.run import open_model
 
 __all__ = [

@@ -9,8 +9,8 @@ from pathlib import Path
 import alakgo
 from alakgo._ray.cluster import Cluster
 from alakgo._shipped import shipped_folder
-from training.jobs import job_count
-from training.progress import quiet
+from training.support.jobs import job_count
+from training.support.progress import quiet
 
 ROUNDS = 2
 WORKLOADS = {  # each takes a number of games

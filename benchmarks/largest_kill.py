@@ -10,9 +10,9 @@ import numpy as np
 from alak import retrograde
 from alak.game import Alak
 from alakgo._shipped import find_model
-from training import encoders
-from training.g2g import DEFAULT_THRESHOLD, make_shortlist
-from training.metrics import log_softmax
+from training.data import encoders
+from training.models.metrics import log_softmax
+from training.policies.g2g import DEFAULT_THRESHOLD, make_shortlist
 
 
 def count_largest_kills(model: str | None) -> tuple[int, int]:

@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 import alakgo
-from mcts.files import write_bytes
-from training.model import Model
-from training.tournament import TOURNAMENT
+from mcts.support.files import write_bytes
+from training.arena.tournament import TOURNAMENT
+from training.models.model import Model
 
 KEPT = "a", "b", "games", "wins", "draws", "losses", "distinct_games", "score", "interval"
 

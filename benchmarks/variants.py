@@ -19,14 +19,14 @@ import alakgo
 from alak.solver import Solver
 from alakgo._games import make_game
 from alakgo._players.building import entrant
-from mcts.decision import Decision
-from mcts.players import Player
-from mcts.randomness import Stream, draw_below, new_stream
-from mcts.state import State
-from training import arena
-from training.intervals import score_interval
-from training.jobs import Threads
-from training.referee import Entrant
+from mcts.compiled.randomness import Stream, draw_below, new_stream
+from mcts.contract.game import State
+from mcts.players.player import Player
+from mcts.search.decision import Decision
+from training.arena import round_robin
+from training.arena.intervals import score_interval
+from training.arena.referee import Entrant
+from training.support.jobs import Threads
 
 sys.path.append(str(Path(__file__).parent.parent / "examples"))
 GRADED_POSITIONS, GAMES = 4000, 1000
@@ -166,7 +166,9 @@ def open_spiel(seed: int, seconds: float = 0.005) -> None:
         players = [entrant(game, f"mcts:time={seconds},playout={playout}"), rival]
         print(
             alakgo.Report(
-                arena.run(game, players, arena.Schedule(GAMES, seed), Threads()).summary()
+                round_robin.run(
+                    game, players, round_robin.Schedule(GAMES, seed), Threads()
+                ).summary()
             )
         )
 

@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from go import board, edits, point_sets, scoring
+from go.board import board, point_sets
+from go.board.layout import EDGE, EMPTY, colour_to_move, move_of, neighbours, pass_move, point_of
+from go.board.reference import SlowBoard
 from go.game import colours
-from go.layout import EDGE, EMPTY, colour_to_move, move_of, neighbours, pass_move, point_of
-from go.playout import MOVES_A_POINT
-from go.reference import SlowBoard
-from mcts import verbs
-from mcts.bits import local_like
-from mcts.jit import Array, Record, inline, kernel, signed, unsigned
-from mcts.randomness import Stream, below, new_stream
-from mcts.state import State
+from go.playouts.light_playout import MOVES_A_POINT
+from go.rules import edits, scoring
+from mcts.compiled.jit import Array, Record, inline, kernel, signed, unsigned
+from mcts.compiled.randomness import Stream, below, new_stream
+from mcts.compiled.raw_memory import local_like
+from mcts.contract import verbs
+from mcts.contract.game import State
 
 PLAYOUTS = 600
 _DEAD = -0.3  # a chain's mean ownership, from its owner's view, under which it is dead

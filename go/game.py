@@ -6,28 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from go import (
-    bitboard_playout,
-    board,
-    edits,
-    encoding,
-    exact_board,
-    features,
-    layout,
-    notation,
-    playout,
-    pseudo_board,
-    rules,
-    scoring,
-)
-from go.handicap import fixed_moves
-from go.layout import BLACK, WHITE
-from mcts import verbs
-from mcts.errors import InputError, check_choice, check_number, check_whole
-from mcts.features import Features
-from mcts.game import Encoding, Game, Symmetry, square_symmetries
-from mcts.jit import Record, implement, kernel
-from mcts.state import State, clone
+from go.board import board, exact_board, layout, pseudo_board
+from go.board.layout import BLACK, WHITE
+from go.encoding import planes
+from go.playouts import bitboard_playout, features, light_playout
+from go.rules import edits, notation, rules, scoring
+from go.rules.handicap import fixed_moves
+from go.rules.undo import JournalledState
+from mcts.compiled.jit import Record, implement, kernel
+from mcts.contract import verbs
+from mcts.contract.encoding import Encoding
+from mcts.contract.features import Features
+from mcts.contract.game import Game, State
+from mcts.contract.records import clone
+from mcts.contract.symmetries import Symmetry, square_symmetries
+from mcts.support.errors import InputError, check_choice, check_number, check_whole
 
 REPETITIONS = {
     "positional": layout.POSITIONAL,
@@ -63,11 +56,13 @@ def _registered_dtype(capacity: int, liberties: str) -> np.dtype:
             rules.casual_moves,
             rules.random_move,
             rules.copy_state,
-            (bitboard_playout if capacity == bitboard_playout.CAPACITY else playout).light_playout,
+            (
+                bitboard_playout if capacity == bitboard_playout.CAPACITY else light_playout
+            ).light_playout,
         ),
         *(scoring.result, scoring.estimate, scoring.margin, scoring.write_owners),
         *(edits.edit, features.write_move_features),
-        *(encoding.write_board, encoding.write_planes, encoding.write_move_view),
+        *(planes.write_board, planes.write_planes, planes.write_move_view),
     )
     return dtype
 
@@ -78,7 +73,7 @@ def _obstacle(state: Record, move: int) -> int:
 
 
 def obstacle(state: State, move: int) -> int:
-    """`go.rules.LEGAL`, or what forbids the move; whether the game is over is not asked."""
+    """`go.rules.rules.LEGAL`, or what forbids the move; whether the game is over is not asked."""
     return _obstacle(state.record, int(move))
 
 
@@ -91,7 +86,7 @@ def colours(state: State) -> np.ndarray:
 class Go(Game):
     name = "go"
     player_names = ("black", "white")
-    view_shape = (encoding.VIEW_SIDE**2, encoding.VIEW_CHANNELS)
+    view_shape = (planes.VIEW_SIDE**2, planes.VIEW_CHANNELS)
     moves_are_cells = True
     suits_rave = True
     model_rules = ("size",)
@@ -157,6 +152,10 @@ class Go(Game):
     def initial_record(self) -> np.void:
         return clone(self._initial)
 
+    def start(self) -> State:
+        kind = JournalledState if self.liberties == "exact" else State
+        return kind(self, self.initial_record())
+
     def move_text(self, move: int) -> str:
         return notation.move_text(move, self.size)
 
@@ -187,18 +186,16 @@ class Go(Game):
     def encoding(self, **options: Any) -> Encoding:
         for option in options:
             check_choice(
-                "go encoding option", option, inspect.signature(encoding.describe).parameters
+                "go encoding option", option, inspect.signature(planes.describe).parameters
             )
-        return encoding.describe(**options)
+        return planes.describe(**options)
 
     def selfplay_encoding(self) -> Encoding:
-        return encoding.describe(history=1, tactic_planes=True)
+        return planes.describe(history=1, tactic_planes=True)
 
     def features(self) -> Features:
         return features.local_features()
 
     def symmetries(self) -> list[Symmetry]:
-        turns = zip(
-            square_symmetries(self.size), square_symmetries(encoding.VIEW_SIDE), strict=True
-        )
+        turns = zip(square_symmetries(self.size), square_symmetries(planes.VIEW_SIDE), strict=True)
         return [Symmetry(cells, np.append(cells, self.pass_move), view) for cells, view in turns]

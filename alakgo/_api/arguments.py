@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from alakgo._games import flag
-from mcts.errors import InputError, check_whole
-from mcts.game import Game
-from mcts.randomness import MAX_SEED
+from mcts.compiled.randomness import MAX_SEED
+from mcts.contract.game import Game
+from mcts.support.errors import InputError, check_whole
 
 PathLike: TypeAlias = str | os.PathLike[str]
 MAX_GAMES = 10**9

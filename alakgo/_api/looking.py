@@ -3,18 +3,18 @@
 import secrets
 from typing import Any
 
-from alakgo._api.analysis import open_position
 from alakgo._api.arguments import PathLike, check_new_file, check_seed, path_of
+from alakgo._api.playing.analysis import open_position
 from alakgo._api.stored import load
 from alakgo._games import make_game
 from alakgo._pages import write_page
 from alakgo._pictures.scenes import has_board, state_of
 from alakgo._players.specs import Spec, parse
 from alakgo._report import Report
-from mcts.errors import InputError
-from mcts.randomness import MAX_SEED
-from mcts.state import State
-from training.folders import PAGE
+from mcts.compiled.randomness import MAX_SEED
+from mcts.contract.game import State
+from mcts.support.errors import InputError
+from training.support.folders import PAGE
 
 
 def position(
@@ -49,11 +49,11 @@ def widget(
     if not has_board(end.game):
         raise InputError(f"the widget is for alak and go, not {end.game.name}; use alakgo.play")
     from alakgo._widget.board import Board
-    from alakgo._widget.sitting import Sitting
+    from alakgo._widget.session import Session
 
     seated = parse(first), parse(second or ("az" if is_new else "human"))
     seed = secrets.randbelow(MAX_SEED) if seed is None else check_seed(seed)
-    return Board(Sitting(end, seated, None if analyst is None else parse(analyst), seed))
+    return Board(Session(end, seated, None if analyst is None else parse(analyst), seed))
 
 
 def report(path: Any, output: PathLike | None = None, *, overwrite: bool = False) -> Report:

@@ -5,21 +5,22 @@ from pathlib import Path
 from typing import Any
 
 from alakgo._api.arguments import PathLike, path_of
-from alakgo._api.datasets import open_dataset
-from alakgo._api.pipeline import PIPELINE
+from alakgo._api.data.datasets import open_dataset
+from alakgo._api.pipeline.job import PIPELINE
+from alakgo._api.problems import Problems
 from alakgo._games import make_game
-from alakgo._problems import Problems
 from alakgo._report import Report
-from go import notation
-from go.layout import BLACK, WHITE
+from go.board.layout import BLACK, WHITE
+from go.rules import notation
 from go.sgf.replay import final_board
 from go.sgf.sources import Found, Problem, read_games
 from go.sgf.writing import result_text
-from mcts.errors import InputError
-from training.dataset import DATASET, Dataset
-from training.model import MODEL, Model
+from mcts.support.errors import InputError
+from training.arena.tournament import TOURNAMENT, Tournament
+from training.data.dataset import DATASET
+from training.models.model import MODEL, Model
 from training.selfplay.run import RUN, Run
-from training.tournament import TOURNAMENT, Tournament
+from training.supervised.views import Dataset
 
 
 def load(path: PathLike) -> Dataset | Model | Run | Tournament | Report:

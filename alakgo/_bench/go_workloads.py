@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from go import alternatives
+from go.board.journal import new_journal
 from go.game import Go
-from go.journal import new_journal
-from mcts.playouts import NoPlayout
-from mcts.randomness import new_stream
-from mcts.search import Search
-from mcts.settings import Settings
-from mcts.worker import Guides
-from training import encoders
-from training.openings import random_opening
+from go.playouts import alternatives
+from mcts.compiled.randomness import new_stream
+from mcts.search.driver import Search
+from mcts.search.playouts import NoPlayout
+from mcts.search.settings import Settings
+from mcts.search.worker import Guides
+from training.arena.openings import random_opening
+from training.data import encoders
 
 Work = Callable[[], dict[str, int]]
 _UNIFORM_MOVES, _UNIFORM_SIMULATIONS = 32, 1600

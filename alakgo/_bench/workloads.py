@@ -15,15 +15,15 @@ from alakgo._bench import go_workloads as go
 from alakgo._games import make_game
 from alakgo._players.building import entrant, learned_playout, table_playout
 from alakgo._shipped import find_model
-from mcts.game import Game
-from mcts.playouts import Greedy, Light, Policy, run_playouts
-from mcts.randomness import new_stream
-from mcts.search_players import SearchPlayer
-from mcts.worker import PythonPlayout
-from training import generator
-from training.dataset import DATASET
-from training.jobs import Threads
-from training.lite import LiteNetwork
+from mcts.compiled.randomness import new_stream
+from mcts.contract.game import Game
+from mcts.players.searching import SearchPlayer
+from mcts.search.playouts import Greedy, Light, Policy, run_playouts
+from mcts.search.worker import PythonPlayout
+from training.data import generator
+from training.data.dataset import DATASET
+from training.models.lite import LiteNetwork
+from training.support.jobs import Threads
 
 # Does a little work, and counts its "units" and, if it plays games, their "moves" and "wins".
 Workload = Callable[[], Mapping[str, int]]

@@ -8,7 +8,7 @@ from typer import Argument, Option
 import alakgo
 from alakgo._cli import options as shared
 from alakgo._cli.options import passed, reporting
-from mcts.errors import InputError
+from mcts.support.errors import InputError
 
 app = typer.Typer()
 

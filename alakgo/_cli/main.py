@@ -10,7 +10,7 @@ import typer
 
 from alakgo._cli import commands, stopping
 from alakgo._text.tables import printable
-from mcts.errors import InputError
+from mcts.support.errors import InputError
 
 BAD_INPUT, CLOSED_PIPE = 2, 141
 _REMEDIES = {

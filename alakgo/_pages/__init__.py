@@ -1,7 +1,19 @@
 """Results as HTML: a fragment under a notebook's cell, or a whole page. Both import late."""
 
+import sys
 from pathlib import Path
 from typing import Any
+
+# By name, so that none of them is imported before it is used.
+_SHOWN = (
+    "alakgo._report.Report",
+    "mcts.contract.game.State",
+    "training.arena.played_game.PlayedGame",
+    "training.arena.tournament.Tournament",
+    "training.models.model.Model",
+    "training.selfplay.run.Run",
+    "training.supervised.views.Dataset",
+)
 
 
 def paint(item: Any) -> dict[str, Any]:
@@ -11,8 +23,15 @@ def paint(item: Any) -> dict[str, Any]:
     return bundle(item)
 
 
+def register_with_ipython() -> None:
+    """Have a notebook show our results with `paint`."""
+    if "IPython" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
+        for name in _SHOWN:
+            shell.display_formatter.mimebundle_formatter.for_type(name, paint)
+
+
 def write_page(item: Any, file: Path) -> None:
     from alakgo._pages.rendering import page
-    from mcts.files import readable, write_bytes
+    from mcts.support.files import readable, write_bytes
 
     write_bytes(file, readable(page(item)).encode())

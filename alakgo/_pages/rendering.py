@@ -14,12 +14,12 @@ from alakgo._games import make_game
 from alakgo._pages.sections import sections
 from alakgo._pictures import boards, scenes
 from alakgo._pictures.canvas import Picture
-from mcts.errors import InputError
-from mcts.state import State
-from training.dataset import Dataset
-from training.played_game import PlayedGame
+from mcts.contract.game import State
+from mcts.support.errors import InputError
+from training.arena.played_game import PlayedGame
+from training.arena.tournament import Tournament
 from training.selfplay.run import Run
-from training.tournament import Tournament
+from training.supervised.views import Dataset
 
 _GAMES_OF_A_DATASET, _GAMES_OF_A_MATCH, _MOST_GAMES = 6, 2, 40
 
@@ -61,7 +61,9 @@ def _games(item: Any) -> Iterator[PlayedGame]:
         elif isinstance(item, Dataset):
             yield from item._last_games(_GAMES_OF_A_DATASET)
         elif isinstance(item, Tournament):
-            firsts = (n for n, bout in enumerate(item._bouts) if bout.number < _GAMES_OF_A_MATCH)
+            firsts = (
+                n for n, played in enumerate(item._games) if played.number < _GAMES_OF_A_MATCH
+            )
             yield from map(item.game, list(firsts)[:_MOST_GAMES])
         elif item.summary()["kind"] == "pipeline":
             for folder in sorted(Path(item["path"], "matches").glob("[0-9]*")):

@@ -11,11 +11,11 @@ from matplotlib.ticker import MaxNLocator
 from alakgo._pictures import scenes
 from alakgo._pictures.canvas import BLUE, RED, Picture, blank
 from alakgo._text.tables import printable
-from mcts.decision import Decision, win_rate
-from mcts.errors import InputError
-from mcts.state import State
-from training import encoders
-from training.played_game import PlayedGame, every_position
+from mcts.contract.game import State
+from mcts.search.decision import Decision, win_rate
+from mcts.support.errors import InputError
+from training.arena.played_game import PlayedGame, every_position
+from training.data import encoders
 
 _WOOD, _INK = "#dfb56c", "#3b2b12"
 _STONE_COLOURS = {1: "#17181a", -1: "#f7f6f2"}

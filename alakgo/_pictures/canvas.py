@@ -9,7 +9,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import NullFormatter
 
 from alakgo._text.tables import printable
-from mcts.files import readable
+from mcts.support.files import readable
 
 BLUE, RED, GREY = "#2b6cb0", "#c53030", "#718096"
 _DOTS_AN_INCH = 100

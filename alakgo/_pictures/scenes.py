@@ -8,12 +8,11 @@ import numpy as np
 from alak.game import Alak
 from alak.notation import CELL_NAMES
 from go.game import Go
-from go.notation import COLUMNS
-from mcts.decision import Decision, win_rate
-from mcts.errors import InputError
-from mcts.game import Game
-from mcts.state import State
-from training.played_game import PlayedGame, every_position
+from go.rules.notation import COLUMNS
+from mcts.contract.game import Game, State
+from mcts.search.decision import Decision, win_rate
+from mcts.support.errors import InputError
+from training.arena.played_game import PlayedGame, every_position
 
 _SHOWN_MOVES, _LEAST_SHOWN_SHARE = 12, 0.01
 

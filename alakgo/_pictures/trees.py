@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from alakgo._pictures.canvas import BLUE, GREY, Picture, blank, shortened
-from mcts.decision import win_rate
-from mcts.search import Search
-from mcts.tree import ROOT
+from mcts.search.decision import win_rate
+from mcts.search.driver import Search
+from mcts.search.tree import ROOT
 
 
 class _Branch(NamedTuple):

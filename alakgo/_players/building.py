@@ -16,25 +16,25 @@ from alakgo._players.specs import (
     Spec,
     parse,
 )
-from mcts.errors import InputError, check_number
-from mcts.evaluator import Evaluator
-from mcts.features import Table
-from mcts.game import Game
-from mcts.players import Player, PolicyPlayer
-from mcts.playouts import Greedy, Light, NoPlayout, Policy, Uniform
-from mcts.search import Search
-from mcts.search_players import SamplingPlayer, SearchPlayer
-from mcts.stepwise import Stepwise
-from mcts.stepwise_players import in_whole_moves
-from mcts.worker import Guides, PythonPlayout
-from training.dense import DenseNetwork
-from training.g2g import DEFAULT_THRESHOLD
-from training.learned_players import G2GPlayer, PriorPlayer
-from training.learned_playouts import compiled_g2g, compiled_prior
-from training.model import Model, Network, features_of
-from training.own_model import OwnModel
-from training.progress import log
-from training.referee import Entrant
+from mcts.contract.features import Table
+from mcts.contract.game import Game
+from mcts.contract.stepwise import Stepwise
+from mcts.players.player import Player, PolicyPlayer
+from mcts.players.searching import SamplingPlayer, SearchPlayer
+from mcts.players.stepwise import in_whole_moves
+from mcts.search.driver import Search
+from mcts.search.evaluator import Evaluator
+from mcts.search.playouts import Greedy, Light, NoPlayout, Policy, Uniform
+from mcts.search.worker import Guides, PythonPlayout
+from mcts.support.errors import InputError, check_number
+from training.arena.referee import Entrant
+from training.models.dense import DenseNetwork
+from training.models.model import Model, Network, features_of
+from training.models.own_model import OwnModel
+from training.policies.g2g import DEFAULT_THRESHOLD
+from training.policies.learned_players import G2GPlayer, PriorPlayer
+from training.policies.learned_playouts import compiled_g2g, compiled_prior
+from training.support.progress import log
 
 
 def _greedy(game: Game) -> Greedy:

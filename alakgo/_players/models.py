@@ -5,10 +5,10 @@ from typing import Any
 
 from alakgo._players.specs import Spec
 from alakgo._shipped import find_model
-from mcts.errors import InputError, unknown_name
-from mcts.game import Game
-from training.model import Model
-from training.own_model import OwnModel
+from mcts.contract.game import Game
+from mcts.support.errors import InputError, unknown_name
+from training.models.model import Model
+from training.models.own_model import OwnModel
 
 Models = dict[str, Model | OwnModel]  # by role: the player's `model`, a `playout` and a `prior`
 

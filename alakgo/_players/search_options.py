@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from alakgo._players.specs import Spec
-from mcts.errors import InputError
-from mcts.game import Game
-from mcts.python_game import PythonGame
-from mcts.settings import Settings
-from mcts.stepwise import Stepwise
+from mcts.contract.game import Game
+from mcts.contract.python_game import PythonGame
+from mcts.contract.stepwise import Stepwise
+from mcts.search.settings import Settings
+from mcts.support.errors import InputError
 
 # Values that also count the margin lie closer together, and so call for less of both.
 _AZ_CAUTION = {False: 0.15, True: 0.08}  # by whether the game has a score

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from alakgo._report import Report
-from mcts.errors import InputError, check_choice, check_number, check_whole
-from mcts.files import readable
-from mcts.settings import MAX_NODES, MAX_SIMULATIONS
-from training.g2g import DEFAULT_THRESHOLD
-from training.jobs import MAX_JOBS
-from training.runtimes import AUTO, FLOAT32, INT8
+from mcts.search.settings import MAX_NODES, MAX_SIMULATIONS
+from mcts.support.errors import InputError, check_choice, check_number, check_whole
+from mcts.support.files import readable
+from training.models.runtimes import AUTO, FLOAT32, INT8
+from training.policies.g2g import DEFAULT_THRESHOLD
+from training.support.jobs import MAX_JOBS
 
 Reader = Callable[[str, str], Any]  # from an option's name and its text
 PLAYOUT_TEMPERATURE, TABLE_TEMPERATURE = 0.25, 0.6  # of a network in a playout, and of a table

@@ -4,9 +4,9 @@ import importlib.util
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
-from mcts.errors import InputError
-from training.jobs import Jobs, Threads
-from training.referee import Entrant, jobs_for
+from mcts.support.errors import InputError
+from training.arena.referee import Entrant, jobs_for
+from training.support.jobs import Jobs, Threads
 
 LOCAL = "local"
 

@@ -13,10 +13,10 @@ from typing import Any
 from alakgo import __version__
 from alakgo._ray import offline, worker
 from alakgo._ray.packing import pack
-from mcts import interrupts
-from mcts.errors import InputError
-from training.jobs import Result, Task
-from training.progress import log
+from mcts.support import interrupts
+from mcts.support.errors import InputError
+from training.support.jobs import Result, Task
+from training.support.progress import log
 
 _BATCH_SECONDS, _LARGEST_BATCH = 0.25, 1000  # so that Ray's cost for each call hardly counts
 _RETRIES = 10

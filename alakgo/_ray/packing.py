@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from alakgo._games import GAMES, OPEN_SPIEL, build_game
-from mcts.errors import InputError
-from mcts.files import cache_folder, write_bytes
-from mcts.game import Game
-from mcts.stepwise import Stepwise
-from training.model import KERAS_FILE, Model
-from training.referee import Roster
+from mcts.contract.game import Game
+from mcts.contract.stepwise import Stepwise
+from mcts.support.errors import InputError
+from mcts.support.files import cache_folder, write_bytes
+from training.arena.referee import Roster
+from training.models.model import KERAS_FILE, Model
 
 
 class _CarriedModel(Model):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from alakgo import __version__
-from mcts.errors import InputError
+from mcts.support.errors import InputError
 
 _unpacked: dict[str, Callable[[Any], Any]] = {}  # the last work, whose players stay warm
 

@@ -8,9 +8,9 @@ import traitlets
 
 from alakgo._pages import paint
 from alakgo._pictures import scenes
-from alakgo._widget.sitting import Sitting
-from mcts.errors import InputError
-from mcts.state import State
+from alakgo._widget.session import Session
+from mcts.contract.game import State
+from mcts.support.errors import InputError
 
 _HERE = Path(__file__).parent
 _PICTURES = _HERE.parent / "_pictures"
@@ -21,9 +21,9 @@ class Board(anywidget.AnyWidget):
     _css = (_PICTURES / "board.css").read_text()
     _view = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, sitting: Sitting) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._sitting = sitting
+        self._session = session
         self._reply_if_due()
         self._show()
         self.on_msg(self._answer)
@@ -31,11 +31,11 @@ class Board(anywidget.AnyWidget):
     @property
     def position(self) -> State:
         """The one that is shown."""
-        return self._sitting.state.copy()
+        return self._session.state.copy()
 
     def close(self) -> None:
-        if sitting := getattr(self, "_sitting", None):
-            sitting.close()
+        if session := getattr(self, "_session", None):
+            session.close()
         super().close()
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
@@ -44,47 +44,47 @@ class Board(anywidget.AnyWidget):
         return {**data, **paint(self.position), "text/plain": repr(self.position)}, metadata
 
     def _show(self, remark: str = "", marks: dict[str, Any] | None = None) -> None:
-        sitting = self._sitting
+        session = self._session
         self._view = {
             "film": {
-                **scenes.layout(sitting.game),
-                "frames": list(map(scenes.frame, sitting.line)),
+                **scenes.layout(session.game),
+                "frames": list(map(scenes.frame, session.line)),
             },
-            "ply": sitting.ply,
+            "ply": session.ply,
             "marks": marks or {},
-            "status": f"{sitting.situation()}\n{remark}",
-            "sides": list(sitting.game.player_names),
-            "players": [spec.label for spec in sitting.specs],
-            "seats": list(sitting.seats),
-            "overlays": sitting.overlays,
-            "overlay": sitting.overlay,
+            "status": f"{session.situation()}\n{remark}",
+            "sides": list(session.game.player_names),
+            "players": [spec.label for spec in session.specs],
+            "seats": list(session.seats),
+            "overlays": session.overlays,
+            "overlay": session.overlay,
         }
 
     def _reply_if_due(self) -> None:
-        while self._sitting.is_reply_due:
+        while self._session.is_reply_due:
             self._show("Thinking...")
-            self._sitting.move()
+            self._session.move()
 
     def _carry_out(self, message: dict[str, Any]) -> None:
-        sitting, request = self._sitting, message["request"]
-        sitting.ply = min(message["ply"], len(sitting.line) - 1)
+        session, request = self._session, message["request"]
+        session.ply = min(message["ply"], len(session.line) - 1)
         if request in ("seat", "move", "overlay"):
             self._show("Thinking... A player's first use may take a minute to compile.")
         if request == "play":
-            sitting.play_at(message["cells"])
+            session.play_at(message["cells"])
         elif request == "seat":
-            sitting.seat(message["side"], message["index"])
+            session.seat(message["side"], message["index"])
         elif request == "overlay":
-            sitting.overlay = message["index"]
+            session.overlay = message["index"]
         elif request != "look":
-            {"undo": sitting.undo, "move": sitting.move, "restart": sitting.restart}[request]()
+            {"undo": session.undo, "move": session.move, "restart": session.restart}[request]()
         if request not in ("look", "overlay"):
             self._reply_if_due()
 
     def _answer(self, _: Any, message: dict[str, Any], buffers: Any = None) -> None:
         try:
             self._carry_out(message)
-            marks, words = self._sitting.thoughts()
+            marks, words = self._session.thoughts()
             self._show(words, marks)
         except InputError as error:
             self._show(str(error))

@@ -3,8 +3,8 @@
 import math
 
 from go.gtp.protocol import Refusal, read_player, read_whole
-from mcts.decision import Decision, win_rate
-from mcts.game import Game
+from mcts.contract.game import Game
+from mcts.search.decision import Decision, win_rate
 
 SHOWN_MOVES = 40
 _SCALE = 10_000

@@ -4,16 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
-from go import dead_stones, edits, rules
+from go import dead_stones
+from go.board.layout import BLACK
 from go.game import Go, colours, obstacle
 from go.gtp.protocol import COLOURS, Refusal, expect, read_number, read_player, read_whole
-from go.handicap import fixed_moves, most_fixed_stones
-from go.layout import BLACK
+from go.rules import edits, rules
+from go.rules.handicap import fixed_moves, most_fixed_stones
 from go.sgf.replay import state_of
 from go.sgf.sources import first_game
 from go.sgf.writing import result_text
-from mcts.errors import InputError
-from mcts.state import State
+from mcts.contract.game import State
+from mcts.support.errors import InputError
 
 
 class Board:

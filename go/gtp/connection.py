@@ -11,8 +11,8 @@ import time
 from collections.abc import Sequence
 
 from go.gtp.protocol import LONGEST_LINE
-from mcts import interrupts
-from mcts.players import Forfeit
+from mcts.players.player import Forfeit
+from mcts.support import interrupts
 
 _REPLY_START = re.compile(r"([=?])[0-9]*(?:\s+(.*))?")
 _MOST_LINES = 10_000

@@ -10,19 +10,19 @@ from typing import TextIO
 import numpy as np
 
 from go import dead_stones
+from go.board.layout import BLACK
 from go.game import Go, colours
 from go.gtp import analysis, protocol
 from go.gtp.board_commands import Board
 from go.gtp.clock import Clock
 from go.gtp.protocol import Refusal, expect, read_number, read_player, read_whole
-from go.layout import BLACK
-from mcts.budget import Budget
-from mcts.decision import Decision, win_rate
-from mcts.errors import InputError
-from mcts.players import Forfeit, Player, Resigned
-from mcts.randomness import Stream
-from mcts.search_players import SearchPlayer
-from mcts.state import State
+from mcts.compiled.randomness import Stream
+from mcts.contract.game import State
+from mcts.players.player import Forfeit, Player, Resigned
+from mcts.players.searching import SearchPlayer
+from mcts.search.budget import Budget
+from mcts.search.decision import Decision, win_rate
+from mcts.support.errors import InputError
 
 _BOARD_COMMANDS = (
     *("komi", "play", "undo", "showboard", "loadsgf", "final_score", "final_status_list"),

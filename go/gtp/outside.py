@@ -6,17 +6,16 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from go import edits
+from go.board.layout import BLACK, WHITE
 from go.game import Go, colours
 from go.gtp.connection import Connection
 from go.gtp.protocol import COLOURS
-from go.layout import BLACK, WHITE
-from mcts.decision import Decision
-from mcts.errors import InputError
-from mcts.game import Game
-from mcts.players import Forfeit, Player, Resigned
-from mcts.randomness import Stream, draw_below
-from mcts.state import State
+from go.rules import edits
+from mcts.compiled.randomness import Stream, draw_below
+from mcts.contract.game import Game, State
+from mcts.players.player import Forfeit, Player, Resigned
+from mcts.search.decision import Decision
+from mcts.support.errors import InputError
 
 SEED_MARK = "{seed}"
 _GAMES_FOLDERS = "/usr/games", "/usr/local/games"  # where Debian puts GNU Go, often off the PATH

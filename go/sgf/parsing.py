@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from sgfmill import sgf_grammar
 
-from mcts.errors import InputError
-from mcts.jit import Array, kernel
+from mcts.compiled.jit import Array, kernel
+from mcts.support.errors import InputError
 
 MOST_NESTING = 10_000
 MOST_PARTS = 500_000  # nodes and values in a game, with all its variations

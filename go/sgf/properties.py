@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from mcts.errors import InputError
+from mcts.support.errors import InputError
 
 LARGEST_DESCRIBED = 25  # vertices have no more letters
 _NUMBER = r"[-+]?\d{1,6}(?:[.,]\d{1,6})?|[-+]?[.,]\d{1,6}"

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from go.handicap import fixed_moves
-from go.layout import BLACK, EDGE, EMPTY, LARGEST, SMALLEST, WHITE
-from go.reference import Point
+from go.board.layout import BLACK, EDGE, EMPTY, LARGEST, SMALLEST, WHITE
+from go.board.reference import Point
+from go.rules.handicap import fixed_moves
 from go.sgf import properties
 from go.sgf.parsing import PLAIN_MOVES, Node, text_of
 from go.sgf.properties import Outcome
-from mcts.errors import InputError
+from mcts.support.errors import InputError
 
 MOVE, SET_UP, TURN = range(3)
 MOST_EVENTS = 20_000

@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from go import edits, notation, point_sets
+from go.board import point_sets
+from go.board.layout import BLACK, EDGE, EMPTY, pass_move, point_of
+from go.board.reference import SlowBoard
 from go.game import Go
-from go.layout import BLACK, EDGE, EMPTY, pass_move, point_of
-from go.reference import SlowBoard
+from go.rules import edits, notation
 from go.sgf.record import MOVE, SET_UP, GameRecord
-from mcts.errors import InputError
-from mcts.jit import Array, Record, kernel, signed
-from mcts.state import State, take_step
+from mcts.compiled.jit import Array, Record, kernel, signed
+from mcts.contract.game import State
+from mcts.contract.records import take_step
+from mcts.support.errors import InputError
 
 _SWITCHES = {"true": True, "false": False}
 

@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple
 
 from go.sgf import decoding, parsing
 from go.sgf.record import GameRecord, read_record
-from mcts.errors import InputError
+from mcts.support.errors import InputError
 
 MIB = 2**20
 LARGEST_FILE = 16 * MIB

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from sgfmill import sgf_grammar
 
-from go import edits
 from go.game import Go
+from go.rules import edits
 from go.sgf.parsing import Node
 from go.sgf.record import RULES_PROPERTY
 

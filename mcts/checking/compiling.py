@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numba.core import errors, types
 
-from mcts import verbs
-from mcts.errors import InputError
-from mcts.game import Game
-from mcts.jit import Array, Record, body_of, compile_alone, kernel, signed
-from mcts.python_game import MOST_PLIES, PythonGame
-from mcts.randomness import Stream
+from mcts.compiled.jit import Array, Record, body_of, compile_alone, kernel, signed
+from mcts.compiled.randomness import Stream
+from mcts.contract import verbs
+from mcts.contract.game import Game
+from mcts.contract.python_game import MOST_PLIES, PythonGame
+from mcts.support.errors import InputError
 
 _MOST_MOVES = 2**30  # a playout's trail holds twice the move
 _MOST_PLIES = 10**6

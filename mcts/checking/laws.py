@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from mcts import verbs
-from mcts.errors import InputError
-from mcts.game import Game
-from mcts.jit import Array, Record, kernel
-from mcts.playouts import Light, choose_move, run_playouts
-from mcts.randomness import new_stream
-from mcts.search_players import resample
-from mcts.state import State, clone, value_for
-from mcts.stepwise import Stepwise
+from mcts.compiled.jit import Array, Record, kernel
+from mcts.compiled.randomness import new_stream
+from mcts.contract import verbs
+from mcts.contract.game import Game, State
+from mcts.contract.records import clone, value_for
+from mcts.contract.stepwise import Stepwise
+from mcts.players.searching import resample
+from mcts.search.playouts import Light, choose_move, run_playouts
+from mcts.support.errors import InputError
 
 Games = list[list[State]]  # each game's states, from the first to the last
 _SLACK = 1000  # spare room in every buffer, so that an overrun is seen and does no harm

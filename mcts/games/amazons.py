@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from mcts import verbs
-from mcts.bits import local_array
-from mcts.errors import InputError
-from mcts.game import Encoding, Game, Symmetry, square_symmetries
+from mcts.compiled.jit import Array, Record, inline, signed
+from mcts.compiled.randomness import Stream, below
+from mcts.compiled.raw_memory import local_array
+from mcts.contract import verbs
+from mcts.contract.encoding import Encoding
+from mcts.contract.game import Game, State
+from mcts.contract.symmetries import Symmetry, square_symmetries
+from mcts.contract.verbs import UNDECIDED, Scratch
 from mcts.games import grids
-from mcts.jit import Array, Record, inline, signed
-from mcts.randomness import Stream, below
-from mcts.state import State
-from mcts.verbs import UNDECIDED, Scratch
+from mcts.support.errors import InputError
 
 SIDE, CELLS, QUEENS = 10, 100, 4
 MOST_REACHED = 35  # by a queen in the middle of an empty board

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from mcts import verbs
-from mcts.bits import count_bits, nth_bit
-from mcts.game import Game, Symmetry
-from mcts.jit import Array, Record, inline, signed
-from mcts.randomness import Stream, below
-from mcts.state import State
-from mcts.verbs import Scratch
+from mcts.compiled.bits import count_bits, nth_bit
+from mcts.compiled.jit import Array, Record, inline, signed
+from mcts.compiled.randomness import Stream, below
+from mcts.contract import verbs
+from mcts.contract.game import Game, State
+from mcts.contract.symmetries import Symmetry
+from mcts.contract.verbs import Scratch
 
 ROWS, COLUMNS = 6, 7
 STRIDE = ROWS + 1

@@ -5,7 +5,7 @@ import string
 
 import numpy as np
 
-from mcts.errors import InputError
+from mcts.support.errors import InputError
 
 
 def cell_text(cell: int, side: int) -> str:

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from mcts.errors import InputError, check_choice
-from mcts.python_game import MOST_PLIES, PythonGame
-from mcts.state import State
+from mcts.contract.game import State
+from mcts.contract.python_game import MOST_PLIES, PythonGame
+from mcts.support.errors import InputError, check_choice
 
 _SAMPLED_GAMES = 5
 

@@ -5,13 +5,13 @@ Whoever tries a taken cell is told so, and tries again. The opponent does not le
 
 import numpy as np
 
-from mcts import verbs
-from mcts.bits import count_bits, nth_bit
-from mcts.game import Game, Symmetry, square_symmetries
+from mcts.compiled.bits import count_bits, nth_bit
+from mcts.compiled.jit import Array, Record
+from mcts.compiled.randomness import Stream, below
+from mcts.contract import verbs
+from mcts.contract.game import Game, State
+from mcts.contract.symmetries import Symmetry, square_symmetries
 from mcts.games.tictactoe import CELLS, FULL, has_line
-from mcts.jit import Array, Record
-from mcts.randomness import Stream, below
-from mcts.state import State
 
 PLACED, BLOCKED = range(2)  # what a player can observe
 

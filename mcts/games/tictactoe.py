@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mcts import verbs
-from mcts.game import Game, Symmetry, square_symmetries
-from mcts.jit import Array, Record, inline
-from mcts.state import State
+from mcts.compiled.jit import Array, Record, inline
+from mcts.contract import verbs
+from mcts.contract.game import Game, State
+from mcts.contract.symmetries import Symmetry, square_symmetries
 
 CELLS = 9
 FULL = 0o777

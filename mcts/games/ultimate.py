@@ -6,13 +6,14 @@ open board will do. A drawn board counts for nobody.
 
 import numpy as np
 
-from mcts import verbs
-from mcts.bits import lowest_bit
-from mcts.game import Encoding, Game, Symmetry, square_symmetries
+from mcts.compiled.bits import lowest_bit
+from mcts.compiled.jit import Array, Record, inline
+from mcts.contract import verbs
+from mcts.contract.encoding import Encoding
+from mcts.contract.game import Game, State
+from mcts.contract.symmetries import Symmetry, square_symmetries
 from mcts.games import grids
 from mcts.games.tictactoe import FULL, LINES
-from mcts.jit import Array, Record, inline
-from mcts.state import State
 
 SIDE, CELLS = 9, 81
 HAS_LINE = np.array([any(marks & line == line for line in LINES) for marks in range(FULL + 1)])

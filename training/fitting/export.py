@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from mcts.evaluator import Predictor
-from mcts.game import Game
-from training import dense
+from mcts.contract.game import Game
+from mcts.search.evaluator import Predictor
 from training.fitting.framework import keras
 from training.fitting.networks import fits_any_board, head_layers
 from training.fitting.silence import without_silence
-from training.lite import LiteNetwork, muted_stderr
-from training.model import DENSE_FILE, INT8_FILE, KERAS_FILE, LITE_FILE
+from training.models import dense
+from training.models.lite import LiteNetwork, muted_stderr
+from training.models.model import DENSE_FILE, INT8_FILE, KERAS_FILE, LITE_FILE
 
 _CALIBRATION_ROWS = 128
 # An int8 network is kept only if it is this near to the float one.

@@ -3,7 +3,7 @@
 import os
 import platform
 
-from training.lite import muted_stderr
+from training.models.lite import muted_stderr
 
 if platform.machine().lower() in ("x86_64", "amd64"):
     # TensorFlow turns oneDNN on only for recent processors, but it halves the time on older ones.

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from mcts.game import Game
+from mcts.contract.game import Game
 from training.fitting import losses, networks, silence
 from training.fitting.framework import keras
 from training.fitting.muon import Muon
 from training.fitting.with_keras import load
-from training.model import Model
-from training.recipe import Batch
+from training.models.model import Model
+from training.supervised.recipe import Batch
 
 _WEIGHT_DECAY = 0.05
 _WARM_UP_STEPS, _STEPS_BETWEEN_CENTRINGS, _STEPS_BETWEEN_WAKINGS = 30, 25, 1000

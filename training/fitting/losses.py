@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from mcts.game import Game
+from mcts.contract.game import Game
+from training.data.encoders import KILL_CLASSES
 from training.fitting.framework import keras
 from training.fitting.networks import Tensor
-from training.model import KILL_CLASSES
 
 ops = keras.ops
 Loss = Callable[[Tensor, Tensor], Tensor]  # from targets and outputs, for each row

@@ -1,15 +1,15 @@
 """The Keras networks. They use built-in layers only, so that they load in safe mode.
 
-Most take (cells, channels) and give one flat vector, laid out as `training.model.Network` says. A
+Most take (cells, channels) and give one flat vector, laid out as `Network` says. A
 convolutional prior takes (rows, columns, channels) of any size, and gives each head apart.
 """
 
 from typing import Any, TypeAlias
 
-from mcts.game import Game
+from mcts.contract.game import Game
+from training.data.encoders import KILL_CLASSES
 from training.fitting.framework import keras
-from training.model import KILL_CLASSES
-from training.recipe import DENSE
+from training.supervised.recipe import DENSE
 
 Tensor: TypeAlias = Any
 layers = keras.layers

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from mcts.evaluator import Predictor
-from mcts.game import Game
-from training import runtimes
-from training.dense import DenseNetwork
+from mcts.contract.game import Game
+from mcts.search.evaluator import Predictor
 from training.fitting import export
 from training.fitting.framework import gpus, keras
 from training.fitting.networks import fits_any_board
 from training.fitting.with_keras import KerasNetwork
-from training.lite import LiteNetwork
-from training.runtimes import AUTO, FLOAT32, INT8, KERAS
+from training.models import runtimes
+from training.models.dense import DenseNetwork
+from training.models.lite import LiteNetwork
+from training.models.runtimes import AUTO, FLOAT32, INT8, KERAS
 
 Maker = Callable[[], Predictor]
 _ROWS_A_STEP = 16  # LiteRT gains little from more, and they outgrow the processor's cache

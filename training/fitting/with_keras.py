@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from mcts.game import Game
-from mcts.state import State
-from training import encoders
-from training.examples import Examples
+from mcts.contract.game import Game, State
+from training.data import encoders
 from training.fitting import export, losses, networks
 from training.fitting.framework import keras
-from training.model import KERAS_FILE, Model, output_size
-from training.progress import progress
-from training.recipe import STEPS_AT_ONCE, Recipe, batches
+from training.models.model import KERAS_FILE, Model, output_size
+from training.supervised.examples import Examples
+from training.supervised.recipe import STEPS_AT_ONCE, Recipe, batches
+from training.support.progress import progress
 
 _ROWS_FOR_INT8 = 1000
 

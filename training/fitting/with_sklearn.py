@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
-from mcts.game import Game
-from training import dense
-from training.examples import Examples
-from training.model import DENSE_FILE, KILL_CLASSES, Model
-from training.progress import progress
-from training.recipe import Batch, Recipe, batches
+from mcts.contract.game import Game
+from training.data.encoders import KILL_CLASSES
+from training.models import dense
+from training.models.model import DENSE_FILE, Model
+from training.supervised.examples import Examples
+from training.supervised.recipe import Batch, Recipe, batches
+from training.support.progress import progress
 
 _BATCHES_A_CALL = 50  # each call to partial_fit checks its input, which costs more than a step
 _RATE_SHARE = 0.5  # of Keras's learning rate: these steps are not clipped

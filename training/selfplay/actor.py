@@ -7,19 +7,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from mcts import verbs
-from mcts.evaluator import Evaluator, Predictor
-from mcts.game import Encoding, Game
-from mcts.randomness import draw_below, new_stream, numpy_generator
-from mcts.search import DIRICHLET_TOTAL
-from mcts.settings import Settings
-from mcts.simulation import NO_LEAF
-from mcts.state import value_for
-from mcts.tree import Tree, clear, new_forest
-from training import shards
-from training.dataset import SELFPLAY
-from training.openings import random_opening
-from training.referee import GameLog
+from mcts.compiled.randomness import draw_below, new_stream, numpy_generator
+from mcts.contract import verbs
+from mcts.contract.encoding import Encoding
+from mcts.contract.game import Game
+from mcts.contract.records import value_for
+from mcts.search.driver import DIRICHLET_TOTAL
+from mcts.search.evaluator import Evaluator, Predictor
+from mcts.search.settings import Settings
+from mcts.search.simulation import NO_LEAF
+from mcts.search.tree import Tree, clear, new_forest
+from training.arena.openings import random_opening
+from training.arena.referee import GameLog
+from training.data import shards
+from training.data.dataset import SELFPLAY
 from training.selfplay.settings import GUMBEL, SelfPlaySettings
 from training.selfplay.stepping import PROGRESS, Games, Plan, advance
 from training.selfplay.values import CUT_OFF, worth_in

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from mcts.game import Game
-from training.dataset import DATASET, SELFPLAY, Dataset
-from training.dataset_writer import DatasetWriter
-from training.shards import Shard
+from mcts.contract.game import Game
+from training.data.dataset import DATASET, SELFPLAY, StoredGames
+from training.data.dataset_writer import DatasetWriter
+from training.data.shards import Shard
 
 _ROWS_IN_A_SHARD = 100_000
 
@@ -28,8 +28,8 @@ class Archive:
             self.games = stored.manifest["played"]
         self._writer.remove_strays()
 
-    def _dataset(self) -> Dataset:
-        return Dataset(self._folder, lambda *_, **__: self._game)
+    def _dataset(self) -> StoredGames:
+        return StoredGames(self._folder, lambda *_, **__: self._game)
 
     def newest(self, searched_rows: int) -> Iterator[Shard]:
         """In order, the last shards: as few as hold this many searched rows."""

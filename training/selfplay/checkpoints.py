@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from mcts.errors import InputError
-from mcts.files import write_bytes
-from training import model
-from training.jobs import processor
-from training.model import Model
-from training.progress import log
+from mcts.support.errors import InputError
+from mcts.support.files import write_bytes
+from training.models import model
+from training.models.model import Model
 from training.selfplay import run
-from training.selfplay.course import AGAINST_EARLIER, Course
+from training.selfplay.job import AGAINST_EARLIER, Course
 from training.selfplay.run import RUN
 from training.selfplay.settings import architecture_for
+from training.support.jobs import processor
+from training.support.progress import log
 
 _EXAM_SHARE = 0.03  # of the main thread's time
 _STALLED_EXAMS, _STALLED_SCORE = 3, 0.53

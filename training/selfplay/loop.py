@@ -7,25 +7,25 @@ from contextlib import closing
 
 import numpy as np
 
-from mcts.errors import InputError
-from mcts.randomness import new_stream
-from training import encoders
+from mcts.compiled.randomness import new_stream
+from mcts.support.errors import InputError
+from training.arena.openings import random_opening
+from training.data import encoders
 from training.fitting import export
 from training.fitting.learner import Learner
 from training.fitting.publishing import Publisher
 from training.fitting.tensorboard import EventLog
-from training.openings import random_opening
-from training.progress import progress
-from training.runtimes import INT8
+from training.models.runtimes import INT8
 from training.selfplay import run
 from training.selfplay.actor import make_plan, shard_of, warm_up
+from training.selfplay.actor_pool import Crew
 from training.selfplay.archive import Archive
 from training.selfplay.checkpoints import Checkpoints
-from training.selfplay.course import Course
-from training.selfplay.crew import Crew
+from training.selfplay.job import Course
+from training.selfplay.replay_buffer import Window
 from training.selfplay.schedule import Schedule
 from training.selfplay.settings import architecture_for
-from training.selfplay.window import Window
+from training.support.progress import progress
 
 _SECONDS_BETWEEN_INTAKES = 1.0
 _SAMPLE_ROWS = 512  # for calibrating and checking int8

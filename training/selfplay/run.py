@@ -13,16 +13,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mcts.drawn import Drawn
-from mcts.errors import InputError
-from mcts.files import write_bytes
-from training.folders import PAGE, Format
-from training.model import Model
+from mcts.support.errors import InputError
+from mcts.support.files import write_bytes
+from training.models.model import Model
+from training.support.folders import PAGE, Format
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from training.dataset import Dataset, GameMaker
+    from mcts.contract.game import GameMaker
+    from training.supervised.views import Dataset
 
 GAMES, NETWORKS, TENSORBOARD, LOG = "games", "networks", "tensorboard", "log.csv"
 RUN = Format(
@@ -64,7 +64,7 @@ def open_model(path: Path) -> Model:
     return Model(network_folder(path, read_run(path)["checkpoint"]) if RUN.is_at(path) else path)
 
 
-class Run(Drawn):
+class Run:
     """What `selfplay` has stored, as of its last checkpoint."""
 
     def __init__(self, path: Path, make_game: GameMaker) -> None:
@@ -79,7 +79,7 @@ class Run(Drawn):
     @property
     def dataset(self) -> Dataset:
         """The games that are still kept."""
-        from training.dataset import Dataset  # late, so that playing imports no Arrow
+        from training.supervised.views import Dataset
 
         return Dataset(self.path / GAMES, self._make_game)
 

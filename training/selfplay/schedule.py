@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from training.recipe import CONVOLUTIONAL
 from training.selfplay.settings import GUMBEL, SelfPlaySettings
+from training.supervised.recipe import CONVOLUTIONAL
 
 _FIRST_BLOCKS, _FULLY_GROWN_AT = 2, 0.4
 _LEAST_SECONDS_TO_GROW = 300  # each new block costs some seconds of tracing

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from mcts.errors import check_choice, check_number, check_whole
-from mcts.game import Encoding, Game
-from mcts.memory import check_memory
-from mcts.randomness import MAX_SEED
-from mcts.tree import BYTES_PER_NODE
-from training.recipe import CONVOLUTIONAL, DENSE, check_layers, training_bytes
-from training.selfplay.window import bytes_a_row
+from mcts.compiled.randomness import MAX_SEED
+from mcts.contract.encoding import Encoding
+from mcts.contract.game import Game
+from mcts.search.tree import BYTES_PER_NODE
+from mcts.support.errors import check_choice, check_number, check_whole
+from mcts.support.memory import check_memory
+from training.selfplay.replay_buffer import bytes_a_row
+from training.supervised.recipe import CONVOLUTIONAL, DENSE, check_layers, training_bytes
 
 GUMBEL, PUCT = "gumbel", "puct"
 _PUCT_SIMULATIONS = 800

@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcts import gumbel, verbs
-from mcts.evaluator import UNKNOWN, Desk, ask, take_reply
-from mcts.hooks import OPEN, Walk
-from mcts.jit import Array, Record, inline, kernel, signed
-from mcts.randomness import Stream, below
-from mcts.selection import Rule
-from mcts.simulation import NO_LEAF, back_up, find_leaf, step_down
-from mcts.tree import ROOT, Tree, children, clear, set_priors, tree_in
+from mcts.compiled.jit import Array, Record, inline, kernel, signed
+from mcts.compiled.randomness import Stream, below
+from mcts.contract import verbs
+from mcts.search import gumbel
+from mcts.search.evaluator import UNKNOWN, Desk, ask, take_reply
+from mcts.search.hooks import OPEN, Walk
+from mcts.search.rule import Rule
+from mcts.search.simulation import NO_LEAF, back_up, find_leaf, step_down
+from mcts.search.tree import ROOT, Tree, children, clear, set_priors, tree_in
 from training.selfplay.values import Worth, final_value
 
 _SEARCHED_ONE_IN = 5  # of the moves of a decided game; the bare policy makes the others

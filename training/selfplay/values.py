@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from mcts.game import Game
-from mcts.jit import Array, inline, kernel
-from training.shards import Shard
+from mcts.compiled.jit import Array, inline, kernel
+from mcts.contract.game import Game
+from training.data.shards import Shard
 
 CUT_OFF = "cut off"  # the ending of a game that self-play stopped and scored
 _DISCOUNTED_PLIES = 50  # a longer game loses no more of its value than one of this length

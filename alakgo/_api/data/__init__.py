@@ -1,0 +1,1 @@
+"""`generate`, `import_sgf` and `export`."""

@@ -1,0 +1,106 @@
+"""`generate` and `export`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from alakgo._api import arguments
+from alakgo._api.arguments import PathLike, as_list, path_of
+from alakgo._api.data import sgf_export as sgf
+from alakgo._games import make_game
+from alakgo._players.building import entrant
+from alakgo._players.specs import MOVE_TIMEOUT, Spec
+from alakgo._ray import jobs_to_play
+from alakgo._records import as_go
+from alakgo._report import Report
+from mcts.contract.game import Game
+from mcts.support.errors import InputError, check_number, check_whole
+from mcts.support.files import replacing
+from training.data import generator
+from training.data.other_formats import WRITERS
+from training.selfplay.run import GAMES, RUN
+from training.supervised.views import Dataset
+
+
+def open_dataset(source: PathLike | Dataset) -> Dataset:
+    """A self-play run stands for its games."""
+    folder = path_of(source)
+    return Dataset(folder / GAMES if RUN.is_at(folder) else folder, make_game)
+
+
+def generate(
+    game: str,
+    games: int,
+    output: PathLike,
+    *,
+    player: str | Spec = "random",
+    opponent: str | Spec | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    openings: int | None = None,
+    decisive_only: bool = False,
+    keep_quiet: float = 1.0,
+    export: PathLike | Sequence[PathLike] = (),
+    overwrite: bool = False,
+    move_timeout: float = MOVE_TIMEOUT,
+    ray: str | None = None,
+    **rules: Any,
+) -> Dataset:
+    """Play `games` games into a dataset at `output`. The same call resumes an unfinished one."""
+    chosen, folder = make_game(game, **rules), path_of(output)
+    plan = generator.Plan(
+        check_whole("--games", games, 1, arguments.MAX_GAMES),
+        arguments.check_seed(seed),
+        arguments.check_openings(chosen, openings),
+        decisive_only,
+        check_number("--keep-quiet", keep_quiet, 0, 1),
+    )
+    files = [_check_export(path_of(file), chosen, folder, overwrite) for file in as_list(export)]
+    entrants = [
+        entrant(chosen, spec, move_timeout) for spec in (player, opponent) if spec is not None
+    ]
+    with jobs_to_play(entrants, jobs, ray) as workers:
+        generator.generate(chosen, entrants, plan, folder, workers, overwrite)
+    dataset = open_dataset(folder)
+    for file in files:
+        _export(dataset, file)
+    return dataset
+
+
+def _check_export(file: Path, game: Game, dataset: Path, overwrite: bool) -> Path:
+    endings = [*WRITERS, *sgf.ENDINGS]
+    if file.suffix.lower() not in endings:
+        raise InputError(f"'{file}' names no format; end it in one of {', '.join(endings)}")
+    if file.suffix.lower() in sgf.ENDINGS:
+        as_go(game, f"'{file}'")
+    if dataset.resolve() in file.resolve().parents:
+        raise InputError(f"'{file}' would be taken for a shard; name a file outside '{dataset}'")
+    return arguments.check_new_file(file, overwrite)
+
+
+def _export(dataset: Dataset, file: Path, only: int | None = None, comments: bool = False) -> int:
+    """Return the number of games written."""
+    with replacing(file) as temporary:
+        if file.suffix.lower() in sgf.ENDINGS:
+            return sgf.write_records(dataset, temporary, only, comments)
+        WRITERS[file.suffix.lower()](dataset, temporary)
+        return int(dataset.manifest["games"])
+
+
+def export(
+    data: PathLike | Dataset,
+    output: PathLike,
+    *,
+    game: int | None = None,
+    comments: bool = False,
+    overwrite: bool = False,
+) -> Report:
+    """Write a dataset in the format that the ending of `output` names.
+
+    For SGF, `game` picks one by its number, and `comments` adds the searches' thoughts.
+    """
+    dataset = open_dataset(data)
+    file = _check_export(path_of(output), dataset._game(), dataset.path, overwrite)
+    if (game is not None or comments) and file.suffix.lower() not in sgf.ENDINGS:
+        raise InputError(f"--game and --comments are for SGF, not for '{file}'; leave them out")
+    return Report(kind="export", path=str(file), games=_export(dataset, file, game, comments))

@@ -1,0 +1,195 @@
+"""`import_sgf`."""
+
+import functools
+import hashlib
+import itertools
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from alakgo._api.arguments import PathLike, as_list, path_of
+from alakgo._api.data.datasets import open_dataset
+from alakgo._api.problems import Problems
+from go.game import Go
+from go.sgf.properties import read_rank
+from go.sgf.record import GameRecord
+from go.sgf.replay import checked_steps
+from go.sgf.sources import Problem, files_under, read_games
+from mcts.support.errors import InputError, check_choice
+from mcts.support.files import readable
+from training.arena.referee import GameLog
+from training.data import shards
+from training.data.dataset import DATASET
+from training.data.dataset_writer import DatasetWriter, encode
+from training.supervised.views import Dataset
+from training.support.jobs import job_count, ordered_map
+from training.support.progress import progress
+
+_CELLS_IN_A_SHARD = 2_000_000
+_GAMES_IN_A_SHARD = 2000
+_RESULTS = {"known": (1, 0, -1), "decisive": (1, -1), "black": (1,), "white": (-1,), "draw": (0,)}
+_empty_board = functools.cache(Go)
+
+
+@dataclass(frozen=True)
+class _Filter:
+    size: int | None
+    lowest_rank: int | None
+    highest_rank: int | None
+    result: str | None
+
+    def passes(self, record: GameRecord) -> bool:
+        if self.size is not None and (record.columns, record.rows) != (self.size, self.size):
+            return False
+        if self.result is not None and record.outcome.result not in _RESULTS[self.result]:
+            return False
+        if self.lowest_rank is None and self.highest_rank is None:
+            return True
+        low = -99 if self.lowest_rank is None else self.lowest_rank
+        high = 199 if self.highest_rank is None else self.highest_rank
+        return all(
+            rank is not None and low <= rank <= high for rank in map(read_rank, record.ranks)
+        )
+
+
+def _rank(option: str, text: str | None) -> int | None:
+    rank = None if text is None else read_rank(text)
+    if text is not None and rank is None:
+        raise InputError(f"{option} takes a rank from 30k to 9p, like 5k, 3d or 1p, not '{text}'")
+    return rank
+
+
+class _Imported(NamedTuple):
+    size: int
+    number: int
+    log: GameLog
+    komi: float | None
+    source: str
+
+
+class _Reading:
+    """Reads the games, and counts what is left out."""
+
+    def __init__(self, paths: Sequence[Path], wanted: _Filter) -> None:
+        self._paths, self._wanted = paths, wanted
+        self.problems, self.filtered = Problems(), 0
+        self.rows_by_size: Counter[int] = Counter()
+
+    def _games(self) -> Iterator[_Imported]:
+        numbers = itertools.count()
+        for found in read_games(self._paths):
+            if isinstance(found, Problem):
+                self.problems.add(found.file, str(found))
+                continue
+            record = found.record
+            if not self._wanted.passes(record):
+                self.filtered += 1
+                continue
+            try:
+                record.check_playable()
+                steps = checked_steps(record, _empty_board(record.rows))
+            except InputError as error:
+                self.problems.add(found.file, str(found.problem(error)))
+                continue
+            self.problems.release()
+            self.rows_by_size[record.rows] += record.move_count
+            result, margin, ending = record.outcome
+            log = GameLog(steps, result, ending, record.players, margin)
+            source = readable(found.file) + (f"#{found.game}" if found.game else "")
+            yield _Imported(record.rows, next(numbers), log, record.komi, source)
+
+    def batches(self) -> Generator[list[_Imported], None, None]:
+        batch, cells = [], 0
+        with progress("games", None) as advance:
+            for game in self._games():
+                batch.append(game)
+                cells += len(game.log.steps) * game.size * game.size
+                advance(1)
+                if cells >= _CELLS_IN_A_SHARD or len(batch) >= _GAMES_IN_A_SHARD:
+                    yield batch
+                    batch, cells = [], 0
+        if batch:
+            yield batch
+
+
+def _shard(batch: list[_Imported]) -> shards.Shard:
+    games, rows = [], []
+    for size, run in itertools.groupby(batch, key=lambda game: game.size):
+        _, numbers, logs, komis, sources = zip(*run, strict=True)
+        games.append(
+            shards.logged_games(_empty_board(size), numbers, logs, komi=komis, source=sources)
+        )
+        rows.append(shards.rows_table(_empty_board(size), games[-1]))
+    return shards.Shard(pa.concat_tables(games), pa.concat_tables(rows))
+
+
+def _fingerprint(paths: Sequence[Path]) -> str:
+    """Changes when any of the files does."""
+    digest = hashlib.sha256()
+    for file in itertools.chain.from_iterable(map(files_under, paths)):
+        try:
+            status = file.stat()
+        except OSError:  # reading it will say why
+            continue
+        digest.update(repr((str(file), status.st_size, status.st_mtime_ns)).encode())
+    return digest.hexdigest()[:16]
+
+
+def import_sgf(
+    sources: PathLike | Sequence[PathLike],
+    output: PathLike,
+    *,
+    size: int | None = None,
+    min_rank: str | None = None,
+    max_rank: str | None = None,
+    result: str | None = None,
+    jobs: int | None = None,
+    overwrite: bool = False,
+) -> Dataset:
+    """Make a dataset of the Go games in SGF files, folders, and zip or tar archives.
+
+    A game that cannot be replayed is named and skipped. With a rank filter, both players' ranks
+    must be known and within it.
+    """
+    paths, folder, jobs = (
+        [path_of(source) for source in as_list(sources)],
+        path_of(output),
+        job_count(jobs),
+    )
+    wanted = _Filter(
+        None if size is None else Go(size).size,
+        _rank("--min-rank", min_rank),
+        _rank("--max-rank", max_rank),
+        None if result is None else check_choice("result", result, _RESULTS),
+    )
+    job = {"command": "import", "sources": _fingerprint(paths), **asdict(wanted)}
+    with DATASET.claim(folder, job, overwrite, keep_old=True) as is_done:
+        if is_done:
+            return open_dataset(folder)
+        reading = _Reading(paths, wanted)
+        with closing(reading.batches()) as batches:
+            first = next(batches, None)
+            if first is None:
+                reading.problems.refuse(reading.filtered)
+            DATASET.reset(folder, job)  # only now, so that a failed import loses nothing
+            writer = DatasetWriter(folder)
+            numbered = enumerate(itertools.chain([first], batches))
+            for _ in ordered_map(
+                lambda each: writer.write(each[0], encode(_shard(each[1]))), numbered, jobs, ahead=1
+            ):
+                pass
+        writer.finish(
+            job,
+            Go(reading.rows_by_size.most_common(1)[0][0]),
+            players=[],
+            seed=None,
+            rows_by_size=dict(sorted(reading.rows_by_size.items())),
+            filtered=reading.filtered,
+            **reading.problems.summary(),
+        )
+    return open_dataset(folder)

@@ -1,0 +1,1 @@
+"""`train`, `evaluate` and `selfplay`."""

@@ -1,0 +1,65 @@
+"""How a self-play run measures its networks as it goes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from alak.game import Alak
+from alak.solver import Solver
+from alakgo._api.playing.exact import grade_entrant
+from alakgo._players.building import entrant, with_model
+from mcts.contract.game import Game
+from training.arena import round_robin
+from training.arena.referee import Entrant, Roster
+from training.selfplay.job import AGAINST_EARLIER
+from training.support.jobs import Threads
+from training.support.progress import quiet
+
+USUAL_OPPONENTS = "random", "mcts:sims=300"
+_GRADED, _GRADED_POSITIONS = "az:sims=100", 500
+_EARLIER_GAMES_FACTOR = 2  # a close match needs more games, and these are quick
+
+
+def _with_model(game: Game, player: str, model: Path) -> Entrant:
+    return entrant(game, with_model(player, model))
+
+
+@dataclass(frozen=True)
+class Exam:
+    """The bare policy plays, since a search would take too much of the run's time."""
+
+    game: Game
+    opponents: Sequence[Entrant]
+    games: int
+
+    def warm_up(self) -> None:
+        """Compile now what would else be charged to the run's clock, and refuse bad opponents."""
+        graded = [entrant(self.game, _GRADED)] if isinstance(self.game, Alak) else []
+        with Roster(self.game, [*self.opponents, *graded]):
+            if isinstance(self.game, Alak):
+                Solver(self.game)
+
+    def _score(self, player: Entrant, opponent: Entrant, games: int, seed: int) -> float:
+        match = round_robin.run(
+            self.game, [player, opponent], round_robin.Schedule(games, seed), Threads()
+        )
+        return match.pairs[0]["score"]
+
+    def __call__(self, model: Path, earlier: Path | None, seed: int) -> dict[str, float]:
+        game, policy = self.game, _with_model(self.game, "policy", model)
+        scores: dict[str, float] = {"exam_games": self.games}
+        with quiet():
+            for opponent in self.opponents:
+                scores[f"vs {opponent.name}"] = self._score(policy, opponent, self.games, seed)
+            if earlier:
+                rival, games = (
+                    _with_model(game, "policy", earlier),
+                    _EARLIER_GAMES_FACTOR * self.games,
+                )
+                scores[AGAINST_EARLIER] = self._score(policy, rival, games, seed)
+            if isinstance(game, Alak):
+                marks = grade_entrant(
+                    game, _with_model(game, _GRADED, model), _GRADED_POSITIONS, 0, 1
+                )
+                scores["grade"] = marks["optimal_rate"]
+        return scores

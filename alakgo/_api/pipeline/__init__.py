@@ -1,0 +1,1 @@
+"""`pipeline`: its plan for each game, its stages, and the job that runs them."""

@@ -1,0 +1,136 @@
+"""`pipeline`: the main job."""
+
+import time
+from dataclasses import asdict, replace
+from typing import Any
+
+from alakgo._api import arguments
+from alakgo._api.arguments import PathLike, path_of
+from alakgo._api.pipeline.plan import SCALES, TABLE_ROWS, Scale, budget_text, matches, short_name
+from alakgo._api.pipeline.stages import Stages
+from alakgo._api.playing.exact import grade
+from alakgo._api.playing.player import player
+from alakgo._games import as_learned, flag, make_game
+from alakgo._pages import write_page
+from alakgo._players.building import entrant
+from alakgo._players.specs import Spec, parse
+from alakgo._report import Report
+from mcts.contract.game import Game
+from mcts.support.errors import InputError, check_choice, check_whole
+from training.support.folders import PAGE, Format
+from training.support.jobs import job_count
+from training.support.progress import log
+
+PIPELINE = Format(
+    "pipeline",
+    "pipeline.json",
+    version=1,
+    keys=("report",),
+    owned=("random", "kills", "search", "prior", "kills-table", "prior-table", "matches", PAGE),
+)
+
+
+def _learn(game: Game, scale: Scale, stages: Stages, backend: str) -> dict[str, Any]:
+    fitting: dict[str, Any] = {"epochs": scale.epochs, "max_rows": scale.max_rows}
+    log.info(f"Playing {scale.games:,} random games.")
+    made: dict[str, Any] = {"random": stages.generate("random", games=scale.games)}
+    if game.has_kills:
+        log.info("Training the kill classifier.")
+        made["kills"] = stages.train("kills", "kills", made["random"], backend=backend, **fitting)
+    log.info(f"Playing {scale.search_games:,} search games.")
+    teaching = {"player": scale.teacher, "openings": min(scale.openings, game.max_plies // 4)}
+    made["search"] = stages.generate("search", games=scale.search_games, **teaching)
+    log.info("Training the prior.")
+    made["prior"] = stages.train("prior", "prior", made["search"], **fitting)
+    if game.features():
+        log.info("Distilling both into playout tables.")
+        fitting["max_rows"] = TABLE_ROWS
+        for name, games in (("kills", "random"), ("prior", "search")):
+            table, teacher = f"{name}-table", made[name].path
+            made[table] = stages.train(table, "playout", made[games], teacher=teacher, **fitting)
+    return {name: stage.summary() for name, stage in made.items()}
+
+
+def _pit(game: Game, scale: Scale, stages: Stages) -> tuple[list[dict[str, Any]], list[Spec]]:
+    """The matches, and each of their players on its first budget."""
+    results = []
+    specs: dict[str, Spec] = {}
+    for number, (one, other, options) in enumerate(matches(game, scale, stages.folder)):
+        log.info(f"Pitting {short_name(one)} against {other}. {budget_text(options)}".strip())
+        (pair,) = stages.arena(number, one, other, **options).pairs
+        results.append({**pair, "budget": budget_text(options)})
+        specs.setdefault(one, parse(one).with_budget(options.get("sims"), None))
+    return results, list(specs.values())
+
+
+def _grade(
+    game: Game, specs: list[Spec], positions: int, stages: Stages, known: list[dict[str, Any]]
+) -> list[dict[str, Any]]:
+    """Those of `known` whose settings still hold are not measured again."""
+    log.info("Grading against the exact solver.")
+    grades, options = [], {"positions": positions, **stages.playing}
+    for spec in specs:
+        named = player(spec.text, name=spec.text.replace(f"model={stages.folder}/", "model="))
+        stages.commands.append(arguments.command_line("grade", game.name, spec.text, **options))
+        settings = [entrant(game, named).identity, positions, stages.playing["seed"]]
+        marks = next((each for each in known if each.get("settings") == settings), None)
+        marks = marks or grade(game.name, named, jobs=stages.jobs, **options)
+        grades.append({**marks, "settings": settings})
+    return grades
+
+
+def pipeline(
+    game: str,
+    output: PathLike,
+    *,
+    games: int | None = None,
+    search_games: int | None = None,
+    match_games: int | None = None,
+    sims: int | None = None,
+    epochs: int | None = None,
+    backend: str = "keras",
+    seed: int = 0,
+    jobs: int | None = None,
+    overwrite: bool = False,
+    **rules: Any,
+) -> Report:
+    """Generate games, train both models, pit them, and write `report.html`.
+
+    A second call keeps the stages that are finished, and redoes those whose settings differ.
+    """
+    chosen, folder, began = make_game(game, **rules), path_of(output), time.perf_counter()
+    learned = as_learned(chosen)
+    if "," in str(folder):
+        raise InputError(
+            f"'{folder}' has a comma, which a player's model= cannot; use another path"
+        )
+    asked = {"games": games, "search_games": search_games, "match_games": match_games}
+    asked |= {"sims": sims, "epochs": epochs}
+    changes: dict[str, Any] = {
+        name: check_whole(flag(name), value, 1 if name in ("sims", "epochs") else 2, 10**7)
+        for name, value in asked.items()
+        if value is not None
+    }
+    scale = replace(SCALES.get(game, Scale()), **changes)
+    check_choice("backend", backend, ("keras", "sklearn"))
+    stages = Stages(game, folder, job_count(jobs), {"seed": arguments.check_seed(seed), **rules})
+    options = {**changes, "backend": backend, **stages.playing}
+    whole = arguments.command_line("pipeline", game, "-o", str(folder), **options)
+    stages.commands += [whole, "# which is, stage by stage:"]
+    job = {"game": game, "rules": chosen.rules, **asdict(scale), "backend": backend, "seed": seed}
+    before = PIPELINE.read(folder, complete=False) if PIPELINE.is_at(folder) else {}
+    # Another game or other rules would share no stage, and so are more likely a slip.
+    claimed = {**(before.get("job") or job), "game": game, "rules": chosen.rules}
+    with PIPELINE.claim(folder, claimed, overwrite):
+        last = {} if overwrite else before.get("report", {})
+        PIPELINE.write(folder, job, complete=False, report=last)
+        (folder / PAGE).unlink(missing_ok=True)
+        report = Report(kind="pipeline", path=str(folder), game=game, rules=chosen.rules)
+        report["stages"] = _learn(chosen, scale, stages, backend)
+        report["matches"], specs = _pit(learned, scale, stages)
+        grading = specs, 10 * scale.match_games, stages, last.get("grades", [])
+        report["grades"] = _grade(chosen, *grading) if game == "alak" else []
+        report.update(commands=stages.commands, seconds=round(time.perf_counter() - began, 1))
+        write_page(report, folder / PAGE)
+        PIPELINE.write(folder, job, complete=True, report=report)
+    return report

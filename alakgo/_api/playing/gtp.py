@@ -1,0 +1,94 @@
+"""`gtp`."""
+
+import logging
+import os
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any, TextIO
+
+import alakgo
+from alakgo._api.arguments import check_seed
+from alakgo._games import make_game
+from alakgo._players.building import entrant
+from alakgo._players.search_options import with_room_to_analyse
+from alakgo._players.specs import MOVE_TIMEOUT, parse
+from alakgo._records import as_go
+from go.gtp.engine import Engine
+from go.gtp.protocol import LONGEST_LINE
+from mcts.compiled.randomness import MAX_SEED, new_stream
+from mcts.support.errors import InputError, check_number
+from training.support.progress import log
+
+_USUAL_SIMULATIONS = 10_000
+
+
+def _lines(source: IO[Any]) -> Iterator[str]:
+    """The tail of a line that is too long to be a command is dropped."""
+    is_continued = False
+    while chunk := source.readline(LONGEST_LINE):
+        line = chunk.decode(errors="replace") if isinstance(chunk, bytes) else chunk
+        if not is_continued:
+            yield line
+        is_continued = not line.endswith("\n")
+
+
+@contextmanager
+def _channel() -> Iterator[tuple[IO[Any], TextIO]]:
+    """Standard input and output, for the protocol alone.
+
+    Whatever else is written to standard output, by C code too, goes to stderr meanwhile; and our
+    own remarks stop, since some programs read stderr as part of the protocol.
+    """
+    if sys.stdin is not sys.__stdin__ or sys.stdout is not sys.__stdout__:
+        yield sys.stdin, sys.stdout  # a caller has put streams of its own there
+        return
+    print(end="", flush=True)
+    level, saved = log.level, os.dup(1)
+    log.setLevel(logging.ERROR)
+    os.dup2(2, 1)
+    try:
+        # The input is unbuffered: a buffer's lock, held by the listening thread, would block exit.
+        source = os.fdopen(0, "rb", buffering=0, closefd=False)
+        with os.fdopen(saved, "w", encoding="utf-8", newline="\n", closefd=False) as output:
+            yield source, output
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)
+        log.setLevel(level)
+
+
+def gtp(
+    *,
+    player: str | None = None,
+    resign: float = 0.03,
+    seed: int | None = None,
+    move_timeout: float = MOVE_TIMEOUT,
+    **rules: Any,
+) -> None:
+    """Be a Go engine on standard input and output.
+
+    It resigns after three moves in a row with a win rate under `resign`; 0 plays on.
+    """
+    game = as_go(make_game("go", **rules), "gtp")
+    if game.handicap:
+        raise InputError(f"--handicap '{game.handicap}' is for the controller to set; leave it out")
+    spec = parse("mcts" if player is None else player)
+    uses_all_time = not spec.has_budget
+    if player is None:
+        spec = spec.with_budget(_USUAL_SIMULATIONS, None)
+    spec = with_room_to_analyse(game, spec)
+    resign = check_number("--resign", resign, 0, 1)
+    version = ".".join(alakgo.__version__.split(".")[:2])  # Lizzie reads it as two numbers
+    with _channel() as (source, output):
+        stream = new_stream(secrets.randbelow(MAX_SEED) if seed is None else check_seed(seed))
+        engine = Engine(
+            game,
+            lambda board: entrant(board, spec, move_timeout, may_ponder=True).build(),
+            stream,
+            version,
+            resign,
+            uses_all_time,
+        )
+        engine.serve(_lines(source), output)

@@ -1,0 +1,205 @@
+"""A game in the terminal: shows the board, and takes moves and commands."""
+
+import os
+import select
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+
+from alakgo._text.positions import thoughts
+from alakgo._text.tables import printable
+from alakgo._thoughts import describe
+from mcts.compiled.randomness import Stream
+from mcts.contract.game import State
+from mcts.players.player import Forfeit, Player, Resigned
+from mcts.search.decision import Decision
+from mcts.support.errors import InputError
+from training.arena.referee import FORFEIT, RESIGNATION, GameLog
+
+UNFINISHED = "unfinished"
+_HELP = """Type a move, or one of:
+  moves   list the legal moves
+  undo    take back your last move
+  wdyt    what the engine thought of its last move
+  save F  write a game of Go to the SGF file F
+  resign  give the game up
+  quit    leave the game unfinished
+Enter makes the engine move at once."""
+
+
+def _has_typed() -> bool:
+    return bool(select.select([sys.stdin], [], [], 0)[0])
+
+
+class _Quit(Exception):
+    pass
+
+
+class TerminalGame:
+    """`players` has None for a human. With a `file`, the game is saved after every turn."""
+
+    def __init__(
+        self,
+        state: State,
+        players: Sequence[Player | None],
+        names: tuple[str, str],
+        stream: Stream,
+        verbose: bool,
+        save: Callable[[GameLog, str | Path], None],
+        file: Path | None,
+    ) -> None:
+        self.state, self.game = state, state.game
+        self._players, self._names, self._stream = players, names, stream
+        self._verbose, self._save, self._file = verbose, save, file
+        self._decisions: dict[int, Decision] = {}  # the engines', by ply
+        self._human_steps = self._earlier_human_steps()  # where in `state.steps` they are
+        if None in players and sys.stdin.isatty() and os.name == "posix":
+            for player in filter(None, players):
+                player.hurry = _has_typed
+
+    @property
+    def _is_secret(self) -> bool:
+        return self.game.hides and None in self._players and not self.state.is_over
+
+    def _board(self) -> str:
+        """In a game of hidden information, as the human sees it; of two, the one to move."""
+        if not self._is_secret:
+            return repr(self.state)
+        side = self.state.to_move
+        return self.game.render_for(self.state, side if self._players[side] is None else 1 - side)
+
+    def _earlier_human_steps(self) -> list[int]:
+        walker, found = self.state.rewound(0), []
+        for index, step in enumerate(self.state.steps):
+            found += [index] if step >= 0 and self._players[walker.to_move] is None else []
+            walker.force(step)
+        return found
+
+    def _say(self, text: object = "", end: str = "\n") -> None:
+        print(text, end=end, flush=True)
+
+    def log(self, result: int | None = None, ending: str = UNFINISHED) -> GameLog:
+        margin = self.state.margin if self.state.is_over else None
+        return GameLog(self.state.steps, result, ending, self._names, margin, self._decisions)
+
+    def run(self) -> GameLog:
+        log = self._play()
+        if self._file:
+            self._save(log, self._file)
+        return log
+
+    def _play(self) -> GameLog:
+        sides = self.game.player_names
+        self._say(f"{sides[0]}: {self._names[0]}    {sides[1]}: {self._names[1]}")
+        if None in self._players:
+            self._say("Type help for the commands.")
+        self._say(f"\n{self._board()}")
+        try:
+            while not self.state.is_over:
+                self._turn()
+                if self._file:
+                    self._save(self.log(), self._file)
+        except _Quit:
+            return self.log()
+        except (Resigned, Forfeit) as stop:
+            ending = RESIGNATION if isinstance(stop, Resigned) else f"{FORFEIT}: {stop}"
+            return self.log(1 if self.state.to_move else -1, ending)
+        result = self.state.result
+        return self.log(result, self.game.ending(len(self.state.moves), result or 0))
+
+    def _turn(self) -> None:
+        player, other = self._players[self.state.to_move], self._players[1 - self.state.to_move]
+        with other.pondering(self.state, self._stream) if other else nullcontext():
+            move = self._engine_move(player) if player else self._ask()
+        if player is None:
+            self._human_steps.append(len(self.state.steps))
+        (self._play_unseen if self._is_secret else self._show_and_play)(move)
+
+    def _engine_move(self, player: Player) -> int:
+        decision = player.choose(self.state, self._stream)
+        self._decisions[len(self.state.moves)] = decision
+        try:
+            return self.state.check(decision.move)
+        except InputError as error:
+            raise Forfeit(f"illegal move: {error}") from None
+
+    def _play_unseen(self, move: int) -> None:
+        """Even the number of the opponent's moves may be a secret."""
+        self.state.force(move)
+        if self.state.is_over or self._players[self.state.to_move] is None:
+            self._say(f"\n{self._board()}")
+
+    def _show_and_play(self, move: int) -> None:
+        state, game = self.state, self.game
+        kills = state.kills(move)
+        action = f"{game.player_names[state.to_move]} plays {game.move_text(move)}"
+        self._say(
+            f"\nRound {len(state.moves) // 2 + 1}: {action}"
+            + (f" and kills {kills}" if kills else "")
+        )
+        if self._verbose and kills and (before := game.render_before_removal(state, move)):
+            self._say(f"after the move:\n{before}\nafter the removal:")
+        state.force(move)
+        self._say(state)
+
+    def _ask(self) -> int:
+        """Take commands until a legal move comes."""
+        while True:
+            self._say(f"{self.game.player_names[self.state.to_move]} to move> ", end="")
+            line = sys.stdin.readline()
+            if not line or not sys.stdin.isatty():
+                self._say(printable(line.strip()))  # a terminal echoes by itself
+            if not line:
+                raise _Quit
+            try:
+                if line.strip() and not self._obey(line.strip()):
+                    return self.state.check(line.strip())
+            except InputError as error:
+                self._say(printable(error))
+
+    def _obey(self, line: str) -> bool:
+        """Carry out a command; False if the line is none."""
+        word, _, name = line.partition(" ")
+        match "save" if word.lower() == "save" else line.lower():
+            case "save":
+                self._save_as(name.strip())
+            case "help" | "?":
+                self._say(_HELP)
+            case "moves":
+                self._say(" ".join(map(self.game.move_text, self.state.legal_moves().tolist())))
+            case "undo":
+                self._undo()
+            case "wdyt":
+                self._tell_thoughts()
+            case "resign":
+                raise Resigned
+            case "quit" | "exit":
+                raise _Quit
+            case _:
+                return False
+        return True
+
+    def _save_as(self, name: str) -> None:
+        try:
+            self._save(self.log(), name or self._file or "")
+        except OSError as error:  # a slip here must not end the game
+            raise InputError(f"cannot write '{name}': {error.strerror}") from None
+        self._say("Saved.")
+
+    def _undo(self) -> None:
+        if not self._human_steps:
+            raise InputError("there is no move of yours to undo")
+        self.state = self.state.rewound(self._human_steps.pop())
+        plies = len(self.state.moves)
+        self._decisions = {ply: thought for ply, thought in self._decisions.items() if ply < plies}
+        self._say(self._board())
+
+    def _tell_thoughts(self) -> None:
+        if self._is_secret:
+            raise InputError("that would give the engine's moves away")
+        if not self._decisions:
+            raise InputError("no engine has moved yet")
+        ply = max(self._decisions)
+        step = [index for index, step in enumerate(self.state.steps) if step >= 0][ply]
+        self._say(thoughts(describe(self.state.rewound(step), self._decisions[ply])))

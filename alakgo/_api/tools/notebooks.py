@@ -1,0 +1,29 @@
+"""`notebooks`."""
+
+from collections.abc import Sequence
+
+from alakgo._api.arguments import PathLike, path_of
+from alakgo._report import Report
+from alakgo._shipped import shipped_folder
+from mcts.support.errors import InputError
+from mcts.support.files import write_bytes
+from training.support.progress import in_notebook
+
+
+def notebooks(
+    folder: PathLike = "notebooks", *, copy_only: bool = False, options: Sequence[str] = ()
+) -> Report:
+    """Put the notebooks that `folder` lacks there, and run JupyterLab on it with `options`."""
+    place, copied = path_of(folder), []
+    if place.exists() and not place.is_dir():
+        raise InputError(f"'{folder}' is a file; name a folder")
+    place.mkdir(parents=True, exist_ok=True)
+    for source in sorted(shipped_folder("notebooks").glob("*.ipynb")):
+        if not (place / source.name).exists():
+            write_bytes(place / source.name, source.read_bytes())
+            copied.append(source.name)
+    if not copy_only and not in_notebook():
+        from jupyterlab.labapp import LabApp
+
+        LabApp.launch_instance([f"--ServerApp.root_dir={place.resolve()}", *options])
+    return Report(kind="notebooks", path=str(place), copied=copied)

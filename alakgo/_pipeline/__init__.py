@@ -1,1 +1,0 @@
-"""What `pipeline` does for each game, and how it keeps its stages."""

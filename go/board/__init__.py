@@ -1,0 +1,1 @@
+"""Stones, chains and liberties, with no notion of a turn."""

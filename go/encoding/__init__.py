@@ -1,0 +1,1 @@
+"""What datasets and networks see of a Go position."""

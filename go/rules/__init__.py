@@ -1,0 +1,1 @@
+"""Turns, ko, scoring and handicap, on either board."""

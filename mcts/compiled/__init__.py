@@ -1,0 +1,1 @@
+"""How functions are compiled and cached, and what only compiled code can do."""

@@ -1,0 +1,1 @@
+"""Monte Carlo tree search. Read `tree`, `selection`, `simulation` and `driver`, in that order."""

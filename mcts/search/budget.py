@@ -1,0 +1,64 @@
+"""When a search stops, and how its simulations are dealt out in slices until then."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+
+from mcts.support import interrupts
+
+SLICE_SECONDS = 0.01  # Ctrl-C, clocks and requests to stop all wait for a kernel to return
+Request = Callable[[], bool]  # whether to stop now
+
+
+def never() -> bool:
+    return False
+
+
+class Budget:
+    """Spent by simulations, by time or on request, whichever is first; but never before one."""
+
+    def __init__(
+        self, simulations: int | None, seconds: float | None = None, until: Request = never
+    ) -> None:
+        self._left = math.inf if simulations is None else simulations
+        self._deadline = time.perf_counter() + (math.inf if seconds is None else seconds)
+        self._until, self._lock = until, threading.Lock()
+        self.is_fixed = seconds is None and until is never
+        self.spent = 0
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.perf_counter()
+
+    @property
+    def is_called_off(self) -> bool:
+        return self.seconds_left <= 0 or self._until()
+
+    @property
+    def is_over(self) -> bool:
+        return self.spent > 0 and (self._left <= 0 or self.is_called_off)
+
+    def share(self, ways: int) -> "Budget":
+        """One of some equal parts of what is left. Its simulations are taken from here at once."""
+        simulations = None if math.isinf(self._left) else max(int(self._left) // ways, 1)
+        self._left -= simulations or 0
+        seconds = None if math.isinf(self._deadline) else self.seconds_left / ways
+        return Budget(simulations, seconds, self._until)
+
+    def claim(self, rate: float, most: int, threads: int) -> int:
+        """The size of the next slice of a thread that makes `rate` simulations a second, or 0."""
+        interrupts.check()
+        with self._lock:
+            if self.is_over:
+                return 0
+            # Slices shrink towards the end, so that the threads finish together and on time.
+            seconds = min(SLICE_SECONDS, 0.7 * self.seconds_left)
+            count = max(1, int(min(rate * seconds, self._left / threads, most)))
+            self._left -= count
+            self.spent += count
+            return count
+
+    def cancel(self) -> None:
+        with self._lock:
+            self._left = 0

@@ -1,0 +1,190 @@
+"""One simulation: descend to a leaf, value it, and back the value up.
+
+`simulate` does it all in compiled code, and `simulate_with_network` returns to Python only for the
+network. For a playout written in Python the same steps are split in two, `open_leaf` and
+`close_leaf`.
+"""
+
+from mcts.compiled.jit import Array, Record, generic, inline, kernel, signed
+from mcts.compiled.randomness import Stream
+from mcts.contract import verbs
+from mcts.contract.features import Table, write_logits
+from mcts.contract.verbs import Scratch
+from mcts.search import hooks
+from mcts.search.evaluator import UNKNOWN, Desk, ask, take_reply
+from mcts.search.hooks import OPEN, Outcome, Variants, Walk
+from mcts.search.playouts import Policy, play_out
+from mcts.search.rave import back_up_rave
+from mcts.search.rule import Rule
+from mcts.search.selection import select_child
+from mcts.search.tree import FULL, Tree, add_children, add_visit, set_priors
+
+NO_LEAF = -1
+
+
+@inline
+def expand(variants: Variants, tree: Tree, depth: int, walk: Walk, table: Table | None) -> bool:
+    """Give a leaf its children, with priors from `table` or else equal ones, if there is room."""
+    count = hooks.list_children(variants, walk)
+    first = hooks.make_room(variants, tree, count)
+    if first == FULL:
+        return False
+    add_children(tree, tree.path[depth], first, walk.moves, count)
+    if table is not None:
+        write_logits(table, walk.state, walk.moves, count)
+        set_priors(tree, tree.path[depth], table.logits)
+    hooks.expanded(variants, tree, depth)
+    return True
+
+
+@inline
+def step_down(tree: Tree, state: Record, depth: int, child: int) -> int:
+    """Play a child's move and note it in `tree.path`; return the new depth."""
+    tree.mover[child] = verbs.to_move(state)
+    verbs.play(state, signed(tree.move[child]))
+    tree.path[depth + 1] = child
+    return depth + 1
+
+
+@generic
+def find_leaf(
+    variants: Variants, tree: Tree, depth: int, walk: Walk, table: Table | None, is_eager: bool
+) -> tuple[int, float]:
+    """Go on from `tree.path[depth]` to a leaf. Return its depth, and its exact value or OPEN.
+
+    A leaf gets its children on its second visit, since most never have one; but a network's
+    priors need a place at once, which `is_eager` gives them.
+    """
+    state = walk.state
+    hooks.begin(variants)
+    while True:
+        node, value = tree.path[depth], hooks.arrive(variants, tree, depth, walk)
+        if value != OPEN:
+            break
+        if not tree.child_count[node]:
+            if verbs.is_over(state):
+                value = verbs.result(state)
+                break
+            is_due = is_eager or tree.visits[node] > 0 or depth == 0
+            if not (is_due and expand(variants, tree, depth, walk, table)) or is_eager:
+                break
+        child = select_child(tree, node, verbs.to_move(state), walk.rule, variants)
+        depth = step_down(tree, state, depth, child)
+    hooks.depart(variants, tree, depth)
+    return depth, value
+
+
+@inline
+def back_up(tree: Tree, depth: int, player: int, value: float) -> None:
+    for level in range(depth + 1):
+        node = tree.path[level]
+        add_visit(tree, node, value if tree.mover[node] == player else -value)
+
+
+@inline
+def _learn(
+    variants: Variants, tree: Tree, outcome: Outcome, rule: Rule, trail: Array, logits: Array | None
+) -> None:
+    if rule.rave_equivalence:
+        back_up_rave(tree, outcome, trail, rule)
+    hooks.come_back(variants, tree, outcome.depth)
+    if logits is not None and len(logits):
+        set_priors(tree, tree.path[outcome.depth], logits)
+    back_up(tree, outcome.depth, outcome.player, outcome.value)
+    hooks.backed_up(variants, tree, outcome, rule)
+
+
+@kernel
+def simulate(
+    variants: Variants,
+    tree: Tree,
+    root: Record,
+    state: Record,
+    rule: Rule,
+    table: Table | None,
+    policy: Policy,
+    cutoff: int,
+    stream: Stream,
+    scratch: Scratch,
+    count: int,
+) -> None:
+    walk = Walk(state, rule, stream, scratch.moves)
+    for _ in range(count):
+        verbs.copy_state(state, root)
+        depth, value = find_leaf(variants, tree, 0, walk, table, False)
+        player, is_exact, plies = signed(verbs.to_move(state)), value != OPEN, 0
+        if not is_exact:
+            value, plies = play_out(policy, state, stream, cutoff, scratch)
+        outcome = Outcome(depth, player, value, is_exact)
+        _learn(variants, tree, outcome, rule, scratch.trail[:plies], None)
+
+
+@kernel
+def simulate_with_network(
+    variants: Variants,
+    tree: Tree,
+    roots: Array,
+    states: Array,
+    rule: Rule,
+    desk: Desk,
+    policy: Policy,
+    playout_share: float,
+    cutoff: int,
+    stream: Stream,
+    scratch: Scratch,
+    depth: int,
+    count: int,
+) -> tuple[int, int]:
+    """Stop early if the network must be asked. Return the leaf's depth, and the count still to do.
+
+    `depth` is NO_LEAF at first, and after that what the last call returned. The two records come
+    as arrays of one, since NumPy takes microseconds to hand over a bare one.
+    """
+    root, state = roots[0], states[0]
+    walk = Walk(state, rule, stream, scratch.moves)
+    while count:
+        entry, value, plies = UNKNOWN, OPEN, 0
+        if depth != NO_LEAF:
+            entry = take_reply(desk, 0)
+        else:
+            verbs.copy_state(state, root)
+            depth, value = find_leaf(variants, tree, 0, walk, None, True)
+            if value == OPEN:
+                entry = ask(desk, 0, state)
+                if entry == UNKNOWN:
+                    return depth, count
+        player, logits = signed(verbs.to_move(state)), desk.answers[0][:0]
+        if entry != UNKNOWN:
+            logits, value = desk.answers[entry], desk.answers[entry, -1]
+            if playout_share:
+                result, plies = play_out(policy, state, stream, cutoff, scratch)
+                value += playout_share * (result - value)
+        outcome = Outcome(depth, player, value, entry == UNKNOWN)
+        _learn(variants, tree, outcome, rule, scratch.trail[:plies], logits)
+        depth, count = NO_LEAF, count - 1
+    return NO_LEAF, 0
+
+
+@kernel
+def open_leaf(
+    variants: Variants,
+    tree: Tree,
+    root: Record,
+    state: Record,
+    rule: Rule,
+    table: Table | None,
+    stream: Stream,
+    moves: Array,
+) -> Outcome:
+    """Leave `state` at a new leaf. Unless the outcome is exact, its value is still to be found."""
+    verbs.copy_state(state, root)
+    depth, value = find_leaf(variants, tree, 0, Walk(state, rule, stream, moves), table, True)
+    return Outcome(depth, signed(verbs.to_move(state)), value, value != OPEN)
+
+
+@kernel
+def close_leaf(
+    variants: Variants, tree: Tree, outcome: Outcome, rule: Rule, trail: Array, logits: Array
+) -> None:
+    """Back up the value of the leaf that was opened last. `logits` may be empty."""
+    _learn(variants, tree, outcome, rule, trail, logits)

@@ -1,0 +1,1 @@
+"""What any program needs: errors, files, memory limits, threads and Ctrl-C."""

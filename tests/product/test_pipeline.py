@@ -1,0 +1,64 @@
+import shlex
+
+import pytest
+
+import alakgo
+
+SMALL = "-n", 60, "--search-games", 6, "--match-games", 2, "--sims", 20, "--epochs", 1
+
+
+@pytest.mark.parametrize(
+    ("game", "matches"),
+    [
+        pytest.param(["alak"], 11, marks=pytest.mark.slow),
+        pytest.param(["go", "-b", 5], 11, marks=pytest.mark.slow),
+        pytest.param(["tictactoe"], 6, marks=pytest.mark.slow),
+    ],
+)
+def test_the_main_job_runs_and_the_same_command_reuses_it(cli, tmp_path, game, matches):
+    words = "pipeline", *game, "-o", "ein Ordner ü", *SMALL
+    report = cli(*words, "--json").json
+    assert len(report["matches"]) == matches
+    assert {match["b"] for match in report["matches"]} == {"random", "mcts"}
+    assert bool(report["grades"]) == (game == ["alak"])
+    assert (
+        alakgo.load(tmp_path / "ein Ordner ü" / "prior").metrics["rows"]
+        == report["stages"]["prior"]["rows"]
+    )
+    assert "mcts:playout=prior" in cli(*words).out
+
+    # Stopped just before its last write, it goes through every stage and redoes none.
+    label = tmp_path / "ein Ordner ü" / "pipeline.json"
+    label.write_text(label.read_text().replace('"complete": true', '"complete": false'))
+    assert cli(*words, "--json").json["matches"] == report["matches"]
+    assert "<h4>Matches</h4>" in (label.parent / "report.html").read_text()
+
+
+def test_a_second_run_redoes_just_the_stages_whose_settings_changed(cli, tmp_path, monkeypatch):
+    def redone(*changes, output="out"):
+        labels = list(tmp_path.glob("out/*/**/*.json"))
+        before = {path: path.stat().st_mtime_ns for path in labels}
+        report = cli("pipeline", "alak", "-o", output, *SMALL, *changes, "--json").json
+        changed = [path for path in labels if path.stat().st_mtime_ns != before[path]]
+        return {path.parent.name for path in changed}, report
+
+    _, first = redone("--backend", "sklearn")
+    with monkeypatch.context() as patched:
+        patched.setattr("alakgo._api.pipeline.job.grade", None)  # so that grading again would fail
+        stages, again = redone("--backend", "sklearn", output=tmp_path / "out")
+    assert (stages, again["matches"], again["grades"]) == (set(), first["matches"], first["grades"])
+
+    stages, last = redone("--backend", "sklearn", "-n", 70)
+    uses_kills = {f"{n:02d}" for n, match in enumerate(last["matches"]) if "g2g" in match["a"]}
+    assert stages == {"random", "kills", *uses_kills}
+    assert last["stages"]["random"]["games"] == 70
+
+    assert "other settings (game, rules)" in cli("pipeline", "go", "-o", "out").err
+    assert alakgo.load("out")["matches"] == last["matches"]
+
+    # The report's commands give the same data and the same matches.
+    (tmp_path / "out").rename(tmp_path / "first")
+    for command in last["commands"][2:5] + last["commands"][6:8]:
+        assert cli(*shlex.split(command)[1:]).status == 0
+    assert alakgo.load("out/search").manifest == alakgo.load("first/search").manifest
+    assert alakgo.load("out/matches/01").pairs[0]["wins"] == last["matches"][1]["wins"]

@@ -1,0 +1,130 @@
+"""What a release promises to keep: its public names, and the formats that it stored."""
+
+import inspect
+
+import pandas as pd
+import pytest
+import typer
+from conftest import ROOT
+
+import alakgo
+from alakgo._cli.commands import app
+
+PARAMETERS = {
+    "analyze": """game positions player to_move move all_moves mistakes output overwrite seed
+        jobs move_timeout""",
+    "arena": """game players games sims time openings sprt output comments overwrite seed
+        jobs move_timeout ray""",
+    "bench": "names repeats seconds jobs seed liberties",
+    "check": "game seed",
+    "doctor": "",
+    "notebooks": "folder copy_only options",
+    "player": "kind model prior name",
+    "position": "game text to_move move",
+    "report": "path output overwrite",
+    "widget": "game first second analyst seed",
+    "evaluate": "model data max_rows",
+    "export": "data output game comments overwrite",
+    "generate": """game games output player opponent seed jobs openings decisive_only
+        keep_quiet export overwrite move_timeout ray""",
+    "grade": "game player positions seed jobs",
+    "gtp": "player resign seed move_timeout",
+    "import_sgf": "sources output size min_rank max_rank result jobs overwrite",
+    "info": "paths",
+    "load": "path",
+    "pipeline": """game output games search_games match_games sims epochs backend seed jobs
+        overwrite""",
+    "play": """game first second playouts verbose resume save comments overwrite seed
+        move_timeout""",
+    "players": "",
+    "selfplay": """game output minutes config init search sims layers batch_size learning_rate
+        reuse window openings cutoff parallel_games runtime disk opponents exam_games seed jobs
+        overwrite ray""",
+    "solve": "game positions to_move",
+    "train": """task data output backend epochs layers batch_size learning_rate
+        class_weights init max_rows size history liberty_planes ko_plane legal_plane
+        teacher balance seed overwrite""",
+}
+MEMBERS = {
+    "Dataset": "game games_table summary to_numpy to_pandas to_tensorflow",
+    "Engine": "legal_moves play result start stop think",
+    "InputError": "",
+    "Model": "metrics summary",
+    "PlayedGame": "moves players position result",
+    "Report": "summary",
+    "Run": "dataset model summary to_pandas",
+    "Tournament": "cross_table game games_table pairs players ratings summary to_pandas",
+}
+PLOTS = """board class_balance confusion_matrix elo learning_curve ownership planes prior scores
+    search_tree win_rate"""
+FLAGS = """
+pipeline: -o --output -n --games --search-games --match-games --sims --epochs --backend --seed
+    -j --jobs --overwrite --json RULES
+generate: -o --output -n --games --player --opponent --openings --decisive-only --keep-quiet
+    --export --seed -j --jobs --overwrite --move-timeout --ray --json RULES
+import: -o --output -b --size --min-rank --max-rank --result -j --jobs --overwrite --json
+export: -o --output --overwrite --game --comments --json
+info: --json
+train: -o --output --backend --epochs --layers --batch-size --learning-rate --class-weights
+    --no-class-weights --init --max-rows -b --size --teacher --balance --history
+    --liberty-planes --no-liberty-planes --ko-plane --no-ko-plane --legal-plane --no-legal-plane
+    --seed --overwrite --json
+evaluate: --max-rows --json
+selfplay: -o --output --minutes --config --init --search --sims --layers --batch-size
+    --learning-rate --reuse --window --openings --cutoff --parallel-games --runtime --disk
+    --opponent --exam-games --seed -j --jobs --overwrite --ray --json RULES
+arena: -n --games --sims --time --openings --sprt -o --output --overwrite --seed -j --jobs
+    --comments --move-timeout --ray --json RULES
+play: --first --second -p --playouts -v --verbose --seed --resume --save --comments --overwrite
+    --move-timeout --json RULES
+analyze: --player --to-move --seed --move --all-moves --mistakes -o --output --overwrite -j
+    --jobs --move-timeout --json RULES
+solve: --to-move --json RULES
+grade: -n --positions --seed -j --jobs --json RULES
+gtp: --player --resign --seed --move-timeout RULES
+check: --seed --json RULES
+report: -o --output --overwrite --json
+notebooks: -o --output --copy-only --json
+doctor: --json
+players: --json
+bench: --repeats --seconds -j --jobs --seed --liberties --json
+"""
+RULES = """--size -b --komi --scoring --repetition --handicap --free-handicap
+    --liberties --suicide --no-suicide --max-plies"""
+
+
+def test_the_public_names():
+    assert sorted(alakgo.__all__) == sorted([*PARAMETERS, *MEMBERS, "plot"])
+    assert alakgo.plot.__all__ == PLOTS.split()
+    for name, members in MEMBERS.items():
+        found = set(dir(getattr(alakgo, name))) - {*dir(dict), *dir(ValueError)}
+        assert sorted(each for each in found if each[0] != "_") == members.split()
+
+
+def test_the_names_of_the_contract():
+    from alakgo import contract
+
+    names = "NOTHING UNDECIDED Game PythonGame State Symmetry below inline register"
+    assert contract.__all__ == [*names.split(), "square_symmetries"]
+
+
+@pytest.mark.parametrize("name", PARAMETERS)
+def test_no_parameter_is_lost(name):
+    assert inspect.signature(getattr(alakgo, name)).parameters.keys() >= set(
+        PARAMETERS[name].split()
+    )
+
+
+def test_no_command_or_flag_is_lost():
+    commands = typer.main.get_command(app).commands
+    for line in FLAGS.replace("\n ", " ").strip().splitlines():
+        name, flags = line.split(":")
+        known = {flag for each in commands[name].params for flag in each.opts + each.secondary_opts}
+        assert known >= set(flags.replace("RULES", RULES).split()), name
+
+
+def test_the_sample_dataset_opens_and_its_command_makes_the_same_rows(tmp_path):
+    sample = alakgo.load(ROOT / "data" / "sample")
+    again = alakgo.generate("alak", 50, tmp_path / "again")
+    pd.testing.assert_frame_equal(sample.to_pandas(), again.to_pandas())
+    assert alakgo.evaluate(ROOT / "models" / "alak-kills", sample)["rows"] == len(sample)

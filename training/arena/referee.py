@@ -1,0 +1,135 @@
+"""Plays one game between two players, and checks every move."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from mcts.compiled.randomness import Stream
+from mcts.contract.game import Game, State
+from mcts.players.player import Forfeit, Player, Resigned
+from mcts.search.decision import Decision
+from mcts.support import interrupts
+from mcts.support.errors import InputError
+from mcts.support.memory import check_memory, physical_memory
+from training.support.jobs import job_count
+
+FORFEIT = "forfeit"
+RESIGNATION = "resignation"
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A named recipe for a player: each thread builds its own."""
+
+    name: str
+    build: Callable[[], Player]
+    identity: str = ""  # changes when a model behind the name does
+    threads: int = 1  # that it thinks on
+    memory: int = 0  # about the bytes of one player
+
+
+def jobs_for(entrants: Sequence[Entrant], jobs: int | None) -> int:
+    """`jobs`, checked; by default as many as there are cores and memory for."""
+    count = job_count(jobs, max(each.threads for each in entrants))
+    needed = max(sum(each.memory for each in entrants), 1)
+    if jobs is None:
+        return max(min(count, physical_memory() // needed), 1)
+    check_memory(count * needed, f"--jobs {count} of such searches", "lower --jobs or sims")
+    return count
+
+
+@dataclass
+class GameLog:
+    """One game, from the game's initial position."""
+
+    steps: list[int]
+    result: int | None  # +1 if the first player won; None if unknown
+    ending: str  # "finished", "move limit", "resignation", "forfeit: why", ...
+    players: tuple[str, str]
+    margin: float | None = None
+    decisions: dict[int, Decision] = field(default_factory=dict)  # by ply
+    seconds: list[float] = field(default_factory=lambda: [0.0, 0.0])  # each side's thinking
+    turns: list[int] = field(default_factory=lambda: [0, 0])  # the moves that it was spent on
+    disputed: bool = False  # a player's own count names another winner
+
+    @property
+    def is_forfeit(self) -> bool:
+        return self.ending.startswith(FORFEIT)
+
+
+def play_game(
+    state: State, players: Sequence[Player], names: tuple[str, str], stream: Stream
+) -> GameLog:
+    """Play `state` to its end. Whoever breaks down or moves illegally loses."""
+    log = GameLog(state.steps, None, "", names)
+    ply, side = len(state.moves), 0
+    try:
+        for side in (0, 1):
+            players[side].new_game()
+        while not state.is_over:
+            interrupts.check()
+            side, began = state.to_move, time.perf_counter()
+            decision = players[side].choose(state, stream)
+            log.seconds[side] += time.perf_counter() - began
+            log.turns[side] += 1
+            try:
+                state.play(decision.move)
+            except InputError as error:
+                raise Forfeit(f"illegal move: {error}") from None
+            log.decisions[ply] = decision
+            ply += 1
+        for side in (0, 1):
+            log.disputed |= players[side].judge(state) not in (None, state.result)
+    except (Forfeit, Resigned) as stop:
+        log.result = 1 if side else -1
+        log.ending = RESIGNATION if isinstance(stop, Resigned) else f"{FORFEIT}: {stop}"
+        return log
+    log.result, log.margin = state.result, state.margin
+    log.ending = state.game.ending(ply, state.result or 0)
+    return log
+
+
+class Roster:
+    """Lends each thread players of its own, built and warmed up when first needed."""
+
+    def __init__(self, game: Game, entrants: Sequence[Entrant]) -> None:
+        self.game, self.entrants = game, entrants
+        self._lock = threading.Lock()
+        self._everyone: list[Player] = []
+        self._idle: list[list[Player]] = [[] for _ in entrants]
+
+    def __enter__(self) -> "Roster":
+        """Builds one of each at once, so that a bad player is refused before the first game."""
+        try:
+            self.samples = [self._build(index) for index in range(len(self.entrants))]
+        except BaseException:
+            self.__exit__()
+            raise
+        self._idle = [[player] for player in self.samples]
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for player in self._everyone:
+            player.close()
+
+    def _build(self, index: int) -> Player:
+        player = self.entrants[index].build()
+        self._everyone.append(player)
+        player.warm_up(self.game)
+        return player
+
+    @contextmanager
+    def borrow(self, index: int) -> Iterator[Player]:
+        with self._lock:
+            player = self._idle[index].pop() if self._idle[index] else self._build(index)
+        try:
+            yield player
+        finally:
+            self._idle[index].append(player)
+
+    def play(self, state: State, first: int, second: int, stream: Stream) -> GameLog:
+        names = self.entrants[first].name, self.entrants[second].name
+        with self.borrow(first) as first_player, self.borrow(second) as second_player:
+            return play_game(state, (first_player, second_player), names, stream)

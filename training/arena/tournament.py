@@ -1,0 +1,239 @@
+"""The games of a match or a round robin, and what they add up to."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mcts.contract.game import GameMaker
+from mcts.support.errors import InputError, check_whole
+from training.arena.intervals import score_interval, sequential_verdict
+from training.arena.played_game import PlayedGame
+from training.arena.ratings import fit_ratings
+from training.arena.referee import GameLog
+from training.support.folders import Format
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+GAMES_FILE, RECORDS_FOLDER = "games.jsonl", "records"
+TOURNAMENT = Format(
+    "tournament",
+    "tournament.json",
+    version=1,
+    keys=("openings", "games"),
+    owned=(GAMES_FILE, RECORDS_FOLDER),
+)
+_STORED = [field.name for field in fields(GameLog) if field.name != "decisions"]
+
+
+@dataclass
+class MatchGame:
+    """Game `number` between the players at places `a` and `b`. `a` moves first in even ones."""
+
+    a: int
+    b: int
+    number: int
+    log: GameLog
+
+    @property
+    def side(self) -> int:
+        """The side that `a` played."""
+        return self.number % 2
+
+    @property
+    def lead(self) -> int:
+        """+1 if `a` won, and -1 if it lost."""
+        return (self.log.result or 0) * (1 - 2 * self.side)
+
+    @property
+    def score(self) -> float:
+        return (1 + self.lead) / 2
+
+    def to_line(self) -> str:
+        facts = {name: getattr(self.log, name) for name in _STORED}
+        return json.dumps({"a": self.a, "b": self.b, "number": self.number, **facts}) + "\n"
+
+
+def read_games(folder: Path) -> list[MatchGame]:
+    """The stored games. A last line that a crash cut short is not one."""
+    path = folder / GAMES_FILE
+    games = []
+    for line in (path.read_bytes() if path.exists() else b"").split(b"\n")[:-1]:
+        try:
+            facts = json.loads(line)
+            log = GameLog(**{name: facts[name] for name in _STORED})
+            games.append(MatchGame(facts["a"], facts["b"], facts["number"], log))
+        except (ValueError, KeyError, TypeError):
+            raise InputError(
+                f"line {len(games) + 1} of '{path}' is damaged; restore it, or add --overwrite"
+            ) from None
+    return games
+
+
+def _tally(games: Sequence[MatchGame]) -> dict[str, int]:
+    scores = [game.score for game in games]
+    return {"wins": scores.count(1), "draws": scores.count(0.5), "losses": scores.count(0)}
+
+
+def verdict(lead: int, games: int, elo: float | None) -> int:
+    """The sequential test's, from the view of `a`. It waits for each pair of colours."""
+    return 0 if elo is None or games % 2 else sequential_verdict(max(lead, 0), max(-lead, 0), elo)
+
+
+def _independent_scores(
+    games: Sequence[MatchGame], openings: int, are_deterministic: bool
+) -> list[float]:
+    """With openings, the two games of one count as one sample, and a replay not at all."""
+    if not openings:
+        return [game.score for game in (games[:2] if are_deterministic else games)]
+    samples: dict[object, float] = {}
+    for index in range(0, len(games), 2):
+        name = tuple(games[index].log.steps[:openings]) if are_deterministic else index
+        samples.setdefault(name, float(np.mean([game.score for game in games[index : index + 2]])))
+    return list(samples.values())
+
+
+def _seconds_a_move(games: Sequence[MatchGame], flip: int) -> float | None:
+    turns = sum(game.log.turns[game.side ^ flip] for game in games)
+    return sum(game.log.seconds[game.side ^ flip] for game in games) / turns if turns else None
+
+
+class Tournament:
+    """The results of `arena`."""
+
+    def __init__(
+        self,
+        job: dict[str, Any],
+        openings: list[dict[str, Any]],
+        games: Sequence[MatchGame],
+        path: Path | None,
+        make_game: GameMaker,
+    ) -> None:
+        self.path, self._make_game = path, make_game
+        self._job, self._openings, self._games = job, openings, games
+
+    @classmethod
+    def _open(cls, folder: Path, make_game: GameMaker) -> Tournament:
+        label, games = TOURNAMENT.read(folder), read_games(folder)
+        if len(games) != label["games"]:
+            raise InputError(f"'{folder / GAMES_FILE}' has lost games; run the same command again")
+        return cls(label["job"], label["openings"], games, folder, make_game)
+
+    @property
+    def players(self) -> list[str]:
+        return self._job["players"]
+
+    @property
+    def pairs(self) -> list[dict[str, Any]]:
+        """One summary for each two players, from the view of `a`."""
+        by_pair = defaultdict(list)
+        for game in self._games:
+            by_pair[game.a, game.b].append(game)
+        places = itertools.combinations(range(len(self.players)), 2)
+        return [
+            self._pair(a, b, by_pair[a, b], opening)
+            for (a, b), opening in zip(places, self._openings, strict=True)
+        ]
+
+    def _pair(
+        self, a: int, b: int, games: list[MatchGame], opening: dict[str, Any]
+    ) -> dict[str, Any]:
+        names = self.players[a], self.players[b]
+        stronger = verdict(sum(game.lead for game in games), len(games), self._job["sprt"])
+        samples = _independent_scores(games, opening["plies"], opening["deterministic"])
+        return {
+            "a": names[0],
+            "b": names[1],
+            "games": len(games),
+            **_tally(games),
+            "forfeits": sum(game.log.is_forfeit for game in games),
+            "disputed": sum(game.log.disputed for game in games),
+            "distinct_games": len({(game.side, *game.log.steps) for game in games}),
+            "score": float(np.mean([game.score for game in games])),
+            "interval": list(score_interval(samples)),
+            "as_first": _tally([game for game in games if game.side == 0]),
+            "as_second": _tally([game for game in games if game.side == 1]),
+            "seconds_per_move": [_seconds_a_move(games, 0), _seconds_a_move(games, 1)],
+            "opening_plies": opening["plies"],
+            "stronger": {1: "a", -1: "b", 0: None}[stronger],
+        }
+
+    def _points(self) -> np.ndarray:
+        points = np.zeros((len(self.players), len(self.players)))
+        for game in self._games:
+            points[game.a, game.b] += game.score
+            points[game.b, game.a] += 1 - game.score
+        return points
+
+    @property
+    def ratings(self) -> list[dict[str, Any]]:
+        """Each player's Elo, with a mean of 0, and its 95% interval."""
+        elos, widths = (values.tolist() for values in fit_ratings(self._points()))
+        return [
+            {"player": name, "elo": elo, "interval": [elo - width, elo + width]}
+            for name, elo, width in zip(self.players, elos, widths, strict=True)
+        ]
+
+    def _scores(self) -> list[list[float | None]]:
+        points = self._points()
+        return [
+            [
+                float(won / (won + lost)) if won + lost else None
+                for won, lost in zip(*rows, strict=True)
+            ]
+            for rows in zip(points, points.T, strict=True)
+        ]
+
+    def cross_table(self) -> pd.DataFrame:
+        """The score of each row's player against each column's."""
+        import pandas as pd
+
+        return pd.DataFrame(self._scores(), self.players, self.players, dtype=float)
+
+    def to_pandas(self) -> pd.DataFrame:
+        """One row for each two players."""
+        import pandas as pd
+
+        return pd.json_normalize(self.pairs, sep="_")
+
+    def games_table(self) -> pd.DataFrame:
+        """One row a game. `result` is the first player's."""
+        import pandas as pd
+
+        names = ("result", "margin", "ending", "disputed", "steps")
+        return pd.DataFrame(
+            {
+                "game": index,
+                "first_player": game.log.players[0],
+                "second_player": game.log.players[1],
+            }
+            | {name: getattr(game.log, name) for name in names}
+            for index, game in enumerate(self._games)
+        )
+
+    def game(self, number: int) -> PlayedGame:
+        """The one with this number in `games_table`."""
+        game = self._games[check_whole("a game's number", number, 0, len(self._games) - 1)]
+        return PlayedGame(self._make_game(self._job["game"], **self._job["rules"]), game.log)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "kind": "tournament",
+            "path": self.path and str(self.path),
+            **{key: self._job[key] for key in ("game", "rules", "players", "seed", "sprt")},
+            "pairs": self.pairs,
+            "ratings": self.ratings,
+            "cross_table": self._scores(),
+        }
+
+    def __repr__(self) -> str:
+        scores = (f"{p['a']} {p['wins']}-{p['draws']}-{p['losses']} {p['b']}" for p in self.pairs)
+        return f"<Tournament of {self._job['game']}: {'; '.join(scores)}>"

@@ -1,0 +1,1 @@
+"""Datasets: how games are generated, stored and replayed."""

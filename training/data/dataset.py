@@ -1,0 +1,128 @@
+"""A dataset on disk: Parquet shards of moves, as many of games, and a manifest."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as parquet
+
+from mcts.contract.game import Game, GameMaker
+from mcts.support.errors import InputError, check_whole
+from training.arena.played_game import PlayedGame
+from training.arena.referee import GameLog
+from training.data.shards import Shard
+from training.support.folders import Format
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+GAMES_FOLDER = "_games"  # Parquet readers skip names that start with an underscore
+DATASET = Format(
+    "dataset",
+    "_manifest.json",
+    version=1,
+    keys=("game", "rules", "players", "seed", "games", "rows", "kills", "results", "shards"),
+    owned=("part-*.parquet", GAMES_FOLDER),
+)
+SELFPLAY = "selfplay"  # the name of both players in the games of a self-play run
+
+
+def shard_paths(folder: Path, index: int) -> tuple[Path, Path]:
+    name = f"part-{index:06d}.parquet"
+    return folder / GAMES_FOLDER / name, folder / name
+
+
+def digest_of(contents: list[bytes]) -> str:
+    digest = hashlib.sha256()
+    for content in contents:
+        digest.update(content)
+    return digest.hexdigest()[:16]
+
+
+def parse(content: bytes, columns: list[str] | None = None) -> pa.Table:
+    return parquet.ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
+
+
+class StoredGames:
+    """Reads a dataset's folder. The public `Dataset` adds the views of it as arrays."""
+
+    def __init__(self, path: Path, make_game: GameMaker) -> None:
+        self.path = path
+        self.manifest = DATASET.read(path)
+        self._make_game = make_game
+
+    def _game(self, **changes: Any) -> Game:
+        return self._make_game(self.manifest["game"], **{**self.manifest["rules"], **changes})
+
+    @property
+    def _fingerprint(self) -> str:
+        return digest_of([" ".join(self.manifest["shards"]).encode()])
+
+    def _citation(self) -> dict[str, Any]:
+        """What a model's card says of it."""
+        facts = {key: self.manifest[key] for key in ("games", "rows", "players", "seed")}
+        return {"name": self.path.name, "fingerprint": self._fingerprint, **facts}
+
+    @property
+    def _first_shard(self) -> int:
+        return self.manifest.get("first_shard", 0)
+
+    def _contents(self, skipped: int = 0) -> Iterator[list[bytes]]:
+        """The two files of each shard, checked: kernels trust the moves in them."""
+        for index, digest in enumerate(
+            self.manifest["shards"][skipped:], self._first_shard + skipped
+        ):
+            paths = shard_paths(self.path, index)
+            contents = [path.read_bytes() for path in paths if path.is_file()]
+            if digest_of(contents) != digest:
+                raise InputError(
+                    f"'{paths[1]}' or its twin in {GAMES_FOLDER} is missing, cut short or changed; "
+                    "restore it, or make the dataset again with --overwrite"
+                )
+            yield contents
+
+    def _shards(self, columns: list[str] | None = None, skipped: int = 0) -> Iterator[Shard]:
+        for games, rows in self._contents(skipped):
+            yield Shard(parse(games), parse(rows, columns))
+
+    def _played(self, row: Mapping[str, Any]) -> PlayedGame:
+        """An imported game has a board of its own."""
+        own = {rule: row[rule] for rule in ("size", "komi") if row[rule] is not None}
+        players = row["first_player"], row["second_player"]
+        log = GameLog(row["steps"], row["result"], row["ending"] or "", players, row["margin"])
+        return PlayedGame(self._game(**own), log)
+
+    def _last_games(self, count: int) -> list[PlayedGame]:
+        shards = self._contents(max(len(self.manifest["shards"]) - 2, 0))
+        games = pa.concat_tables(parse(games) for games, _ in shards)
+        return list(map(self._played, games.slice(max(len(games) - count, 0)).to_pylist()))
+
+    def game(self, number: int) -> PlayedGame:
+        """The one with this number in the `game` column."""
+        check_whole("a game's number", number, 0, 2**62)
+        for content, _ in self._contents():
+            games = parse(content)
+            for place in np.flatnonzero(games["game"].to_numpy() == number):
+                return self._played(games.slice(place, 1).to_pylist()[0])
+        raise InputError(f"'{self.path}' has no game {number}; games_table() lists those it has")
+
+    def games_table(self) -> pd.DataFrame:
+        """One row a game."""
+        return pa.concat_tables(parse(games) for games, _ in self._contents()).to_pandas()
+
+    def summary(self) -> dict[str, Any]:
+        hidden = ("job", "shards", "first_shard", "complete", "format")
+        facts = {key: value for key, value in self.manifest.items() if key not in hidden}
+        return {"kind": "dataset", "path": str(self.path), **facts}
+
+    def __len__(self) -> int:
+        return int(self.manifest["rows"])
+
+    def __repr__(self) -> str:
+        games, game = self.manifest["games"], self.manifest["game"]
+        return f"<Dataset '{self.path}': {games:,} games of {game}, {len(self):,} rows>"

@@ -1,0 +1,92 @@
+"""A dataset in formats for other tools. Each is written a shard at a time."""
+
+import csv
+import pickle
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from mcts.support.errors import InputError
+from training.data.dataset import StoredGames
+from training.data.shards import flattened
+
+_COLUMNS = ["game", "ply", "player", "board", "move", "action", "kills", "outcome"]
+UNKNOWN_OUTCOME = -128  # in npz, which has no null
+
+
+def _boards(rows: pa.Table, cells: int) -> np.ndarray:
+    values, offsets = flattened(rows["board"])
+    if np.any(np.diff(offsets) != cells):
+        raise InputError("the boards differ in size, so they fit no one table; import with --size")
+    return values.astype(np.int8).reshape(-1, cells)
+
+
+def write_csv(dataset: StoredGames, path: Path) -> None:
+    """One column for each cell of the board."""
+    cells = dataset._game().cell_count
+    plain = [name for name in _COLUMNS if name != "board"]
+    with path.open("w", newline="", encoding="utf-8") as file:
+        # The quotes keep a move like 05 from passing for a number.
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow([*plain, *(f"cell_{cell}" for cell in range(cells))])
+        for shard in dataset._shards(_COLUMNS):
+            facts = zip(*(shard.rows[name].to_pylist() for name in plain), strict=True)
+            boards = _boards(shard.rows, cells).tolist()
+            writer.writerows([*row, *board] for row, board in zip(facts, boards, strict=True))
+
+
+def write_npz(dataset: StoredGames, path: Path) -> None:
+    game = dataset._game()
+    texts = (shard.rows["move"].unique().to_pylist() for shard in dataset._shards(["move"]))
+    longest = max((len(text) for some in texts for text in some), default=1)
+
+    def column(rows: pa.Table, name: str) -> np.ndarray:
+        if name == "board":
+            return _boards(rows, game.cell_count)
+        if name == "move":
+            return np.array(rows[name].to_pylist(), f"U{longest}")
+        return rows[name].fill_null(UNKNOWN_OUTCOME).to_numpy()
+
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in _COLUMNS:
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                for index, shard in enumerate(dataset._shards([name])):
+                    values = column(shard.rows, name)
+                    if index == 0:
+                        shape = (len(dataset), *values.shape[1:])
+                        header = {"descr": values.dtype.str, "fortran_order": False, "shape": shape}
+                        np.lib.format.write_array_header_1_0(file, header)
+                    file.write(values.tobytes())
+
+
+def write_pickle(dataset: StoredGames, path: Path) -> None:
+    """A list of rounds: a move of the first player and the reply, under the players' names.
+
+    A pickled list cannot be streamed, so this one format needs memory for the whole dataset.
+    """
+    names = dataset._game().player_names
+    rounds: dict[tuple[int, int], dict[str, object]] = {}
+    for shard in dataset._shards(_COLUMNS):
+        last, shift = None, 0
+        for row in shard.rows.to_pylist():
+            game, ply, player = row.pop("game"), row["ply"], row.pop("player")
+            shift = shift if game == last else 0
+            # Rounds are numbered by ply, but no move is overwritten when a side moves twice.
+            while rounds.get((game, ply // 2 + shift), {}).get(names[player]):
+                shift += 1
+            last, number = game, ply // 2 + shift
+            empty = {"game": game, "round": number + 1, **dict.fromkeys(names)}
+            rounds.setdefault((game, number), empty)[names[player]] = row
+    with path.open("wb") as file:
+        pickle.dump(list(rounds.values()), file)
+
+
+WRITERS: dict[str, Callable[[StoredGames, Path], None]] = {
+    ".csv": write_csv,
+    ".npz": write_npz,
+    ".pkl": write_pickle,
+    ".pickle": write_pickle,
+}

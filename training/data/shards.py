@@ -1,0 +1,148 @@
+"""The two tables of a dataset, one row a move and one row a game, and how games fill them."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from mcts.contract.game import Game
+from mcts.contract.stepwise import Stepwise
+from mcts.search.decision import Decision
+from training.arena.referee import GameLog
+from training.data.positions import replay
+
+_MOST_NAMED_MOVES = 10_000  # with more, only those that are played get a text
+ROWS = pa.schema(
+    [
+        ("game", pa.int64()),
+        ("ply", pa.int32()),
+        ("player", pa.int8()),
+        ("board", pa.list_(pa.int8())),
+        ("move", pa.string()),
+        ("action", pa.int32()),
+        ("kills", pa.int16()),
+        ("outcome", pa.int8()),
+    ]
+)
+SEARCH_COLUMNS = pa.schema(
+    [
+        ("value", pa.float32()),
+        ("candidates", pa.list_(pa.int32())),
+        ("visits", pa.list_(pa.int32())),
+    ]
+)
+GAMES = pa.schema(
+    [
+        ("game", pa.int64()),
+        ("first_player", pa.string()),
+        ("second_player", pa.string()),
+        ("size", pa.int16()),
+        ("komi", pa.float64()),
+        ("result", pa.int8()),
+        ("margin", pa.float64()),
+        ("ending", pa.string()),
+        ("source", pa.string()),
+        ("steps", pa.list_(pa.int32())),
+    ]
+)
+
+
+@dataclass
+class Shard:
+    games: pa.Table
+    rows: pa.Table
+
+
+def games_table(game: Game, numbers: Sequence[int] | np.ndarray, **columns: object) -> pa.Table:
+    """A column is given as one value for each game, or as one string or None for them all."""
+    columns = {"size": game.rules.get("size"), "komi": game.rules.get("komi"), **columns}
+    arrays = [pa.array(numbers, pa.int64())]
+    for column in list(GAMES)[1:]:
+        values = columns[column.name]
+        is_shared = values is None or isinstance(values, str | int | float)
+        arrays.append(
+            pa.repeat(pa.scalar(values, column.type), len(numbers))
+            if is_shared
+            else pa.array(values, column.type)
+        )
+    return pa.Table.from_arrays(arrays, schema=GAMES)
+
+
+def logged_games(
+    game: Game, numbers: Sequence[int], logs: Sequence[GameLog], **columns: object
+) -> pa.Table:
+    return games_table(
+        game,
+        numbers,
+        first_player=[log.players[0] for log in logs],
+        second_player=[log.players[1] for log in logs],
+        **{name: [getattr(log, name) for log in logs] for name in ("result", "margin", "ending")},
+        steps=[log.steps for log in logs],
+        **columns,
+    )
+
+
+def flattened(lists: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
+    """A column of lists of integers as (values, offsets), in the types that kernels expect."""
+    array = lists.combine_chunks()
+    lengths = array.value_lengths().fill_null(0).to_numpy()
+    offsets = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    return np.array(array.flatten().to_numpy(), np.int32), offsets
+
+
+@functools.lru_cache(maxsize=32)
+def _all_move_texts(game: Game) -> pa.Array:
+    return pa.array([game.move_text(move) for move in range(game.move_count)])
+
+
+def _move_texts(game: Game, moves: np.ndarray) -> pa.Array:
+    if game.move_count <= _MOST_NAMED_MOVES:
+        return _all_move_texts(game).take(moves)
+    return pa.array(map(game.move_text, moves.tolist()), pa.string())
+
+
+def rows_table(game: Game, games: pa.Table) -> pa.Table:
+    """Every move of `games`, found by replaying them."""
+    rows = replay(game, *flattened(games["steps"]))
+    results = games["result"].combine_chunks()
+    outcomes = results.fill_null(0).to_numpy()[rows.game_index] * (1 - 2 * rows.player)
+    is_unknown = results.is_null().to_numpy(zero_copy_only=False)[rows.game_index]
+    board_offsets = np.arange(len(rows.ply) + 1, dtype=np.int32) * game.cell_count
+    columns = [
+        games["game"].to_numpy()[rows.game_index],
+        rows.ply,
+        rows.player,
+        pa.ListArray.from_arrays(board_offsets, rows.board.ravel()),
+        _move_texts(game, rows.action),
+        rows.action,
+        rows.kills,
+        pa.array(outcomes, pa.int8(), mask=is_unknown),
+    ]
+    return pa.Table.from_arrays(columns, schema=ROWS)
+
+
+def in_steps(game: Stepwise, shard: Shard) -> Shard:
+    """Games of whole moves, with a row for each part. What their searches found is left out."""
+    spelled = []
+    for moves in shard.games["steps"].to_pylist():
+        state = game.start()
+        for move in moves:
+            game.make_move(state, move)
+        spelled.append(state.steps)
+    column = pa.array(spelled, GAMES.field("steps").type)
+    games = shard.games.set_column(shard.games.column_names.index("steps"), "steps", column)
+    return Shard(games, rows_table(game, games))
+
+
+def search_columns(log: GameLog) -> pa.Table:
+    """What the searches of a game found, one row a move; null where there was no search."""
+    rows = []
+    for ply in range(sum(step >= 0 for step in log.steps)):
+        decision = log.decisions.get(ply, Decision(0))
+        candidates = [candidate.move for candidate in decision.candidates]
+        visits = [candidate.visits for candidate in decision.candidates]
+        found = {"value": decision.value, "candidates": candidates, "visits": visits}
+        rows.append(found if decision.is_searched else {})
+    return pa.Table.from_pylist(rows, SEARCH_COLUMNS)

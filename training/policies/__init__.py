@@ -1,0 +1,1 @@
+"""Players and playouts that ask a model."""

@@ -1,0 +1,127 @@
+"""Players and playouts that ask a model about each position from Python."""
+
+import math
+from abc import abstractmethod
+
+import numpy as np
+
+from mcts.compiled.randomness import Stream, draw_below, draw_fraction
+from mcts.contract import verbs
+from mcts.contract.encoding import Encoding
+from mcts.contract.game import Game, State
+from mcts.contract.records import value_for
+from mcts.players.player import Player
+from mcts.search.decision import Candidate, Decision
+from training.data import encoders
+from training.data.encoders import KILL_CLASSES
+from training.models.metrics import log_softmax
+from training.models.model import Network
+from training.policies.g2g import make_shortlist
+
+
+class PlanesReader:
+    """Shows a network one position's planes."""
+
+    def __init__(self, game: Game, network: Network, encoding: Encoding) -> None:
+        self._network, self._codes = network, encoders.codes_of(encoding)
+        self._planes = np.zeros((1, game.cell_count, encoding.channels), np.uint8)
+
+    def outputs(self, record: np.void) -> np.ndarray:
+        self._planes.fill(0)
+        encoders.write_planes(record, self._codes, self._planes[0])
+        return self._network(self._planes)[0]
+
+    def evaluate(self, record: np.void) -> tuple[np.ndarray, float]:
+        """A prior's logits and value."""
+        outputs = self.outputs(record)
+        return outputs[:-1], math.tanh(outputs[-1])
+
+
+class ModelPlayer(Player):
+    """Also the reference playout: it asks the whole model at every move, and so is slow."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+
+    @abstractmethod
+    def draw(self, state: State, stream: Stream) -> int:
+        """A move for a playout, which must vary."""
+
+    def play_out(
+        self, record: np.void, stream: Stream, cutoff: int, scratch: verbs.Scratch
+    ) -> tuple[float, int]:
+        state = State(self.game, record)
+        player, plies = state.to_move, 0
+        while plies < cutoff and not state.is_over:
+            move = self.draw(state, stream)
+            scratch.trail[plies] = 2 * move + state.to_move
+            state.force(move)
+            plies += 1
+        return value_for(record, player), plies
+
+
+class G2GPlayer(ModelPlayer):
+    """Knows of kills only what the classifier tells it."""
+
+    def __init__(
+        self, game: Game, network: Network, encoding: Encoding | None, threshold: float, draws: bool
+    ) -> None:
+        super().__init__(game)
+        self._network, self._threshold = network, threshold
+        self._reader = PlanesReader(game, network, encoding) if encoding else None
+        self.is_deterministic = not draws
+
+    def _chances(self, state: State, moves: np.ndarray) -> np.ndarray:
+        """(moves, kills): the classifier's probabilities."""
+        if self._reader:
+            logits = self._reader.outputs(state.record).reshape(-1, KILL_CLASSES)[moves]
+        else:
+            logits = self._network(encoders.views(self.game, np.array([state.record]), moves))
+        return np.exp(log_softmax(logits))
+
+    def shortlist(self, state: State) -> np.ndarray:
+        moves = state.casual_moves()
+        if len(moves) == 1:  # it may be the pass, which a classifier knows nothing of
+            return moves
+        return moves[: make_shortlist(self._chances(state, moves), moves, self._threshold)]
+
+    def draw(self, state: State, stream: Stream) -> int:
+        moves = self.shortlist(state)
+        return int(moves[draw_below(stream, len(moves))])
+
+    def choose(self, state: State, stream: Stream) -> Decision:
+        moves = self.shortlist(state).tolist()
+        chosen = 0 if self.is_deterministic else draw_below(stream, len(moves))
+        return Decision(moves[chosen], None, [Candidate(move) for move in moves])
+
+
+class PriorPlayer(ModelPlayer):
+    """Plays the prior's favourite, or at a temperature above 0 a sample of it."""
+
+    def __init__(
+        self, game: Game, network: Network, encoding: Encoding, temperature: float
+    ) -> None:
+        super().__init__(game)
+        self._reader, self._temperature = PlanesReader(game, network, encoding), temperature
+        self.is_deterministic = temperature == 0
+
+    def _sample(self, logits: np.ndarray, stream: Stream) -> int:
+        if self.is_deterministic:
+            return int(logits.argmax())
+        totals = np.exp((logits.astype(np.float64) - logits.max()) / self._temperature).cumsum()
+        drawn = draw_fraction(stream) * totals[-1]
+        return int(totals.searchsorted(drawn, "right"))
+
+    def draw(self, state: State, stream: Stream) -> int:
+        moves = state.casual_moves()
+        return int(moves[self._sample(self._reader.outputs(state.record)[moves], stream)])
+
+    def choose(self, state: State, stream: Stream) -> Decision:
+        moves = state.candidate_moves()
+        logits, value = self._reader.evaluate(state.record)
+        priors = np.exp(log_softmax(logits[moves]))
+        candidates = [
+            Candidate(int(moves[index]), prior=float(priors[index]))
+            for index in np.argsort(-priors)
+        ]
+        return Decision(int(moves[self._sample(logits[moves], stream)]), value, candidates)

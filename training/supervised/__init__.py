@@ -1,0 +1,1 @@
+"""Learning from a dataset: for our own models, and as arrays for a user's."""

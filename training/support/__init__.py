@@ -1,0 +1,1 @@
+"""What every long job needs: its folder, its threads and its progress."""
