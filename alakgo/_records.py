@@ -31,10 +31,10 @@ def is_file_name(position: str) -> bool:
 
 
 def open_record(
-    path: Path, moves: int | None, rules: Mapping[str, Any]
+    path: Path, moves: int | None, rules: Mapping[str, Any], encoding: str | None = None
 ) -> tuple[GameRecord, State]:
     """The first game of a file, after `moves` moves or at its end. Given rules override its own."""
-    record = first_game(path)
+    record = first_game(path, encoding)
     given = {name: value for name, value in rules.items() if value is not None}
     if given.get("size", record.rows) != record.rows or given.keys() & {
         "handicap",

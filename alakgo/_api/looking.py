@@ -23,10 +23,11 @@ def position(
     *,
     to_move: str | None = None,
     move: int | None = None,
+    encoding: str | None = None,
     **rules: Any,
 ) -> State:
     """A position, written as for `analyze`; by default the initial one."""
-    return open_position(make_game(game, **rules), str(text), to_move, move, rules)[1]
+    return open_position(make_game(game, **rules), str(text), to_move, move, rules, encoding)[1]
 
 
 def widget(

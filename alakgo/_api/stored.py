@@ -1,20 +1,15 @@
 """`load` and `info`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from alakgo._api.arguments import PathLike, path_of
 from alakgo._api.data.datasets import open_dataset
+from alakgo._api.data.sgf_info import describe_games
 from alakgo._api.pipeline.job import PIPELINE
 from alakgo._api.problems import Problems
 from alakgo._games import make_game
 from alakgo._report import Report
-from go.board.layout import BLACK, WHITE
-from go.rules import notation
-from go.sgf.replay import final_board
-from go.sgf.sources import Found, Problem, read_games
-from go.sgf.writing import result_text
 from mcts.support.errors import InputError
 from training.arena.tournament import TOURNAMENT, Tournament
 from training.data.dataset import DATASET
@@ -56,51 +51,17 @@ def _checked_summary(folder: Path) -> dict[str, Any]:
     return item.summary()
 
 
-def _describe(found: Found) -> dict[str, Any]:
-    record, board = found.record, final_board(found.record)
-    black, white = (
-        sorted(notation.vertex(*point, record.rows) for point in board.stones(colour))
-        for colour in (BLACK, WHITE)
-    )
-    return {
-        "file": found.file,
-        "number": found.game or 1,
-        "size": [record.columns, record.rows],
-        "komi": record.komi,
-        "handicap": record.handicap,
-        "moves": record.move_count,
-        "to_play": "B" if record.colour_to_move == BLACK else "W",
-        "result": None if record.outcome.result is None else result_text(*record.outcome),
-        **dict(zip(("black_player", "white_player"), record.players, strict=True)),
-        **dict(zip(("black_rank", "white_rank"), record.ranks, strict=True)),
-        "playable": record.is_playable,
-        "black": black,
-        "white": white,
-    }
-
-
-def _games(path: Path, problems: Problems) -> Iterator[dict[str, Any]]:
-    for found in read_games([path]):
-        if isinstance(found, Problem):
-            problems.add(found.file, str(found))
-            continue
-        try:
-            yield _describe(found)
-        except InputError as error:
-            problems.add(found.file, str(found.problem(error)))
-
-
-def info(*paths: PathLike) -> Report:
+def info(*paths: PathLike, encoding: str | None = None) -> Report:
     """Describe stored folders, and the games in SGF files, folders and archives.
 
-    Bad ones are named and skipped, unless none is good.
+    Bad ones are named and skipped, unless none is good. `encoding` is that of the SGF files.
     """
     items: list[dict[str, Any]] = []
     games: list[dict[str, Any]] = []
     problems = Problems()
     for path in map(path_of, paths):
         if not any(kind.is_at(path) for kind in (DATASET, MODEL, RUN, TOURNAMENT, PIPELINE)):
-            games += _games(path, problems)
+            games += describe_games(path, encoding, problems)
             continue
         try:
             items.append(_checked_summary(path))

@@ -99,7 +99,9 @@ def _flaws(text: str) -> int:
     return run_ons + _VALUE.sub("", games).count("]")
 
 
-def decode(content: bytes) -> str:
+def decode(content: bytes, encoding: str | None = None) -> str:
+    if encoding:
+        return content.decode(encoding, "replace")
     for mark, codec in _MARKS.items():
         if content.startswith(mark):
             return content.decode(codec, "replace")

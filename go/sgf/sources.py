@@ -164,8 +164,8 @@ def _contents(path: Path) -> Contents:
         yield name, InputError(f"it cannot be read ({getattr(error, 'strerror', None) or error})")
 
 
-def games_in(name: str, content: bytes) -> Iterator[Found | Problem]:
-    sources = parsing.split_games(decoding.decode(content))
+def games_in(name: str, content: bytes, encoding: str | None = None) -> Iterator[Found | Problem]:
+    sources = parsing.split_games(decoding.decode(content, encoding))
     number, source = 0, next(sources, InputError("there is no SGF game in it"))
     while source is not None:
         number, following = number + 1, next(sources, None)
@@ -179,7 +179,7 @@ def games_in(name: str, content: bytes) -> Iterator[Found | Problem]:
         source = following  # type: ignore[assignment]
 
 
-def read_games(paths: Iterable[Path]) -> Iterator[Found | Problem]:
+def read_games(paths: Iterable[Path], encoding: str | None = None) -> Iterator[Found | Problem]:
     for path in paths:
         is_empty = True
         for file in files_under(path):
@@ -188,16 +188,16 @@ def read_games(paths: Iterable[Path]) -> Iterator[Found | Problem]:
                 if isinstance(content, InputError):
                     yield Problem(name, str(content))
                 else:
-                    yield from games_in(name, content)
+                    yield from games_in(name, content, encoding)
         if is_empty:
             yield Problem(str(path), "there is no .sgf file in it")
 
 
-def first_game(path: Path) -> GameRecord:
+def first_game(path: Path, encoding: str | None = None) -> GameRecord:
     """The first game of a file, or an InputError that names it."""
     if path.is_dir():
         raise InputError(f"'{path}' is a folder; name one SGF file")
-    found = next(read_games([path]))
+    found = next(read_games([path], encoding))
     if isinstance(found, Problem):
         raise InputError(str(found))
     return found.record

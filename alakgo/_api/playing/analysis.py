@@ -28,7 +28,12 @@ from training.support.progress import progress
 
 
 def open_position(
-    game: Game, text: str | State, to_move: str | None, move: int | None, rules: dict[str, Any]
+    game: Game,
+    text: str | State,
+    to_move: str | None,
+    move: int | None,
+    rules: dict[str, Any],
+    encoding: str | None = None,
 ) -> tuple[GameRecord | None, State]:
     if isinstance(text, State):
         if text.game.name != game.name:
@@ -36,7 +41,7 @@ def open_position(
         states = every_position(text)
         return None, states[-1 if move is None else check_whole("--move", move, 0, len(states) - 1)]
     if game.name == "go" and records.is_file_name(text) and to_move is None:
-        return records.open_record(path_of(text), move, rules)
+        return records.open_record(path_of(text), move, rules, encoding)
     state = game.position(text, to_move)
     if move is not None:
         state = state.rewound(check_whole("--move", move, 0, len(state.steps)))

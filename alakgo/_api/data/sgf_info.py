@@ -1,0 +1,49 @@
+"""What `info` says of the games in SGF files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from alakgo._api.problems import Problems
+from go.board.layout import BLACK, WHITE
+from go.rules import notation
+from go.sgf.replay import final_board
+from go.sgf.sources import Found, Problem, read_games
+from go.sgf.writing import result_text
+from mcts.support.errors import InputError
+
+
+def _describe(found: Found) -> dict[str, Any]:
+    record, board = found.record, final_board(found.record)
+    black, white = (
+        sorted(notation.vertex(*point, record.rows) for point in board.stones(colour))
+        for colour in (BLACK, WHITE)
+    )
+    return {
+        "file": found.file,
+        "number": found.game or 1,
+        "size": [record.columns, record.rows],
+        "komi": record.komi,
+        "handicap": record.handicap,
+        "moves": record.move_count,
+        "to_play": "B" if record.colour_to_move == BLACK else "W",
+        "result": None if record.outcome.result is None else result_text(*record.outcome),
+        **dict(zip(("black_player", "white_player"), record.players, strict=True)),
+        **dict(zip(("black_rank", "white_rank"), record.ranks, strict=True)),
+        "playable": record.is_playable,
+        "black": black,
+        "white": white,
+    }
+
+
+def describe_games(
+    path: Path, encoding: str | None, problems: Problems
+) -> Iterator[dict[str, Any]]:
+    for found in read_games([path], encoding):
+        if isinstance(found, Problem):
+            problems.add(found.file, str(found))
+            continue
+        try:
+            yield _describe(found)
+        except InputError as error:
+            problems.add(found.file, str(found.problem(error)))
