@@ -1,4 +1,4 @@
-"""Makes Ctrl-C end the program within a second, whatever it is doing.
+"""Makes Ctrl-C, SIGTERM or SIGHUP end the program within a second, whatever it is doing.
 
 Python hears of it only between bytecodes, and the compiler or TensorFlow may not return for many
 seconds. Every stored folder survives `kill -9`, so what does not stop by itself can be cut off.
@@ -11,37 +11,61 @@ import socket
 import sys
 import threading
 import time
+from pathlib import Path
 from typing import NoReturn
 
 INTERRUPTED = 130
 _GRACE_SECONDS = 0.5
 _SHOW_CURSOR = "\x1b[?25h\n"  # a progress bar hides it
+_LIKE_CTRL_C = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 is_asked = threading.Event()
+_received: list[int] = []  # signals
+
+
+def _clear_up() -> None:
+    """End our child processes, and delete the files that we are in the middle of writing."""
+    import psutil
+
+    from mcts.support.files import TEMPORARY_PREFIX
+
+    for child in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            child.kill()
+    for file in psutil.Process().open_files():
+        if (path := Path(file.path)).name.startswith(TEMPORARY_PREFIX):
+            with contextlib.suppress(OSError):
+                path.unlink()
 
 
 def leave() -> NoReturn:
-    """At once, and with every process that we started. Unloading TensorFlow would take a second."""
+    """At once, and with the status that a shell gives for the signal. Unloading TensorFlow would
+    take a second."""
     try:
-        import psutil
-
-        for child in psutil.Process().children(recursive=True):
-            with contextlib.suppress(psutil.Error):
-                child.kill()
+        _clear_up()
         if sys.stderr.isatty():
             sys.stderr.write(_SHOW_CURSOR)
         sys.stderr.flush()
     finally:
-        os._exit(INTERRUPTED)
+        os._exit(128 + _received[0] if _received else INTERRUPTED)
 
 
 def _wait(signals: socket.socket, _kept_open: socket.socket) -> None:
-    while signals.recv(1) != bytes([signal.SIGINT]):
+    while (number := signals.recv(1)[0]) not in (signal.SIGINT, *_LIKE_CTRL_C):
         pass
+    _received.append(number)
     is_asked.set()
     sys.unraisablehook = lambda _: None  # it may strike inside a callback, which cannot pass it on
     time.sleep(_GRACE_SECONDS)
     leave()
+
+
+def _interrupt(number: int, _frame: object) -> None:
+    """Only once: a terminal that closes sends its signal twice, and clearing up must go on."""
+    for each in _LIKE_CTRL_C:
+        signal.signal(each, signal.SIG_IGN)
+    _received.append(number)
+    raise KeyboardInterrupt
 
 
 def watch() -> None:
@@ -49,4 +73,7 @@ def watch() -> None:
     ours, theirs = socket.socketpair()
     theirs.setblocking(False)
     signal.set_wakeup_fd(theirs.fileno())
+    for number in _LIKE_CTRL_C:
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _interrupt)
     threading.Thread(target=_wait, args=(ours, theirs), daemon=True).start()
