@@ -1,5 +1,6 @@
 """Go records at the front door: positions from SGF files, and games with thoughts into them."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,13 +9,14 @@ from alakgo._text.positions import thoughts
 from alakgo._thoughts import describe
 from go.game import Go
 from go.rules import edits
-from go.sgf.record import GameRecord
+from go.sgf.continuing import IN_UTF_8, Continuation, Played
+from go.sgf.originals import Original
 from go.sgf.replay import state_of
-from go.sgf.sources import first_game
 from go.sgf.writing import result_text, write_game
 from mcts.contract.game import Game, State
 from mcts.search.decision import Decision
 from mcts.support.errors import InputError, check_whole
+from mcts.support.files import write_bytes
 from training.arena.referee import GameLog
 from training.support.progress import log
 
@@ -32,9 +34,10 @@ def is_file_name(position: str) -> bool:
 
 def open_record(
     path: Path, moves: int | None, rules: Mapping[str, Any], encoding: str | None = None
-) -> tuple[GameRecord, State]:
+) -> tuple[Original, State]:
     """The first game of a file, after `moves` moves or at its end. Given rules override its own."""
-    record = first_game(path, encoding)
+    original = Original(path, encoding)
+    record = original.record
     given = {name: value for name, value in rules.items() if value is not None}
     if given.get("size", record.rows) != record.rows or given.keys() & {
         "handicap",
@@ -51,7 +54,7 @@ def open_record(
         raise InputError(f"'{path}': {error}") from None
     if record.komi is None and "komi" not in given:
         log.warning(f"'{path}' names no komi, so {state.game.rules['komi']:g} is used; see --komi")
-    return record, state
+    return original, state
 
 
 def reopened(state: State) -> State:
@@ -72,7 +75,44 @@ def comments_on(game: Go, steps: list[int], decisions: Mapping[int, Decision]) -
     return comments
 
 
-def sgf_of(game: Go, game_log: GameLog, komi: float | None, with_comments: bool) -> bytes:
+def sgf_of(
+    game: Go, game_log: GameLog, komi: float | None, with_comments: bool, knows_rules: bool = True
+) -> bytes:
     comments = comments_on(game, game_log.steps, game_log.decisions) if with_comments else {}
     result = result_text(game_log.result, game_log.margin, game_log.ending)
-    return write_game(game, game_log.steps, game_log.players, result, komi, comments)
+    return write_game(game, game_log.steps, game_log.players, result, komi, comments, knows_rules)
+
+
+def save_continued(
+    continuation: Continuation, game: Go, game_log: GameLog, with_comments: bool, file: Path
+) -> None:
+    """Write a resumed game with all that its record held, into that record's file or another."""
+    original = continuation.original
+    comments = comments_on(game, game_log.steps, game_log.decisions) if with_comments else {}
+    result = result_text(game_log.result, game_log.margin, game_log.ending).strip("?")
+    played = Played(game_log.steps, result, comments)
+    if original.is_at(file):
+        continuation.check_rewritable()
+        original.rewrite(continuation.source(played, is_copy=False))
+        return
+    try:
+        source = continuation.source(played, is_copy=True) + b"\n"
+    except InputError:  # the moves do not fit into the record's tree, and must not be lost
+        source = write_game(
+            game, played.steps, original.record.players, result, game.komi, comments
+        )
+    write_bytes(file, source)
+
+
+def save_annotated(original: Original, comments: Mapping[int, str], file: Path) -> None:
+    """Write a record with a comment added to some plies, into its own file or another."""
+    draft, by_node = original.draft(), defaultdict(list)
+    for ply, comment in comments.items():
+        by_node[draft.node_of_ply[ply]].append(comment)
+    for node, paragraphs in by_node.items():
+        draft.comment(node, "\n\n".join(paragraphs))
+    if original.is_at(file):
+        original.rewrite(draft.result())
+    else:
+        draft.set_facts(IN_UTF_8)
+        write_bytes(file, draft.result() + b"\n")

@@ -80,6 +80,7 @@ class Judgement(NamedTuple):
     dead: list[int]
     seki: list[int]
     margin: float  # Black's, with the dead stones removed
+    chains: list[list[int]]
 
 
 def mean_ownership(state: State) -> np.ndarray:
@@ -95,6 +96,7 @@ def judge(state: State) -> Judgement:
     slow = SlowBoard(size, size)
     slow.colours = dict(zip(slow.colours, stones.tolist(), strict=True))
     found: dict[str, list[int]] = {"alive": [], "dead": [], "seki": []}
+    chains = []
     unjudged, cleared = set(np.flatnonzero(stones).tolist()), state.copy()
     while unjudged:
         start = divmod(min(unjudged), size)
@@ -110,9 +112,9 @@ def judge(state: State) -> Judgement:
             shared = [row * size + column for row, column in slow.liberties(start)]
             status = "seki" if any(_is_unfillable(state, move) for move in shared) else "alive"
         found[status] += chain
-    return Judgement(
-        **{name: sorted(moves) for name, moves in found.items()}, margin=cleared.margin or 0.0
-    )
+        chains.append(sorted(chain))
+    statuses = {name: sorted(moves) for name, moves in found.items()}
+    return Judgement(**statuses, margin=cleared.margin or 0.0, chains=chains)
 
 
 @kernel
@@ -131,3 +133,10 @@ def _is_unfillable(state: State, move: int) -> bool:
         if trial.kills(move) or not _would_be_in_atari(trial.record, move):
             return False
     return True
+
+
+def warm_up(state: State) -> None:
+    """Compile what `judge` needs, given an empty board, without its playouts."""
+    totals = np.zeros(state.game.cell_count)
+    _add_owners(state.record, state.game.initial_record(), new_stream(0), 0, totals)
+    _is_unfillable(state, 0)

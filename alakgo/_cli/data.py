@@ -10,6 +10,9 @@ from alakgo._cli import options as shared
 from alakgo._cli.options import passed, reporting
 
 app = typer.Typer()
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="Of SGF files, such as big5; by default detected.")
+]
 
 
 @app.command()
@@ -51,6 +54,7 @@ def import_sgf(
     min_rank: Annotated[str | None, Option(help="Both players at least this: 5k, 3d, 1p.")] = None,
     max_rank: Annotated[str | None, Option(help="Both players at most this.")] = None,
     result: Annotated[str | None, Option(help="known, decisive, black, white or draw.")] = None,
+    encoding: Encoding = None,
     jobs: shared.Jobs = None,
     overwrite: shared.Overwrite = False,
 ) -> Any:
@@ -73,9 +77,11 @@ def export(
 
 @app.command()
 @reporting
-def info(paths: Annotated[list[str], Argument(help="Folders or files.")]) -> Any:
+def info(
+    paths: Annotated[list[str], Argument(help="Folders or files.")], encoding: Encoding = None
+) -> Any:
     """Describe datasets, models, runs, tournaments, pipelines and SGF files."""
-    return alakgo.info(*paths)
+    return alakgo.info(*paths, encoding=encoding)
 
 
 @app.command()

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import alakgo
 from alakgo._cli import options as shared
+from alakgo._cli.data import Encoding
 from alakgo._cli.options import passed, reporting, with_rules
 
 app = typer.Typer()
@@ -57,6 +58,7 @@ def play(
     ] = False,
     seed: Annotated[int | None, Option(help="By default each game differs.")] = None,
     resume: Annotated[str | None, Option(help="Go on from this SGF file.")] = None,
+    encoding: Encoding = None,
     save: Annotated[str | None, Option(help="Write this SGF file after every move.")] = None,
     comments: shared.Comments = False,
     overwrite: shared.Overwrite = False,
@@ -78,6 +80,7 @@ def analyze(
     to_move: shared.ToMove = None,
     seed: shared.Seed = 0,
     move: Annotated[int | None, Option(help="Stop after this many moves of the game.")] = None,
+    encoding: Encoding = None,
     all_moves: Annotated[bool, Option("--all-moves", help="Go through a whole game.")] = False,
     mistakes: Annotated[int, Option(help="How many of the largest to list.")] = 5,
     output: Annotated[

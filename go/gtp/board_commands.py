@@ -10,6 +10,7 @@ from go.game import Go, colours, obstacle
 from go.gtp.protocol import COLOURS, Refusal, expect, read_number, read_player, read_whole
 from go.rules import edits, rules
 from go.rules.handicap import fixed_moves, most_fixed_stones
+from go.sgf.record import RULE_NAMES
 from go.sgf.replay import state_of
 from go.sgf.sources import first_game
 from go.sgf.writing import result_text
@@ -26,9 +27,28 @@ class Board:
         self.game = game
         self.clear_board([])
 
+    def _with_handicap_settled(self, player: int) -> State:
+        """Controllers do not say which stones are a handicap, so the first turns must tell.
+
+        Sabaki sends any position's black stones with `set_free_handicap`, and then the white ones
+        in a row. gtp2ogs sends a handicap on the star points as Black's moves.
+        """
+        state, steps, moves = self.state, self.state.steps, self.state.moves
+        if self._is_handicap_settled:
+            return state.copy()
+        if count := steps.count(edits.HANDICAP_POINT):
+            played = len(moves) - (0 if any(map(edits.is_set_up, steps)) else count)
+            if played < 2 and player != state.to_move:
+                return self.game.after_steps(step for step in steps if step != edits.HANDICAP_POINT)
+        elif player == 1 and len(moves) > 1 and set(steps[1::2]) == {edits.BLACK_TO_MOVE}:
+            most = most_fixed_stones(self.game.size)
+            if most and set(steps[::2]) <= set(fixed_moves(self.game.size, most)):
+                return self.game.after_steps([edits.HANDICAP_POINT] * len(moves) + steps)
+        return state.copy()
+
     def ready_for(self, player: int) -> State:
         """A copy of the position with `player` to move: either may, even after two passes."""
-        state = self.state.copy()
+        state = self._with_handicap_settled(player)
         if state.is_over:
             state.force(edits.RESUME)
         if state.to_move != player:
@@ -37,9 +57,16 @@ class Board:
 
     def advance(self, state: State, move: int) -> None:
         """Make `move` in a state that `ready_for` gave."""
-        self._undo_points.append(len(self.state.steps))
+        self._undo_points.append((self.state.steps, len(self.state.steps)))
         state.force(move)
         self.state = state
+
+    def warm_up(self) -> None:
+        """Compile all that the commands need on a board of this size."""
+        state = self.game.start()
+        dead_stones.warm_up(state)
+        obstacle(state, state.check(0))
+        state.casual_moves(), state.margin, colours(state)
 
     def _vertices(self, moves: list[int]) -> str:
         return " ".join(map(self.game.move_text, moves))
@@ -53,7 +80,8 @@ class Board:
 
     def clear_board(self, words: list[str]) -> None:
         self.state = self.game.start()
-        self._undo_points: list[int] = []
+        self._undo_points: list[tuple[list[int], int]] = []  # some steps, and how many of them
+        self._is_handicap_settled = False
 
     def komi(self, words: list[str]) -> None:
         self.game = self.game.changed(komi=read_number(*expect(words, 1)))
@@ -72,7 +100,8 @@ class Board:
     def undo(self, words: list[str]) -> None:
         if not self._undo_points:
             raise Refusal("cannot undo")
-        self.state = self.state.rewound(self._undo_points.pop())
+        steps, count = self._undo_points.pop()
+        self.state = self.game.after_steps(steps[:count])
 
     def showboard(self, words: list[str]) -> str:
         return f"\n{self.state}"
@@ -81,8 +110,9 @@ class Board:
         if colours(self.state).any():
             raise Refusal("board not empty")
 
-    def _give_handicap(self, moves: list[int]) -> str:
+    def _give_handicap(self, moves: list[int], is_settled: bool = True) -> str:
         self.clear_board([])
+        self._is_handicap_settled = is_settled
         for move in moves:
             self.state.force(edits.set_up_step(move, BLACK))
             self.state.force(edits.HANDICAP_POINT)
@@ -126,7 +156,7 @@ class Board:
             or not 2 <= len(moves) < self.game.cell_count
         ):
             raise Refusal("bad vertex list")
-        self._give_handicap(moves)
+        self._give_handicap(moves, is_settled=False)
 
     def loadsgf(self, words: list[str]) -> str:
         """`loadsgf FILE n` stops before move n. A file that names no komi keeps the present one."""
@@ -134,18 +164,19 @@ class Board:
         has_number = len(words) > 1 and words[-1].isascii() and words[-1].isdigit()
         moves = max(read_whole(words[-1]) - 1, 0) if has_number else None
         path = Path(" ".join(words[:-1] if has_number else words))
-        options = {name: self.game.rules[name] for name in ("scoring", "repetition", "suicide")}
+        options = {name: self.game.rules[name] for name in RULE_NAMES}
         try:
             if not path.is_file():  # a pipe, or our own input, would never end
                 raise Refusal("cannot load file")
-            record = first_game(path)
+            record = first_game(path).record
             komi = self.game.komi if record.komi is None else record.komi
             state = state_of(record, moves, komi=komi, liberties=self.game.liberties, **options)
         except (InputError, OSError):
             raise Refusal("cannot load file") from None
         assert isinstance(state.game, Go)
         self.game, self.state = state.game, state
-        self._undo_points = [index for index, step in enumerate(state.steps) if step >= 0]
+        self._undo_points = [(state.steps, at) for at, step in enumerate(state.steps) if step >= 0]
+        self._is_handicap_settled = True
         return COLOURS[state.to_move]
 
     def final_score(self, words: list[str]) -> str:
@@ -156,4 +187,6 @@ class Board:
         (status,) = (word.lower() for word in expect(words, 1))
         if status not in ("alive", "dead", "seki"):
             raise Refusal("syntax error")
-        return self._vertices(getattr(dead_stones.judge(self.state), status))
+        judgement = dead_stones.judge(self.state)
+        stones = getattr(judgement, status)
+        return "\n".join(self._vertices(chain) for chain in judgement.chains if chain[0] in stones)

@@ -16,6 +16,7 @@ from mcts.support import interrupts
 
 _REPLY_START = re.compile(r"([=?])[0-9]*(?:\s+(.*))?")
 _MOST_LINES = 10_000
+_KEPT_BYTES = 400  # of stderr
 _POLL_SECONDS, _GRACE_SECONDS = 0.05, 0.3
 
 
@@ -28,7 +29,7 @@ class Connection:
                 words,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
                 start_new_session=True,
             )
         except OSError as error:
@@ -37,6 +38,25 @@ class Connection:
         self._commands: queue.SimpleQueue[str | None] = queue.SimpleQueue()
         for work in (self._listen, self._speak):
             threading.Thread(target=work, daemon=True).start()
+        self._stderr_end = b""
+        self._draining = threading.Thread(target=self._drain, daemon=True)
+        self._draining.start()
+
+    def _drain(self) -> None:
+        assert self._process.stderr is not None
+        with self._process.stderr as pipe:
+            while chunk := os.read(pipe.fileno(), LONGEST_LINE):
+                self._stderr_end = (self._stderr_end + chunk)[-_KEPT_BYTES:]
+
+    def last_words(self) -> str:
+        """The end of a closed engine's stderr, as one line that is safe to print."""
+        self._draining.join(_GRACE_SECONDS)
+        text = self._stderr_end.decode(errors="replace")
+        lines = (
+            "".join(mark if mark.isprintable() else " " for mark in line).strip()
+            for line in text.splitlines()
+        )
+        return " | ".join(filter(None, lines))
 
     def _listen(self) -> None:
         assert self._process.stdout is not None
@@ -87,11 +107,13 @@ class Connection:
         """Ask it to quit, and then make sure."""
         self._commands.put("quit")
         self._commands.put(None)
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(_GRACE_SECONDS)
-        self._is_closed = True
-        if hasattr(os, "killpg"):
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.kill()
-        self._process.wait()
+        try:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(_GRACE_SECONDS)
+        finally:
+            self._is_closed = True
+            if hasattr(os, "killpg"):
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.kill()
+            self._process.wait()

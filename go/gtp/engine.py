@@ -4,7 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import TextIO
 
 import numpy as np
@@ -16,11 +16,11 @@ from go.gtp import analysis, protocol
 from go.gtp.board_commands import Board
 from go.gtp.clock import Clock
 from go.gtp.protocol import Refusal, expect, read_number, read_player, read_whole
-from mcts.compiled.randomness import Stream
+from mcts.compiled.randomness import Stream, draw_below, new_stream
 from mcts.contract.game import State
 from mcts.players.player import Forfeit, Player, Resigned
 from mcts.players.searching import SearchPlayer
-from mcts.search.budget import Budget
+from mcts.search.budget import Budget, Request, never
 from mcts.search.decision import Decision, win_rate
 from mcts.support.errors import InputError
 
@@ -28,6 +28,8 @@ _BOARD_COMMANDS = (
     *("komi", "play", "undo", "showboard", "loadsgf", "final_score", "final_status_list"),
     *("fixed_handicap", "place_free_handicap", "set_free_handicap"),
 )
+# These come before a game, so they wait for the compiler, and no move has to.
+_PREPARATIONS = "boardsize", "clear_board", "loadsgf", "time_settings", "kgs-time_settings"
 _GOGUI_COMMANDS = "string/Final score/final_score\nplist/Dead stones/final_status_list dead"
 _HOPELESS_MOVES = 3  # in a row, before resigning
 _INTERRUPT = "# interrupt"  # GoGui's request for a move at once; to GTP it is only a comment
@@ -45,7 +47,6 @@ class Engine:
         game: Go,
         make_player: Callable[[Go], Player],
         stream: Stream,
-        version: str,
         resign_below: float,
         uses_all_time: bool,
     ) -> None:
@@ -61,7 +62,7 @@ class Engine:
         self._commands: dict[str, Callable[[list[str]], str | None]] = {
             "protocol_version": lambda _: "2",
             "name": lambda _: "alakgo",
-            "version": lambda _: version,
+            "version": lambda _: analysis.VERSION,
             "known_command": lambda words: str(expect(words, 1)[0] in self._commands).lower(),
             "list_commands": lambda _: "\n".join(self._commands),
             "quit": lambda _: None,
@@ -118,10 +119,14 @@ class Engine:
 
     def _answer(self, command: protocol.Command) -> None:
         self._number, self._is_streaming = command.number, False
+        self._report: Request = never
         try:
             if command.name not in self._commands:
                 raise Refusal("unknown command")
             is_success, text = True, self._commands[command.name](command.words) or ""
+            if command.name in _PREPARATIONS:
+                with suppress(InputError):  # the first request for a move will say it
+                    self._warm_player()
         except (Refusal, InputError, Forfeit) as error:
             is_success, text = False, " ".join(str(error).split())
         if self._is_streaming:
@@ -142,6 +147,8 @@ class Engine:
     def _warm_player(self) -> Player:
         self._fit_player(self.board.game)
         if not self._is_warm:
+            self.board.warm_up()
+            draw_below(new_stream(0), 2**31)  # as pondering does
             self._player.warm_up(self.board.game)
             self._is_warm = True
         return self._player
@@ -161,7 +168,6 @@ class Engine:
         self._hopeless_moves, self._last_side = [0, 0], None
         for clock in filter(None, self._clocks):
             clock.reset()
-            self._warm_player()  # now, and not on the first move's time
 
     def _set_clocks(self, main: float, period: float, stones: int, counts_periods: bool) -> None:
         if min(main, period, stones) < 0:
@@ -171,7 +177,6 @@ class Engine:
             None if is_unlimited else Clock(main, period, stones * (period > 0), counts_periods)
             for _ in protocol.COLOURS
         ]
-        self._warm_player()
 
     def _time_settings(self, words: list[str]) -> None:
         main, period, stones = expect(words, 3)
@@ -199,9 +204,9 @@ class Engine:
         self._clocks[player] = clock
 
     def _think(self, state: State) -> Decision:
-        began = time.perf_counter()
         player, clock = self._warm_player(), self._clocks[state.to_move]
-        player.hurry, self._last_side = self._is_hurried.is_set, state.to_move
+        began, self._last_side = time.perf_counter(), state.to_move
+        player.hurry = lambda: self._report() or self._is_hurried.is_set()
         if clock is None or not isinstance(player, SearchPlayer):
             return player.choose(state, self._stream)
         simulations, seconds = None, clock.allowance(int(np.sum(state.board() == 0)))
@@ -246,10 +251,11 @@ class Engine:
         return state.game.move_text(move)
 
     def _genmove_analyze(self, words: list[str]) -> str:
-        player, _ = analysis.read_request(words, self.board.state.to_move)
-        self._warm_player()
+        side, interval = analysis.read_request(words, self.board.state.to_move)
+        if isinstance(player := self._warm_player(), SearchPlayer):
+            self._report = analysis.while_searching(player.search, interval, self._write)
         self._begin_stream()
-        return f"play {self._genmove([protocol.COLOURS[player]])}"
+        return f"play {self._genmove([protocol.COLOURS[side]])}"
 
     def _analyze(self, words: list[str]) -> None:
         """Report until any line arrives."""

@@ -35,10 +35,19 @@ def find_program(name: str) -> str:
     )
 
 
+def split_command(command: str, is_windows: bool = os.name == "nt") -> list[str]:
+    """On Windows a backslash is plain text, and so is an apostrophe, unless it opens a word."""
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if is_windows:
+        words.escape, words.quotes = "", "\"'" if " '" in f" {command}" else '"'
+    return list(words)
+
+
 def command_words(command: str) -> list[str]:
     """Split as a shell would; but no shell ever sees it."""
     try:
-        words = shlex.split(command, posix=os.name != "nt")
+        words = split_command(command)
     except ValueError as error:
         raise InputError(f"cannot split 'gtp:{command}' into words: {error}") from None
     if not words:
@@ -84,8 +93,16 @@ def _script(state: State) -> list[str]:
     return commands
 
 
+def _legal(state: State, move: int) -> int:
+    """The referee checks too, but has no engine's stderr to show."""
+    try:
+        return state.check(move)
+    except InputError as error:
+        raise Forfeit(f"illegal move: {error}") from None
+
+
 class OutsidePlayer(Player):
-    """Starts its engine when first asked for a move, and anew after it has failed.
+    """Starts its engine when it is first needed, and anew after it has failed.
 
     A command with `{seed}` in it is started for each game, with a number from that game's stream.
     """
@@ -97,7 +114,22 @@ class OutsidePlayer(Player):
         self._handicap_moves: list[int] = []
 
     def warm_up(self, game: Game) -> None:
-        """An engine that fails here would cost the match, and not just a game."""
+        """An engine that cannot even set a board up is no opponent, so it is an error."""
+        try:
+            with self._closing_on_failure():
+                self._connect(seed=1)
+                self._demand(_script(game.start())[0])
+        except Forfeit as failure:
+            raise InputError(
+                f"the engine '{shlex.join(self._words)}' fails at its start ({failure}); "
+                "mend its command, or if it is only slow, raise --move-timeout"
+            ) from None
+        self.new_game()
+
+    def _connect(self, seed: int) -> None:
+        if self._connection is None:
+            words = [word.replace(SEED_MARK, str(seed)) for word in self._words]
+            self._connection = Connection(words, self._timeout)
 
     def new_game(self) -> None:
         self._told, self._handicap_moves = [], []
@@ -113,8 +145,11 @@ class OutsidePlayer(Player):
     def _closing_on_failure(self) -> Iterator[None]:
         try:
             yield
-        except Forfeit:
+        except Forfeit as failure:
+            connection = self._connection
             self.close()
+            if words := connection and connection.last_words():
+                raise Forfeit(f"{failure}; its stderr ends: {words}") from None
             raise
 
     def _demand(self, command: str) -> str:
@@ -138,18 +173,15 @@ class OutsidePlayer(Player):
 
     def choose(self, state: State, stream: Stream) -> Decision:
         with self._closing_on_failure():
-            if self._connection is None:
-                seed = str(1 + draw_below(stream.copy(), 2**31 - 1))
-                words = [word.replace(SEED_MARK, seed) for word in self._words]
-                self._connection = Connection(words, self._timeout)
+            self._connect(seed=1 + draw_below(stream.copy(), 2**31 - 1))
             if state.record["free_stones"]:
-                return Decision(self._next_handicap_stone(state))
+                return Decision(_legal(state, self._next_handicap_stone(state)))
             self._catch_up(state)
             colour = COLOURS[state.to_move]
             answer = self._demand(f"genmove {colour}")
             if answer.lower() == "resign":
                 raise Resigned
-            move = self._read_move(state, answer)
+            move = _legal(state, self._read_move(state, answer))
         self._told.append(f"play {colour} {state.game.move_text(move)}")
         return Decision(move)
 
@@ -168,10 +200,10 @@ class OutsidePlayer(Player):
         if self._connection is None:
             return None
         try:
-            self._catch_up(state)
-            is_success, score = self._connection.ask("final_score")
+            with self._closing_on_failure():
+                self._catch_up(state)
+                is_success, score = self._connection.ask("final_score")
         except Forfeit as failure:
-            self.close()
             if str(failure).startswith("refusal"):
                 raise
             return None

@@ -1,5 +1,6 @@
 """Sizes, komi, results and ranks, in the spellings that records really use."""
 
+import functools
 import re
 import unicodedata
 from typing import NamedTuple
@@ -20,6 +21,7 @@ _ENDINGS = {
     "forfeit": r"\+ ?f|forfeit|反則|반칙",
 }
 _PROFESSIONAL = 9  # 1p ranks just above 9d
+_remembered = functools.lru_cache(maxsize=1024)  # a collection repeats a few spellings
 
 
 def _plain(text: str) -> str:
@@ -27,6 +29,7 @@ def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text[:200]).strip().lower()
 
 
+@_remembered
 def read_size(text: str) -> tuple[int, int]:
     """(columns, rows)."""
     found = re.fullmatch(r"(\d{1,9})(?:\s*[:x*]\s*(\d{1,9}))?", _plain(text) or "19")
@@ -36,6 +39,7 @@ def read_size(text: str) -> tuple[int, int]:
     return columns, rows
 
 
+@_remembered
 def read_komi(text: str, program: str) -> float | None:
     """In points, or None if it is unknown. `program` is what `AP` says wrote the file."""
     found = re.fullmatch(rf"({_NUMBER})\s*(?:目|点|집|points?|pts?|moku)?(半|반)?", _plain(text))
@@ -58,7 +62,15 @@ class Outcome(NamedTuple):
     ending: str
 
 
-def read_result(text: str) -> Outcome:
+def _in_points(margin: float, program: str, rule_set: str) -> float:
+    """Chinese rules count in stones, of two points each. Fox writes those; from other programs,
+    only a quarter gives them away."""
+    is_in_stones = "fox" in program.lower() or ("alakgo" not in program and margin % 0.5 == 0.25)
+    return 2 * margin if is_in_stones and _plain(rule_set) == "chinese" else margin
+
+
+@_remembered
+def read_result(text: str, program: str = "", rule_set: str = "") -> Outcome:
     """Anything short of one colour that is plainly said to win is unknown."""
     words = _plain(text)
     if _DRAW.search(words):
@@ -71,11 +83,13 @@ def read_result(text: str) -> Outcome:
             return Outcome(None, None, "unknown")
         result = named[0]
     if score := re.fullmatch(r"[a-z]+ ?\+ ?(\d{1,4}(?:[.,]\d{1,4})?)", words):
-        return Outcome(result, result * float(score[1].replace(",", ".")), "finished")
+        margin = _in_points(float(score[1].replace(",", ".")), program, rule_set)
+        return Outcome(result, result * margin, "finished")
     ending = next((name for name, pattern in _ENDINGS.items() if re.search(pattern, words)), None)
     return Outcome(result, None, ending or "unknown")
 
 
+@_remembered
 def read_rank(text: str) -> int | None:
     """A number that grows with strength: 1k is 0, 1d is 1 and 1p is 10. None if it is unknown."""
     words = _plain(text).translate(str.maketrans("初초一二三四五六七八九", "11123456789"))

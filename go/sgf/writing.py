@@ -8,7 +8,7 @@ from sgfmill import sgf_grammar
 from go.game import Go
 from go.rules import edits
 from go.sgf.parsing import Node
-from go.sgf.record import RULES_PROPERTY
+from go.sgf.record import RULE_NAMES, RULES_PROPERTY
 
 _SET_UP_NAMES = "AE", "AB", "AW"  # by colour
 _ENDINGS = {"resignation": "R", "time": "T", "forfeit": "F"}
@@ -22,11 +22,11 @@ def result_text(result: int | None, margin: float | None, ending: str = "") -> s
     return f"{'B' if result > 0 else 'W'}+{how}"
 
 
-def _text(text: str) -> list[bytes]:
+def text_value(text: str) -> list[bytes]:
     return [sgf_grammar.escape_text(text.encode(errors="replace"))]
 
 
-def _point(move: int, size: int) -> bytes:
+def point_value(move: int, size: int) -> bytes:
     row, column = divmod(move, size)
     letters = string.ascii_lowercase
     return b"" if move == size * size else (letters[column] + letters[row]).encode()
@@ -41,16 +41,16 @@ def _nodes(game: Go, steps: Sequence[int], comments: Mapping[int, str]) -> list[
         if stones and len(nodes) > 1:
             nodes.append({})
         for move, colour in stones.items():
-            nodes[-1].setdefault(_SET_UP_NAMES[colour], []).append(_point(move, game.size))
+            nodes[-1].setdefault(_SET_UP_NAMES[colour], []).append(point_value(move, game.size))
         stones.clear()
 
     ply, expected = 0, 0
     for step in steps:
         if step >= 0:
             finish_set_up()
-            nodes.append({"BW"[state.to_move]: [_point(step, game.size)]})
+            nodes.append({"BW"[state.to_move]: [point_value(step, game.size)]})
             if ply in comments:
-                nodes[-1]["C"] = _text(comments[ply])
+                nodes[-1]["C"] = text_value(comments[ply])
             ply, expected = ply + 1, 1 - state.to_move
         elif edits.is_set_up(step):
             stones.update([edits.read_set_up(step)])
@@ -58,8 +58,32 @@ def _nodes(game: Go, steps: Sequence[int], comments: Mapping[int, str]) -> list[
     finish_set_up()
     if state.to_move != expected or (not ply and nodes[0]):
         nodes += [{}] if "B" in nodes[-1] or "W" in nodes[-1] else []
-        nodes[-1]["PL"] = _text("BW"[state.to_move])
+        nodes[-1]["PL"] = text_value("BW"[state.to_move])
     return nodes
+
+
+def _rule_set(game: Go) -> str:
+    """The name of the nearest rules that other programs know."""
+    if game.scoring != "area":
+        return game.scoring.capitalize()
+    if not game.suicide:
+        return "Chinese"
+    return "NZ" if game.repetition == "situational" else "Tromp-Taylor"
+
+
+def komi_fact(komi: float | None) -> Node:
+    return {} if komi is None else {"KM": text_value(f"{komi:.6f}".rstrip("0").rstrip("."))}
+
+
+def rule_facts(game: Go) -> Node:
+    """`RU`, and our own property with each rule that is not the default."""
+    usual = Go(game.size).rules
+    unusual = [
+        f"{name}:{game.rules[name]}".lower().encode()
+        for name in RULE_NAMES
+        if game.rules[name] != usual[name]
+    ]
+    return {"RU": text_value(_rule_set(game))} | ({RULES_PROPERTY: unusual} if unusual else {})
 
 
 def write_game(
@@ -69,13 +93,13 @@ def write_game(
     result: str,
     komi: float | None,
     comments: Mapping[int, str],
+    knows_rules: bool = True,
 ) -> bytes:
     """`comments` are by ply. What is unknown is left out."""
     tree = sgf_grammar.Coarse_game_tree()
     tree.sequence = _nodes(game, steps, comments)
     handicap = game.handicap + list(steps).count(edits.HANDICAP_POINT)
     facts = {"FF": "4", "GM": "1", "CA": "UTF-8", "AP": "alakgo:1", "SZ": str(game.size)}
-    facts |= {"KM": "" if komi is None else f"{komi:.6f}".rstrip("0").rstrip(".")}
     facts |= {
         "HA": str(handicap or ""),
         "PB": players[0],
@@ -83,11 +107,6 @@ def write_game(
         "RE": result.strip("?"),
     }
     root = tree.sequence[0]
-    root.update({name: _text(value) for name, value in facts.items() if value})
-    usual = Go(game.size).rules
-    unusual = [
-        name for name in ("scoring", "repetition", "suicide") if game.rules[name] != usual[name]
-    ]
-    if unusual:
-        root[RULES_PROPERTY] = [f"{name}:{game.rules[name]}".lower().encode() for name in unusual]
+    root.update({name: text_value(value) for name, value in facts.items() if value})
+    root.update(komi_fact(komi) | (rule_facts(game) if knows_rules else {}))
     return sgf_grammar.serialise_game_tree(tree)

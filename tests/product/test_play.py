@@ -95,3 +95,17 @@ def test_saving_never_replaces_another_file_or_ends_the_game(cli, tmp_path):
     assert cli("play", "go", "--second", "human", typed=typed).out.count("Saved.") == 2
     assert (tmp_path / "old.sgf").read_text() == "mine"
     assert alakgo.info(tmp_path / "new.sgf")["games"][0]["moves"] == 2
+
+
+def test_nothing_that_is_typed_ends_the_game(cli, tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    names = "~nosuchuser/x", "loop", "loop/x", "a\0b", "x" * 5000, "\ud800", ".", "/dev/null"
+    lines = ["E5", *(f"save {name}" for name in names), "A" + "9" * 5000, "E²", "\x1b[A", "C3"]
+    outcome = cli("play", "go", "--second", "human", "--json", typed="\n".join(lines))
+    assert outcome.json["moves"] == ["E5", "C3"]
+
+
+def test_a_closed_input_is_one_that_has_ended(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", None)
+    assert alakgo.play("go", second="human")["ending"] == "unfinished"
+    assert alakgo.play("go", first="random", second="random", size=3)["ending"] != "unfinished"

@@ -11,6 +11,7 @@ from pathlib import Path
 
 fault, folder = sys.argv[1], Path(sys.argv[2])
 (folder / str(os.getpid())).write_text(" ".join(sys.argv[3:]))
+print("starting\n\x1b[1mout of coffee", file=sys.stderr, flush=True)
 if fault == "dead":
     sys.exit(3)
 if fault == "hang":
@@ -32,8 +33,12 @@ for line in sys.stdin:
         if fault == "noisy":
             sys.stderr.write("x" * 500_000)
         answer = ANSWERS.get(fault, "=  PASS ")
+    elif name == "boardsize" and fault == "small":
+        answer = "? unacceptable size"
     elif name == "play" and fault == "refuse":
         answer = "? illegal move"
     elif name == "final_score":
         answer = "= B+1" if fault == "partisan" else "? cannot\r\nscore"
     print(answer, end="\r\n\r\n", flush=True)
+if fault == "stubborn":
+    time.sleep(100)

@@ -1,11 +1,17 @@
 import shlex
+import signal
+import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
+from conftest import wait_until
 
 import alakgo
+from go.gtp.outside import split_command
+
+LAST_WORDS = "its stderr ends: starting | [1mout of coffee"
 
 
 @pytest.fixture
@@ -30,7 +36,6 @@ def fake(tmp_path):
 @pytest.mark.parametrize(
     ("fault", "ending"),
     [
-        ("dead", "crash"),
         ("crash", "crash"),
         ("hang", "timeout"),
         ("babble", "timeout"),
@@ -46,9 +51,84 @@ def test_a_fault_costs_the_game_and_the_match_goes_on(cli, fake, fault, ending):
     (pair,) = cli(*words, "-o", "match", "--json").json["pairs"]
     assert (pair["losses"], pair["forfeits"]) == (2, 2)
     assert all(
-        text.startswith(f"forfeit: {ending}") for text in alakgo.load("match").games_table().ending
+        text.startswith(f"forfeit: {ending}") and text.endswith(LAST_WORDS)
+        for text in alakgo.load("match").games_table().ending
     )
     assert [game["result"] for game in alakgo.info("match/records")["games"]] == ["W+F", "B+F"]
+
+
+@pytest.mark.parametrize(("fault", "reason"), [("dead", "crash"), ("small", "unacceptable size")])
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("arena", "go", "-o", "out", "random"),
+        ("generate", "go", "-o", "out", "--player"),
+        ("play", "go", "--save", "out", "--second"),
+        ("analyze", "go", "--player"),
+    ],
+    ids=lambda words: words[0],
+)
+def test_an_engine_that_cannot_start_is_an_error(cli, fake, words, fault, reason):
+    outcome = cli(*words, fake(fault), "-b", 5)
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert reason in outcome.err
+    assert LAST_WORDS in outcome.err
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        (r'"C:\Go Tools\a.exe" -m "D:\b c\"', [r"C:\Go Tools\a.exe", "-m", "D:\\b c\\"]),
+        (r"'C:\Go Tools\a.exe' #1", [r"C:\Go Tools\a.exe", "#1"]),
+        (r"C:\O" "'" r'Neil\a.exe --net="b c"', [r"C:\O'Neil\a.exe", "--net=b c"]),
+    ],
+)
+def test_windows_paths_lose_their_quotes_and_keep_their_backslashes(command, words):
+    assert split_command(command, is_windows=True) == words
+
+
+# The program, held up in the middle of writing a record by something that Python cannot interrupt.
+STUCK = """
+import pathlib, time
+from alakgo._cli.main import main
+
+def write_bytes(path, content, write=pathlib.Path.write_bytes):
+    if path.suffix != ".sgf":
+        return write(path, content)
+    with path.open("wb"):
+        while True:
+            try:
+                pathlib.Path("stuck").touch()
+                time.sleep(100)
+            except KeyboardInterrupt:
+                pass
+
+pathlib.Path.write_bytes = write_bytes
+main()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("is_writing", [False, True])
+def test_a_request_to_end_leaves_no_engine_and_no_partial_file(fake, tmp_path, name, is_writing):
+    number, engine = getattr(signal, name), fake("stubborn" if is_writing else "hang")
+    start = ["-c", STUCK] if is_writing else ["-m", "alakgo"]
+    process = subprocess.Popen(
+        [sys.executable, *start, "arena", "go", engine, "random", "-b", "5", "-o", "out"],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    )
+    try:
+        wait_until((tmp_path / ("stuck" if is_writing else "out/games.jsonl")).exists)
+        process.send_signal(number)
+        assert process.wait(60) == 128 + number
+    finally:
+        process.kill()
+    assert b"Traceback" not in process.stderr.read()
+    assert not list((tmp_path / "out").rglob(".writing*"))
 
 
 def test_banners_floods_and_odd_spellings_do_no_harm(fake):
@@ -69,7 +149,7 @@ def test_another_opinion_of_the_score_is_counted_and_overruled(fake):
 def test_the_command_never_meets_a_shell(fake, tmp_path):
     alakgo.arena("go", f"{fake('resign')} ; $HOME > {{seed}}", "random", games=2, size=5, jobs=1)
     arguments = {path.read_text() for path in (tmp_path / "process ids").iterdir()}
-    assert len(arguments) == 2
+    assert len(arguments) == 2 + 1  # and the trial before the match
     assert all(text.removeprefix("; $HOME > ").isdigit() for text in arguments)
 
 

@@ -1,5 +1,8 @@
 """SGF into datasets and out of them, and `analyze` over a record."""
 
+import json
+import os
+import shutil
 import zipfile
 
 import pandas as pd
@@ -151,3 +154,46 @@ def test_the_annotated_record_is_the_same_game_with_comments(tmp_path):
     nodes = sgf.Sgf_game.from_bytes((tmp_path / "notes.sgf").read_bytes()).get_main_sequence()[1:]
     assert all("Win rate of black" in node.get("C") for node in nodes)
     assert "largest mistakes" in nodes[review["mistakes"][0]["number"] - 1].get("C")
+
+
+def test_another_spelling_of_the_same_files_is_the_same_import(cli, folder, tmp_path):
+    (tmp_path / "link").symlink_to(folder)
+    assert cli("import", "records", "-o", "d").status == 0
+    written = (tmp_path / "d" / "_manifest.json").stat().st_mtime_ns
+    for spelling in (folder, "link", "records/sub/..", "./records/"):
+        assert cli("import", spelling, "-o", "d").status == 0
+    assert (tmp_path / "d" / "_manifest.json").stat().st_mtime_ns == written
+    shutil.copytree(folder, tmp_path / "copy")
+    assert "other settings" in cli("import", "copy", "-o", "d").err
+    assert "encoding" in cli("import", "records", "-o", "d", "--encoding", "gbk").err
+
+
+def test_an_import_by_the_first_release_is_found_done(cli, tmp_path):
+    (tmp_path / "games").mkdir()
+    for name in ("a.sgf", "b.gib"):
+        (tmp_path / "games" / name).write_text("(;SZ[5];B[cc])")
+        os.utime(tmp_path / "games" / name, (0, 0))
+    cli("import", "games", "-o", "d")
+    path = tmp_path / "d" / "_manifest.json"
+    manifest = json.loads(path.read_text())
+    manifest["job"] = {"command": "import", "sources": "d8b4a0da7f20fa29"}
+    manifest["job"] |= dict.fromkeys(["size", "lowest_rank", "highest_rank", "result"])
+    path.write_text(json.dumps(manifest))
+    assert cli("import", "games", "-o", "d").status == 0
+    assert json.loads(path.read_text()) == manifest
+
+
+@pytest.mark.parametrize(
+    ("rules", "name"),
+    [
+        ({}, "Chinese"),
+        ({"suicide": True}, "Tromp-Taylor"),
+        ({"suicide": True, "repetition": "situational"}, "NZ"),
+        ({"scoring": "captures"}, "Captures"),
+    ],
+)
+def test_a_record_names_its_rules(tmp_path, rules, name):
+    alakgo.export(alakgo.generate("go", 1, tmp_path / "d", size=5, **rules), tmp_path / "a.sgf")
+    assert f"RU[{name}]" in (tmp_path / "a.sgf").read_text()
+    alakgo.export(alakgo.import_sgf(tmp_path / "a.sgf", tmp_path / "e"), tmp_path / "b.sgf")
+    assert "RU[" not in (tmp_path / "b.sgf").read_text()  # an import does not keep them

@@ -14,8 +14,9 @@ from sgfmill import sgf_grammar
 
 import alakgo
 from go.game import colours
-from go.sgf import parsing, properties, sources
-from go.sgf.replay import final_board, state_of
+from go.sgf import archives, final_position, parsing, properties, sources
+from go.sgf.final_position import final_stones
+from go.sgf.replay import state_of
 from mcts.support.errors import InputError
 
 GAME = "(;FF[4]SZ[9]KM[6.5]\nPB[{name}];B[cc]C[{name}]\n;W[gg];B[cg])"
@@ -23,11 +24,16 @@ GAME = "(;FF[4]SZ[9]KM[6.5]\nPB[{name}];B[cc]C[{name}]\n;W[gg];B[cg])"
 
 @pytest.fixture
 def read(tmp_path):
-    def describe(content, name="game.sgf"):
+    def describe(content, name="game.sgf", **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return alakgo.info(tmp_path / name)
+        return alakgo.info(tmp_path / name, **options)
 
     return describe
+
+
+def final_colours(record):
+    stones = {point: colour for colour, points in final_stones(record).items() for point in points}
+    return [stones.get(divmod(at, record.columns), 0) for at in range(record.rows * record.columns)]
 
 
 def test_the_reference_cases(shared):
@@ -65,9 +71,7 @@ def test_the_reference_records(shared):
 @pytest.mark.slow
 def test_the_fast_board_replays_the_reference_records_alike(shared):
     for found in sources.read_games([shared / "go" / "records"]):
-        assert colours(state_of(found.record)).tolist() == list(
-            final_board(found.record).colours.values()
-        )
+        assert colours(state_of(found.record)).tolist() == final_colours(found.record)
 
 
 @pytest.mark.parametrize("declares", [True, False])
@@ -90,7 +94,11 @@ def test_the_fast_board_replays_the_reference_records_alike(shared):
 )
 def test_any_encoding_gives_the_same_moves(read, codec, name, declares):
     text = GAME.format(name=name).replace("FF[4]", f"CA[{codec}]" * declares)
-    (game,) = read(text.encode(codec))["games"]
+    is_too_short_to_guess = name == "これは逆転" and not declares
+    if is_too_short_to_guess:
+        with pytest.raises(InputError, match="--encoding"):
+            read(text.encode(codec))
+    (game,) = read(text.encode(codec), encoding=codec if is_too_short_to_guess else None)["games"]
     assert (game["black"], game["white"], game["komi"]) == (["C3", "C7"], ["G3"], 6.5)
     if declares or codec.startswith(("utf", "latin")):
         assert game["black_player"] == name
@@ -136,6 +144,20 @@ def test_other_spellings_of_a_file_give_the_same_game(read, change):
         ("HA[2];W[ee]", {"black": ["C3", "G7"], "handicap": 2}),
         ("HA[2];B[aa];B[bb];W[ee]", {"black": ["A9", "B8"], "handicap": 2}),
         ("HA[2];B[aa];W[ee]", {"black": ["A9"], "handicap": 0}),
+        ("HA[0];B[aa];B[bb];B[cc];W[ee];B[ff]", {"handicap": 3, "moves": 5}),
+        (";B[aa];B[bb];W[ee];W[ff]", {"handicap": 0, "moves": 4}),
+        (";B[aa];B[];W[ee]", {"handicap": 0}),
+        (";B[aa][bb]AW[cc];W[ee]", {"moves": 1, "black": ["A9", "B8"], "handicap": 0}),
+        (";B[aa]W[bb][cc]PL[W]", {"moves": 0, "white": ["B8", "C7"], "to_play": "W"}),
+        (";B[ee];W[aa]B[bb]W[cc]", {"moves": 4}),
+        ("KO[6.5];B[aa]", {"komi": 6.5}),
+        (";B[aa]KO[]", {"komi": None}),
+        ("AP[foxwq]RU[Chinese]RE[W+3.5]", {"result": "W+7"}),
+        ("AP[foxwq]RU[Japanese]RE[W+3.5]", {"result": "W+3.5"}),
+        ("RU[Chinese]RE[B+0.75]", {"result": "B+1.5"}),
+        ("RU[Chinese]RE[B+1.5]", {"result": "B+1.5"}),
+        ("AP[alakgo:1]RU[Chinese]RE[B+0.75]", {"result": "B+0.75"}),
+        (";B[aa]LZ2[0.7 50]B2[cc];W[bb]", {"moves": 2, "black": ["A9"]}),
         ("HA[5]AB[aa][bb]", {"handicap": 2, "to_play": "W"}),
         ("AW[ba][ab];B[aa]", {"black": [], "moves": 1}),
         ("AB[ab][ba]AW[bb][ca];W[aa];B[ba]", {"black": ["A8", "B9"], "white": ["B8", "C9"]}),
@@ -144,9 +166,9 @@ def test_other_spellings_of_a_file_give_the_same_game(read, change):
 def test_oddities_are_replayed_as_written_on_both_boards(read, tmp_path, nodes, expected):
     (game,) = read(f"(;SZ[9]{nodes})")["games"]
     assert {key: game[key] for key in expected} == expected
-    record = sources.first_game(tmp_path / "game.sgf")
+    record = sources.first_game(tmp_path / "game.sgf").record
     state = state_of(record)
-    assert colours(state).tolist() == list(final_board(record).colours.values())
+    assert colours(state).tolist() == final_colours(record)
     assert "BW"[state.to_move] == game["to_play"]
 
 
@@ -253,20 +275,21 @@ def test_archives_are_read_in_place(read, tmp_path, kind):
         "notes.txt": b"",
         "bad.sgf": b"",
         "in.zip": b"",
+        "t.gib": b"",
     }
     report = read(packed(kind, members), "games.bin")
     assert [game["file"].partition("games.bin/")[2] for game in report["games"]] == [
         "a/1.SGF",
         "../2.sgf",
     ]
-    assert report["skipped"] == 2
+    assert report["skipped"] == 3
     assert [path.name for path in tmp_path.iterdir()] == ["games.bin"]
 
 
 @pytest.mark.parametrize(
     ("make", "reason"),
     [
-        (lambda: b"(;C[" + b" " * sources.LARGEST_FILE + b"])", "16 MiB"),
+        (lambda: b"(;C[" + b" " * archives.LARGEST_FILE + b"])", "16 MiB"),
         (lambda: b"(;B[]" * 10_001 + b")" * 10_001, "10,001 deep"),
         (lambda: gzip.compress(bytes(200 * 2**20), 1), "16 MiB"),
         (
@@ -285,7 +308,7 @@ def test_what_is_past_a_limit_is_refused_in_bounded_memory(read, tmp_path, make,
     try:
         with pytest.raises(InputError, match=reason):
             alakgo.info(tmp_path / "large")
-        assert tracemalloc.get_traced_memory()[1] < 5 * sources.LARGEST_FILE
+        assert tracemalloc.get_traced_memory()[1] < 5 * archives.LARGEST_FILE
     finally:
         tracemalloc.stop()
 
@@ -320,7 +343,7 @@ def test_any_input_gives_games_or_reasons_and_both_boards_agree(pieces, codec, n
             with contextlib.suppress(InputError):
                 fast = colours(state_of(found.record)).tolist()
             with contextlib.suppress(InputError):
-                slow = list(final_board(found.record).colours.values())
+                slow = final_colours(found.record)
             assert fast == slow
 
 
@@ -338,3 +361,54 @@ def test_folding_runs_of_moves_loses_none(pieces):
     (found,) = sources.games_in("game", source if b"[" in source else b"(;)")
     assert found.record.move_count == sum(len(node.keys() & {"B", "W"}) for node in plain)
     assert len(parsing.main_line(source)) <= source.count(b";")
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(st.sampled_from(["SZ[9]", "AP[a]", "\n", "C[;B[a]", "C[\\]]", "[b]", "Ab[]", "C[(]"])),
+    st.lists(st.sampled_from([";B[aa]", "; W[bb]\n", ";B[cc]", ";W[]", "C[]"])),
+)
+def test_a_plain_game_reads_as_it_does_by_the_whole_grammar(root, moves):
+    def outcome(parse):
+        with contextlib.suppress(InputError):
+            return parse(f"(;{''.join(root + moves)})".encode())
+
+    assert outcome(parsing.main_line) == outcome(parsing.parsed_main_line)
+
+
+def test_files_that_are_not_read_are_named(cli, tmp_path):
+    (tmp_path / "games").mkdir()
+    for name in ("a.sgf", "b.GIB", "c.ngf", "d.7z", "e.txt", ".DS_Store"):
+        (tmp_path / "games" / name).write_text("(;SZ[5];B[aa])" if name == "a.sgf" else "\\HS")
+    for words in (("info",), ("import", "-o", "data")):
+        outcome = cli(*words, "games", "--json")
+        assert [each["file"][6:] for each in outcome.json["problems"]] == ["b.GIB", "c.ngf", "d.7z"]
+        assert all(word in outcome.err for word in ("Tygem", "c.ngf", "d.7z", "e.txt"))
+        assert "DS_Store" not in outcome.err
+    assert "Tygem" in cli("info", "games/b.GIB").err
+
+
+def test_every_command_that_reads_a_record_takes_its_encoding(cli, tmp_path):
+    (tmp_path / "a.sgf").write_bytes("(;SZ[5]KM[1]CA[latin-1]PB[成功];B[cc])".encode("big5"))
+    for words in (
+        ("info", "a.sgf"),
+        ("import", "a.sgf", "-o", "data"),
+        ("analyze", "go", "a.sgf", "--player", "mcts:sims=5"),
+        ("play", "go", "--second", "human", "--resume", "a.sgf", "--save", "b.sgf"),
+    ):
+        assert "--encoding" in cli(*words).err
+        assert "is not written in utf-8" in cli(*words, "--encoding", "utf-8").err
+        assert "unknown --encoding 'rot13'" in cli(*words, "--encoding", "rot13").err
+        assert cli(*words, "--encoding", "big5").status == 0
+    assert alakgo.info("b.sgf")["games"][0]["black_player"] == "成功"
+    assert alakgo.load("data").games_table().first_player[0] == "成功"
+    assert alakgo.position("go", "a.sgf", encoding="big5").moves == [12]
+
+
+def test_a_large_chain_is_looked_at_once_and_not_for_each_stone(read, monkeypatch):
+    steps, beside = [], final_position._Board._beside
+    monkeypatch.setattr(
+        final_position._Board, "_beside", lambda *given: steps.append(1) or beside(*given)
+    )
+    assert len(read("(;SZ[19]AB[aa:sr])")["games"][0]["black"]) == 19 * 18
+    assert len(steps) <= 2 * 19

@@ -1,11 +1,14 @@
 """`import_sgf`."""
 
+import codecs
 import functools
 import hashlib
 import itertools
+import os
+import stat
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -14,14 +17,15 @@ import pyarrow as pa
 
 from alakgo._api.arguments import PathLike, as_list, path_of
 from alakgo._api.data.datasets import open_dataset
+from alakgo._api.data.sgf_reading import readable_games
 from alakgo._api.problems import Problems
 from go.game import Go
+from go.sgf.archives import files_under
+from go.sgf.decoding import check_encoding
 from go.sgf.properties import read_rank
 from go.sgf.record import GameRecord
 from go.sgf.replay import checked_steps
-from go.sgf.sources import Problem, files_under, read_games
 from mcts.support.errors import InputError, check_choice
-from mcts.support.files import readable
 from training.arena.referee import GameLog
 from training.data import shards
 from training.data.dataset import DATASET
@@ -75,17 +79,14 @@ class _Imported(NamedTuple):
 class _Reading:
     """Reads the games, and counts what is left out."""
 
-    def __init__(self, paths: Sequence[Path], wanted: _Filter) -> None:
-        self._paths, self._wanted = paths, wanted
+    def __init__(self, paths: Sequence[Path], encoding: str | None, wanted: _Filter) -> None:
+        self._paths, self._encoding, self._wanted = paths, encoding, wanted
         self.problems, self.filtered = Problems(), 0
         self.rows_by_size: Counter[int] = Counter()
 
     def _games(self) -> Iterator[_Imported]:
         numbers = itertools.count()
-        for found in read_games(self._paths):
-            if isinstance(found, Problem):
-                self.problems.add(found.file, str(found))
-                continue
+        for found in readable_games(self._paths, self._encoding, self.problems):
             record = found.record
             if not self._wanted.passes(record):
                 self.filtered += 1
@@ -100,7 +101,7 @@ class _Reading:
             self.rows_by_size[record.rows] += record.move_count
             result, margin, ending = record.outcome
             log = GameLog(steps, result, ending, record.players, margin)
-            source = readable(found.file) + (f"#{found.game}" if found.game else "")
+            source = found.file + (f"#{found.game}" if found.game else "")
             yield _Imported(record.rows, next(numbers), log, record.komi, source)
 
     def batches(self) -> Generator[list[_Imported], None, None]:
@@ -128,16 +129,35 @@ def _shard(batch: list[_Imported]) -> shards.Shard:
     return shards.Shard(pa.concat_tables(games), pa.concat_tables(rows))
 
 
-def _fingerprint(paths: Sequence[Path]) -> str:
+def _fingerprint(paths: Sequence[Path], resolves: bool) -> str:
     """Changes when any of the files does."""
-    digest = hashlib.sha256()
-    for file in itertools.chain.from_iterable(map(files_under, paths)):
+    digest, real_folder = hashlib.sha256(), functools.cache(os.path.realpath)
+    for file, is_read in itertools.chain.from_iterable(map(files_under, paths)):
+        if not is_read:
+            continue
         try:
-            status = file.stat()
+            name, status = str(file), file.lstat()
+            if stat.S_ISLNK(status.st_mode):
+                name, status = os.path.realpath(name) if resolves else name, file.stat()
+            elif resolves:
+                name = real_folder(name.removesuffix(file.name)) + os.sep + file.name
         except OSError:  # reading it will say why
             continue
-        digest.update(repr((str(file), status.st_size, status.st_mtime_ns)).encode())
+        digest.update(repr((name, status.st_size, status.st_mtime_ns)).encode())
     return digest.hexdigest()[:16]
+
+
+def _sources(paths: Sequence[Path], folder: Path) -> str:
+    """The files' fingerprint, however their paths are spelled.
+
+    The first release took it of the paths as they were typed, and that is recognised too.
+    """
+    with suppress(InputError):
+        if DATASET.is_at(folder):
+            stored = DATASET.read(folder, complete=False)["job"].get("sources")
+            if stored == _fingerprint(paths, resolves=False):
+                return stored
+    return _fingerprint(paths, resolves=True)
 
 
 def import_sgf(
@@ -148,30 +168,33 @@ def import_sgf(
     min_rank: str | None = None,
     max_rank: str | None = None,
     result: str | None = None,
+    encoding: str | None = None,
     jobs: int | None = None,
     overwrite: bool = False,
 ) -> Dataset:
     """Make a dataset of the Go games in SGF files, folders, and zip or tar archives.
 
     A game that cannot be replayed is named and skipped. With a rank filter, both players' ranks
-    must be known and within it.
+    must be known and within it. `encoding` is that of the files, where it would be misjudged.
     """
     paths, folder, jobs = (
         [path_of(source) for source in as_list(sources)],
         path_of(output),
         job_count(jobs),
     )
+    check_encoding(encoding)
     wanted = _Filter(
         None if size is None else Go(size).size,
         _rank("--min-rank", min_rank),
         _rank("--max-rank", max_rank),
         None if result is None else check_choice("result", result, _RESULTS),
     )
-    job = {"command": "import", "sources": _fingerprint(paths), **asdict(wanted)}
+    job = {"command": "import", "sources": _sources(paths, folder), **asdict(wanted)}
+    job |= {"encoding": codecs.lookup(encoding).name} if encoding else {}
     with DATASET.claim(folder, job, overwrite, keep_old=True) as is_done:
         if is_done:
             return open_dataset(folder)
-        reading = _Reading(paths, wanted)
+        reading = _Reading(paths, encoding, wanted)
         with closing(reading.batches()) as batches:
             first = next(batches, None)
             if first is None:

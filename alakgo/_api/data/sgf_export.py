@@ -28,6 +28,7 @@ def _decisions(shard: Shard) -> dict[int, dict[int, Decision]]:
 
 def _records(dataset: Dataset, only: int | None, comments: bool) -> Iterator[tuple[int, bytes]]:
     boards: dict[int, Any] = {}
+    knows_rules = dataset.manifest["job"].get("command") != "import"
     for shard in dataset._shards(None if comments else ["game"]):
         decisions = _decisions(shard)
         for row in shard.games.to_pylist():
@@ -37,7 +38,8 @@ def _records(dataset: Dataset, only: int | None, comments: bool) -> Iterator[tup
                 players = row["first_player"], row["second_player"]
                 log = GameLog(row["steps"], row["result"], row["ending"], players, row["margin"])
                 log.decisions = decisions[row["game"]]
-                yield row["game"], sgf_of(boards[row["size"]], log, row["komi"], comments)
+                board = boards[row["size"]]
+                yield row["game"], sgf_of(board, log, row["komi"], comments, knows_rules)
 
 
 def write_records(dataset: Dataset, path: Path, only: int | None, comments: bool) -> int:

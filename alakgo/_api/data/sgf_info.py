@@ -4,19 +4,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from alakgo._api.data.sgf_reading import readable_games
 from alakgo._api.problems import Problems
 from go.board.layout import BLACK, WHITE
 from go.rules import notation
-from go.sgf.replay import final_board
-from go.sgf.sources import Found, Problem, read_games
+from go.sgf.final_position import final_stones
+from go.sgf.sources import Found
 from go.sgf.writing import result_text
 from mcts.support.errors import InputError
 
 
 def _describe(found: Found) -> dict[str, Any]:
-    record, board = found.record, final_board(found.record)
+    record, stones = found.record, final_stones(found.record)
     black, white = (
-        sorted(notation.vertex(*point, record.rows) for point in board.stones(colour))
+        sorted(notation.vertex(*point, record.rows) for point in stones[colour])
         for colour in (BLACK, WHITE)
     )
     return {
@@ -39,10 +40,7 @@ def _describe(found: Found) -> dict[str, Any]:
 def describe_games(
     path: Path, encoding: str | None, problems: Problems
 ) -> Iterator[dict[str, Any]]:
-    for found in read_games([path], encoding):
-        if isinstance(found, Problem):
-            problems.add(found.file, str(found))
-            continue
+    for found in readable_games([path], encoding, problems):
         try:
             yield _describe(found)
         except InputError as error:

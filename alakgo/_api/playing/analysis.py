@@ -13,7 +13,8 @@ from alakgo._players.building import entrant
 from alakgo._players.specs import MOVE_TIMEOUT, Spec, parse
 from alakgo._report import Report
 from alakgo._thoughts import describe
-from go.sgf.record import GameRecord
+from go.sgf.decoding import check_encoding
+from go.sgf.originals import Original
 from go.sgf.writing import result_text, write_game
 from mcts.compiled.randomness import new_stream
 from mcts.contract.game import Game, State
@@ -34,7 +35,7 @@ def open_position(
     move: int | None,
     rules: dict[str, Any],
     encoding: str | None = None,
-) -> tuple[GameRecord | None, State]:
+) -> tuple[Original | None, State]:
     if isinstance(text, State):
         if text.game.name != game.name:
             raise InputError(f"that is a position of {text.game.name}, not of {game.name}")
@@ -93,6 +94,7 @@ def analyze(
     player: str | Spec = "mcts",
     to_move: str | None = None,
     move: int | None = None,
+    encoding: str | None = None,
     all_moves: bool = False,
     mistakes: int = 5,
     output: PathLike | None = None,
@@ -105,9 +107,11 @@ def analyze(
     """What `player` thinks of each position; by default, of the initial one.
 
     With `all_moves`, or an `output` for an annotated SGF file, it goes through one whole game.
+    `encoding` is that of the SGF files, where it would be misjudged.
     """
     chosen, spec = make_game(game, **rules), parse(player)
     texts = [_as_given(each) for each in positions] or [""]
+    check_encoding(encoding)
     asking = spec, check_seed(seed), jobs, move_timeout
     report = Report(kind="analysis", game=game, player=spec.label)
     if not all_moves and output is None:
@@ -115,7 +119,7 @@ def analyze(
         for given in texts:
             text = given if isinstance(given, str) else _moves_of(given)
             try:
-                record, state = open_position(chosen, given, to_move, move, rules)
+                record, state = open_position(chosen, given, to_move, move, rules, encoding)
                 state = records.reopened(state) if record else state
                 if state.is_over:
                     raise InputError(
@@ -133,18 +137,18 @@ def analyze(
         raise InputError(f"a whole game is analysed one at a time, not {len(texts)}; give one")
     check_whole("--mistakes", mistakes, 0, 1000)
     file = None if output is None else check_new_file(path_of(output), overwrite)
-    record, end = open_position(chosen, texts[0], to_move, move, rules)
+    record, end = open_position(chosen, texts[0], to_move, move, rules, encoding)
     go = records.as_go(end.game, "an annotated record") if file else None
+    if file and record and record.is_at(file):
+        record.check_rewritable()
     states = every_position(end)
     if record:  # its players may have passed with dead stones on the board, so ask about the end
         states[-1] = records.reopened(end)
     decisions = _ask([state for state in states if not state.is_over], *asking)
     report.update(review(states, decisions, mistakes, spec.label), kind="review")
-    if file and go:
-        players, komi = (record.players, record.komi) if record else (("", ""), go.komi)
-        outcome = record.outcome if record and move is None else (end.result, end.margin, "")
-        write_bytes(
-            file,
-            write_game(go, end.steps, players, result_text(*outcome), komi, annotations(report)),
-        )
+    if file and record:
+        records.save_annotated(record, annotations(report), file)
+    elif file and go:
+        result = result_text(end.result, end.margin)
+        write_bytes(file, write_game(go, end.steps, ("", ""), result, go.komi, annotations(report)))
     return report

@@ -5,10 +5,9 @@ import os
 import secrets
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any, TextIO
 
-import alakgo
 from alakgo._api.arguments import check_seed
 from alakgo._games import make_game
 from alakgo._players.building import entrant
@@ -27,11 +26,24 @@ _USUAL_SIMULATIONS = 10_000
 def _lines(source: IO[Any]) -> Iterator[str]:
     """The tail of a line that is too long to be a command is dropped."""
     is_continued = False
-    while chunk := source.readline(LONGEST_LINE):
-        line = chunk.decode(errors="replace") if isinstance(chunk, bytes) else chunk
-        if not is_continued:
-            yield line
-        is_continued = not line.endswith("\n")
+    with suppress(OSError):  # an input that cannot be read has ended
+        while chunk := source.readline(LONGEST_LINE):
+            line = chunk.decode(errors="replace") if isinstance(chunk, bytes) else chunk
+            if not is_continued:
+                yield line
+            is_continued = not line.endswith("\n")
+
+
+@contextmanager
+def _taken_over(descriptor: int, stand_in: int) -> Iterator[int]:
+    """Yield a copy of a standard stream; whoever else uses the stream meanwhile gets another."""
+    saved = os.dup(descriptor)
+    os.dup2(stand_in, descriptor)
+    try:
+        yield os.dup(saved)
+    finally:
+        os.dup2(saved, descriptor)
+        os.close(saved)
 
 
 @contextmanager
@@ -39,24 +51,25 @@ def _channel() -> Iterator[tuple[IO[Any], TextIO]]:
     """Standard input and output, for the protocol alone.
 
     Whatever else is written to standard output, by C code too, goes to stderr meanwhile; and our
-    own remarks stop, since some programs read stderr as part of the protocol.
+    own remarks stop, since some programs read stderr as part of the protocol. Whatever else looks
+    at standard input finds it empty: on Windows, a library that does so as it loads, as
+    `scipy.linalg` does, would wait behind our own read for ever.
     """
     if sys.stdin is not sys.__stdin__ or sys.stdout is not sys.__stdout__:
         yield sys.stdin, sys.stdout  # a caller has put streams of its own there
         return
     print(end="", flush=True)
-    level, saved = log.level, os.dup(1)
-    log.setLevel(logging.ERROR)
-    os.dup2(2, 1)
-    try:
+    with ExitStack() as stack:
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.ERROR)
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        stack.callback(os.close, nowhere)
+        reading = stack.enter_context(_taken_over(0, nowhere))
+        writing = stack.enter_context(_taken_over(1, 2 if sys.stderr else nowhere))
         # The input is unbuffered: a buffer's lock, held by the listening thread, would block exit.
-        source = os.fdopen(0, "rb", buffering=0, closefd=False)
-        with os.fdopen(saved, "w", encoding="utf-8", newline="\n", closefd=False) as output:
+        source = os.fdopen(reading, "rb", buffering=0)
+        with os.fdopen(writing, "w", encoding="utf-8", newline="\n") as output:
             yield source, output
-    finally:
-        os.dup2(saved, 1)
-        os.close(saved)
-        log.setLevel(level)
 
 
 def gtp(
@@ -80,14 +93,14 @@ def gtp(
         spec = spec.with_budget(_USUAL_SIMULATIONS, None)
     spec = with_room_to_analyse(game, spec)
     resign = check_number("--resign", resign, 0, 1)
-    version = ".".join(alakgo.__version__.split(".")[:2])  # Lizzie reads it as two numbers
+    if any(stream is None or stream.closed for stream in (sys.stdin, sys.stdout)):
+        raise InputError("standard input or output is closed; gtp talks on them, so open both")
     with _channel() as (source, output):
         stream = new_stream(secrets.randbelow(MAX_SEED) if seed is None else check_seed(seed))
         engine = Engine(
             game,
             lambda board: entrant(board, spec, move_timeout, may_ponder=True).build(),
             stream,
-            version,
             resign,
             uses_all_time,
         )

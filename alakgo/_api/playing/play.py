@@ -1,14 +1,13 @@
 """`play`."""
 
+import functools
 import secrets
-import sys
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from alakgo._api.arguments import PathLike, check_new_file, check_seed, path_of
-from alakgo._api.playing.terminal import TerminalGame
+from alakgo._api.playing.terminal import TerminalGame, is_at_terminal, typed_line
 from alakgo._games import make_game
 from alakgo._players.building import entrant
 from alakgo._players.specs import MOVE_TIMEOUT, Spec, parse
@@ -17,9 +16,11 @@ from mcts.compiled.randomness import MAX_SEED, new_stream
 from mcts.contract.game import Game
 from mcts.search.settings import MAX_SIMULATIONS
 from mcts.support.errors import InputError, check_whole
-from mcts.support.files import write_bytes
 from training.arena.played_game import verdict
 from training.arena.referee import GameLog
+
+if TYPE_CHECKING:
+    from alakgo._api.playing.saving import Saver
 
 _MOST_ASKED_PLAYOUTS = 100_000
 
@@ -27,7 +28,7 @@ _MOST_ASKED_PLAYOUTS = 100_000
 def _ask_number(what: str, usual: int, low: int, high: int) -> int:
     while True:
         print(f"{what} [{usual}]: ", end="", flush=True)
-        answer = sys.stdin.readline().strip() or str(usual)
+        answer = typed_line().strip()[:100] or str(usual)
         try:
             return check_whole(
                 what.lower(), int(answer) if answer.isdecimal() else answer, low, high
@@ -48,18 +49,10 @@ def _ask_about_go(
     return playouts
 
 
-def _saver(game: Game, comments: bool, own: list[Path]) -> Callable[[GameLog, str | Path], None]:
-    """Saves the game as SGF. Only the files in `own`, and those that it makes, are replaced."""
+def _saver(game: Game, comments: bool) -> "Saver":
+    from alakgo._api.playing.saving import Saver  # here, so that Alak starts without loading Go
 
-    def save(log: GameLog, name: str | Path) -> None:
-        from alakgo import _records as records  # here, so that Alak starts without loading Go
-
-        go, file = records.as_go(game, "saving"), path_of(name)
-        check_new_file(file, overwrite=file in own)
-        write_bytes(file, records.sgf_of(go, log, go.komi, comments))
-        own.append(file)
-
-    return save
+    return Saver(game, comments)
 
 
 def play(
@@ -70,6 +63,7 @@ def play(
     playouts: int | None = None,
     verbose: bool = False,
     resume: PathLike | None = None,
+    encoding: str | None = None,
     save: PathLike | None = None,
     comments: bool = False,
     overwrite: bool = False,
@@ -80,23 +74,22 @@ def play(
     """Play or watch one game on standard input and output. Without a seed each game differs.
 
     A game of Go can start from the SGF file `resume`, and is written to `save` after every move.
+    All that the resumed record holds is kept. `encoding` is its own, where it would be misjudged.
     """
     specs, chosen = [parse(first), parse(second)], make_game(game, **rules)
     if playouts is not None:
         check_whole("--playouts", playouts, 1, MAX_SIMULATIONS)
     file = None if save is None else path_of(save)
-    if file:
-        check_new_file(file, overwrite or (resume is not None and path_of(resume) == file))
-    if game == "go" and sys.stdin.isatty():
+    if file and resume is None:
+        check_new_file(file, overwrite)  # before any question is asked
+    if game == "go" and is_at_terminal():
         playouts = _ask_about_go(specs, playouts, rules, resume is not None)
         chosen = make_game(game, **rules)
-    state = chosen.start()
-    if resume is not None or file:
-        from alakgo import _records as records
-
-        records.as_go(chosen, "--save or --resume")
-        if resume is not None:
-            _, state = records.open_record(path_of(resume), None, rules)
+    state, saver = chosen.start(), functools.cache(lambda: _saver(chosen, comments))
+    if resume is not None:
+        state = saver().resume(path_of(resume), rules, encoding)
+    if file:
+        saver().claim(file, overwrite)
     stream = new_stream(secrets.randbelow(MAX_SEED) if seed is None else check_seed(seed))
     specs = [spec.with_budget(playouts, None) for spec in specs]
     with ExitStack() as stack:
@@ -106,11 +99,15 @@ def play(
             else stack.enter_context(closing(entrant(state.game, spec, move_timeout, True).build()))
             for spec in specs
         ]
-        names, saver = (
-            (specs[0].label, specs[1].label),
-            _saver(state.game, comments, [file] if file else []),
-        )
-        terminal = TerminalGame(state, players, names, stream, verbose, saver, file)
+        for spec, player in zip(specs, players, strict=True):
+            if player and spec.name in ("gnugo", "gtp"):
+                player.warm_up(state.game)  # which refuses one that cannot start
+        names = specs[0].label, specs[1].label
+
+        def save_as(log: GameLog, name: str | Path) -> None:
+            saver().save(log, path_of(name))
+
+        terminal = TerminalGame(state, players, names, stream, verbose, save_as, file)
         log = terminal.run()
     return Report(
         kind="game",

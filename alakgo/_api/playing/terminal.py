@@ -28,6 +28,18 @@ _HELP = """Type a move, or one of:
 Enter makes the engine move at once."""
 
 
+def is_at_terminal() -> bool:
+    return sys.stdin is not None and not sys.stdin.closed and sys.stdin.isatty()
+
+
+def typed_line() -> str:
+    """The next line of standard input; nothing if that has ended, or is closed."""
+    try:
+        return "" if sys.stdin is None or sys.stdin.closed else sys.stdin.readline()
+    except OSError:
+        return ""
+
+
 def _has_typed() -> bool:
     return bool(select.select([sys.stdin], [], [], 0)[0])
 
@@ -54,7 +66,7 @@ class TerminalGame:
         self._verbose, self._save, self._file = verbose, save, file
         self._decisions: dict[int, Decision] = {}  # the engines', by ply
         self._human_steps = self._earlier_human_steps()  # where in `state.steps` they are
-        if None in players and sys.stdin.isatty() and os.name == "posix":
+        if None in players and is_at_terminal() and os.name == "posix":
             for player in filter(None, players):
                 player.hurry = _has_typed
 
@@ -98,8 +110,7 @@ class TerminalGame:
         try:
             while not self.state.is_over:
                 self._turn()
-                if self._file:
-                    self._save(self.log(), self._file)
+                self._keep_saved()
         except _Quit:
             return self.log()
         except (Resigned, Forfeit) as stop:
@@ -147,8 +158,8 @@ class TerminalGame:
         """Take commands until a legal move comes."""
         while True:
             self._say(f"{self.game.player_names[self.state.to_move]} to move> ", end="")
-            line = sys.stdin.readline()
-            if not line or not sys.stdin.isatty():
+            line = typed_line()
+            if not line or not is_at_terminal():
                 self._say(printable(line.strip()))  # a terminal echoes by itself
             if not line:
                 raise _Quit
@@ -163,7 +174,8 @@ class TerminalGame:
         word, _, name = line.partition(" ")
         match "save" if word.lower() == "save" else line.lower():
             case "save":
-                self._save_as(name.strip())
+                self._save_as(name.strip() or self._file or "")
+                self._say("Saved.")
             case "help" | "?":
                 self._say(_HELP)
             case "moves":
@@ -180,12 +192,25 @@ class TerminalGame:
                 return False
         return True
 
-    def _save_as(self, name: str) -> None:
+    def _save_as(self, name: str | Path) -> None:
+        """No name, however odd, may end the game."""
         try:
-            self._save(self.log(), name or self._file or "")
-        except OSError as error:  # a slip here must not end the game
-            raise InputError(f"cannot write '{name}': {error.strerror}") from None
-        self._say("Saved.")
+            self._save(self.log(), name)
+        except InputError:
+            raise
+        except (OSError, ValueError, RuntimeError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise InputError(f"cannot write '{name}': {reason}; name another file") from None
+
+    def _keep_saved(self) -> None:
+        """A file that fails must not end a game in which a human can name another."""
+        try:
+            if self._file:
+                self._save_as(self._file)
+        except InputError as error:
+            if None not in self._players:
+                raise
+            self._say(printable(f"Not saved: {error}, with the command save."))
 
     def _undo(self) -> None:
         if not self._human_steps:
