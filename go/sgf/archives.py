@@ -19,7 +19,6 @@ MIB = 2**20
 LARGEST_FILE = 16 * MIB
 # An archive may unpack to this much, and so many times its own size more.
 _FREE_UNPACKING, _MOST_COMPRESSION = 64 * MIB, 300
-_BUFFER = 2**13
 _RECORD_ENDINGS = ".sgf", ".sgfs"
 _ARCHIVE_ENDINGS = ".zip", ".tar", ".tgz", ".tbz2", ".txz", ".gz", ".bz2", ".xz"
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
@@ -166,7 +165,7 @@ def _file_contents(path: Path) -> Contents:
     """What a file is, its first bytes tell, and not its name."""
     name = str(path)
     try:
-        with path.open("rb", buffering=_BUFFER) as file:
+        with path.open("rb") as file:
             head, stream = file.peek(8), file
             if head.startswith(ZIP_MARKS):
                 yield from _zip_contents(name, file, path.stat().st_size)

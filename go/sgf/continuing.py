@@ -110,7 +110,7 @@ class Continuation:
                 draft.comment(0, f"Result of the original game: {stated}")
         elif result and nodes:
             nodes += b";" + property_text("C", text_value(f"Result of this line: {result}"))
-        draft.set_facts(facts | (IN_UTF_8 if is_copy else {}))
+        draft.set_facts(facts | IN_UTF_8 if is_copy else facts)
         if nodes:
             self._check_fit(played, shared, nodes)
             self._add_moves(draft, shared, nodes, leads)

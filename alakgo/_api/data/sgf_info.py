@@ -1,5 +1,6 @@
 """What `info` says of the games in SGF files."""
 
+import functools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,13 @@ from go.sgf.sources import Found
 from go.sgf.writing import result_text
 from mcts.support.errors import InputError
 
+_vertex = functools.cache(notation.vertex)  # so that all the games share their strings
+
 
 def _describe(found: Found) -> dict[str, Any]:
     record, stones = found.record, final_stones(found.record)
     black, white = (
-        sorted(notation.vertex(*point, record.rows) for point in stones[colour])
+        sorted(_vertex(*point, record.rows) for point in stones[colour])
         for colour in (BLACK, WHITE)
     )
     return {
