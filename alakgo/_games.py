@@ -1,4 +1,6 @@
-"""From names to games."""
+"""From names to games. `--help` lists them, so nothing here imports a game before it is made."""
+
+from __future__ import annotations
 
 import importlib
 import inspect
@@ -7,10 +9,12 @@ import traceback
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_choice
+
+if TYPE_CHECKING:
+    from mcts.contract.game import Game
 
 GAMES = {
     "alak": "alak.game:Alak",
@@ -25,13 +29,15 @@ OPEN_SPIEL = "openspiel:"
 
 
 def _place_of(error: Exception) -> str:
-    """The last line of a user's code on the way to an error."""
+    """Name the last line of a user's code on the way to an error."""
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [frame for frame in frames if frame.name == "<module>"]
     return f" (line {theirs[-1].lineno} of {Path(theirs[-1].filename).name})" if theirs else ""
 
 
 def _game_class(address: str) -> type[Game]:
+    from mcts.contract.game import Game
+
     module, _, name = address.partition(":")
     sys.path.append(str(Path.cwd()))  # last, so that nothing there hides an installed package
     try:
@@ -64,7 +70,7 @@ def rule_names(name: str) -> list[str]:
 
 
 def build_game(name: str, /, **rules: Any) -> Game:
-    """`name` is a built-in game or `module:name`. A rule that is None keeps its default."""
+    """Make a built-in game or `module:name`. A rule that is None keeps its default."""
     known = rule_names(name)
     rules = {option: value for option, value in rules.items() if value is not None}
     for option in rules:
@@ -77,7 +83,7 @@ def build_game(name: str, /, **rules: Any) -> Game:
 
 
 def make_game(name: str, /, stepwise: bool = False, **rules: Any) -> Game:
-    """`build_game`, and a quick check of a user's own. Stored rules may say `stepwise`."""
+    """Build a game, and check it quickly if it is a user's. Stored rules may say `stepwise`."""
     game = build_game(name, **rules)
     if name not in GAMES:
         from mcts.checking.compiling import check_quickly
@@ -90,7 +96,7 @@ def make_game(name: str, /, stepwise: bool = False, **rules: Any) -> Game:
 
 
 def as_learned(game: Game) -> Game:
-    """The game that networks learn: where a move has parts, one part at a time."""
+    """Return the game that networks learn: where a move has parts, one part at a time."""
     if game.hides:
         raise InputError(
             f"no network learns {game.name}, whose positions are partly hidden; use mcts"

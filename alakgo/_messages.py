@@ -4,20 +4,19 @@ import logging
 import sys
 
 from alakgo._text.tables import printable
-from training.support.progress import in_notebook, log
+from training.support.progress import bars, in_notebook, log
 
 
 class _Printer(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        text = printable(record.getMessage())
-        if record.levelno >= logging.WARNING:
-            print(f"warning: {text}", file=sys.stderr)
-        else:  # Jupyter paints stderr red
-            print(text, file=sys.stdout if in_notebook() else sys.stderr, flush=True)
+        is_warning = record.levelno >= logging.WARNING
+        file = sys.stdout if in_notebook() and not is_warning else sys.stderr  # red in Jupyter
+        with bars().external_write_mode(file):
+            print("warning: " * is_warning + printable(record.getMessage()), file=file, flush=True)
 
 
 def print_messages() -> None:
-    """Unless the program has already chosen what to do with them."""
+    """Print the logger's messages, unless the program has chosen what to do with them."""
     if not log.handlers:
         log.addHandler(_Printer())
         log.propagate = False

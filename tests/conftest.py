@@ -37,18 +37,16 @@ def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests that take minutes")
 
 
-# Cases that need a game, a board or a search compiled for them alone.
-SLOW_TO_COMPILE = "amazons", "ultimate", "'go', {", "[10-", "[10]"
+def slow(*values, **options):
+    """Mark one case of a test, which needs a game, a board or a search compiled for it alone."""
+    return pytest.param(*values, marks=pytest.mark.slow, **options)
 
 
-@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    for item in items:
-        if any(word in item.name for word in SLOW_TO_COMPILE):
-            item.add_marker("slow")
     if not config.getoption("--slow"):
-        config.hook.pytest_deselected(items=[item for item in items if "slow" in item.keywords])
-        items[:] = [item for item in items if "slow" not in item.keywords]
+        left_out = [item for item in items if item.get_closest_marker("slow")]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 @pytest.fixture(scope="session")

@@ -11,9 +11,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import alakgo
+from alakgo._games import GAMES
 from alakgo._text import render
-
-_GAMES = "alak", "go", "tictactoe", "connect4", "ultimate", "amazons", "phantom"
 
 
 def _starting(incomplete: str, words: Iterable[str]) -> list[str]:
@@ -21,7 +20,7 @@ def _starting(incomplete: str, words: Iterable[str]) -> list[str]:
 
 
 def games(incomplete: str) -> list[str]:
-    return _starting(incomplete, _GAMES)
+    return _starting(incomplete, GAMES)
 
 
 def tasks(incomplete: str) -> list[str]:
@@ -32,7 +31,7 @@ def players(incomplete: str) -> list[str]:
     return _starting(incomplete, (each["name"] for each in alakgo.players()["players"]))
 
 
-_GAMES_HELP = f"{', '.join(_GAMES)}, openspiel:NAME, or module:name for your own."
+_GAMES_HELP = f"{', '.join(GAMES)}, openspiel:NAME, or module:name for your own."
 Game = Annotated[str, Argument(help=_GAMES_HELP, autocompletion=games)]
 Output = Annotated[str, Option("-o", "--output", help="The folder to write.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
@@ -79,7 +78,7 @@ def _keyword(name: str, annotation: Any, default: Any) -> inspect.Parameter:
 
 
 def _takes(command: Callable[..., Any], parameters: dict[str, inspect.Parameter]) -> None:
-    """Typer reads a command's options from its signature."""
+    """Set a command's signature, from which Typer reads its options."""
     command.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
     command.__annotations__ = {name: each.annotation for name, each in parameters.items()}
 
@@ -96,7 +95,7 @@ def with_rules(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def reporting(function: Callable[..., Any]) -> Callable[..., None]:
-    """`with_rules`; and add `--json`, and print the result."""
+    """Give a command the rule options and `--json`, and have it print its result."""
 
     @functools.wraps(function)
     def command(as_json: bool, **arguments: Any) -> None:
@@ -110,6 +109,6 @@ def reporting(function: Callable[..., Any]) -> Callable[..., None]:
 
 
 def passed(arguments: dict[str, Any], *without: str) -> dict[str, Any]:
-    """A command's `locals()` as keywords for the public function, whose names they share."""
+    """Turn a command's `locals()` into keywords for the public function of the same name."""
     flat = {**arguments, **arguments.get("rules", {})}
     return {name: value for name, value in flat.items() if name not in ("rules", *without)}

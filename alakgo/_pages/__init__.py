@@ -17,7 +17,7 @@ _SHOWN = (
 
 
 def paint(item: Any) -> dict[str, Any]:
-    """Jupyter's MIME bundle. Whatever has none is shown as its `repr`."""
+    """Return a result's MIME bundle for Jupyter. Whatever has none is shown as its `repr`."""
     from alakgo._pages.rendering import bundle
 
     return bundle(item)

@@ -54,7 +54,7 @@ def bundle(item: Any) -> dict[str, Any]:
 
 
 def _games(item: Any) -> Iterator[PlayedGame]:
-    """Some to step through. A page can do without those whose files are gone."""
+    """Yield some of a result's games to step through, but none whose files are gone."""
     with contextlib.suppress(InputError):
         if isinstance(item, Run):
             yield from item.dataset._last_games(_GAMES_OF_A_DATASET)
@@ -78,7 +78,7 @@ def _commands(item: Any, summary: dict[str, Any]) -> list[str]:
 
 
 def page(item: Any) -> str:
-    """One file that needs no other, nor a network."""
+    """Render a result as an HTML page that needs no other file, nor a network."""
     summary = item.summary()
     return (
         _templates()

@@ -62,7 +62,7 @@ def _run(summary: Summary) -> list[Section]:
             facts,
             [learning_text.log_table(summary)],
             {"Learning curves": learning.selfplay([summary])},
-            learning_text.exam_note(summary),
+            learning_text.evaluation_note(summary),
         )
     ]
 
@@ -109,7 +109,7 @@ def _review(summary: Summary) -> list[Section]:
         for each in summary["mistakes"]
     ]
     table = Table(["move", "by", "played", "engine's", "win rate lost"], rows, 4)
-    return [Section("The game's course", {}, [table], {"Win rate": matches.win_rate(summary)})]
+    return [Section("Move by move", {}, [table], {"Win rate": matches.win_rate(summary)})]
 
 
 _LAYOUTS: dict[str, Callable[[Summary], list[Section]]] = {
@@ -124,6 +124,6 @@ _LAYOUTS: dict[str, Callable[[Summary], list[Section]]] = {
 
 
 def sections(summary: Summary) -> list[Section]:
-    """None at all for the kinds that read best as text."""
+    """Return a summary's sections, or none for the kinds that read best as text."""
     layout = _LAYOUTS.get(summary.get("kind", ""))
     return layout(summary) if layout else []

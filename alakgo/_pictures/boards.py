@@ -25,7 +25,7 @@ _PLANES_A_ROW = 5
 
 
 class _Board:
-    """Cell centres are at whole (column, row), with row 0 on top."""
+    """A drawn board, whose cells are centred at whole (column, row), with row 0 on top."""
 
     def __init__(self, state: State, title: str, headroom: float = 0.0) -> None:
         if not scenes.has_board(state.game):
@@ -54,7 +54,7 @@ class _Board:
         return cell % self.columns, cell // self.columns
 
     def write(self, place: tuple[float, float], text: str, size: float, **style: Any) -> None:
-        """`size` is a share of a cell."""
+        """Write text on the board, at a size that is a share of a cell."""
         style = {"color": _INK, "zorder": 6, **style}
         self.axes.text(
             *place, text, ha="center", va="center_baseline", size=72 * self.inches * size, **style
@@ -104,7 +104,7 @@ def position(state: State) -> Picture:
 
 
 def played_game(played: PlayedGame) -> Picture:
-    """Go's last position, with the number of each stone's move; Alak's every position."""
+    """Draw Go's last position, with the number of each stone's move, or Alak's every position."""
     end = played.position()
     if scenes.layout(end.game)["kind"] == "alak":
         return _through_time(end, played._caption)
@@ -132,7 +132,7 @@ def _through_time(end: State, caption: str) -> Picture:
 
 
 def move_shares(state: State, decision: Decision, player: str) -> Picture:
-    """In Go a heat map; in Alak an arc for each move."""
+    """Draw each candidate's share: in Go as a heat map, and in Alak as an arc for each move."""
     game, shares = state.game, scenes.shares(decision)
     what = "visits" if decision.is_searched else "prior"
     title = f"{player}, {_situation(state)}: {what} in %"
@@ -184,7 +184,7 @@ def _draw_arc(board: _Board, cells: list[int], weight: float, label: str, height
 
 
 def ownership(state: State, owners: np.ndarray, source: str) -> Picture:
-    """`owners` runs from +1 for Black to -1 for White."""
+    """Draw who owns each point, from +1 for Black to -1 for White."""
     lead = owners.sum() - state.game.rules["komi"]
     leader = state.game.player_names[int(lead < 0)]
     board = _Board(state, f"Ownership by {source}: {leader} leads by {abs(lead):.1f} in area")

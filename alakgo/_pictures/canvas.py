@@ -17,7 +17,7 @@ _LONGEST_NAME = 44
 
 
 class Picture(Figure):
-    """It shows itself in a notebook. pyplot does not know of it, so nothing has to close it."""
+    """A figure that shows itself in a notebook. It is outside pyplot, so it needs no closing."""
 
     def _repr_png_(self) -> bytes:
         buffer = io.BytesIO()
@@ -37,7 +37,7 @@ def blank(width: float, height: float) -> Picture:
 
 
 def chart(width: float, height: float, columns: int = 1) -> tuple[Picture, Any]:
-    """A figure, and a list of its axes."""
+    """Return a figure, and a list of its axes."""
     picture = blank(width, height)
     (row,) = picture.subplots(1, columns, squeeze=False)
     for axes in row:
@@ -54,6 +54,6 @@ def make_logarithmic(axes: Any) -> None:
 
 
 def shortened(name: str) -> str:
-    """Without its middle, since players often differ only at the end."""
+    """Cut the middle out of a long name, since players often differ only at the end."""
     name, half = printable(readable(name)), _LONGEST_NAME // 2
     return name if len(name) <= _LONGEST_NAME else f"{name[: half - 3]}...{name[-half:]}"

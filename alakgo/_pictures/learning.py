@@ -30,7 +30,7 @@ def class_balance(dataset: Summary) -> Picture:
 
 
 def confusion_matrix(scores: Summary) -> Picture:
-    """Each row is shaded by itself, or the quiet moves would take all the ink."""
+    """Draw the confusion matrix. Each row is shaded by itself, since quiet moves dominate."""
     counts = np.array(scores["confusion_matrix"])
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     picture = blank(5, 4.1)
@@ -75,20 +75,24 @@ def _plot_column(axes: Any, run: Summary, column: str, label: str) -> None:
 
 
 def selfplay(runs: Sequence[Summary]) -> Picture:
-    picture, (policy, value, exams) = chart(10.5, 3.1, 3)
+    picture, (policy, value, scores) = chart(10.5, 3.1, 3)
     for run in runs:
         _plot_column(policy, run, "policy_loss", _name(run))
         _plot_column(value, run, "value_loss", _name(run))
         for column in {key: None for row in run["log"] for key in row}:
             if column.startswith(("vs ", "grade")):
                 label = f"{_name(run)}: {column}" if len(runs) > 1 else column
-                _plot_column(exams, run, column, shortened(label))
-    for axes, title in ((policy, "Policy loss"), (value, "Value loss"), (exams, "Exam scores")):
+                _plot_column(scores, run, column, shortened(label))
+    for axes, title in (
+        (policy, "Policy loss"),
+        (value, "Value loss"),
+        (scores, "Evaluation"),
+    ):
         axes.set(xlabel="minutes", title=title)
         axes.set_xlim(left=0)
-    exams.set_ylim(-0.03, 1.03)
-    exams.yaxis.set_major_formatter(PercentFormatter(1))
-    for axes in (exams, *[policy] * (len(runs) > 1)):
+    scores.set_ylim(-0.03, 1.03)
+    scores.yaxis.set_major_formatter(PercentFormatter(1))
+    for axes in (scores, *[policy] * (len(runs) > 1)):
         if axes.lines:
             axes.legend(fontsize=8, framealpha=0.8)
     return picture

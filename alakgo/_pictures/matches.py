@@ -1,4 +1,4 @@
-"""Charts of matches, and of the course of one game."""
+"""Charts of matches, and of the win rate through one game."""
 
 from collections.abc import Sequence
 from typing import Any

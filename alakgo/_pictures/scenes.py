@@ -22,7 +22,7 @@ def has_board(game: Game) -> bool:
 
 
 def state_of(position: Any) -> State:
-    """A game stands for its last position."""
+    """Return a position as it is, and for a played game its last position."""
     if isinstance(position, PlayedGame):
         return position.position()
     if not isinstance(position, State):
@@ -43,7 +43,7 @@ def _star_points(size: int) -> list[int]:
 
 
 def layout(game: Game) -> dict[str, Any]:
-    """`kind` is `go`, `alak`, or `text` for the games that are shown as they print."""
+    """Describe the board. Its `kind` is `go`, `alak`, or `text` for a game shown as it prints."""
     if isinstance(game, Go):
         size = game.size
         columns, rows = list(COLUMNS[:size]), [str(size - row) for row in range(size)]
@@ -54,12 +54,12 @@ def layout(game: Game) -> dict[str, Any]:
 
 
 def stones(state: State) -> np.ndarray:
-    """For each cell: +1 if the first player is there, and -1 if the second is."""
+    """Return for each cell +1 if the first player is there, and -1 if the second is."""
     return np.sign(state.board().ravel()) * (1 - 2 * state.to_move)
 
 
 def cells_of(game: Game, move: int) -> list[int]:
-    """Where a move starts, if it does, and where it ends. A pass has neither."""
+    """Return where a move starts, if it does, and where it ends. A pass has neither."""
     if isinstance(game, Alak):
         return list(divmod(move, game.cell_count))
     return [] if move == game.pass_move else [move]
@@ -75,12 +75,12 @@ def frame(state: State) -> dict[str, Any]:
 
 
 def film(end: State) -> dict[str, Any]:
-    """A whole game: the start, and the position after each move."""
+    """Describe a whole game: the start, and the position after each move."""
     return {**layout(end.game), "frames": [frame(state) for state in every_position(end)]}
 
 
 def shares(decision: Decision) -> dict[int, float]:
-    """Each candidate's share of the visits; with no search, its prior; with neither, all alike."""
+    """Return each candidate's share of the visits, or else of the prior, or else equal shares."""
     weights = {each.move: each.visits or each.prior for each in decision.candidates}
     if not any(weights.values()):
         weights = dict.fromkeys(weights or [decision.move], 1)
@@ -89,7 +89,7 @@ def shares(decision: Decision) -> dict[int, float]:
 
 
 def likely_moves(game: Game, decision: Decision) -> Sequence[dict[str, Any]]:
-    """The likeliest first."""
+    """Describe the candidates that are likely enough to be shown, the likeliest first."""
     values = {each.move: each.value for each in decision.candidates}
     ranked = sorted(shares(decision).items(), key=lambda item: -item[1])
     return [

@@ -18,7 +18,7 @@ class _Branch(NamedTuple):
 
 
 def _top(search: Search, node: int, depth: int, width: int) -> _Branch:
-    """Each level down shows one move fewer."""
+    """Return the most visited branches under a node, with one move fewer at each level down."""
     tree, ranked = search.tree, search.reader().ranked(node)[: width if depth else 0]
     children = [_top(search, int(child), depth - 1, max(width - 1, 1)) for child in ranked]
     visits = int(tree.visits[node])
@@ -41,7 +41,7 @@ def search_tree(search: Search, player: str, depth: int, width: int) -> Picture:
     axes = picture.subplots()
 
     def draw(branch: _Branch, level: int, is_main: bool) -> float:
-        """Return its row, which is that of its first child: the main line runs along the top."""
+        """Draw a branch and return its row: its first child's, so the main line is on top."""
         places = [
             draw(child, level + 1, is_main and not rank)
             for rank, child in enumerate(branch.children)

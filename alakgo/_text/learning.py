@@ -16,7 +16,7 @@ def amounts(summary: Summary) -> str:
 
 
 def log_table(run: Summary) -> Table:
-    """Evenly thinned, and ending in the last row."""
+    """Tabulate a run's log, evenly thinned and ending in its last row."""
     log = [row for row in run["log"] if "exam_games" in row] or run["log"]
     shown = reversed(log[:: -math.ceil(len(log) / _MOST_ROWS)])
     forms = {"minutes": ".1f", "games": ",", "policy_loss": ".3f", "value_loss": ".3f"}
@@ -25,7 +25,7 @@ def log_table(run: Summary) -> Table:
     return Table([name.replace("_loss", " loss") for name in forms], rows, 0)
 
 
-def exam_note(run: Summary) -> str:
+def evaluation_note(run: Summary) -> str:
     games = [row["exam_games"] for row in run["log"] if "exam_games" in row]
     if not games:
         return ""
@@ -34,7 +34,7 @@ def exam_note(run: Summary) -> str:
 
 def run(summary: Summary) -> str:
     title = f"Run {summary['path']}: {summary['minutes']:.1f} minutes of {game_with_rules(summary)}"
-    notes = exam_note(summary), f"Its player is az:model={summary['path']}"
+    notes = evaluation_note(summary), f"Its player is az:model={summary['path']}"
     return "\n".join(
         [title, f"  {amounts(summary)}", "", str(log_table(summary)), "", *filter(None, notes)]
     )

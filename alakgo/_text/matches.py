@@ -33,7 +33,7 @@ def _pair(pair: Summary) -> str:
 
 
 def pairs_table(pairs: Sequence[Summary]) -> Table:
-    """A pipeline's matches also have a budget."""
+    """Tabulate matches, with their budgets if they are a pipeline's."""
     keys = ["a", "b", *["budget"] * ("budget" in pairs[0])]
     rows = [
         [
@@ -41,7 +41,7 @@ def pairs_table(pairs: Sequence[Summary]) -> Table:
             tally(pair),
             f"{pair['score']:.1%}",
             interval(pair["interval"]),
-            pair["distinct_games"],
+            number(pair["distinct_games"], "d"),
         ]
         for pair in pairs
     ]

@@ -6,7 +6,7 @@ _SHOWN_CANDIDATES = 8
 
 
 def thoughts(position: Summary) -> str:
-    """A player's move, and the candidates behind it."""
+    """Describe a player's move, and the candidates behind it."""
     value = position["value"]
     rate = "" if value is None else f", win rate {(value + 1) / 2:.1%}"
     head = f"{position['to_move']} plays {position['move']}{rate}"

@@ -7,27 +7,30 @@ Summary = Mapping[str, Any]
 
 
 def printable(text: object) -> str:
-    """Control characters from users' files must not reach the terminal."""
+    """Blank out control characters, which must not get from users' files to the terminal."""
     return "".join(mark if mark.isprintable() else " " for mark in str(text))
 
 
 class Table(NamedTuple):
-    """For text and for HTML alike."""
+    """A header and rows, which are shown as text or as HTML."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     text_columns: int = 1  # these first ones are aligned left, and the rest right
 
     def __str__(self) -> str:
-        cells = [[printable(cell) for cell in row] for row in (self.header, *self.rows)]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        return "\n".join(
-            "  ".join(
-                cell.ljust(width) if place < self.text_columns else cell.rjust(width)
-                for place, (cell, width) in enumerate(zip(row, widths, strict=True))
-            ).rstrip()
-            for row in cells
-        )
+        import rich.table
+        from rich.console import Console
+        from rich.text import Text
+
+        grid = rich.table.Table.grid(padding=(0, 2))
+        for place in range(len(self.header)):
+            grid.add_column(justify="left" if place < self.text_columns else "right")
+        for row in (self.header, *self.rows):
+            grid.add_row(*(Text(printable(cell)) for cell in row))  # Text has no markup or emoji
+        console = Console(width=10**9, height=1)  # so wide that nothing is wrapped or cut
+        lines = console.render_lines(grid, pad=False)
+        return "\n".join("".join(part.text for part in line).rstrip() for line in lines)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> str:

@@ -1,4 +1,4 @@
-"""Carries out the browser's requests, and sends back all that it shows."""
+"""The widget, which carries out the browser's requests, and sends back all that it shows."""
 
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,7 @@ class Board(anywidget.AnyWidget):
 
     @property
     def position(self) -> State:
-        """The one that is shown."""
+        """The position that the board shows."""
         return self._session.state.copy()
 
     def close(self) -> None:
@@ -39,7 +39,7 @@ class Board(anywidget.AnyWidget):
         super().close()
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        """With a picture for readers that have no kernel."""
+        """Add a picture of the board, for readers that have no kernel."""
         data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
         return {**data, **paint(self.position), "text/plain": repr(self.position)}, metadata
 

@@ -51,7 +51,7 @@ class Session:
         return self.specs[self.seats[side]].name == _HUMAN
 
     def _player(self, place: int, is_analysing: bool = False) -> Player:
-        """Analysis has a player of its own, so that looking changes no move."""
+        """Build a player once. Analysis has its own, so that looking changes no move."""
         if (place, is_analysing) not in self._players:
             self._players[place, is_analysing] = entrant(self.game, self.specs[place]).build()
         return self._players[place, is_analysing]
@@ -73,7 +73,7 @@ class Session:
         self.seats[side] = place
 
     def play(self, move: int) -> None:
-        """From the position that is looked at. Later moves go, unless this is the next of them."""
+        """Play from the position shown. Later moves go, unless this is the next of them."""
         after = self.state.copy()
         after.play(move)
         is_next = self.line[self.ply + 1 :] and self.line[self.ply + 1].steps == after.steps
@@ -87,20 +87,20 @@ class Session:
 
     @property
     def is_reply_due(self) -> bool:
-        """Two engines would never let go, so they move only when they are asked."""
+        """Whether an engine is to answer a human. Two engines move only when they are asked."""
         side = self.state.to_move
         is_at_end = self.ply == len(self.line) - 1 and not self.state.is_over
         return is_at_end and not self._is_human(side) and self._is_human(1 - side)
 
     def move(self) -> None:
-        """The move of whoever sits on that side, or the analyst's in a human's place."""
+        """Play the move of the side's own player, or the analyst's in a human's place."""
         if self.state.is_over:
             raise InputError("the game is over")
         side = self.state.to_move
         self.play(self._decision(self._analyst if self._is_human(side) else self.seats[side]).move)
 
     def undo(self) -> None:
-        """Back to the last position in which a human was to move."""
+        """Go back to the last position in which a human was to move."""
         earlier = range(self.ply - 1, -1, -1)
         turns = (ply for ply in earlier if self._is_human(self.line[ply].to_move))
         self.ply = next(turns, max(self.ply - 1, 0))
@@ -121,7 +121,7 @@ class Session:
         return f"{self.game.player_names[state.to_move]} to move{', after a pass' * has_passed}."
 
     def thoughts(self) -> tuple[dict[str, Any], str]:
-        """What to draw over the board, and the same in words."""
+        """Return what to draw over the board, and the same in words."""
         if self.overlays[self.overlay] == OWNERSHIP:
             owners = mean_ownership(reopened(self.state))
             lead = owners.sum() - self.game.rules["komi"]

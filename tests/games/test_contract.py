@@ -5,8 +5,9 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from conftest import slow
 
-from alakgo._games import make_game
+from alakgo._games import GAMES, make_game
 from mcts.checking import compiling, laws
 from mcts.compiled.randomness import new_stream
 from mcts.contract import verbs
@@ -16,23 +17,22 @@ from mcts.search.playouts import Light, choose_move, run_playouts
 from mcts.support.errors import InputError
 from training.data import encoders
 
-GAMES = [
-    ("tictactoe", {}),
-    ("connect4", {}),
-    ("ultimate", {}),
-    ("phantom", {}),
-    ("domineering:Domineering", {}),
-    ("plain_domineering:Domineering", {}),
-    ("amazons", {"stepwise": True}),
-    ("alak", {}),
-    ("alak", {"suicide": True, "max_plies": 30}),
-    ("go", {"size": 5}),
-    ("go", {"size": 4, "handicap": 3, "free_handicap": True, "suicide": True}),
-    ("go", {"size": 5, "liberties": "exact", "scoring": "captures"}),
-]
+# A built-in game that is not named here is tested under its default rules.
+SPECIAL_CASES = {
+    "amazons": [slow(("amazons", {"stepwise": True}))],
+    "ultimate": [slow(("ultimate", {}))],
+    "alak": [("alak", {}), ("alak", {"suicide": True, "max_plies": 30})],
+    "go": [
+        slow(("go", {"size": 5})),
+        slow(("go", {"size": 4, "handicap": 3, "free_handicap": True, "suicide": True})),
+        slow(("go", {"size": 5, "liberties": "exact", "scoring": "captures"})),
+    ],
+}
+NAMES = *GAMES, "domineering:Domineering", "plain_domineering:Domineering"
+CASES = [case for name in NAMES for case in SPECIAL_CASES.get(name, [(name, {})])]
 
 
-@pytest.fixture(params=GAMES, ids=str)
+@pytest.fixture(params=CASES, ids=str)
 def game(request):
     return make_game(request.param[0], **request.param[1])
 
@@ -65,7 +65,7 @@ def test_it_keeps_the_laws_that_the_checker_knows(game):
         assert (last.result, len(end.legal_moves())) == (None, 0)
 
 
-@pytest.mark.parametrize("name", ["amazons", "chain:LoopedChain", "openspiel:breakthrough"])
+@pytest.mark.parametrize("name", [slow("amazons"), "chain:LoopedChain", "openspiel:breakthrough"])
 def test_so_do_games_that_the_other_tests_would_not_suit(name):
     assert keep_the_laws(make_game(name))[0][-1].is_over
 

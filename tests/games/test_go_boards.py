@@ -6,6 +6,7 @@ import itertools
 
 import numpy as np
 import pytest
+from conftest import slow
 from sgfmill import boards
 
 from go.board.layout import BLACK, EDGE, EMPTY, WHITE
@@ -188,7 +189,7 @@ def playout_from(state, seed, cutoff=1000):
 
 
 @pytest.mark.parametrize("scoring", ["area", "captures"])
-@pytest.mark.parametrize("size", [2, 5, 9, 10])
+@pytest.mark.parametrize("size", [2, 5, 9, slow(10)])
 def test_a_playout_is_a_game_of_casual_moves_with_that_games_result(size, scoring):
     game = Go(size, komi=0, repetition="simple", scoring=scoring)
     for seed in range(60):
@@ -221,7 +222,7 @@ def test_a_playout_comes_back_to_every_eye_that_has_opened(size, games, libertie
     assert filled_eyes > 100
 
 
-@pytest.mark.parametrize(("size", "opening"), [(3, 5), (4, 14), (9, 100), (10, 125)])
+@pytest.mark.parametrize(("size", "opening"), [(3, 5), (4, 14), (9, 100), slow(10, 125)])
 def test_deep_in_a_playout_every_casual_move_is_as_likely_as_another(size, opening):
     game, checked = Go(size, repetition="simple"), 0
     for seed in range(8):
@@ -240,7 +241,7 @@ def test_deep_in_a_playout_every_casual_move_is_as_likely_as_another(size, openi
     assert checked > 10
 
 
-@pytest.mark.parametrize("size", [5, 10])
+@pytest.mark.parametrize("size", [5, slow(10)])
 def test_a_playout_places_a_free_handicap(size):
     start = Go(size, komi=0, handicap=size * size // 2, free_handicap=True).start()
     assert sum(playout_from(start, seed)[0] for seed in range(50)) > 0

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from conftest import slow
 
 import alakgo
 from alakgo._games import make_game
@@ -41,8 +42,8 @@ def three_actions(position):
     ("name", "theirs", "moves_of", "games"),
     [
         ("connect4", "connect_four", one_action, 300),
-        ("ultimate", "ultimate_tic_tac_toe", board_then_square, 200),
-        ("amazons", "amazons(board_size=10)", three_actions, 20),
+        slow("ultimate", "ultimate_tic_tac_toe", board_then_square, 200),
+        slow("amazons", "amazons(board_size=10)", three_actions, 20),
         ("phantom", "phantom_ttt", one_action, 300),
     ],
 )
@@ -89,6 +90,7 @@ def test_a_connect_four_playout_wins_or_blocks_or_hands_nothing_over():
     assert len(seen) == 8
 
 
+@pytest.mark.slow
 def test_amazons_has_2176_first_moves():
     assert len(make_game("amazons").start().legal_moves()) == 2176
 
@@ -98,13 +100,13 @@ def test_amazons_has_2176_first_moves():
     [
         ("connect4", "1,1,1,1,1,1", "1", "column is full"),
         ("connect4", "", "8", "from 1 to 7"),
-        ("ultimate", "e5", "a1", "another board"),
-        ("ultimate", "e5", "e5", "taken"),
-        ("ultimate", "", "j1", "a1 to i9"),
-        ("amazons", "", "a7-a8/a9", "no queen of yours"),
-        ("amazons", "", "d1-d10/d9", "queen has no free"),
-        ("amazons", "", "d1-d7/e9", "arrow has no free"),
-        ("amazons", "", "d1-d7", "as d1-d7/g7"),
+        slow("ultimate", "e5", "a1", "another board"),
+        slow("ultimate", "e5", "e5", "taken"),
+        slow("ultimate", "", "j1", "a1 to i9"),
+        slow("amazons", "", "a7-a8/a9", "no queen of yours"),
+        slow("amazons", "", "d1-d10/d9", "queen has no free"),
+        slow("amazons", "", "d1-d7/e9", "arrow has no free"),
+        slow("amazons", "", "d1-d7", "as d1-d7/g7"),
         ("phantom", "5,5", "5", "you know"),
     ],
 )
@@ -113,7 +115,7 @@ def test_a_wrong_move_is_told_why(name, moves, move, reason):
         make_game(name).position(moves).play(move)
 
 
-@pytest.mark.parametrize("name", ["connect4", "ultimate", "amazons", "phantom"])
+@pytest.mark.parametrize("name", ["connect4", slow("ultimate"), slow("amazons"), "phantom"])
 def test_each_game_generates_plays_and_is_searched_well(cli, name):
     assert cli("generate", name, "-n", 20, "-o", "data", "--json").json["games"] == 20
     rows, game = alakgo.load("data").to_pandas(), make_game(name)

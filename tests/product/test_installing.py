@@ -1,16 +1,17 @@
 """The wheel, `doctor` and shell completion."""
 
+import importlib.metadata
 import json
 import os
 import subprocess
 import sys
 import zipfile
 
+import numpy as np
 import pytest
 from conftest import ROOT
 
 import alakgo
-from alakgo._cli import options
 from alakgo._games import GAMES
 
 
@@ -44,6 +45,9 @@ def test_the_wheel_holds_all_that_the_main_job_and_the_notebooks_need(tmp_path):
 def test_doctor_finds_what_is_there_and_names_what_is_wrong(cli, gnugo, tmp_path, monkeypatch):
     found = cli("doctor", "--json").json
     assert (found["problems"], found["version"]) == ([], alakgo.__version__)
+    promised = """numpy numba pandas pyarrow scikit-learn tensorflow keras ai-edge-litert
+        matplotlib jupyterlab anywidget ray open-spiel"""
+    assert found["packages"].keys() > set(promised.split())
     assert found["engines"]["gnugo"] == str(gnugo)
     (tmp_path / "file").touch()
     monkeypatch.setenv("ALAKGO_CACHE", str(tmp_path / "file" / "cache"))
@@ -66,5 +70,14 @@ def test_the_shell_is_offered_completions(program, typed, offered):
     assert program(env=os.environ | asking).communicate()[0].decode().split() == offered
 
 
-def test_help_lists_every_game():
-    assert options.games("") == list(GAMES)
+def test_help_lists_every_game(cli):
+    assert ", ".join(GAMES) in " ".join(cli("arena", "--help").out.split())
+
+
+def test_doctor_takes_its_packages_from_the_metadata(monkeypatch):
+    lines = ["numpy>=2", "not-there<2,>=1", "nor.this>=1; extra == 'ray'", "ruff; extra == 'lint'"]
+    monkeypatch.setattr(importlib.metadata, "requires", lambda name: lines)
+    monkeypatch.setattr("alakgo._api.tools.doctor._gpus", list)  # spares loading TensorFlow
+    found = alakgo.doctor()
+    assert found["packages"] == {"numpy": np.__version__, "not-there": None, "nor.this": None}
+    assert found["problems"] == ["not-there is missing; install alakgo again"]

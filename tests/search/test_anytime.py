@@ -8,6 +8,7 @@ import threading
 import time
 
 import pytest
+from conftest import slow
 
 import alakgo
 from alakgo._api.playing.terminal import TerminalGame
@@ -43,7 +44,7 @@ def visits_in(thoughts):
     [
         ("connect4", ""),
         ("connect4", ",threads=2"),
-        ("amazons", ""),
+        slow("amazons", ""),
         ("phantom", ",hidden=separate"),
     ],
 )

@@ -1,6 +1,5 @@
 """A dataset in formats for other tools. Each is written a shard at a time."""
 
-import csv
 import pickle
 import zipfile
 from collections.abc import Callable
@@ -8,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import csv
 
 from mcts.support.errors import InputError
 from training.data.dataset import StoredGames
-from training.data.shards import flattened
+from training.data.shards import ROWS, flattened
 
 _COLUMNS = ["game", "ply", "player", "board", "move", "action", "kills", "outcome"]
 UNKNOWN_OUTCOME = -128  # in npz, which has no null
@@ -25,17 +25,15 @@ def _boards(rows: pa.Table, cells: int) -> np.ndarray:
 
 
 def write_csv(dataset: StoredGames, path: Path) -> None:
-    """One column for each cell of the board."""
+    """Write a column for each cell of the board. Quotes keep a move like 05 from being a number."""
     cells = dataset._game().cell_count
-    plain = [name for name in _COLUMNS if name != "board"]
-    with path.open("w", newline="", encoding="utf-8") as file:
-        # The quotes keep a move like 05 from passing for a number.
-        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow([*plain, *(f"cell_{cell}" for cell in range(cells))])
+    plain = [ROWS.field(name) for name in _COLUMNS if name != "board"]
+    schema = pa.schema([*plain, *((f"cell_{cell}", pa.int8()) for cell in range(cells))])
+    options = csv.WriteOptions(eol="\r\n")
+    with path.open("wb") as file, csv.CSVWriter(file, schema, write_options=options) as writer:
         for shard in dataset._shards(_COLUMNS):
-            facts = zip(*(shard.rows[name].to_pylist() for name in plain), strict=True)
-            boards = _boards(shard.rows, cells).tolist()
-            writer.writerows([*row, *board] for row, board in zip(facts, boards, strict=True))
+            facts = (shard.rows[field.name] for field in plain)
+            writer.write(pa.table([*facts, *_boards(shard.rows, cells).T], schema=schema))
 
 
 def write_npz(dataset: StoredGames, path: Path) -> None:
@@ -63,7 +61,7 @@ def write_npz(dataset: StoredGames, path: Path) -> None:
 
 
 def write_pickle(dataset: StoredGames, path: Path) -> None:
-    """A list of rounds: a move of the first player and the reply, under the players' names.
+    """Write a list of rounds: a move of the first player and the reply, under the players' names.
 
     A pickled list cannot be streamed, so this one format needs memory for the whole dataset.
     """

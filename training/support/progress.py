@@ -4,12 +4,14 @@ import html
 import logging
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from types import SimpleNamespace
+from typing import Any
 
 log = logging.getLogger("alakgo")
-_SECONDS_BETWEEN_LINES, _SECONDS_BETWEEN_REDRAWS = 20, 1
+_LINE_SECONDS, _REDRAW_SECONDS = 20, 1
 _this_thread = threading.local()
 
 
@@ -20,7 +22,7 @@ def in_notebook() -> bool:
 
 @contextmanager
 def quiet() -> Iterator[None]:
-    """Hides the progress of work that is only a part of something with a bar of its own."""
+    """Hide the progress of work that is only a part of something with a bar of its own."""
     _this_thread.is_quiet = True
     try:
         yield
@@ -28,61 +30,53 @@ def quiet() -> Iterator[None]:
         _this_thread.is_quiet = False
 
 
+@cache
+def bars() -> Any:
+    """Return tqdm's class. Not `tqdm.auto`'s, whose widgets stay behind in a saved notebook."""
+    from tqdm import tqdm
+
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed process can leak
+    return tqdm
+
+
+def _notebook_output() -> Callable[[str], None]:
+    """Return a function that shows HTML in one output, which blank text empties."""
+    from IPython.display import DisplayHandle
+
+    handle = DisplayHandle()
+    draw = handle.display
+
+    def show(text: str) -> None:
+        nonlocal draw
+        draw({"text/html": text.strip()} if text.strip() else {"text/plain": ""}, raw=True)
+        draw = handle.update
+
+    return show
+
+
+def _log_line(text: str) -> None:
+    if text.strip():
+        log.info(text.strip())
+
+
+def _sent_to(write: Callable[[str], Any], form: str, every: float) -> dict[str, Any]:
+    """Return tqdm's options for handing `form` to `write`, at intervals of `every` seconds."""
+    file = SimpleNamespace(write=lambda text: text and write(text))
+    return {"file": file, "bar_format": form, "delay": every, "mininterval": every, "position": 0}
+
+
 @contextmanager
 def progress(what: str, total: int | None, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Yield a function to call with each amount of work done."""
-    if getattr(_this_thread, "is_quiet", False):
-        yield lambda amount: None
-        return
-    if in_notebook() or sys.stderr.isatty():
-        with (_notebook_bar if in_notebook() else _bar)(what, total, done) as advance:
-            yield advance
-        return
-    last_line = time.monotonic()
-
-    def report(amount: int) -> None:
-        nonlocal done, last_line
-        done += amount
-        if time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
-            last_line = time.monotonic()
-            log.info(f"{what}: {done:,}" + (f" of {total:,}" if total else ""))
-
-    yield report
-
-
-@contextmanager
-def _bar(what: str, total: int | None, done: int) -> Iterator[Callable[[int], None]]:
-    from rich import progress as bars
-    from rich.console import Console
-
-    columns = (
-        bars.TextColumn("{task.description}", markup=False),
-        *(bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn()),
-    )
-    console = Console(stderr=True)
-    with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(what, total=total, completed=done)
-        yield lambda amount: bar.advance(task, amount)
-
-
-@contextmanager
-def _notebook_bar(what: str, total: int | None, done: int) -> Iterator[Callable[[int], None]]:
-    """It appears only for work that lasts, and leaves nothing in the saved notebook."""
-    from IPython.display import DisplayHandle
-
-    handle, is_shown, drawn = DisplayHandle(), False, time.monotonic()
-
-    def advance(amount: int) -> None:
-        nonlocal done, is_shown, drawn
-        done += amount
-        if time.monotonic() > drawn + _SECONDS_BETWEEN_REDRAWS:
-            extent = f' value="{done}" max="{total}"' if total else ""
-            bar = f"<progress{extent}></progress> {html.escape(what)}: {done:,}"
-            (handle.update if is_shown else handle.display)({"text/html": bar}, raw=True)
-            is_shown, drawn = True, time.monotonic()
-
-    try:
-        yield advance
-    finally:
-        if is_shown:
-            handle.update({"text/plain": ""}, raw=True)
+    if in_notebook():
+        bar = f'<progress value="{{n}}" max="{total}">' if total else "<progress>"
+        form = bar + "</progress> {desc}: {n:,}"
+        what, style = html.escape(what), _sent_to(_notebook_output(), form, _REDRAW_SECONDS)
+    elif sys.stderr.isatty():
+        style = {"unit": "", "dynamic_ncols": True}
+    else:
+        form = "{desc}: {n:,}" + (f" of {total:,}" if total else "")
+        style = _sent_to(_log_line, form, _LINE_SECONDS)
+    style |= {"disable": getattr(_this_thread, "is_quiet", False), "leave": False, "miniters": 0}
+    with bars()(desc=what, total=total, initial=done, **style) as meter:
+        yield meter.update

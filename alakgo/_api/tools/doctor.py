@@ -3,6 +3,7 @@
 import contextlib
 import importlib.metadata
 import platform
+import re
 import tempfile
 from collections.abc import Callable
 from typing import Any
@@ -13,11 +14,6 @@ from mcts.support.errors import InputError
 from mcts.support.files import cache_folder
 from training.support.jobs import job_count, processor
 
-_REQUIRED = (
-    *("numpy", "numba", "pandas", "pyarrow", "scikit-learn", "tensorflow", "keras"),
-    *("ai-edge-litert", "matplotlib", "jupyterlab", "anywidget"),
-)
-_OPTIONAL = "ray", "open-spiel"
 _ENGINES = "gnugo", "pachi", "katago", "leelaz"
 
 
@@ -25,6 +21,13 @@ def _version(package: str) -> str | None:
     with contextlib.suppress(importlib.metadata.PackageNotFoundError):
         return importlib.metadata.version(package)
     return None
+
+
+def _requirements() -> dict[str, bool]:
+    """Map each package that alakgo can use to whether it is required. Tools are left out."""
+    lines = importlib.metadata.requires("alakgo") or []
+    usable = (line for line in lines if not re.search("extra == .(test|lint)", line))
+    return {re.split(r"[^\w.-]", line)[0]: "extra ==" not in line for line in usable}
 
 
 def _cache_megabytes() -> float:
@@ -62,11 +65,8 @@ def _models() -> list[str]:
 
 
 def doctor() -> Report:
-    """What this installation has, and in `problems` what is wrong with it."""
-    packages = {name: _version(name) for name in (*_REQUIRED, *_OPTIONAL)}
-    problems = [
-        f"{name} is missing; install alakgo again" for name in _REQUIRED if not packages[name]
-    ]
+    """Report what this installation has, and in `problems` what is wrong with it."""
+    problems: list[str] = []
 
     def tried(look: Callable[[], Any], fault: str, remedy: str = "install alakgo again") -> Any:
         try:
@@ -75,6 +75,10 @@ def doctor() -> Report:
             problems.append(f"{fault} ({str(error).partition(chr(10))[0]}); {remedy}")
             return None
 
+    wanted = tried(_requirements, "its list of packages cannot be read") or {}
+    packages = {name: _version(name) for name in wanted}
+    missing = (name for name, is_required in wanted.items() if is_required and not packages[name])
+    problems += [f"{name} is missing; install alakgo again" for name in missing]
     cache_remedy = "set ALAKGO_CACHE to another, or every run compiles again"
     return Report(
         kind="doctor",
