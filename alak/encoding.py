@@ -15,7 +15,7 @@ def write_board(state: Record, board: Array) -> None:
         board[cell] = (state.own >> cell & 1) - (state.enemy >> cell & 1)
 
 
-def write_planes(state: Record, encoding: Array, planes: Array) -> None:
+def write_planes(state: Record, layout: Array, planes: Array) -> None:
     for cell in range(CELLS):
         planes[cell, 0] = state.own >> cell & 1
         planes[cell, 1] = state.enemy >> cell & 1

@@ -20,6 +20,7 @@ from alakgo._text.tables import Summary
 from go.dead_stones import mean_ownership
 from go.game import Go
 from mcts.compiled.randomness import new_stream
+from mcts.contract.encoding import Encoding
 from mcts.contract.game import State
 from mcts.players.player import Player
 from mcts.players.searching import SearchPlayer
@@ -27,6 +28,8 @@ from mcts.search.decision import Decision
 from mcts.support.errors import InputError, check_whole
 from training.arena.played_game import PlayedGame
 from training.arena.referee import Roster
+from training.models.stored_model import StoredModel
+from training.models.tasks import Prior
 from training.selfplay.run import open_model
 
 __all__ = [
@@ -93,9 +96,15 @@ def board(position: Any) -> Figure:
     return boards.position(state_of(position))
 
 
-def planes(position: Any) -> Figure:
-    """A position as a prior sees it."""
-    return boards.planes(state_of(position))
+def planes(position: Any, model: Any = None) -> Figure:
+    """A position as a `model` sees it; by default, as a self-play network does."""
+    state = state_of(position)
+    encoding: Encoding | None = state.game.selfplay_encoding()
+    if model is not None:
+        encoding = StoredModel(open_model(path_of(model)), state.game).task.encoding
+    if encoding is None:
+        raise InputError(f"'{path_of(model)}' sees no planes; give a prior")
+    return boards.planes(state, encoding)
 
 
 def _thought(state: State, spec: Spec, seed: int) -> tuple[Player, Decision]:
@@ -118,14 +127,11 @@ def ownership(position: Any, model: Any = None) -> Figure:
         raise InputError(f"only go has ownership, not {state.game.name}; give a Go position")
     if model is None:
         return boards.ownership(state, mean_ownership(state), "playouts")
-    network = open_model(path_of(model))
-    network._check(state.game, "prior")
+    network = StoredModel(open_model(path_of(model)), state.game, Prior)
     if "selfplay" not in network.card:
         raise InputError(f"'{network.path}' never learned ownership; give a self-play network")
-    from training.fitting.with_keras import ownership_by
-
-    owners = ownership_by(network, reopened(state))
-    return boards.ownership(state, np.asarray(owners), "the network")
+    owners = network.head("ownership", reopened(state))
+    return boards.ownership(state, np.tanh(owners) * (1 - 2 * state.to_move), "the network")
 
 
 def search_tree(

@@ -7,18 +7,23 @@ import sys
 
 import numpy as np
 
+import alakgo
 from alak import retrograde
 from alak.game import Alak
-from alakgo._shipped import find_model
+from alakgo._shipped import shipped_model
 from training.data import encoders
-from training.models.metrics import log_softmax
+from training.models.stored_model import StoredModel
+from training.models.tasks import Kills
+from training.models.tasks.task import log_softmax
 from training.policies.g2g import DEFAULT_THRESHOLD, make_shortlist
 
 
 def count_largest_kills(model: str | None) -> tuple[int, int]:
     """The player's own network and rule, on many positions a call."""
     game, taken, total = Alak(), 0, 0
-    network = find_model(model, game, "kills")._network(game, "kills")
+    network = (
+        StoredModel(alakgo.load(model), game, Kills) if model else shipped_model(game, Kills)
+    ).network()
     for masks in np.array_split(retrograde.all_positions(), 200):
         states = np.repeat(np.array([game.initial_record()]), len(masks))
         states["own"], states["enemy"] = masks.T

@@ -10,14 +10,14 @@ from pathlib import Path
 import alakgo
 from mcts.support.files import write_bytes
 from training.arena.tournament import TOURNAMENT
-from training.models.model import Model
+from training.models.model import Model, ModelFiles
 
 KEPT = "a", "b", "games", "wins", "draws", "losses", "distinct_games", "score", "interval"
 
 
 def results_of(model: Model, folder: Path) -> list[dict]:
     job = TOURNAMENT.read(folder)["job"]
-    if not any(model._fingerprint in models for models in job["models"]):
+    if not any(ModelFiles(model).fingerprint in models for models in job["models"]):
         sys.exit(f"'{model.path}' did not play in '{folder}'")
     terms = {"rules": job["rules"], "seed": job["seed"]}
     return [{key: pair[key] for key in KEPT} | terms for pair in alakgo.load(folder).pairs]

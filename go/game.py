@@ -1,14 +1,13 @@
 """Go under the game contract."""
 
 import functools
-import inspect
 from typing import Any
 
 import numpy as np
 
 from go.board import board, exact_board, layout, pseudo_board
 from go.board.layout import BLACK, WHITE
-from go.encoding import planes
+from go.encoding import planes, views
 from go.playouts import bitboard_playout, features, light_playout
 from go.rules import edits, notation, rules, scoring
 from go.rules.handicap import fixed_moves
@@ -62,7 +61,7 @@ def _registered_dtype(capacity: int, liberties: str) -> np.dtype:
         ),
         *(scoring.result, scoring.estimate, scoring.margin, scoring.write_owners),
         *(edits.edit, features.write_move_features),
-        *(planes.write_board, planes.write_planes, planes.write_move_view),
+        *(views.write_board, planes.write_planes, views.write_move_view),
     )
     return dtype
 
@@ -86,7 +85,7 @@ def colours(state: State) -> np.ndarray:
 class Go(Game):
     name = "go"
     player_names = ("black", "white")
-    view_shape = (planes.VIEW_SIDE**2, planes.VIEW_CHANNELS)
+    view_shape = (views.VIEW_SIDE**2, views.VIEW_CHANNELS)
     moves_are_cells = True
     suits_rave = True
     model_rules = ("size",)
@@ -184,18 +183,14 @@ class Go(Game):
         return self._diagram(stones, move)
 
     def encoding(self, **options: Any) -> Encoding:
-        for option in options:
-            check_choice(
-                "go encoding option", option, inspect.signature(planes.describe).parameters
-            )
         return planes.describe(**options)
 
     def selfplay_encoding(self) -> Encoding:
-        return planes.describe(history=1, tactic_planes=True)
+        return planes.describe(1, **dict.fromkeys(planes.switches(), True))
 
     def features(self) -> Features:
         return features.local_features()
 
     def symmetries(self) -> list[Symmetry]:
-        turns = zip(square_symmetries(self.size), square_symmetries(planes.VIEW_SIDE), strict=True)
+        turns = zip(square_symmetries(self.size), square_symmetries(views.VIEW_SIDE), strict=True)
         return [Symmetry(cells, np.append(cells, self.pass_move), view) for cells, view in turns]

@@ -162,3 +162,13 @@ def alak_data(tmp_path_factory):
 @pytest.fixture(scope="session")
 def go_data(tmp_path_factory):
     return alakgo.generate("go", 30, tmp_path_factory.mktemp("go") / "data", size=5, seed=7)
+
+
+def trained_until(samples, game, folder, **options):
+    """Extend a run until it has trained on so many samples, however busy the machine is."""
+    facts = alakgo.load(folder).summary() if (Path(folder) / "run.json").exists() else {}
+    while (done := facts.get("samples", 0)) < samples:
+        minutes = facts.get("minutes", 0)
+        more = min(1.1 * minutes * (samples / done - 1), 0.5) if done else 0.1
+        facts = alakgo.selfplay(game, folder, minutes=minutes + more + 0.02, **options).summary()
+    return alakgo.load(folder)

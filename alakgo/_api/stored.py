@@ -18,7 +18,7 @@ from go.sgf.writing import result_text
 from mcts.support.errors import InputError
 from training.arena.tournament import TOURNAMENT, Tournament
 from training.data.dataset import DATASET
-from training.models.model import MODEL, Model
+from training.models.model import MODEL, Model, ModelFiles
 from training.selfplay.run import RUN, Run
 from training.supervised.views import Dataset
 
@@ -50,7 +50,7 @@ def _checked_summary(folder: Path) -> dict[str, Any]:
         for _ in item._contents():
             pass
     elif isinstance(item, Model):
-        item._verify()
+        ModelFiles(item).verify()
     elif isinstance(item, Run):
         _checked_summary(item.model.path)
     return item.summary()

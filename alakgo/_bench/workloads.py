@@ -14,7 +14,7 @@ from alak import reference
 from alakgo._bench import go_workloads as go
 from alakgo._games import make_game
 from alakgo._players.building import entrant, learned_playout, table_playout
-from alakgo._shipped import find_model
+from alakgo._shipped import shipped_model
 from mcts.compiled.randomness import new_stream
 from mcts.contract.game import Game
 from mcts.players.searching import SearchPlayer
@@ -22,7 +22,8 @@ from mcts.search.playouts import Greedy, Light, Policy, run_playouts
 from mcts.search.worker import PythonPlayout
 from training.data import generator
 from training.data.dataset import DATASET
-from training.models.lite import LiteNetwork
+from training.models.runtimes.litert import LiteNetwork
+from training.models.tasks import Kills, PlayoutTable, Prior, Task
 from training.support.jobs import Threads
 
 # Does a little work, and counts its "units" and, if it plays games, their "moves" and "wins".
@@ -57,14 +58,9 @@ def _rule_playouts(name: str, policy: Policy, seed: int, **rules: Any) -> Worklo
     return _playouts(make_game(name, **rules), policy, seed)
 
 
-def _learned_playouts(task: str, seed: int, calls_keras: bool = False) -> Workload:
-    game = make_game("alak")
-    model, network = find_model(None, game, task), None
-    if calls_keras:
-        from training.fitting.with_keras import keras_network
-
-        network = keras_network(game, model)
-    return _playouts(game, learned_playout(game, model, network=network), seed)
+def _learned_playouts(task: type[Task], seed: int, runtime: str = "auto") -> Workload:
+    model = shipped_model(game := make_game("alak"), task)
+    return _playouts(game, learned_playout(model, network=model.network(runtime)), seed)
 
 
 def _search(name: str, options: str, simulations: int, seed: int, **rules: Any) -> Workload:
@@ -81,7 +77,7 @@ def _search(name: str, options: str, simulations: int, seed: int, **rules: Any) 
 
 def _table_playouts(seed: int, **rules: Any) -> Workload:
     game = make_game("go", **rules)
-    return _playouts(game, table_playout(game, find_model(None, game, "playout", "patterns")), seed)
+    return _playouts(game, table_playout(shipped_model(game, PlayoutTable, "patterns")), seed)
 
 
 def _network_in_search(seed: int, **rules: Any) -> Workload:
@@ -104,7 +100,7 @@ def _network_in_search(seed: int, **rules: Any) -> Workload:
 def _bare_network(seed: int, **rules: Any) -> Workload:
     """LiteRT alone on its faster runtime, with no input copied in and no output read."""
     game = make_game("go", **rules)
-    network = find_model(None, game, "prior", "selfplay")._network(game, "prior")
+    network = shipped_model(game, Prior, "selfplay").network()
     assert isinstance(network, LiteNetwork)
     network(np.zeros((1, network.input_size), np.uint8))
 
@@ -140,10 +136,10 @@ BENCHMARKS = {
     "alak-playouts": Benchmark("playouts/s", partial(_rule_playouts, "alak", Light())),
     "alak-greedy-playouts": Benchmark("playouts/s", partial(_rule_playouts, "alak", Greedy())),
     # Their memos have to meet most positions before they run at full speed.
-    "alak-g2g-playouts": Benchmark("playouts/s", partial(_learned_playouts, "kills"), warm_up=20),
-    "alak-prior-playouts": Benchmark("playouts/s", partial(_learned_playouts, "prior"), warm_up=20),
+    "alak-g2g-playouts": Benchmark("playouts/s", partial(_learned_playouts, Kills), warm_up=20),
+    "alak-prior-playouts": Benchmark("playouts/s", partial(_learned_playouts, Prior), warm_up=20),
     "alak-keras-playouts": Benchmark(
-        "playouts/s", partial(_learned_playouts, "kills", calls_keras=True)
+        "playouts/s", partial(_learned_playouts, Kills, runtime="keras")
     ),
     "alak-search": Benchmark("simulations/s", partial(_search, "alak", "", 10_000)),
     **{

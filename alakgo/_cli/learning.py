@@ -1,5 +1,6 @@
 """The commands that train."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -9,6 +10,7 @@ import alakgo
 from alakgo._cli import options as shared
 from alakgo._cli.options import passed, reporting
 from mcts.support.errors import InputError
+from training.selfplay.settings import SETTINGS, SelfPlaySettings
 
 app = typer.Typer()
 
@@ -81,37 +83,26 @@ def evaluate(
     return alakgo.evaluate(**passed(locals()))
 
 
+def _with_settings(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command a flag for each setting of self-play. Whole numbers in a row come as text."""
+    options = {}
+    for name, kind in SelfPlaySettings.__annotations__.items():
+        option = Option(*SETTINGS[name].flags, help=SETTINGS[name].help)
+        options[name] = Annotated[(str if kind == tuple[int, ...] else kind) | None, option]
+    return shared.with_options(command, options)
+
+
 @app.command()
 @reporting
+@_with_settings
 def selfplay(
     game: shared.Game,
     output: shared.Output,
-    minutes: Annotated[
-        float | None, Option(help="The whole run's time, resumed or not; 15.")
-    ] = None,
     config: Annotated[str | None, Option(help="A TOML file of these options.")] = None,
     init: Annotated[str | None, Option(help="A model or another run to start from.")] = None,
-    search: Annotated[str | None, Option(help="gumbel (default), or puct as in AlphaZero.")] = None,
-    sims: Annotated[int | None, Option(help="Simulations a move: 16, or 800 for puct.")] = None,
-    layers: shared.Layers = None,
-    batch_size: shared.BatchSize = None,
-    learning_rate: Annotated[float | None, Option(help="It falls over the second half.")] = None,
-    reuse: Annotated[float | None, Option(help="The most samples for each position.")] = None,
-    window: Annotated[int | None, Option(help="The most positions to train from.")] = None,
-    openings: Annotated[int | None, Option(help="The most random plies at the start.")] = None,
-    cutoff: Annotated[int | None, Option(help="Score a game after this many more plies.")] = None,
-    parallel_games: Annotated[int | None, Option(help="Games in step on each thread.")] = None,
-    runtime: Annotated[str | None, Option(help="auto (default), float32, int8 or keras.")] = None,
-    disk: Annotated[float | None, Option(help="Megabytes of games to keep; 1000.")] = None,
-    opponents: Annotated[
-        list[str] | None, Option("--opponent", help="A player to measure against; may be repeated.")
-    ] = None,
-    exam_games: Annotated[int | None, Option(help="Games against each: 20; 0 for none.")] = None,
-    seed: Annotated[int | None, Option(help="For the first weights and the games; 0.")] = None,
-    jobs: shared.Jobs = None,
     overwrite: shared.Overwrite = False,
-    ray: shared.Ray = None,
     **rules: Any,
 ) -> Any:
     """Learn a game from zero. The same command resumes."""
-    return alakgo.selfplay(**passed(locals(), "layers"), layers=_widths(layers))
+    rules["layers"] = _widths(rules["layers"])
+    return alakgo.selfplay(**passed(locals()))

@@ -83,15 +83,19 @@ def _takes(command: Callable[..., Any], parameters: dict[str, inspect.Parameter]
     command.__annotations__ = {name: each.annotation for name, each in parameters.items()}
 
 
+def with_options(function: Callable[..., Any], options: dict[str, Any]) -> Callable[..., Any]:
+    """Add keywords with these annotations, which a function takes in its `**rules`."""
+    parameters = dict(inspect.signature(function).parameters)
+    rest = {"rules": parameters.pop("rules")}
+    added = {name: _keyword(name, annotation, None) for name, annotation in options.items()}
+    _takes(function, parameters | added | (rest if options is not _RULES else {}))
+    return function
+
+
 def with_rules(function: Callable[..., Any]) -> Callable[..., Any]:
     """Turn a `**rules` parameter into the rule options of all the games."""
-    parameters = dict(inspect.signature(function).parameters)
-    if parameters.pop("rules", None):
-        _takes(
-            function,
-            parameters | {name: _keyword(name, kind, None) for name, kind in _RULES.items()},
-        )
-    return function
+    has_rules = "rules" in inspect.signature(function).parameters
+    return with_options(function, _RULES) if has_rules else function
 
 
 def reporting(function: Callable[..., Any]) -> Callable[..., None]:

@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from alakgo._pictures import scenes
 from alakgo._pictures.canvas import BLUE, RED, Picture, blank
 from alakgo._text.tables import printable
+from mcts.contract.encoding import Encoding
 from mcts.contract.game import State
 from mcts.search.decision import Decision, win_rate
 from mcts.support.errors import InputError
@@ -197,8 +198,8 @@ def ownership(state: State, owners: np.ndarray, source: str) -> Picture:
     return board.picture
 
 
-def planes(state: State) -> Picture:
-    game, encoding = state.game, state.game.encoding()
+def planes(state: State, encoding: Encoding) -> Picture:
+    game = state.game
     (encoded,) = encoders.planes(game, encoding, encoders.records_of([state]))
     width = game.board_shape[-1]
     is_line = len(game.board_shape) == 1
@@ -209,6 +210,5 @@ def planes(state: State) -> Picture:
         axes = picture.add_subplot(rows, columns, channel + 1, xticks=[], yticks=[], aspect="equal")
         plane = encoded[:, channel].reshape(-1, width)[::-1]
         axes.pcolormesh(plane, cmap="Blues", vmin=0, vmax=1.2, edgecolors="#d0d7e0", lw=0.3)
-        name = encoding.names[channel] if encoding.names else ""
-        axes.set_title(f"{channel}  {name}", fontsize=8)
+        axes.set_title(f"{channel}  {encoding.names[channel]}", fontsize=8)
     return picture

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from alakgo._games import as_learned
 from alakgo._players.models import Models, models_of, uses_models
 from alakgo._players.search_options import search_settings, searched_game
@@ -28,9 +30,12 @@ from mcts.search.playouts import Greedy, Light, NoPlayout, Policy, Uniform
 from mcts.search.worker import Guides, PythonPlayout
 from mcts.support.errors import InputError, check_number
 from training.arena.referee import Entrant
-from training.models.dense import DenseNetwork
-from training.models.model import Model, Network, features_of
 from training.models.own_model import OwnModel
+from training.models.runtimes import Network
+from training.models.runtimes.dense import DenseNetwork
+from training.models.runtimes.table import TableNetwork
+from training.models.stored_model import StoredModel
+from training.models.tasks import PlayoutTable, Prior
 from training.policies.g2g import DEFAULT_THRESHOLD
 from training.policies.learned_players import G2GPlayer, PriorPlayer
 from training.policies.learned_playouts import compiled_g2g, compiled_prior
@@ -50,52 +55,59 @@ def _compilable(game: Game, network: Network) -> DenseNetwork | None:
 
 
 def learned_playout(
-    game: Game,
-    model: Model | OwnModel,
+    model: StoredModel | OwnModel,
     threshold: float = DEFAULT_THRESHOLD,
     temperature: float = PLAYOUT_TEMPERATURE,
     network: Network | None = None,
 ) -> Policy | PythonPlayout:
     """Compiled if it can be, and else the reference playout, which asks the model from Python."""
-    task, encoding = model._task, model._encoding(game)
-    network = network or model._network(game, task)
-    compilable = _compilable(game, network)
-    if task == "kills":
-        if compilable:
-            return compiled_g2g(game, compilable, threshold)
-        return G2GPlayer(game, network, encoding, threshold, draws=True)
-    assert encoding is not None
-    if compilable:
-        return compiled_prior(game, compilable, encoding, temperature)
-    return PriorPlayer(game, network, encoding, temperature)
+    task, network = model.task, network or model.network()
+    dense = _compilable(task.game, network)
+    if isinstance(task, Prior):
+        return (
+            compiled_prior(task, dense, temperature)
+            if dense
+            else PriorPlayer(task, network, temperature)
+        )
+    return (
+        compiled_g2g(task, dense, threshold) if dense else G2GPlayer(task, network, threshold, True)
+    )
+
+
+def table_weights(model: StoredModel | OwnModel) -> np.ndarray:
+    network = model.network()
+    assert isinstance(network, TableNetwork)
+    return network.weights
 
 
 def table_playout(
-    game: Game, model: Model, temperature: float = TABLE_TEMPERATURE, light_share: float = 0.0
+    model: StoredModel | OwnModel, temperature: float = TABLE_TEMPERATURE, light_share: float = 0.0
 ) -> Policy:
-    return features_of(game).playout(model._weights(game) / temperature, light_share)
+    features = PlayoutTable(model.task.game).features
+    return features.playout(table_weights(model) / temperature, light_share)
 
 
-def _playout(game: Game, spec: Spec, model: Model | OwnModel | None) -> Policy | PythonPlayout:
+def _playout(
+    game: Game, spec: Spec, model: StoredModel | OwnModel | None
+) -> Policy | PythonPlayout:
     """`playout_temperature` has one default for tables and another for networks."""
     temperature = spec["playout_temperature"]
-    if isinstance(model, Model) and model._task == "playout":
-        return table_playout(game, model, temperature or TABLE_TEMPERATURE, spec["light_share"])
+    if model and not model.task.is_network:
+        return table_playout(model, temperature or TABLE_TEMPERATURE, spec["light_share"])
     if spec["light_share"]:
         raise InputError(f"light_share in '{spec.text}' is for a playout table; leave it out")
     if model:
-        return learned_playout(game, model, spec["threshold"], temperature or PLAYOUT_TEMPERATURE)
+        return learned_playout(model, spec["threshold"], temperature or PLAYOUT_TEMPERATURE)
     if spec["playout"] == "greedy":
         return _greedy(game)
     return Light() if spec["playout"] == "light" else Uniform()
 
 
-def _prior(game: Game, spec: Spec, model: Model | OwnModel) -> Evaluator | Table:
-    if isinstance(model, Model) and model._task == "playout":
-        return features_of(game).table(model._weights(game), game.move_count)
-    encoding = model._encoding(game)
-    assert encoding is not None
-    return Evaluator(game, encoding, model._network(game, "prior", spec["runtime"]))
+def _prior(game: Game, spec: Spec, model: StoredModel | OwnModel) -> Evaluator | Table:
+    if not isinstance(model.task, Prior):
+        return PlayoutTable(game).features.table(table_weights(model), game.move_count)
+    slots = spec.given.get("batch", 1)
+    return Evaluator(game, model.task.encoding, model.network(spec["runtime"], slots), slots)
 
 
 def _guides(game: Game, spec: Spec, models: Models) -> Guides:
@@ -107,7 +119,12 @@ def _guides(game: Game, spec: Spec, models: Models) -> Guides:
             f"'{spec.text}' mixes in a network's value but has none; add prior=shipped"
         )
     if spec.name == "mcts" or spec["mix"]:
-        return Guides(_playout(game, spec, models.get("playout")), prior)
+        playout = _playout(game, spec, models.get("playout"))
+        if isinstance(playout, PythonPlayout) and spec.given.get("batch", 1) > 1:
+            raise InputError(
+                f"'{spec.text}' plays out in Python, a leaf at a time; leave batch out"
+            )
+        return Guides(playout, prior)
     if spec.given.keys() & {"playout", "cutoff"}:
         raise InputError(f"'{spec.text}' would play no playouts; add mix=0.5")
     return Guides(NoPlayout(), prior)
@@ -126,17 +143,12 @@ def _searcher(game: Game, spec: Spec, models: Models) -> Player:
 def _g2g(game: Game, spec: Spec, models: Models) -> Player:
     model = models["model"]
     draws = game.moves_are_cells if spec["draw"] is None else spec["draw"]
-    network = model._network(game, "kills")
-    return G2GPlayer(game, network, model._encoding(game), spec["threshold"], draws)
+    return G2GPlayer(model.task, model.network(), spec["threshold"], draws)
 
 
 def _policy(game: Game, spec: Spec, models: Models) -> Player:
     model = models["model"]
-    encoding = model._encoding(game)
-    assert encoding is not None
-    return PriorPlayer(
-        game, model._network(game, "prior", spec["runtime"]), encoding, spec["temperature"]
-    )
+    return PriorPlayer(model.task, model.network(spec["runtime"]), spec["temperature"])
 
 
 def _perfect(game: Game, spec: Spec, models: Models) -> Player:
@@ -186,11 +198,7 @@ def _build(game: Game, played: Game, spec: Spec, models: Models) -> Player:
 
 def _warn_if_slow(game: Game, spec: Spec, models: Models) -> None:
     model = models.get("playout")
-    if (
-        model
-        and model._task != "playout"
-        and not _compilable(game, model._network(game, model._task))
-    ):
+    if model and model.task.is_network and not _compilable(game, model.network()):
         remedy = "dense ReLU layers would compile" if game.key_is_complete else "use fewer sims"
         log.warning(
             f"'{spec.label}' cannot run its model compiled, so it uses the reference playout, "
@@ -200,7 +208,7 @@ def _warn_if_slow(game: Game, spec: Spec, models: Models) -> None:
 
 def _identity(spec: Spec, models: Models) -> str:
     """All that sets a player apart from another of the same label."""
-    parts = [model._fingerprint for model in models.values()]
+    parts = [model.fingerprint for model in models.values()]
     if "name" in spec.given:
         hidden = {"name", "model", *["prior"] * ("prior" in models)}
         options = sorted(spec.given.keys() - hidden)

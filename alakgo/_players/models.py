@@ -4,24 +4,24 @@ from pathlib import Path
 from typing import Any
 
 from alakgo._players.specs import Spec
-from alakgo._shipped import find_model
+from alakgo._shipped import shipped_model
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, unknown_name
-from training.models.model import Model
 from training.models.own_model import OwnModel
+from training.models.stored_model import StoredModel
+from training.models.tasks import Kills, PlayoutTable, Prior, Task
+from training.selfplay.run import open_model
 
-Models = dict[str, Model | OwnModel]  # by role: the player's `model`, a `playout` and a `prior`
+Models = dict[str, StoredModel | OwnModel]  # by role: the player's `model`, a `playout`, a `prior`
+# The tasks whose models will do, and the kinds of shipped one in order of preference.
+_Need = tuple[tuple[type[Task], ...], tuple[str, ...]]
 
-# For each player or playout: what its model is, and what is shipped for it in order of preference.
-_NEEDS = {
-    "g2g": ("kills", "kills"),
-    "policy": ("prior", "selfplay", "prior"),
-    "az": ("prior", "selfplay", "prior"),
-}
-_PLAYOUT_NEEDS = {
-    "g2g": ("kills", "g2g-table", "kills"),
-    "prior": ("prior", "prior-table", "prior"),
-    "patterns": ("playout", "patterns"),
+_PRIOR: _Need = (Prior,), ("selfplay", "prior")
+_NEEDS: dict[str, _Need] = {"g2g": ((Kills,), ("kills",)), "policy": _PRIOR, "az": _PRIOR}
+_PLAYOUT_NEEDS: dict[str, _Need] = {
+    "g2g": ((Kills, PlayoutTable), ("g2g-table", "kills")),
+    "prior": ((Prior, PlayoutTable), ("prior-table", "prior")),
+    "patterns": ((PlayoutTable,), ("patterns",)),
 }
 
 
@@ -30,22 +30,23 @@ def uses_models(spec: Spec) -> bool:
     return spec.name in _NEEDS or spec.given.get("playout") in _PLAYOUT_NEEDS or has_prior
 
 
-def _find(
-    source: Any, game: Game, task: str, *kinds: str, or_table: bool = False
-) -> Model | OwnModel:
-    if source is None or isinstance(source, str):
-        return find_model(source, game, task, *kinds, or_table=or_table)
-    return OwnModel(source, game, task)
+def _find(source: Any, game: Game, need: _Need) -> StoredModel | OwnModel:
+    tasks, kinds = need
+    if source is None:
+        return shipped_model(game, tasks[0], *kinds)
+    if isinstance(source, str):
+        return StoredModel(open_model(Path(source).expanduser()), game, *tasks)
+    return OwnModel(source, game, tasks[0])
 
 
 def models_of(game: Game, spec: Spec) -> Models:
     """In `mcts`, `model=` is the playout's."""
     models: Models = {}
     if spec.name in _NEEDS:
-        models["model"] = _find(spec["model"], game, *_NEEDS[spec.name])
+        models["model"] = _find(spec["model"], game, _NEEDS[spec.name])
     if spec.searches and spec["playout"] in _PLAYOUT_NEEDS:
         path = spec["model"] if spec.name == "mcts" else None
-        models["playout"] = _find(path, game, *_PLAYOUT_NEEDS[spec["playout"]], or_table=True)
+        models["playout"] = _find(path, game, _PLAYOUT_NEEDS[spec["playout"]])
     elif spec.name == "mcts" and "model" in spec.given:
         raise InputError(
             f"'{spec.text}' would not use its model; add playout=g2g, prior or patterns"
@@ -53,12 +54,12 @@ def models_of(game: Game, spec: Spec) -> Models:
     prior = spec["prior"] if spec.name == "mcts" else "none"
     if prior == "patterns":
         is_own = spec["playout"] == "patterns"
-        models["prior"] = models["playout"] if is_own else find_model(None, game, "playout", prior)
+        models["prior"] = models["playout"] if is_own else _find(None, game, _PLAYOUT_NEEDS[prior])
     elif prior not in ("none", "uniform"):
         path = None if prior == "shipped" else prior
         if isinstance(path, str) and path.isalpha() and not Path(path).exists():
             raise unknown_name(
                 "prior", path, ("none", "uniform", "patterns", "shipped", "a folder")
             )
-        models["prior"] = _find(path, game, *_NEEDS["az"], or_table=True)
+        models["prior"] = _find(path, game, ((Prior, PlayoutTable), _PRIOR[1]))
     return models

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from alakgo._players.specs import Spec
+from mcts.contract.free_order import FreeOrder
 from mcts.contract.game import Game
 from mcts.contract.python_game import PythonGame
 from mcts.contract.stepwise import Stepwise
@@ -10,7 +11,7 @@ from mcts.search.settings import Settings
 from mcts.support.errors import InputError
 
 # Values that also count the margin lie closer together, and so call for less of both.
-_AZ_CAUTION = {False: 0.15, True: 0.08}  # by whether the game has a score
+_AZ_FPU_REDUCTION = {False: 0.15, True: 0.08}  # by whether the game has a score
 _AZ_EXPLORATION = {False: 1.5, True: 0.8}
 _LONGEST_MIRROR = 60.0  # seconds
 _OBSERVERS = {"multi": 2, "single": 1, "separate": 0}
@@ -22,7 +23,9 @@ def searched_game(game: Game, spec: Spec) -> Game:
     """Moves that have parts are split, unless `widen` is to deal with their number."""
     is_split = game.has_parts and "widen" not in spec.given
     split = spec.given.get("split", "fixed" if is_split else "off")
-    return game if split == "off" else Stepwise(game, is_free=split == "free")
+    if split == "free" and len(game.part_names) > 1:
+        return FreeOrder(game)
+    return game if split == "off" else Stepwise(game)
 
 
 def _misfit(game: Game, spec: Spec) -> str | None:
@@ -65,7 +68,7 @@ def _as_given(game: Game, spec: Spec) -> Settings:
         temperature=spec["temperature"],
         noise=spec["noise"],
         reuses_tree=spec["reuse"] and not game.hides,
-        caution=_AZ_CAUTION[game.has_score] if is_az else 0.0,
+        fpu_reduction=_AZ_FPU_REDUCTION[game.has_score] if is_az else 0.0,
         playout_share=spec["mix"],
         nodes=spec["nodes"],
         transposes=bool(spec["transpositions"]),
@@ -74,7 +77,9 @@ def _as_given(game: Game, spec: Spec) -> Settings:
         blocks_loops=bool(given.get("block_loops")),
         widening=given.get("widen", 0.0),
         observers=_OBSERVERS[given.get("hidden", "multi")] if game.hides else 0,
+        uses_gumbel=bool(given.get("gumbel")),
         threads=spec.threads,
+        batch=given.get("batch", 1),
     )
 
 

@@ -8,7 +8,7 @@ from alakgo._report import Report
 from mcts.search.settings import MAX_NODES, MAX_SIMULATIONS
 from mcts.support.errors import InputError, check_choice, check_number, check_whole
 from mcts.support.files import readable
-from training.models.runtimes import AUTO, FLOAT32, INT8
+from training.models.runtimes import AUTO, RUNTIMES
 from training.policies.g2g import DEFAULT_THRESHOLD
 from training.support.jobs import MAX_JOBS
 
@@ -46,6 +46,10 @@ def _one_of(*choices: str) -> Reader:
 def _switch(name: str, text: str) -> bool:
     words = {"on": True, "off": False, "true": True, "false": False, "1": True, "0": False}
     return words[check_choice(f"{name} setting", text.lower(), words)]
+
+
+def _runtime(name: str, text: str) -> str:
+    return check_choice(name, text, dict.fromkeys([AUTO, *(each.name for each in RUNTIMES)]))
 
 
 def _text(name: str, text: str) -> str:
@@ -98,7 +102,11 @@ _VARIANTS = {
     ),
     "samples": Option(_whole(1, 10**6), SAMPLES, "how many, with hidden=separate"),
 }
-_RUNTIME = Option(_one_of(AUTO, FLOAT32, INT8), AUTO, "float32 or int8; auto times both")
+_RUNTIME = Option(_runtime, AUTO, "float32, int8 or keras; auto times the first two")
+_NETWORK_SEARCH = {
+    "gumbel": Option(_switch, None, "Gumbel search at the root, for small budgets"),
+    "batch": Option(_whole(1, 4096), 1, "leaves that the network evaluates at once"),
+}
 _PLAYOUT_NAMES = "light", "uniform", "greedy", "g2g", "prior", "patterns"
 _PLAYOUTS = {
     "playout": Option(_one_of(*_PLAYOUT_NAMES), "light", ", ".join(_PLAYOUT_NAMES)),
@@ -150,7 +158,7 @@ PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
     "az": (
         "search on the network's prior and value",
         {"model": _MODEL, "sims": _sims(800), **_SEARCH, "runtime": _RUNTIME}
-        | {"mix": _mix(0.0), **_PLAYOUTS},
+        | {**_NETWORK_SEARCH, "mix": _mix(0.0), **_PLAYOUTS},
     ),
     "perfect": ("Alak's exact solver, setting traps among equal moves", {}),
     "gnugo": ("GNU Go, if it is installed", {"level": Option(_whole(0, 30), 10, "its strength")}),

@@ -16,15 +16,7 @@ from mcts.contract.stepwise import Stepwise
 from mcts.support.errors import InputError
 from mcts.support.files import cache_folder, write_bytes
 from training.arena.referee import Roster
-from training.models.model import KERAS_FILE, Model
-
-
-class _CarriedModel(Model):
-    def __init__(self, attributes: dict[str, Any], files: dict[str, bytes]) -> None:
-        vars(self).update(attributes, _files=files)
-
-    def _read(self, name: str) -> bytes:
-        return vars(self)["_files"][name]
+from training.models.model import ModelFiles
 
 
 def _source_of(game: Game) -> bytes | None:
@@ -50,12 +42,11 @@ def _rebuilt(name: str, rules: dict[str, Any], source: bytes | None) -> Game:
 
 def _reduced(item: Any) -> Any:
     if isinstance(item, Stepwise):
-        return Stepwise, (item.whole, item.is_free)
+        return type(item), (item.whole,)
     if isinstance(item, Game):
         return _rebuilt, (item.name, {**item.given_rules, **item.rules}, _source_of(item))
-    if isinstance(item, Model):
-        files = {name: item._read(name) for name in item.card["files"] if name != KERAS_FILE}
-        return _CarriedModel, (vars(item), files)
+    if isinstance(item, ModelFiles):
+        return dict, (dict(item),)
     if isinstance(item, Roster):
         return Roster, (item.game, item.entrants)
     return NotImplemented

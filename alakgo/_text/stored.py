@@ -45,31 +45,20 @@ def _row_sets(summary: Summary, title: str) -> dict[str, Summary]:
 
 
 def metrics_table(summary: Summary, title: str) -> Table:
-    sets = _row_sets(summary, title)
-    labels = {"cross_entropy": "cross-entropy", "auc": "AUC", "accuracy": "accuracy"}
-    if summary["task"] == "kills":
-        labels["baseline_accuracy"] = "  of always 0 kills"
-    else:
-        labels = {
-            "cross_entropy": "policy cross-entropy",
-            "baseline_cross_entropy": "  of a uniform policy",
-            "accuracy": "favourite move found",
-            "baseline_accuracy": "  by a uniform policy",
-            "value_error": "value's squared error",
-            "baseline_value_error": "  of always 0",
-        }
+    from training.models.tasks import TASKS  # late, since `--help` loads this module
+
+    sets, labels = _row_sets(summary, title), TASKS[summary["task"]].metric_labels
     rows = [["rows", *(f"{scores['rows']:,}" for scores in sets.values())]]
     rows += [
         [label, *(number(scores[key], ".5f") for scores in sets.values())]
         for key, label in labels.items()
-        if key in summary
     ]
     return Table(["", *sets], rows)
 
 
 def metrics(summary: Summary, title: str) -> str:
     parts = [str(metrics_table(summary, title))]
-    for name, scores in _row_sets(summary, title).items() if summary["task"] == "kills" else ():
+    for name, scores in _row_sets(summary, title).items() if summary.get("recall") else ():
         by_class = zip(
             KILL_NAMES,
             scores["confusion_matrix"],

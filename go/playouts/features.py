@@ -12,10 +12,12 @@ from go.board import tactics
 from go.board.layout import NOWHERE, WHITE, colour_to_move, pass_move, point_of, surroundings
 from go.board.tactics import ANSWER_KINDS, MOST_ANSWERS, SELF_ATARI_KINDS
 from go.playouts import pattern_playout, pattern_weights, patterns
+from go.playouts.light_share import mixed
 from go.playouts.patterns import NEAR
 from mcts.compiled.jit import Array, Record, unsigned
 from mcts.compiled.raw_memory import local_array, local_like
 from mcts.contract.features import ABSENT, Features
+from mcts.search.playouts import Policy
 
 # Where the numbers of each kind of feature begin. The catalogue's come last.
 _ANSWERS = ABSENT  # so that NO_ANSWER is ABSENT
@@ -74,16 +76,16 @@ class LocalFeatures(Features):
         self.ceilings = np.full(self.count, np.inf, np.float32)
         self.ceilings[_SELF_ATARIS:_PASSES] = 0  # the playout applies these by refusing draws
 
-    def playout(self, weights: np.ndarray, light_share: float) -> pattern_playout.Patterns:
+    def playout(self, weights: np.ndarray, light_share: float) -> Policy:
         known = patterns.catalogue()
         codes = known.codes[known.is_playable]
         codes = np.append(codes, codes | NEAR)
-        return pattern_playout.make_policy(
+        policy = pattern_playout.make_policy(
             pattern_weights.from_logits(codes, weights[self.lexicon[codes]].sum(axis=1)),
             answers=weights[_ANSWERS:_SELF_ATARIS],
             self_ataris=weights[_SELF_ATARIS:_PASSES],
-            light_share=light_share,
         )
+        return mixed(policy, light_share)
 
 
 local_features = functools.cache(LocalFeatures)

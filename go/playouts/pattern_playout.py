@@ -16,7 +16,7 @@ from go.playouts.light_playout import MOVES_A_POINT
 from go.playouts.pattern_weights import Weights, of_colour
 from go.rules import scoring
 from go.rules.rules import is_ko
-from mcts.compiled.jit import Array, Record, implement, inline, signed, unsigned
+from mcts.compiled.jit import Array, Record, generic, implement, inline, signed, unsigned
 from mcts.compiled.randomness import Stream, next_word, roll
 from mcts.compiled.raw_memory import local_array, local_like
 from mcts.contract import verbs
@@ -25,7 +25,7 @@ from mcts.search.playouts import play_out
 
 # MOST_ANSWERS of these and 361 of the heaviest pattern fit in 32 bits.
 _HEAVIEST_ANSWER = 64 * pattern_weights.HEAVIEST
-_CERTAIN = 2**24
+CERTAIN = 2**24
 
 
 class Patterns(NamedTuple):
@@ -34,21 +34,18 @@ class Patterns(NamedTuple):
     weights: Weights
     answers: Array  # by kind: the factor on a point's weight
     self_ataris: Array  # the same, but at most 1
-    light_chance: int  # of a move that is drawn uniformly, out of _CERTAIN
 
 
-def make_policy(
-    weights: Weights, answers: np.ndarray, self_ataris: np.ndarray, light_share: float
-) -> Patterns:
+def make_policy(weights: Weights, answers: np.ndarray, self_ataris: np.ndarray) -> Patterns:
     """`answers` and `self_ataris` are logits."""
     refusals = np.exp(np.minimum(self_ataris, 0), dtype=np.float64)
     refusals[GIVES_TOO_MANY] = 0
     factors = np.exp(np.minimum(answers, 50), dtype=np.float64)
-    return Patterns(weights, factors, refusals, int(light_share * _CERTAIN))
+    return Patterns(weights, factors, refusals)
 
 
 @inline
-def _scale(
+def scale(
     weights: Weights, state: Record, point: int, colour: int, factor: float, scaled: Array
 ) -> None:
     """For this move only. A weight stays above 0 unless the factor is 0."""
@@ -57,37 +54,26 @@ def _scale(
     point_sets.add(scaled, point)
 
 
-@inline
-def _draw_weighted(weights: Weights, state: Record, dice: Array, colour: int, evenly: bool) -> int:
-    total = pattern_weights.total(weights, state, colour)
-    if total == 0:
-        return unsigned(NOWHERE)
-    while evenly:
-        point = unsigned(roll(dice, len(state.colour)))
-        if of_colour(weights.points[point], colour):
-            return point
-    return pattern_weights.holder_of(weights, state, colour, roll(dice, total))
-
-
-@inline
-def _draw(policy: Patterns, state: Record, dice: Array, colour: int, scaled: Array) -> int:
+@generic
+def draw(policy: Patterns, state: Record, dice: Array, colour: int, scaled: Array) -> int:
     """Only a point that is drawn is tested for self-atari.
 
     It is then accepted with the chance that is its factor. If not, the factor goes into its weight
     and the draw is repeated, which gives the same odds as if every point had been tested first.
     """
     tested = local_like(state.used)
-    evenly = policy.light_chance > 0 and roll(dice, _CERTAIN) < policy.light_chance
     while True:
-        point = _draw_weighted(policy.weights, state, dice, colour, evenly)
+        total, point = pattern_weights.total(policy.weights, state, colour), unsigned(NOWHERE)
+        if total:
+            point = pattern_weights.holder_of(policy.weights, state, colour, roll(dice, total))
         if point == NOWHERE or point_sets.contains(tested, point):
             return point
         kind = tactics.self_atari(state, point, colour)
-        if kind == tactics.SAFE or (evenly and kind != GIVES_TOO_MANY):
+        if kind == tactics.SAFE:
             return point
-        if roll(dice, _CERTAIN) < policy.self_ataris[kind] * _CERTAIN:
+        if roll(dice, CERTAIN) < policy.self_ataris[kind] * CERTAIN:
             return point
-        _scale(policy.weights, state, point, colour, policy.self_ataris[kind], scaled)
+        scale(policy.weights, state, point, colour, policy.self_ataris[kind], scaled)
         point_sets.add(tested, point)
 
 
@@ -101,16 +87,16 @@ def _choose(
         kinds = local_array(np.uint8, MOST_ANSWERS)
         for index in range(tactics.list_answers(state, answered, colour, listed, kinds)):
             factor = policy.answers[kinds[index]]
-            _scale(weights, state, unsigned(listed[index]), colour, factor, scaled)
+            scale(weights, state, unsigned(listed[index]), colour, factor, scaled)
     if ko != NOWHERE:
-        _scale(weights, state, ko, colour, 0.0, scaled)
-    point = _draw(policy, state, dice, colour, scaled)
+        scale(weights, state, ko, colour, 0.0, scaled)
+    point = draw(policy, state, dice, colour, scaled)
     for index in range(point_sets.members(scaled, listed)):
         pattern_weights.weigh(weights, state, unsigned(listed[index]))
     return point
 
 
-def _play_out(
+def play_out_by_table(
     policy: Patterns, state: Record, stream: Stream, cutoff: int, scratch: Scratch
 ) -> tuple[float, int]:
     if state.free_stones:
@@ -142,4 +128,4 @@ def _play_out(
     return scoring.value_of(scoring.margin(state), state.player), plies
 
 
-implement(play_out, Patterns, _play_out)
+implement(play_out, Patterns, play_out_by_table)

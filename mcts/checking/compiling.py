@@ -105,7 +105,7 @@ def _arguments(game: Game) -> dict[str, Any]:
         **dict.fromkeys(("moves", "choices"), scratch.moves),
         **dict.fromkeys(("board", "owners"), np.zeros(1, np.int8)),
         **dict.fromkeys(("planes", "view"), np.zeros((1, 1), np.uint8)),
-        **dict.fromkeys(("encoding", "parts"), np.zeros(1, np.int64)),
+        **dict.fromkeys(("layout", "parts"), np.zeros(1, np.int64)),
         **dict.fromkeys(("move", "part", "player", "cutoff", "step"), 0),
         "stream": np.zeros(1, np.uint64),
         "scratch": scratch,

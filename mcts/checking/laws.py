@@ -9,6 +9,7 @@ import numpy as np
 from mcts.compiled.jit import Array, Record, kernel
 from mcts.compiled.randomness import new_stream
 from mcts.contract import verbs
+from mcts.contract.free_order import FreeOrder
 from mcts.contract.game import Game, State
 from mcts.contract.records import clone, value_for
 from mcts.contract.stepwise import Stepwise
@@ -40,9 +41,9 @@ def _list_moves(state: Record, which: int, moves: Array) -> int:
 
 
 @kernel
-def _write_views(state: Record, codes: Array, board: Array, planes: Array) -> None:
+def _write_views(state: Record, layout: Array, board: Array, planes: Array) -> None:
     verbs.write_board(state, board)
-    verbs.write_planes(state, codes, planes)
+    verbs.write_planes(state, layout, planes)
 
 
 @kernel
@@ -73,8 +74,7 @@ def _views(state: State) -> tuple[np.ndarray, np.ndarray]:
     game, encoding = state.game, state.game.encoding()
     board = np.full(game.cell_count + _SLACK, _UNWRITTEN, np.int8)
     planes = np.zeros((game.cell_count + _SLACK, encoding.channels), np.uint8)
-    codes = np.array(encoding.codes, np.int64)
-    _write_views(state.record, codes, board[: game.cell_count], planes[: game.cell_count])
+    _write_views(state.record, encoding.layout, board[: game.cell_count], planes[: game.cell_count])
     if (board[game.cell_count :] != _UNWRITTEN).any() or planes[game.cell_count :].any():
         raise Broken(f"more than board_shape's {game.cell_count} cells are written", state)
     return board[: game.cell_count], planes[: game.cell_count]
@@ -197,7 +197,10 @@ def playouts(game: Game, games: Games) -> None:
 
 def parts(game: Game, games: Games) -> None:
     """Every move splits into choices that join into it, and any choices make a legal move."""
-    stepwise, generator = Stepwise(game, is_free=True), np.random.default_rng(0)
+    stepwise, generator = (
+        (FreeOrder if len(game.part_names) > 1 else Stepwise)(game),
+        np.random.default_rng(0),
+    )
     for state, after in itertools.chain(*map(itertools.pairwise, games[:3])):
         spelled, steps = stepwise.state_of(state), stepwise.state_of(state)
         stepwise.make_move(spelled, after.steps[-1])

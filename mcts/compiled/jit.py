@@ -67,13 +67,14 @@ def generic(default: Function) -> Function:
     return default
 
 
-def _kind(first: np.dtype | type) -> Any:
+def kind_of(first: np.dtype | type) -> Any:
+    """Return the key under which a dtype or a tuple class has its implementations."""
     return numba.from_dtype(first) if isinstance(first, np.dtype) else first
 
 
 def implement(verb: Callable[..., Any], first: np.dtype | type, body: Callable[..., Any]) -> None:
     """Make the generic `verb` run `body` for records of one dtype, or tuples of one class."""
-    kind = _kind(first)
+    kind = kind_of(first)
     earlier = _implementations[verb].setdefault(kind, body)
     if earlier is not body:
         raise TypeError(
@@ -85,7 +86,7 @@ def implement(verb: Callable[..., Any], first: np.dtype | type, body: Callable[.
 
 def body_of(verb: Callable[..., Any], first: np.dtype | type) -> Callable[..., Any] | None:
     """What `implement` was given, if anything."""
-    return _implementations[verb].get(_kind(first))
+    return _implementations[verb].get(kind_of(first))
 
 
 def compile_alone(function: Callable[..., Any], *arguments: Any) -> Any:

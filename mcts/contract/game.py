@@ -31,6 +31,7 @@ class Game:
     typical_plies: int
     max_plies: int  # no game is longer
 
+    plane_names: tuple[str, ...] = ("mover", "opponent")  # of `verbs.write_planes`
     pass_move: int | None = None
     view_shape: tuple[int, int] | None = None  # (cells, channels) of `verbs.write_move_view`
     moves_are_cells = False  # move i is at cell i, then comes the pass: convolutions apply
@@ -91,10 +92,10 @@ class Game:
         return np.zeros(1, self.dtype)[0]
 
     def encoding(self, **options: Any) -> Encoding:
-        """By default, one plane for the mover's pieces and one for the opponent's."""
+        """Return the planes that a network sees; by default there is no choice."""
         for option in options:
             raise unknown_name(f"{self.name} encoding option", option, [])
-        return Encoding(channels=2, names=("mover", "opponent"))
+        return Encoding(self.plane_names)
 
     def selfplay_encoding(self) -> Encoding:
         """The planes that a strong player should see, though they may give kills away."""

@@ -93,7 +93,7 @@ def write_board(state: Record, board: Array) -> None:
     _ask(state, _BOARD, board)
 
 
-def write_planes(state: Record, encoding: Array, planes: Array) -> None:
+def write_planes(state: Record, layout: Array, planes: Array) -> None:
     """The board arrives in the first half of the planes' memory, and is spread out from its end."""
     cells = _ask(state, _BOARD, planes)
     for cell in range(cells - 1, -1, -1):

@@ -1,26 +1,22 @@
 """A game whose moves have parts, seen as one in which each part is a move of its own.
 
 This is all there is to hierarchical expansion (Roelofs, 2015): the ordinary search, on this game.
-Networks learn it too, since it has few moves. A *step* below `choice_count` gives the part that is
-being decided its value. Where the order is free, a step from there on names the part to decide.
+Networks learn it too, since it has few moves. A *step* gives the next part its value.
 """
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcts.compiled.jit import Array, Record, called, inline, kernel, signed
-from mcts.compiled.randomness import Stream, below, scramble
-from mcts.compiled.raw_memory import local_like
+from mcts.compiled.randomness import Stream, scramble
 from mcts.contract import verbs
 from mcts.contract.encoding import Encoding
 from mcts.contract.game import Game, State
 from mcts.contract.symmetries import Symmetry
 from mcts.contract.verbs import UNDECIDED, Scratch
 from mcts.support.errors import InputError
-
-_WHICH_PART = -1  # in place of the part that is being decided
 
 
 @inline
@@ -32,43 +28,27 @@ def _is_between_moves(state: Record) -> bool:
 
 
 @inline
-def _go_on(state: Record) -> None:
-    """Find what is to be decided next; if nothing is left, make the move."""
-    first = left = 0
+def decide_part(state: Record, value: int) -> int:
+    """Go on to the first undecided part, or make the move; return how many parts are undecided."""
+    state.parts[state.deciding], state.deciding, left = value, 0, 0
     for part in range(len(state.parts) - 1, -1, -1):
         if state.parts[part] == UNDECIDED:
-            first, left = part, left + 1
+            state.deciding, left = part, left + 1
     if not left:
         state.last_move = verbs.join_parts(state.whole, state.parts)
         verbs.play(state.whole, state.last_move)
         for part in range(len(state.parts)):
             state.parts[part] = UNDECIDED
-    state.deciding = _WHICH_PART if state.is_free and left != 1 else first
+    return left or len(state.parts)
 
 
 @called
 def legal_moves(state: Record, moves: Array) -> int:
-    if state.deciding != _WHICH_PART:
-        return verbs.part_choices(state.whole, state.parts, state.deciding, moves)
-    ready, count = local_like(state.parts), 0
-    for part in range(len(ready)):
-        if state.parts[part] == UNDECIDED and verbs.part_choices(
-            state.whole, state.parts, part, moves
-        ):
-            ready[count] = state.choice_count + part
-            count += 1
-    for index in range(count):
-        moves[index] = ready[index]
-    return count
+    return verbs.part_choices(state.whole, state.parts, state.deciding, moves)
 
 
-@inline
 def play(state: Record, move: int) -> None:
-    if state.deciding == _WHICH_PART:
-        state.deciding = move - state.choice_count
-    else:
-        state.parts[state.deciding] = move
-        _go_on(state)
+    decide_part(state, move)
 
 
 def light_playout(
@@ -77,7 +57,7 @@ def light_playout(
     """Completes the move at random, and goes on in whole moves. It leaves no trail of steps."""
     player = verbs.to_move(state.whole)
     while not _is_between_moves(state):
-        play(state, signed(scratch.moves[below(stream, legal_moves(state, scratch.moves))]))
+        verbs.play(state, signed(verbs.random_move(state, stream, scratch.moves)))
     sign = 1.0 if verbs.to_move(state.whole) == player else -1.0
     return sign * verbs.light_playout(state.whole, stream, cutoff, scratch)[0], 0
 
@@ -109,13 +89,17 @@ def write_board(state: Record, board: Array) -> None:
     verbs.write_board(state.whole, board)
 
 
-def write_planes(state: Record, encoding: Array, planes: Array) -> None:
-    """The game's own; and for each part, whether it is being decided, and then its value."""
-    verbs.write_planes(state.whole, encoding, planes)
+class _PartPlanes(NamedTuple):
+    whole: Any  # the layout of the game's own planes
+    first: int  # of the parts' planes
+    span: int  # of each part's: whether it is being decided, and then its value
+
+
+def write_planes(state: Record, layout: _PartPlanes, planes: Array) -> None:
+    verbs.write_planes(state.whole, layout.whole, planes)
     cells = planes.shape[0]
-    span = 1 + (state.choice_count + cells - 1) // cells
     for part in range(len(state.parts)):
-        first, value = planes.shape[1] - (len(state.parts) - part) * span, state.parts[part]
+        first, value = layout.first + part * layout.span, state.parts[part]
         for cell in range(cells):
             planes[cell, first] = part == state.deciding
         if value != UNDECIDED:
@@ -123,52 +107,43 @@ def write_planes(state: Record, encoding: Array, planes: Array) -> None:
 
 
 @kernel
-def _spell(state: Record, move: int, steps: Array) -> int:
-    """Make a whole move, its parts in their usual order, and write the steps."""
-    parts, count = local_like(state.parts), 0
+def _split_move(state: Record, move: int, parts: Array) -> None:
     verbs.split_move(state.whole, move, parts)
-    for part in range(len(parts)):
-        if state.deciding == _WHICH_PART:
-            steps[count], count = state.choice_count + part, count + 1
-            state.deciding = part
-        steps[count], count = parts[part], count + 1
-        play(state, signed(parts[part]))
-    return count
 
 
 @functools.cache
-def _registered_dtype(whole: np.dtype, part_count: int) -> np.dtype:
-    facts = [(name, np.int64) for name in ("deciding", "last_move", "choice_count", "is_free")]
+def _registered_dtype(whole: np.dtype, part_count: int, kind: type["Stepwise"]) -> np.dtype:
+    facts = [(name, np.int64) for name in ("deciding", "last_move", "choice_count", kind.__name__)]
     dtype = np.dtype([*facts, ("parts", np.int64, (part_count,)), ("whole", whole)], align=True)
-    verbs.register(
-        dtype,
-        *(legal_moves, play, to_move, is_over, result, estimate, key),
-        *(light_playout, write_board, write_planes),
-    )
+    shared = to_move, is_over, result, estimate, key, light_playout, write_board, write_planes
+    verbs.register(dtype, *kind.order_verbs, *shared)
     return dtype
 
 
 class Stepwise(Game):
-    def __init__(self, whole: Game, is_free: bool = False) -> None:
+    """The parts come in the game's own order."""
+
+    order_verbs: tuple[Any, ...] = legal_moves, play
+    first_decision = 0
+
+    def __init__(self, whole: Game) -> None:
         if not whole.has_parts:
             raise InputError(f"the moves of {whole.name} have no parts; leave split out")
         self.whole, self._part_count = whole, len(whole.part_names)
-        self.is_free = is_free and self._part_count > 1
-        self.dtype = _registered_dtype(whole.dtype, self._part_count)
+        self.dtype = _registered_dtype(whole.dtype, self._part_count, type(self))  # type: ignore[arg-type]
         for shared in ("name", "player_names", "board_shape", "key_is_complete", "model_rules"):
             setattr(self, shared, getattr(whole, shared))
-        self._steps_a_move = self._steps_for(self._part_count)
-        self.move_count = whole.choice_count + self._part_count * self.is_free
+        self.move_count, self.moves_are_cells = whole.choice_count, whole.choices_are_cells
         self.most_legal_moves = max(whole.choice_count, self._part_count)
         self.typical_legal_moves = max(
             round(whole.typical_legal_moves ** (1 / self._part_count)), 2
         )
-        self.typical_plies = whole.typical_plies * self._steps_a_move
-        self.max_plies = whole.max_plies * self._steps_a_move
-        self.moves_are_cells = whole.choices_are_cells
+        steps_a_move = len(self._steps_of([0] * self._part_count))
+        self.typical_plies = whole.typical_plies * steps_a_move
+        self.max_plies = whole.max_plies * steps_a_move
 
-    def _steps_for(self, parts: int) -> int:
-        return 2 * parts - 1 if self.is_free else parts
+    def _steps_of(self, parts: list[int]) -> list[int]:
+        return parts
 
     @property
     def rules(self) -> dict[str, Any]:
@@ -177,8 +152,7 @@ class Stepwise(Game):
     def _record_of(self, whole: np.void) -> np.void:
         record = super().initial_record()
         record["whole"], record["parts"] = whole, UNDECIDED
-        record["deciding"] = _WHICH_PART if self.is_free else 0
-        record["choice_count"], record["is_free"] = self.whole.choice_count, self.is_free
+        record["deciding"], record["choice_count"] = self.first_decision, self.whole.choice_count
         return record
 
     def initial_record(self) -> np.void:
@@ -189,14 +163,14 @@ class Stepwise(Game):
 
     def make_move(self, state: State, move: int) -> None:
         """Take the steps of a whole move."""
-        steps = np.empty(self._steps_a_move, np.int64)
-        state.steps += steps[: _spell(state.record, int(move), steps)].tolist()
+        parts = np.empty(self._part_count, np.int64)
+        _split_move(state.record, int(move), parts)
+        for step in self._steps_of(parts.tolist()):
+            state.force(step)
 
     def steps_left(self, state: State) -> int:
         """Until the move that is being made is complete."""
-        has_named_part = self.is_free and state.record["deciding"] != _WHICH_PART
-        parts = int(np.sum(state.record["parts"] == UNDECIDED))
-        return self._steps_for(parts) - (has_named_part and parts > 1)
+        return int(np.sum(state.record["parts"] == UNDECIDED))
 
     def move_ending_with(self, state: State, step: int) -> int:
         after = state.copy()
@@ -218,8 +192,10 @@ class Stepwise(Game):
 
     def encoding(self, **options: Any) -> Encoding:
         own = self.whole.encoding(**options)
-        span = 1 + -(-self.whole.choice_count // self.cell_count)
-        return Encoding(own.channels + self._part_count * span, own.options, own.codes)
+        roles = "deciding", *map(str, range(1, 1 - (-self.whole.choice_count // self.cell_count)))
+        names = (f"{part}: {role}" for part in self.whole.part_names for role in roles)
+        layout = _PartPlanes(own.layout, own.channels, len(roles))
+        return Encoding((*own.names, *names), own.options, layout)
 
     def symmetries(self) -> list[Symmetry]:
         if not self.moves_are_cells:

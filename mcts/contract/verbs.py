@@ -78,7 +78,7 @@ def key(state: Record) -> np.uint64:
 
 
 @generic
-def write_planes(state: Record, encoding: Array, planes: Array) -> None:
+def write_planes(state: Record, layout: Array, planes: Array) -> None:
     """Set the ones of a network's input. `planes` is (cells, channels) and starts as zeros."""
     write_board(state, planes[:, 0])
     for cell in range(len(planes)):

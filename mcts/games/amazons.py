@@ -13,7 +13,6 @@ from mcts.compiled.jit import Array, Record, inline, signed
 from mcts.compiled.randomness import Stream, below
 from mcts.compiled.raw_memory import local_array
 from mcts.contract import verbs
-from mcts.contract.encoding import Encoding
 from mcts.contract.game import Game, State
 from mcts.contract.symmetries import Symmetry, square_symmetries
 from mcts.contract.verbs import UNDECIDED, Scratch
@@ -174,7 +173,7 @@ def write_board(state: Record, board: Array) -> None:
             board[queen] = 1 - 2 * side
 
 
-def write_planes(state: Record, encoding: Array, planes: Array) -> None:
+def write_planes(state: Record, layout: Array, planes: Array) -> None:
     """For each side its queens and the cells that they reach; and the empty cells."""
     cells = local_array(np.int32, MOST_REACHED)
     for side in range(2):
@@ -199,6 +198,7 @@ class Amazons(Game):
     name = "amazons"
     player_names = ("white", "black")
     dtype = STATE
+    plane_names = ("mover", "opponent", "mover reaches", "opponent reaches", "empty")
     board_shape = (SIDE, SIDE)
     move_count = CELLS**3
     most_legal_moves = QUEENS * MOST_REACHED**2
@@ -239,9 +239,6 @@ class Amazons(Game):
     def render(self, state: State) -> str:
         marks = np.array(list(".WB#"))[state.record["points"][POINT_OF]]
         return grids.diagram(marks.reshape(self.board_shape))
-
-    def encoding(self, **options: object) -> Encoding:
-        return Encoding(5, super().encoding(**options).options)
 
     def symmetries(self) -> list[Symmetry]:
         turns = [cells.astype(np.int32) for cells in square_symmetries(SIDE)]

@@ -9,7 +9,6 @@ import numpy as np
 from mcts.compiled.bits import lowest_bit
 from mcts.compiled.jit import Array, Record, inline
 from mcts.contract import verbs
-from mcts.contract.encoding import Encoding
 from mcts.contract.game import Game, State
 from mcts.contract.symmetries import Symmetry, square_symmetries
 from mcts.games import grids
@@ -85,7 +84,7 @@ def write_board(state: Record, board: Array) -> None:
         )
 
 
-def write_planes(state: Record, encoding: Array, planes: Array) -> None:
+def write_planes(state: Record, layout: Array, planes: Array) -> None:
     """Each side's marks, each side's won boards, and the boards that the next mark may go in."""
     for cell in range(CELLS):
         for side in range(2):
@@ -102,6 +101,7 @@ class Ultimate(Game):
 
     name = "ultimate"
     dtype = STATE
+    plane_names = ("mover", "opponent", "won by mover", "won by opponent", "playable")
     board_shape = (SIDE, SIDE)
     move_count = most_legal_moves = max_plies = CELLS
     typical_legal_moves = 9
@@ -130,9 +130,6 @@ class Ultimate(Game):
         for name, won in zip(self.player_names, state.record["won_boards"], strict=True):
             marks.flat[np.flatnonzero(won >> BOARD_OF & 1)] = name.upper()
         return grids.diagram(marks, gap_every=3)
-
-    def encoding(self, **options: object) -> Encoding:
-        return Encoding(5, super().encoding(**options).options)
 
     def symmetries(self) -> list[Symmetry]:
         return [Symmetry(cells, moves=cells) for cells in square_symmetries(SIDE)]

@@ -25,7 +25,7 @@ class Budget:
         self._deadline = time.perf_counter() + (math.inf if seconds is None else seconds)
         self._until, self._lock = until, threading.Lock()
         self.is_fixed = seconds is None and until is never
-        self.spent = 0
+        self.simulations, self.spent = simulations, 0
 
     @property
     def seconds_left(self) -> float:
@@ -46,7 +46,7 @@ class Budget:
         seconds = None if math.isinf(self._deadline) else self.seconds_left / ways
         return Budget(simulations, seconds, self._until)
 
-    def claim(self, rate: float, most: int, threads: int) -> int:
+    def claim(self, rate: float, most: int, threads: int, batch: int = 1) -> int:
         """The size of the next slice of a thread that makes `rate` simulations a second, or 0."""
         interrupts.check()
         with self._lock:
@@ -55,6 +55,7 @@ class Budget:
             # Slices shrink towards the end, so that the threads finish together and on time.
             seconds = min(SLICE_SECONDS, 0.7 * self.seconds_left)
             count = max(1, int(min(rate * seconds, self._left / threads, most)))
+            count = int(min(count + -count % batch, self._left))  # whole batches, until the last
             self._left -= count
             self.spent += count
             return count

@@ -4,16 +4,20 @@ from typing import Any
 
 import numpy as np
 
+from mcts.compiled.jit import kernel
 from mcts.compiled.randomness import Stream, draw_below, numpy_generator
 from mcts.contract.game import Game, State
 from mcts.contract.records import clone
+from mcts.search import hooks
 from mcts.search.budget import Budget, Request, never
+from mcts.search.choosing import chosen_variants, combined
 from mcts.search.decision import Decision
-from mcts.search.hooks import OPEN
+from mcts.search.hooks import OPEN, Variants
 from mcts.search.reading import Reader, block_of
+from mcts.search.root import add_noise, draw_noise, rank_moves
 from mcts.search.settings import Settings
 from mcts.search.tree import ROOT, clear, copy_subtree, new_tree, with_own_working_space
-from mcts.search.variants.choosing import chosen_variants, combined
+from mcts.search.variants.gumbel import Gumbel
 from mcts.search.variants.recycling import Pool, promote
 from mcts.search.variants.sharing import lone_word
 from mcts.search.variants.solver import Proofs
@@ -21,9 +25,13 @@ from mcts.search.worker import Guides, Worker
 from mcts.support.background import in_background
 from mcts.support.errors import InputError
 
-DIRICHLET_TOTAL = 10.0  # spread over the typical number of moves, as in AlphaZero
 _MOST_VISITS = 2**30  # at which all counts are halved, so that a search can go on for ever
 _NODES_KEPT_A_SECOND = 10**7  # of a move's time; copying that many takes a small part of it
+
+
+@kernel
+def _restart(variants: Variants, ply: int) -> None:
+    hooks.restart(variants, ply)
 
 
 class Search:
@@ -35,7 +43,7 @@ class Search:
         self.game, self.settings = game, settings
         self._capacity = capacity = settings.capacity(game)
         self._variants = chosen_variants(game, settings, capacity)
-        self._pool, self._solver = self._variant(Pool), self._variant(Proofs)
+        self._pool, self._solver, self._gumbel = map(self._variant, (Pool, Proofs, Gumbel))
         copied = capacity if settings.reuses_tree and not self._pool else 0
         self.tree, self._spare = (
             new_tree(game, size, settings.rave) for size in (capacity, copied)
@@ -59,8 +67,8 @@ class Search:
         node = self._node_of(state) if self.settings.reuses_tree else None
         if node is None:
             clear(self.tree, state.to_move)
-            for variant in self._variants:
-                variant.restart(len(state.steps))
+            if self._variants:
+                _restart(combined(self._variants), len(state.steps))
         else:
             self._keep_subtree(node, state, seconds)
         self._root, self._stream, record = state.copy(), stream, clone(state.record)
@@ -101,17 +109,16 @@ class Search:
             copy_subtree(self.tree, node, self._spare, limit, self._origins)
             self.tree, self._spare, kept = self._spare, self.tree, self._spare.size[0]
         for variant in self._variants:
-            assert self._origins is not None
-            variant.follow(self.tree, self._origins[:kept], len(state.steps))
+            if self._origins is not None and hasattr(variant, "follow"):
+                variant.follow(self.tree, self._origins[:kept], len(state.steps))
         if self.tree.mover[ROOT] != state.to_move:
             self.tree.mover[ROOT] = state.to_move
             self.tree.value[ROOT] *= -1
 
     def _add_noise(self) -> None:
         if share := self.settings.noise:
-            priors = self.tree.prior[block_of(self.tree, ROOT)]
-            alphas = np.full(len(priors), DIRICHLET_TOTAL / self.game.typical_legal_moves)
-            priors += share * (numpy_generator(self._stream).dirichlet(alphas) - priors)
+            moves, generator = int(self.tree.child_count[ROOT]), numpy_generator(self._stream)
+            add_noise(self.tree, draw_noise(self.game, generator, 1, moves)[0], float(share))
 
     @property
     def is_solved(self) -> bool:
@@ -127,6 +134,8 @@ class Search:
 
         On one thread, how the work is sliced does not change the tree.
         """
+        if self._gumbel:
+            self._gumbel.plan(budget.simulations or self.settings.simulations)
         while not budget.is_over:
             if self.tree.visits[ROOT] >= _MOST_VISITS:
                 visits = self.tree.visits[: self.tree.size[0]]
@@ -145,7 +154,8 @@ class Search:
 
     def _work(self, worker: Worker, budget: Budget) -> None:
         while (room := _MOST_VISITS - int(self.tree.visits[ROOT])) > 0:
-            count = budget.claim(worker.rate, min(worker.largest_slice, room), len(self.workers))
+            most = min(worker.largest_slice, room)
+            count = budget.claim(worker.rate, most, len(self.workers), self.settings.batch)
             if not count:
                 return
             worker.simulate(count)
@@ -154,6 +164,9 @@ class Search:
 
     def reader(self) -> Reader:
         proofs = self._solver.proofs if self._solver else None
+        if self._gumbel:
+            rank_moves(combined(self._variants), self.tree, np.empty_like(self.tree.scores))
+            return Reader(self.tree, proofs, root_scores=self.tree.scores.copy())
         return Reader(self.tree, proofs, trusts_visits=not self.settings.tracks_uncertainty)
 
     def decision(self, lines: int = 1) -> Decision:
@@ -161,4 +174,5 @@ class Search:
         while not np.count_nonzero(self.tree.visits[block_of(self.tree, ROOT)]):
             self.workers[0].simulate(1)
         lines = 0 if self.settings.observers else lines
-        return self.reader().decision(lines, self.settings.temperature, self._stream)
+        temperature = 0 if self._gumbel else self.settings.temperature  # it has sampled already
+        return self.reader().decision(lines, temperature, self._stream)

@@ -1,13 +1,13 @@
-"""How compiled searches ask a network, which only Python can run.
+"""How compiled searches have a network evaluate their leaves, a batch at a time.
 
-A search leaves a position's planes in its slot of a *desk*, and returns. Python runs the network on
-all the slots at once, and the search picks up its answer. Answers are cached by a hash of the
-planes, which is right for any game. The hash also picks the symmetry that the network sees, so
-that its errors in one orientation do not add up over a search.
+A search leaves a position's planes in its slot of the batch, and waits. The network runs on all the
+slots at once, and each search picks up its outputs. They are cached by a hash of the planes, which
+is right for any game. The hash also picks the symmetry that the network sees, so that its errors in
+one orientation do not add up over a search.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,23 +19,25 @@ from mcts.contract.encoding import Encoding
 from mcts.contract.game import Game
 
 UNKNOWN = -1
+IDLE = -1  # in place of a depth: no leaf waits in the slot
 _CACHE_BYTES = 2**24
 
 # From uint8 planes (rows, cells, channels) to float32 (rows, moves + 1): a logit for every move of
 # the game, and then the value before its tanh.
 Predictor = Callable[[np.ndarray], np.ndarray]
+_REQUEST = np.dtype([("hash", np.uint64), ("depth", np.int64)])
 
 
-class Desk(NamedTuple):
-    encoding: Array  # the codes of an `Encoding`
+class Batch(NamedTuple):
+    layout: Any  # that of an `Encoding`
     turns: Array  # (symmetries, cells + moves): each symmetry's `cells`, then its `moves`
     planes: Array  # (cells, channels): working space
     words: Array  # the same memory, as uint64
-    questions: Array  # (slots, cells, channels)
-    replies: Array  # (slots, moves + 1)
-    asked: Array  # (slots,): the hash of each question
+    inputs: Array  # (slots, cells, channels)
+    outputs: Array  # (slots, moves + 1)
+    requests: Array  # (slots,): the hash of the inputs, and the depth of the leaf that waits
     hashes: Array  # (entries,): of the cache; 0 where it is empty
-    answers: Array  # (entries, moves + 1): logits, then the value
+    cache: Array  # (entries, moves + 1): logits, then the value
 
 
 @inline
@@ -47,55 +49,61 @@ def _hash_of(words: Array) -> np.uint64:
 
 
 @inline
-def _entry_of(desk: Desk, planes_hash: np.uint64) -> int:
-    return signed(planes_hash >> np.uint64(32)) & len(desk.hashes) - 1
+def _entry_of(batch: Batch, planes_hash: np.uint64) -> int:
+    return signed(planes_hash >> np.uint64(32)) & len(batch.hashes) - 1
 
 
 @inline
-def _turn_of(desk: Desk, planes_hash: np.uint64) -> int:
-    return (signed(planes_hash >> np.uint64(1)) & 0xFFFF) * len(desk.turns) >> 16
+def _turn_of(batch: Batch, planes_hash: np.uint64) -> int:
+    return (signed(planes_hash >> np.uint64(1)) & 0xFFFF) * len(batch.turns) >> 16
 
 
 @inline
-def ask(desk: Desk, slot: int, state: Record) -> int:
-    """The row of `desk.answers` for a position; or else UNKNOWN, with the question in `slot`."""
-    for index in range(len(desk.words)):
-        desk.words[index] = 0
-    verbs.write_planes(state, desk.encoding, desk.planes)
-    planes_hash = _hash_of(desk.words)
-    if desk.hashes[_entry_of(desk, planes_hash)] == planes_hash:
-        return _entry_of(desk, planes_hash)
-    desk.asked[slot], turn = planes_hash, desk.turns[_turn_of(desk, planes_hash)]
-    for cell in range(desk.planes.shape[0]):
-        copy_row(desk.questions[slot, cell], desk.planes[unsigned(turn[cell])])
+def is_waiting(batch: Batch, slot: int) -> bool:
+    return batch.requests[slot].depth != IDLE
+
+
+@inline
+def request(batch: Batch, slot: int, state: Record, depth: int) -> int:
+    """Return a position's row of `batch.cache`; or else UNKNOWN, and leave it waiting in `slot`."""
+    for index in range(len(batch.words)):
+        batch.words[index] = 0
+    verbs.write_planes(state, batch.layout, batch.planes)
+    planes_hash = _hash_of(batch.words)
+    if batch.hashes[_entry_of(batch, planes_hash)] == planes_hash:
+        return _entry_of(batch, planes_hash)
+    batch.requests[slot].hash, batch.requests[slot].depth = planes_hash, depth
+    turn = batch.turns[_turn_of(batch, planes_hash)]
+    for cell in range(batch.planes.shape[0]):
+        copy_row(batch.inputs[slot, cell], batch.planes[unsigned(turn[cell])])
     return UNKNOWN
 
 
 @inline
-def take_reply(desk: Desk, slot: int) -> int:
-    """Turn the reply in `slot` back and cache it; return its row of `desk.answers`."""
-    planes_hash, reply = desk.asked[slot], desk.replies[slot]
-    entry, turn = _entry_of(desk, planes_hash), desk.turns[_turn_of(desk, planes_hash)]
-    cells, move_count = desk.planes.shape[0], len(reply) - 1
+def collect(batch: Batch, slot: int) -> int:
+    """Turn the outputs in `slot` back and cache them; return their row of `batch.cache`."""
+    planes_hash, outputs = batch.requests[slot].hash, batch.outputs[slot]
+    entry, turn = _entry_of(batch, planes_hash), batch.turns[_turn_of(batch, planes_hash)]
+    cells, move_count = batch.planes.shape[0], len(outputs) - 1
     for move in range(move_count):
-        desk.answers[entry, unsigned(turn[cells + move])] = reply[move]
-    desk.answers[entry, move_count] = np.tanh(reply[move_count])
-    desk.hashes[entry] = planes_hash
+        batch.cache[entry, unsigned(turn[cells + move])] = outputs[move]
+    batch.cache[entry, move_count] = np.tanh(outputs[move_count])
+    batch.hashes[entry], batch.requests[slot].depth = planes_hash, IDLE
     return entry
 
 
 @kernel
-def _ask(desk: Desk, state: Record) -> int:
-    return ask(desk, 0, state)
+def _request(batch: Batch, state: Record) -> int:
+    return request(batch, 0, state, 0)
 
 
 @kernel
-def _take_reply(desk: Desk) -> int:
-    return take_reply(desk, 0)
+def _collect(batch: Batch) -> int:
+    return collect(batch, 0)
 
 
 class Evaluator:
-    """A network with its desk, for one thread."""
+    """A network with its batch and its cache, for one thread."""
 
     def __init__(self, game: Game, encoding: Encoding, network: Predictor, slots: int = 1) -> None:
         self._network = network
@@ -103,33 +111,38 @@ class Evaluator:
         shape, width = (game.cell_count, encoding.channels), game.move_count + 1
         words = np.zeros(-(-shape[0] * shape[1] // 8), np.uint64)
         entries = 1 << (_CACHE_BYTES // (4 * width) | 1).bit_length() - 1
-        self.desk = Desk(
-            encoding=np.array(encoding.codes, np.int64),
+        self.batch = Batch(
+            layout=encoding.layout,
             turns=np.array([[*turn.cells, *turn.moves] for turn in game.symmetries()], np.uint32),
             planes=words.view(np.uint8)[: shape[0] * shape[1]].reshape(shape),
             words=words,
-            questions=np.zeros((slots, *shape), np.uint8),
-            replies=np.zeros((slots, width), np.float32),
-            asked=np.zeros(slots, np.uint64),
+            inputs=np.zeros((slots, *shape), np.uint8),
+            outputs=np.zeros((slots, width), np.float32),
+            requests=np.array([(0, IDLE)] * slots, _REQUEST),
             hashes=np.zeros(entries, np.uint64),
-            answers=np.zeros((entries, width), np.float32),
+            cache=np.zeros((entries, width), np.float32),
         )
 
-    def reply(self) -> None:
-        self.desk.replies[:] = self._network(self.desk.questions)
-        self.evaluations += len(self.desk.replies)
+    def run(self) -> None:
+        """Run the network on the batch."""
+        self.batch.outputs[:] = self._network(self.batch.inputs)
+        self.evaluations += len(self.batch.outputs)
+
+    def abandon_leaves(self) -> None:
+        """Empty the slots, after a search that was cut short."""
+        self.batch.requests["depth"] = IDLE
 
     def forget(self) -> None:
-        self.desk.hashes.fill(0)
+        self.batch.hashes.fill(0)
 
     def switch_to(self, network: Predictor) -> None:
         self._network = network
         self.forget()
 
     def __call__(self, record: np.void) -> tuple[np.ndarray, float]:
-        """One position's logits, and its value for the player to move."""
-        entry = _ask(self.desk, record)
+        """Return one position's logits, and its value for the player to move."""
+        entry = _request(self.batch, record)
         if entry == UNKNOWN:
-            self.reply()
-            entry = _take_reply(self.desk)
-        return self.desk.answers[entry, :-1], float(self.desk.answers[entry, -1])
+            self.run()
+            entry = _collect(self.batch)
+        return self.batch.cache[entry, :-1], float(self.batch.cache[entry, -1])

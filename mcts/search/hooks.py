@@ -33,6 +33,11 @@ class Outcome(NamedTuple):
 
 
 @generic
+def restart(variants: Variants, ply: int) -> None:
+    """The tree has been emptied, for a position after so many plies."""
+
+
+@generic
 def begin(variants: Variants) -> None:
     """A simulation is about to read the tree."""
 
@@ -85,11 +90,21 @@ def backed_up(variants: Variants, tree: Tree, outcome: Outcome, rule: Rule) -> N
     """The path's visits and means are up to date."""
 
 
+@generic
+def conclude(variants: Variants, tree: Tree, policy: Array) -> None:
+    """The search is over. Visits have given the root's children `tree.scores` and a `policy`."""
+
+
 class Both(NamedTuple):
     """Each hook goes to one and then the other; but only `first` can provide the room."""
 
     first: Variants
     second: Variants
+
+
+def _restart(both: Both, ply: int) -> None:
+    restart(both.first, ply)
+    restart(both.second, ply)
 
 
 def _begin(both: Both) -> None:
@@ -130,6 +145,11 @@ def _backed_up(both: Both, tree: Tree, outcome: Outcome, rule: Rule) -> None:
     backed_up(both.second, tree, outcome, rule)
 
 
+def _conclude(both: Both, tree: Tree, policy: Array) -> None:
+    conclude(both.first, tree, policy)
+    conclude(both.second, tree, policy)
+
+
 def hook_up(variant: type, *bodies: Any) -> None:
     """Implement, for a variant, each hook by the function of that name after an underscore."""
     for body in bodies:
@@ -137,4 +157,4 @@ def hook_up(variant: type, *bodies: Any) -> None:
 
 
 hook_up(Both, _begin, _arrive, _adjust_scores, _make_room, _expanded)
-hook_up(Both, _depart, _come_back, _backed_up)
+hook_up(Both, _restart, _depart, _come_back, _backed_up, _conclude)

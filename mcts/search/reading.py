@@ -7,6 +7,7 @@ import numpy as np
 from mcts.compiled.randomness import Stream, numpy_generator
 from mcts.search.decision import Candidate, Decision
 from mcts.search.hooks import OPEN
+from mcts.search.root import sample_by_visits
 from mcts.search.tree import ROOT, Tree
 
 
@@ -20,6 +21,7 @@ class Reader(NamedTuple):
     tree: Tree
     proofs: np.ndarray | None = None
     trusts_visits: bool = True  # or else they say only where there was most to explore
+    root_scores: np.ndarray | None = None  # a variant's own ranking of the root's children
 
     def _certainties(self, nodes: slice | np.ndarray) -> np.ndarray:
         """Above 0 for a proven win, and below for a proven loss."""
@@ -34,6 +36,8 @@ class Reader(NamedTuple):
         keys = [-self.tree.value[block], -visits][:: 1 if self.trusts_visits else -1]
         if self.proofs is not None or not self.trusts_visits:
             keys += [-self._certainties(block), visits == 0]
+        if node == ROOT and self.root_scores is not None:
+            keys += [-self.root_scores[: len(visits)], visits == 0]
         return block.start + np.lexsort(keys)[: np.count_nonzero(visits)]
 
     def _line(self, node: int) -> tuple[int, ...]:
@@ -59,5 +63,4 @@ class Reader(NamedTuple):
 
 
 def draw_by_visits(visits: np.ndarray, temperature: float, stream: Stream) -> int:
-    weights = (visits / visits.max()) ** (1 / temperature)
-    return int(numpy_generator(stream).choice(len(visits), p=weights / weights.sum()))
+    return sample_by_visits(visits.astype(np.int32), temperature, numpy_generator(stream).random())

@@ -9,4 +9,4 @@ class Rule(NamedTuple):
     rave_equivalence: float  # visits at which RAVE and real values weigh the same; 0 is off
     pass_move: int  # or -1. When a pass was played says all about it, so RAVE leaves it alone
     breadth: int  # the moves that are considered: `verbs.LEGAL`, `CANDIDATE` or `CASUAL`
-    caution: float  # in PUCT, an untried move is taken to be this much worse than its position
+    fpu_reduction: float  # first-play urgency: an untried move is this much below its position

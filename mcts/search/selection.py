@@ -46,7 +46,7 @@ def _score_by_puct(tree: Tree, node: int, rule: Rule, node_value: np.float32) ->
             bonus = width * tree.prior[child] / (np.float32(tree.visits[child]) + _ONE)
             tree.scores[child - first] = _blended_value(tree, child, bias) + bonus
     else:
-        untried_value = node_value - np.float32(rule.caution)
+        untried_value = node_value - np.float32(rule.fpu_reduction)
         for child in children(tree, node):
             visits, mean = np.float32(tree.visits[child]), tree.value[child]
             bonus = width * tree.prior[child] / (visits + _ONE)

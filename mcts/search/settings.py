@@ -1,12 +1,12 @@
 """What a search can be told, which of it goes together, and the memory that follows."""
 
-import math
 from dataclasses import dataclass
 
 from mcts.contract import verbs
 from mcts.contract.game import Game
 from mcts.search.rule import Rule
 from mcts.search.tree import BYTES_PER_NODE
+from mcts.search.variants.scaled_exploration import scaled
 from mcts.support.errors import InputError
 from mcts.support.memory import physical_memory
 
@@ -14,7 +14,6 @@ MAX_SIMULATIONS = 2**31 - 1
 MAX_NODES = 2**31
 _NODES_WITHOUT_A_BUDGET = 2**23  # for a search that only a clock or a request stops
 _UCB1_EXPLORATION, _RAVE_EXPLORATION, _PUCT_EXPLORATION = 1.4, 0.1, 1.5
-_USUAL_MOVES = 6  # the typical number of moves at which scaling leaves the exploration as it is
 _RAVE_EQUIVALENCE = 1000.0
 _MOST_MOVES_WITH_RAVE = 2**16  # its table of all the game's moves is wiped for each simulation
 _NODES_A_WIDENING = 4  # a child, and its share of the places that its siblings have outgrown
@@ -24,7 +23,8 @@ _BLOCKS_WITH_OBSERVERS = 5  # a simulation opens nodes for moves and observation
 _CLASHES = (
     ("nodes", "transpositions", "only a position with one parent can be recycled"),
     ("nodes", "widen", "recycled children need places of one size"),
-    ("threads", "transpositions uncertainty", "it overwrites the values that hold virtual losses"),
+    ("threads batch", "transpositions uncertainty", "it overwrites the values of virtual losses"),
+    ("gumbel", "ponder", "Gumbel search shares out a number of simulations that it must know"),
     ("threads transpositions", "widen", "widening moves nodes that another path may be on"),
     ("transpositions", "uncertainty", "each has its own way to back values up"),
     ("solver uncertainty", "widen", "a widening node never knows that it has seen every move"),
@@ -56,9 +56,9 @@ class Settings:
     noise: float = 0.0  # the share of Dirichlet noise in the root's priors
     reuses_tree: bool = True
     prunes: bool = True  # consider only the game's candidate moves, and not every legal one
-    caution: float = 0.0
+    fpu_reduction: float = 0.0
     playout_share: float = 1.0  # of a leaf's value, when a network gives one too
-    # Each of these has its file in `mcts.variants`.
+    # Each of these has its file in `variants/`.
     nodes: int | None = None
     transposes: bool = False
     solves: bool = False
@@ -66,7 +66,9 @@ class Settings:
     blocks_loops: bool = False
     widening: float = 0.0
     observers: int = 0  # the trees of an information-set search
+    uses_gumbel: bool = False  # its noise is scaled by `temperature`
     threads: int = 1
+    batch: int = 1  # the leaves that a network evaluates at once, on each thread
 
     def _options(self) -> set[str]:
         """Those that are on, as a player's text names them."""
@@ -78,6 +80,8 @@ class Settings:
             "widen": self.widening,
             "hidden": self.observers,
             "threads": self.threads > 1,
+            "batch": self.batch > 1,
+            "gumbel": self.uses_gumbel,
             "prior": self.uses_priors,
             "rave": self.rave,
             "ponder": self.ponders,
@@ -97,6 +101,8 @@ class Settings:
                 f"solver and transpositions do not go together in {game.name}, where a proof may "
                 "depend on the path"
             )
+        if self.uses_gumbel and self.simulations is None:
+            return "gumbel and time do not go together without sims, which it shares out"
         if self.rave and game.move_count > _MOST_MOVES_WITH_RAVE:
             return f"rave is for games of up to {_MOST_MOVES_WITH_RAVE:,} different moves"
         return None
@@ -107,15 +113,14 @@ class Settings:
             without_priors = _RAVE_EXPLORATION if self.rave else _UCB1_EXPLORATION
             exploration = _PUCT_EXPLORATION if self.uses_priors else without_priors
         if self.scales_exploration:
-            # UCB1 spends about c squared visits on each bad move; this keeps their total the same.
-            exploration *= math.sqrt(_USUAL_MOVES / game.typical_legal_moves)
+            exploration = scaled(exploration, game)
         return Rule(
             exploration=float(exploration),
             uses_priors=self.uses_priors,
             rave_equivalence=_RAVE_EQUIVALENCE if self.rave else 0.0,
             pass_move=-1 if game.pass_move is None else game.pass_move,
             breadth=verbs.CANDIDATE if self.prunes else verbs.LEGAL,
-            caution=float(self.caution),
+            fpu_reduction=float(self.fpu_reduction),
         )
 
     def nodes_a_simulation(self, game: Game) -> int:

@@ -1,8 +1,7 @@
 """One simulation: descend to a leaf, value it, and back the value up.
 
-`simulate` does it all in compiled code, and `simulate_with_network` returns to Python only for the
-network. For a playout written in Python the same steps are split in two, `open_leaf` and
-`close_leaf`.
+`simulate` does it all in compiled code. For a playout written in Python the same steps are split in
+two, `open_leaf` and `close_leaf`.
 """
 
 from mcts.compiled.jit import Array, Record, generic, inline, kernel, signed
@@ -11,15 +10,12 @@ from mcts.contract import verbs
 from mcts.contract.features import Table, write_logits
 from mcts.contract.verbs import Scratch
 from mcts.search import hooks
-from mcts.search.evaluator import UNKNOWN, Desk, ask, take_reply
 from mcts.search.hooks import OPEN, Outcome, Variants, Walk
 from mcts.search.playouts import Policy, play_out
 from mcts.search.rave import back_up_rave
 from mcts.search.rule import Rule
 from mcts.search.selection import select_child
 from mcts.search.tree import FULL, Tree, add_children, add_visit, set_priors
-
-NO_LEAF = -1
 
 
 @inline
@@ -75,22 +71,20 @@ def find_leaf(
 
 
 @inline
-def back_up(tree: Tree, depth: int, player: int, value: float) -> None:
-    for level in range(depth + 1):
-        node = tree.path[level]
-        add_visit(tree, node, value if tree.mover[node] == player else -value)
-
-
-@inline
-def _learn(
+def learn(
     variants: Variants, tree: Tree, outcome: Outcome, rule: Rule, trail: Array, logits: Array | None
 ) -> None:
+    """Back up the value of the leaf at the end of the path, and give it priors from `logits`."""
     if rule.rave_equivalence:
         back_up_rave(tree, outcome, trail, rule)
     hooks.come_back(variants, tree, outcome.depth)
     if logits is not None and len(logits):
         set_priors(tree, tree.path[outcome.depth], logits)
-    back_up(tree, outcome.depth, outcome.player, outcome.value)
+    for level in range(outcome.depth + 1):
+        node = tree.path[level]
+        add_visit(
+            tree, node, outcome.value if tree.mover[node] == outcome.player else -outcome.value
+        )
     hooks.backed_up(variants, tree, outcome, rule)
 
 
@@ -116,53 +110,7 @@ def simulate(
         if not is_exact:
             value, plies = play_out(policy, state, stream, cutoff, scratch)
         outcome = Outcome(depth, player, value, is_exact)
-        _learn(variants, tree, outcome, rule, scratch.trail[:plies], None)
-
-
-@kernel
-def simulate_with_network(
-    variants: Variants,
-    tree: Tree,
-    roots: Array,
-    states: Array,
-    rule: Rule,
-    desk: Desk,
-    policy: Policy,
-    playout_share: float,
-    cutoff: int,
-    stream: Stream,
-    scratch: Scratch,
-    depth: int,
-    count: int,
-) -> tuple[int, int]:
-    """Stop early if the network must be asked. Return the leaf's depth, and the count still to do.
-
-    `depth` is NO_LEAF at first, and after that what the last call returned. The two records come
-    as arrays of one, since NumPy takes microseconds to hand over a bare one.
-    """
-    root, state = roots[0], states[0]
-    walk = Walk(state, rule, stream, scratch.moves)
-    while count:
-        entry, value, plies = UNKNOWN, OPEN, 0
-        if depth != NO_LEAF:
-            entry = take_reply(desk, 0)
-        else:
-            verbs.copy_state(state, root)
-            depth, value = find_leaf(variants, tree, 0, walk, None, True)
-            if value == OPEN:
-                entry = ask(desk, 0, state)
-                if entry == UNKNOWN:
-                    return depth, count
-        player, logits = signed(verbs.to_move(state)), desk.answers[0][:0]
-        if entry != UNKNOWN:
-            logits, value = desk.answers[entry], desk.answers[entry, -1]
-            if playout_share:
-                result, plies = play_out(policy, state, stream, cutoff, scratch)
-                value += playout_share * (result - value)
-        outcome = Outcome(depth, player, value, entry == UNKNOWN)
-        _learn(variants, tree, outcome, rule, scratch.trail[:plies], logits)
-        depth, count = NO_LEAF, count - 1
-    return NO_LEAF, 0
+        learn(variants, tree, outcome, rule, scratch.trail[:plies], None)
 
 
 @kernel
@@ -187,4 +135,4 @@ def close_leaf(
     variants: Variants, tree: Tree, outcome: Outcome, rule: Rule, trail: Array, logits: Array
 ) -> None:
     """Back up the value of the leaf that was opened last. `logits` may be empty."""
-    _learn(variants, tree, outcome, rule, trail, logits)
+    learn(variants, tree, outcome, rule, trail, logits)

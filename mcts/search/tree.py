@@ -39,6 +39,7 @@ class Tree(NamedTuple):
     is_first: Array  # for RAVE, at `2 * move + player`: 1 if that player was the first to play it
 
 
+_PATH = Tree._fields.index("path")
 _NODE_FIELDS = {
     "move": np.uint32,
     "mover": np.int8,
@@ -70,28 +71,10 @@ def with_own_working_space(tree: Tree) -> Tree:
     return tree._replace(**{name: np.zeros_like(getattr(tree, name)) for name in names})
 
 
-def new_forest(game: Game, capacity: int, count: int) -> Tree:
-    """Many trees in one: every array has a row for each."""
-    return Tree(*(np.zeros((count, len(field)), field.dtype) for field in new_tree(game, capacity)))
-
-
 @inline
-def tree_in(forest: Tree, row: int) -> Tree:
-    return Tree(
-        forest.move[row],
-        forest.mover[row],
-        forest.visits[row],
-        forest.value[row],
-        forest.prior[row],
-        forest.rave_visits[row],
-        forest.rave_value[row],
-        forest.first_child[row],
-        forest.child_count[row],
-        forest.size[row],
-        forest.path[row],
-        forest.scores[row],
-        forest.is_first[row],
-    )
+def with_path(tree: Tree, path: Array) -> Tree:
+    """The same nodes, for another simulation that is out at the same time."""
+    return Tree(*tree[:_PATH], path, tree.scores, tree.is_first)  # type: ignore[call-arg]
 
 
 @inline

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -14,9 +14,10 @@ from mcts.contract.records import clone
 from mcts.contract.verbs import Scratch
 from mcts.search.evaluator import Evaluator
 from mcts.search.hooks import Variants
+from mcts.search.network_search import Valuation, simulate_with_network
 from mcts.search.playouts import Light, Policy
 from mcts.search.settings import Settings
-from mcts.search.simulation import NO_LEAF, close_leaf, open_leaf, simulate, simulate_with_network
+from mcts.search.simulation import close_leaf, open_leaf, simulate
 from mcts.search.tree import Tree
 
 _NO_LOGITS = np.zeros(0, np.float32)
@@ -45,11 +46,14 @@ class Worker:
         self.evaluator = guides.prior if isinstance(guides.prior, Evaluator) else None
         self._table = guides.prior if isinstance(guides.prior, Table) else None
         self.is_in_python = isinstance(guides.playout, PythonPlayout)
-        self._rule, self._playout_share = settings.rule(game), float(settings.playout_share)
+        self._rule, share = settings.rule(game), float(settings.playout_share)
         self._cutoff = game.max_plies if settings.cutoff is None else settings.cutoff
         self.scratch, self._leaf = game.scratch(), clone(game.initial_record())
+        self._valuation = Valuation(guides.playout, share, self._cutoff)
+        self._leaves = np.zeros(settings.batch, game.dtype)  # for a network's batch
+        self._paths = np.zeros((settings.batch, game.max_plies + 1), np.uint32)
         self.rate, self.largest_slice = 1.0, 1
-        self._step: Callable[..., tuple[int, int]] | None = None
+        self._step: Callable[..., tuple[int, bool]] | None = None
 
     def move_to(self, tree: Tree, root: np.void, stream: Stream) -> None:
         """`root` comes from `clone`."""
@@ -62,22 +66,22 @@ class Worker:
             for _ in range(count):
                 self._simulate_in_python()
         elif self.evaluator:
-            self._simulate_with(self.evaluator, tools, count)
+            self._simulate_with(self.evaluator, count)
         else:
             simulate(*self._position, self._table, self._playout, *tools, count)
         self.rate = count / max(time.perf_counter() - began, 1e-6)
         self.largest_slice = _GROWTH * count
 
-    def _simulate_with(self, evaluator: Evaluator, tools: tuple[Any, ...], count: int) -> None:
-        variants, tree, root, leaf, rule = self._position
-        position = variants, tree, root.base, leaf.base, rule
-        arguments = *position, evaluator.desk, self._playout, self._playout_share, *tools
-        if self._step is None:
-            self._step = entry_of(simulate_with_network, *arguments, NO_LEAF, count)
-        depth, left = self._step(*arguments, NO_LEAF, count)
-        while left:
-            evaluator.reply()
-            depth, left = self._step(*arguments, depth, left)
+    def _simulate_with(self, evaluator: Evaluator, count: int) -> None:
+        variants, tree, root, _, rule = self._position
+        position = variants, tree, root.base, self._leaves, self._paths, rule
+        arguments = *position, self._valuation, self._stream, self.scratch, evaluator.batch
+        self._step = self._step or entry_of(simulate_with_network, *arguments, count)
+        evaluator.abandon_leaves()
+        count, is_due = self._step(*arguments, count)
+        while is_due:
+            evaluator.run()
+            count, is_due = self._step(*arguments, count)
 
     def _simulate_in_python(self) -> None:
         leaf, stream, scratch = self._leaf, self._stream, self.scratch
@@ -86,7 +90,7 @@ class Worker:
         if not outcome.is_exact:
             value, share = 0.0, 1.0
             if self.evaluator:
-                (logits, value), share = self.evaluator(leaf), self._playout_share
+                (logits, value), share = self.evaluator(leaf), self._valuation.playout_share
             result, plies = self._playout.play_out(leaf, stream, self._cutoff, scratch)
             outcome = outcome._replace(value=value + share * (result - value))
         close_leaf(self._variants, self._tree, outcome, self._rule, scratch.trail[:plies], logits)

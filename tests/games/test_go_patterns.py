@@ -5,6 +5,7 @@ import pytest
 
 import alakgo
 from alakgo import _shipped
+from alakgo._players.building import table_weights
 from go.board import tactics
 from go.board.layout import BLACK
 from go.board.reference import SlowBoard
@@ -15,8 +16,9 @@ from mcts.contract import verbs
 from mcts.search.playouts import run_playouts
 from training.arena.openings import random_opening
 from training.data import encoders
-from training.models.metrics import log_softmax
-from training.supervised import distilling
+from training.models.stored_model import StoredModel
+from training.models.tasks import PlayoutTable
+from training.models.tasks.task import log_softmax
 
 ANSWER, SELF_ATARI = -2, -1  # columns of a move's features
 FEATURES = Go().features()
@@ -36,7 +38,7 @@ def as_array(state):
 def features_of(state):
     is_casual = encoders.legal_masks(state.game, as_array(state), verbs.CASUAL)
     policy = np.where(is_casual, 0, -1).astype(np.float32)
-    return distilling.features_by_move(state.game, as_array(state), policy)[0], is_casual[0]
+    return PlayoutTable(state.game).features_by_move(as_array(state), policy)[0], is_casual[0]
 
 
 def plain_odds(state, weights):
@@ -150,7 +152,7 @@ def test_a_table_learns_the_moves_of_a_dataset(cli):
     cli("generate", "go", "-n", 60, "-o", "greedy", "--player", "greedy")
     scores = cli("train", "playout", "greedy", "-o", "table", "--json").json
     assert scores["cross_entropy"] < scores["baseline_cross_entropy"] - 0.2
-    policy = FEATURES.playout(alakgo.load("table")._weights(Go(5)), 0.0)
+    policy = FEATURES.playout(table_weights(StoredModel(alakgo.load("table"), Go(5))), 0.0)
     state, stream = Go(5).position("A2,A1"), new_stream(0)
     captures = [state.kills(playout_moves(policy, state, stream, 1)[0]) for _ in range(200)]
     assert np.mean(captures) > 0.8
@@ -185,7 +187,7 @@ def test_a_table_learns_from_a_network_that_plays_its_own_games(cli, teacher, op
 
 
 def test_balancing_moves_the_mean_result_towards_the_value():
-    from training.supervised.table_fitting import balance
+    from training.supervised.balancing import balance
 
     game, zeros = Go(4, komi=0.5), np.zeros(FEATURES.count, np.float32)
     state = game.position("B2,C3")

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from conftest import slow
+from conftest import slow, trained_until
 
 import alakgo
 from alakgo._games import make_game
@@ -141,19 +141,19 @@ def test_no_network_learns_a_hidden_game(cli):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["connect4", "ultimate", "amazons"])
-def test_each_open_game_is_learned_from_data_and_by_self_play(tmp_path, name):
-    data = alakgo.generate(name, 40, tmp_path / "data", player="mcts:sims=60")
-    prior = alakgo.train("prior", data, tmp_path / "prior", epochs=1, layers=[16])
+@pytest.mark.parametrize(
+    ("name", "games", "sims", "layers"),
+    [("connect4", 400, 100, [128]), ("ultimate", 600, 100, [128]), ("amazons", 60, 300, [16])],
+)
+def test_each_open_game_is_learned_well_enough_to_beat_random(tmp_path, name, games, sims, layers):
+    """Without any learning the bare policy would score about a half."""
+    data = alakgo.generate(name, games, tmp_path / "data", player=f"mcts:sims={sims}", openings=2)
+    prior = alakgo.train("prior", data, tmp_path / "prior", epochs=3, layers=layers)
     assert alakgo.evaluate(prior, data)["rows"] == prior.metrics["rows"] > 0
-    options = {
-        "minutes": 0.3,
-        "sims": 2,
-        "parallel_games": 8,
-        "exam_games": 2,
-        "opponents": "random",
-    }
-    run = alakgo.selfplay(name, tmp_path / "run", init=prior, **options)
-    assert len(run.dataset) > 0
-    players = f"az:model={run.path},sims=12", f"policy:model={prior.path}"
-    assert alakgo.arena(name, *players, games=2).pairs[0]["forfeits"] == 0
+    options = {"init": prior, "sims": 2, "evaluation_games": 0, "runtime": "float32"}
+    run = trained_until(
+        1, name, tmp_path / "run", parallel_games=8, window=1000, learning_rate=1e-5, **options
+    )
+    for model in (prior, run):
+        player = alakgo.player("policy:temperature=0.1", model)
+        assert alakgo.arena(name, player, "random", games=200).pairs[0]["interval"][0] > 0.5

@@ -14,8 +14,10 @@ from mcts.compiled.randomness import new_stream
 from mcts.search.playouts import choose_move, run_playouts
 from training.arena.openings import random_opening
 from training.data import encoders
+from training.models.stored_model import StoredModel
+from training.models.tasks import Kills, Prior
 from training.policies.g2g import make_shortlist
-from training.policies.learned_playouts import TICKETS
+from training.policies.learned_playouts import TABLE_ENTRIES
 
 ALAK = make_game("alak")
 
@@ -50,25 +52,24 @@ def test_the_g2g_shortlist(chances, expected):
     "folder", ["alak-kills", "alak-prior", "alak-selfplay", "go9-kills", "go9-selfplay"]
 )
 def test_each_shipped_export_agrees_with_its_keras_file(folder):
-    from training.fitting.with_keras import keras_network
-
     model = alakgo.load(_shipped.shipped_folder("models") / folder)
-    game, task = make_game(model.card["game"]), model.card["task"]
+    game = make_game(model.card["game"])
+    stored = StoredModel(model, game)
     states = positions(game, 60)
-    records, encoding = np.array([state.record for state in states]), model._encoding(game)
+    records, encoding = np.array([state.record for state in states]), stored.task.encoding
     if encoding:
         inputs = encoders.planes(game, encoding, records)
     else:
         inputs = encoders.views(game, records, [state.legal_moves()[-1] for state in states])
-    assert model._network(game, task, "float32")(inputs) == pytest.approx(
-        keras_network(game, model)(inputs), abs=5e-3
+    assert stored.network("float32")(inputs) == pytest.approx(
+        stored.network("keras")(inputs), abs=5e-3
     )
     assert sum(file.stat().st_size for file in model.path.iterdir()) < 5 * 2**20
 
 
 def test_the_compiled_g2g_playout_draws_from_the_python_shortlist():
     player = entrant(ALAK, "g2g").build()
-    policy = learned_playout(ALAK, _shipped.find_model(None, ALAK, "kills"))
+    policy = learned_playout(_shipped.shipped_model(ALAK, Kills))
     for state in positions(ALAK, 40):
         assert sorted(drawn(policy, state, 600)) == sorted(player.shortlist(state))
 
@@ -77,7 +78,7 @@ def test_the_compiled_prior_playout_draws_in_proportion_to_the_prior():
     player = entrant(
         ALAK, f"policy:model={_shipped.shipped_folder('models') / 'alak-prior'}"
     ).build()
-    policy = learned_playout(ALAK, _shipped.find_model(None, ALAK, "prior"), temperature=1.0)
+    policy = learned_playout(_shipped.shipped_model(ALAK, Prior), temperature=1.0)
     for state in positions(ALAK, 12):
         candidates, counts = (
             player.choose(state, new_stream(0)).candidates,
@@ -86,12 +87,14 @@ def test_the_compiled_prior_playout_draws_in_proportion_to_the_prior():
         assert set(counts) <= {each.move for each in candidates} == set(state.legal_moves())
         assert sum(each.prior for each in candidates) == pytest.approx(1)
         for each in candidates:
-            assert counts[each.move] / 5000 == pytest.approx(each.prior, abs=1 / TICKETS + 0.025)
+            assert counts[each.move] / 5000 == pytest.approx(
+                each.prior, abs=1 / TABLE_ENTRIES + 0.025
+            )
 
 
-@pytest.mark.parametrize("task", ["kills", "prior"])
+@pytest.mark.parametrize("task", [Kills, Prior])
 def test_the_memo_changes_no_playout(task):
-    roomy = learned_playout(ALAK, _shipped.find_model(None, ALAK, task))
+    roomy = learned_playout(_shipped.shipped_model(ALAK, task))
     cramped = roomy._replace(memo=roomy.memo[:16].copy())
     results = [
         run_playouts(
@@ -132,7 +135,7 @@ def test_default_training_on_4000_games_takes_the_largest_kill(backend, tmp_path
 
 @pytest.mark.parametrize(("name", "games", "recall"), [("alak", 3000, 0.99), ("go", 150, 0.95)])
 def test_the_shipped_classifiers_hold_up_on_new_games(name, games, recall, tmp_path):
-    model = _shipped.find_model(None, make_game(name), "kills")
+    model = _shipped.shipped_model(make_game(name), Kills).path
     scores = alakgo.evaluate(model, alakgo.generate(name, games, tmp_path / "d", seed=5))
     assert not scores["held_out_only"]
     assert min(scores["recall"]) >= recall

@@ -9,9 +9,11 @@ from sklearn.tree import DecisionTreeClassifier
 import alakgo
 from alakgo._games import make_game
 from training.data import encoders
-from training.models.dense import DenseNetwork
-from training.models.metrics import log_softmax
 from training.models.own_model import OwnModel
+from training.models.runtimes.dense import DenseNetwork
+from training.models.tasks import Kills
+from training.models.tasks.task import log_softmax
+from training.support.frameworks import load_keras
 
 ALAK = make_game("alak")
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -19,8 +21,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 
 @pytest.fixture(scope="module")
 def keras():
-    from training.fitting.framework import keras
-
+    keras = load_keras()
     keras.utils.set_random_seed(0)
     return keras
 
@@ -87,7 +88,7 @@ def test_tf_data_serves_each_row_once_an_epoch_in_some_orientation(go_data):
 )
 def test_an_estimator_plays_on_its_own_probabilities(kills, estimator, largest_class, is_compiled):
     estimator.fit(kills.x_train, np.minimum(kills.y_train, largest_class))
-    network = OwnModel(estimator, ALAK, "kills")._network(ALAK, "kills")
+    network = OwnModel(estimator, ALAK, Kills).network()
     assert isinstance(network, DenseNetwork) == is_compiled
     chances = np.exp(log_softmax(network(kills.x_test.reshape(-1, 27, 4))))
     assert np.allclose(

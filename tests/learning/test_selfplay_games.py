@@ -1,4 +1,4 @@
-"""The parts of self-play that need no training: searches, targets, the window and the store."""
+"""The parts of self-play that need no training: searches, targets, the buffer and the store."""
 
 import numpy as np
 import pandas as pd
@@ -7,15 +7,17 @@ import pytest
 import alakgo
 from alakgo._games import make_game
 from go.game import colours
-from mcts.search import gumbel
+from mcts.search.variants import gumbel
 from training.data import encoders
-from training.selfplay.actor import Actor, make_plan, shard_of
+from training.models.architectures.towers import Tower
+from training.models.tasks import Prior
+from training.selfplay.actor import Actor, shard_of
 from training.selfplay.archive import Archive
-from training.selfplay.checkpoints import has_stalled
-from training.selfplay.replay_buffer import Window
+from training.selfplay.replay_buffer import ReplayBuffer
+from training.selfplay.run_log import has_stalled
 from training.selfplay.schedule import Schedule
 from training.selfplay.settings import make_settings
-from training.selfplay.values import CUT_OFF, worth_in
+from training.selfplay.values import CUT_OFF, lambda_and_discount, valuation_in
 
 TICTACTOE, ALAK, GO = make_game("tictactoe"), make_game("alak"), make_game("go", size=5)
 
@@ -27,11 +29,15 @@ def arbitrary_network(game):
     return lambda planes: planes.reshape(len(planes), -1) @ weights
 
 
+def task_of(game):
+    return Prior(game, game.selfplay_encoding())
+
+
 def played(game, count, **options):
-    settings = make_settings(game, 1, {"parallel_games": 8, **options})
-    actor, games = Actor(game, settings, game.selfplay_encoding(), arbitrary_network(game), 0), []
+    settings = make_settings(game, game.moves_are_cells, {"parallel_games": 8, **options})
+    actor, games = Actor(task_of(game), settings, arbitrary_network(game), 0), []
     while len(games) < count:
-        games += actor.play(make_plan(game, settings, settings.sims), 0)
+        games += actor.play(0)
     return games
 
 
@@ -49,9 +55,7 @@ def replayed(game, steps):
 def test_sequential_halving_shares_out_the_simulations(simulations, width, visits):
     counts = [0] * width
     for done in range(simulations):
-        counts[
-            counts.index(gumbel.visits_due(done, simulations, width) if width > 1 else done)
-        ] += 1
+        counts[counts.index(gumbel.visits_due(done, simulations, width))] += 1
     assert counts == visits
 
 
@@ -69,6 +73,18 @@ def test_both_searches_put_their_policy_on_a_winning_move(options):
                 shares.append(game.policies[ply, :count][wins].sum())
     assert len(shares) > 10
     assert np.mean(shares) > 0.8
+
+
+@pytest.mark.slow
+def test_with_the_variants_a_win_that_is_proven_is_always_played():
+    chances = 0
+    for game in played(TICTACTOE, 60, sims=40, variants=["solver", "transpositions"]):
+        for ply in np.flatnonzero(game.visits.any(axis=1)):
+            steps, tried = game.log.steps[:ply], game.moves[ply][game.visits[ply] > 0]
+            if any(replayed(TICTACTOE, [*steps, move]).result for move in tried):
+                chances += 1
+                assert len(game.log.steps) == ply + 1
+    assert chances > 20
 
 
 def test_a_game_does_not_depend_on_the_others_in_step():
@@ -90,20 +106,22 @@ def test_games_are_legal_pass_late_and_are_cut_off_and_scored():
 
 @pytest.mark.parametrize("game", [GO, ALAK], ids=["go", "alak"])
 @pytest.mark.slow
-def test_the_window_holds_what_a_plain_replay_gives(game):
-    games, encoding, worth = played(game, 6), game.selfplay_encoding(), worth_in(game)
-    window = Window(game, encoding, 5000, 0)
-    rows = iter(window._rows[: window.add(shard_of(game, games, 0))])
+def test_the_replay_buffer_holds_what_a_plain_replay_gives(game):
+    games, encoding, valuation = played(game, 6), game.selfplay_encoding(), valuation_in(game)
+    td_lambda, discount = lambda_and_discount(game)
+    buffer = ReplayBuffer(task_of(game), 5000, 0)
+    rows = iter(buffer._rows[: buffer.add(shard_of(game, games, 0))])
     for each in games:
         log, plies = each.log, np.flatnonzero(each.visits.any(axis=1))
-        margin = np.tanh((log.margin or 0) / worth.margin_scale)
-        later, targets = (1 - worth.margin_share) * log.result + worth.margin_share * margin, {}
+        margin = np.tanh((log.margin or 0) / valuation.margin_scale)
+        later, targets = (
+            (1 - valuation.margin_share) * log.result + valuation.margin_share * margin,
+            {},
+        )
         for ply in plies[::-1]:
             found = each.values[ply] * (-1) ** ply
             later = found if log.ending == CUT_OFF and game is ALAK and not targets else later
-            later = targets[ply] = worth.discount * (
-                worth.trace * later + (1 - worth.trace) * found
-            )
+            later = targets[ply] = discount * (td_lambda * later + (1 - td_lambda) * found)
         for ply in plies:
             row, state, sign = next(rows), replayed(game, log.steps[:ply]), (-1) ** ply
             planes = encoders.planes(game, encoding, np.array([state.record]))[0]
@@ -122,16 +140,15 @@ def test_the_window_holds_what_a_plain_replay_gives(game):
 
 
 def test_batches_turn_planes_and_targets_alike_and_come_from_the_newest_rows():
-    encoding = GO.selfplay_encoding()
-    window, shard = Window(GO, encoding, 100, 0), shard_of(GO, played(GO, 20), 0)
-    assert window.add(shard) > 200
+    buffer, shard = ReplayBuffer(task_of(GO), 100, 0), shard_of(GO, played(GO, 20), 0)
+    assert buffer.add(shard) > 200
     for _ in range(30):
-        planes, targets = window.batch(64, positions=10**6)
-        legal_plane = 12
+        planes, targets = buffer.batch(64, positions=10**6)
+        legal_plane = GO.selfplay_encoding().names.index("legal")
         assert (planes[:, :, legal_plane] == (targets[:, :25] >= 0)).all()
-    window._rows["value"] = 0
-    window.add(shard_of(GO, played(GO, 1)[:1], 20))
-    assert 0 < np.count_nonzero(window._rows["value"]) <= len(played(GO, 1)[0].log.steps)
+    buffer._rows["value"] = 0
+    buffer.add(shard_of(GO, played(GO, 1)[:1], 20))
+    assert 0 < np.count_nonzero(buffer._rows["value"]) <= len(played(GO, 1)[0].log.steps)
 
 
 def test_the_archive_is_an_ordinary_dataset_that_keeps_the_newest_games(tmp_path):
@@ -154,18 +171,21 @@ def test_the_archive_is_an_ordinary_dataset_that_keeps_the_newest_games(tmp_path
 
 
 def test_the_schedule_grows_the_tower_and_lowers_the_rate():
-    schedule = Schedule(
-        make_settings(GO, 15, {"layers": [8] * 4}), "convolutional", 900, is_from_zero=True
-    )
-    assert [len(schedule.layers(seconds)) for seconds in (0, 200, 400, 900)] == [2, 3, 4, 4]
+    schedule = Schedule(make_settings(GO, True, {}), Tower((8,) * 4), 900, is_from_zero=True)
+    assert [len(schedule.architecture_at(seconds).layers) for seconds in (0, 200, 400, 900)] == [
+        2,
+        3,
+        4,
+        4,
+    ]
     assert (
         schedule.learning_rate(0) == schedule.learning_rate(450) > 10 * schedule.learning_rate(900)
     )
-    assert [schedule.boldness(positions) for positions in (0, 10**6, 10**7)] == [10, 1, 1]
+    assert [schedule.value_scale(positions) for positions in (0, 10**6, 10**7)] == [12, 1.2, 1.2]
     assert 2 * schedule.simulations(0) == schedule.simulations(300)
 
 
-def test_a_stall_is_three_exams_without_a_gain():
+def test_a_stall_is_three_evaluations_without_a_gain():
     def rows(*scores):
         return [{} if score is None else {"vs earlier": score} for score in scores]
 

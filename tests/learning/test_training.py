@@ -3,20 +3,23 @@ import shutil
 import numpy as np
 import pyarrow as pa
 import pytest
+from scipy.special import softmax
 from sklearn import metrics as sklearn_metrics
 
 import alakgo
 from alak import rules
 from alakgo._games import make_game
 from training.data import encoders
-from training.models import metrics
-from training.supervised import examples, recipe
+from training.fitting.recipe import Recipe
+from training.models.architectures.towers import KillTower
+from training.models.tasks import Kills, Prior
+from training.supervised import examples, scoring
 
 ALAK = make_game("alak")
 
 
-def collected(dataset, task="kills", encoding=None):
-    return examples.collect(task, [dataset], dataset._game(), encoding, None, 0)
+def collected(dataset, task=Kills, encoding=None):
+    return examples.collect(task(dataset._game(), encoding), [dataset], None, 0)
 
 
 @pytest.fixture(scope="module")
@@ -42,23 +45,25 @@ def test_inputs_are_the_position_and_the_move_and_nothing_else(alak_data):
 def test_inputs_do_not_change_when_the_labels_do(request, name):
     dataset = request.getfixturevalue(name)
     game = dataset._game()
-    states, rows, _ = next(examples._chunks(dataset, game, 1, np.random.default_rng(0), "kills"))
+    states, rows, _ = next(
+        examples._chunks(dataset, Kills(game, None), 1, np.random.default_rng(0))
+    )
     forged = rows
     for column in ("kills", "outcome"):
         forged = forged.set_column(
             rows.column_names.index(column), column, pa.array(np.full(len(rows), 3))
         )
     for encoding in (None, game.encoding()):
-        honest, lied_to = (
-            examples._kill_examples(game, encoding, states, each) for each in (rows, forged)
-        )
+        honest, lied_to = (Kills(game, encoding).examples(states, each) for each in (rows, forged))
         assert (honest["inputs"] == lied_to["inputs"]).all()
         assert (honest["label"] != lied_to["label"]).any()
 
 
 def test_the_split_is_by_game_and_duplicates_stay_together(tmp_path):
     dataset = alakgo.generate("tictactoe", 5000, tmp_path / "d")
-    is_held_out = examples.held_out_rows(collected(dataset, "prior", dataset._game().encoding()))
+    is_held_out = examples.held_out_rows(
+        collected(dataset, Prior, dataset._game().encoding())["split_key"]
+    )
     rows, games = dataset.to_pandas(), dataset.games_table()
     rows["held_out"], rows["moves"] = is_held_out, games.steps.map(tuple)[rows.game].to_numpy()
     assert rows.moves.nunique() < 5000
@@ -68,7 +73,7 @@ def test_the_split_is_by_game_and_duplicates_stay_together(tmp_path):
 
 def test_the_card_reports_held_out_rows_and_weights_from_the_rest(classifier, alak_data):
     found = collected(alak_data)
-    is_held_out = examples.held_out_rows(found)
+    is_held_out = examples.held_out_rows(found["split_key"])
     counts = np.bincount(found["label"][~is_held_out])
     assert classifier.card["class_weights"] == pytest.approx(counts.sum() / (2 * counts))
     scores = classifier.metrics
@@ -84,8 +89,10 @@ def test_metrics_agree_with_scikit_learn():
     generator = np.random.default_rng(0)
     labels = generator.integers(6, size=500)
     logits = np.round(generator.normal(size=(500, 6))) + np.eye(6)[labels]  # with ties
-    chances, guesses = np.exp(metrics.log_softmax(logits)), logits.argmax(axis=1)
-    scores = metrics.kill_metrics(labels, logits)
+    chances, guesses = softmax(logits, axis=1), logits.argmax(axis=1)
+    rows = {"inputs": logits, "label": labels, "move": labels}
+    parts = (examples.subset(rows, part) for part in np.array_split(np.arange(500), 3))
+    scores = scoring.score(Kills(ALAK, None), lambda inputs: inputs, parts)
     assert scores["cross_entropy"] == pytest.approx(sklearn_metrics.log_loss(labels, chances))
     assert scores["auc"] == pytest.approx(
         sklearn_metrics.roc_auc_score(labels, chances, multi_class="ovr"), abs=1e-3
@@ -101,9 +108,9 @@ def test_metrics_agree_with_scikit_learn():
 
 def test_symmetries_turn_inputs_and_labels_together(go_data):
     game = go_data._game()
-    found = collected(go_data, "kills", game.encoding())
-    plan = recipe.make_recipe(game, "kills", "keras", None, 1, None, None, True, 0)
-    for inputs, targets in recipe.batches(game, plan, found):
+    found = collected(go_data, Kills, game.encoding())
+    plan = Recipe.checked(Kills(game, game.encoding()), KillTower((8,)), "keras", seed=0)
+    for inputs, targets in plan.batches(found):
         assert (inputs[..., -1] == (targets != encoders.ILLEGAL)).all()  # the plane of legal points
 
 
@@ -168,7 +175,9 @@ def test_a_prior_learns_from_search_games(tmp_path):
     [("kills", "sklearn", "g2g"), ("kills", "keras", "g2g"), ("prior", "keras", "policy")],
 )
 @pytest.mark.slow
-def test_go_models_train_and_play_on_their_own_board_only(go_data, tmp_path, task, backend, player):
+def test_go_models_train_and_play_and_only_a_prior_on_other_boards(
+    go_data, tmp_path, task, backend, player
+):
     model = alakgo.train(task, go_data, tmp_path / "m", backend=backend, epochs=2, layers=[8])
     assert model.card["losses"][1] < model.card["losses"][0]
     assert (
@@ -177,8 +186,13 @@ def test_go_models_train_and_play_on_their_own_board_only(go_data, tmp_path, tas
         ]
         == 0
     )
-    with pytest.raises(alakgo.InputError, match="size 5, not 9"):
-        alakgo.arena("go", f"{player}:model={model.path}", "random")
+    if task == "prior":
+        options = {"minutes": 0.02, "evaluation_games": 0, "runtime": "float32", "size": 7}
+        run = alakgo.selfplay("go", tmp_path / "run", init=model, **options)
+        assert run.model.card["encoding"]["names"] == model.card["encoding"]["names"]
+    else:
+        with pytest.raises(alakgo.InputError, match="size 5, not 9"):
+            alakgo.arena("go", f"{player}:model={model.path}", "random")
 
 
 def test_evaluation_never_scores_training_games(classifier, alak_data, tmp_path):

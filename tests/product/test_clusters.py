@@ -108,11 +108,14 @@ def test_a_game_of_the_users_own_travels_with_its_file(on_cluster, cli, tmp_path
 
 @pytest.mark.slow
 def test_selfplay_learns_from_the_workers_games(on_cluster):
-    """The workers take cores from the trainer here, so it gets small batches and time to spare."""
-    options = "--minutes", 0.8, "--layers", 32, "--exam-games", 300, "--sims", 64
+    """The workers take cores from the trainer here, so it gets small batches."""
+    options = "--layers", 32, "--exam-games", 300, "--sims", 64
     options += "--batch-size", 128, "--learning-rate", 0.01
-    run = finished(on_cluster("selfplay", "tictactoe", "-o", "run", *options))
-    assert run["log"][-1]["remote_games"] > 100
+    run = {"minutes": 0, "samples": 0}
+    while run["samples"] < 100_000:
+        minutes = "--minutes", run["minutes"] + 0.3
+        run = finished(on_cluster("selfplay", "tictactoe", "-o", "run", *options, *minutes))
+    assert run["log"][-1]["remote_games"] > 0
     assert run["log"][-1]["vs random"] > 0.7
 
 

@@ -156,6 +156,7 @@ def test_a_terminal_gets_a_bar_in_colour_unless_told_otherwise(program, no_color
     environment = os.environ | {"NO_COLOR": no_color, "TERM": "xterm-256color"}
     process = program("generate", "alak", "-n", 50, "-o", "out", stderr=theirs, env=environment)
     assert process.wait() == 0
+    os.close(theirs)  # or else, with nothing to read, the next line would wait for ever
     shown = os.read(ours, 10**6)
     assert b"games" in shown
     assert (b"[38;" in shown or b"[32m" in shown) != bool(no_color)

@@ -37,7 +37,7 @@ def test_a_run_leaves_its_page(page, cli, tmp_path):
     assert cli(*words, "--opponent", "random:name=<script>").status == 0
     text = opened(page, tmp_path / "run" / "report.html")
     assert "vs <script>" in text
-    assert "alakgo selfplay tictactoe -o run --layers 16 --minutes 0.03" in text
+    assert "alakgo selfplay tictactoe -o run --minutes 0.03 --layers 16" in text
     assert page.inner_text("#viewer pre") == repr(alakgo.position("tictactoe"))
     assert page.faults == []
 

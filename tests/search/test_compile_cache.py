@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from mcts.compiled import jit, sources
+from mcts.compiled.sources import source_digest
 from mcts.games import tictactoe
 
-pytestmark = pytest.mark.slow
 SOURCE = Path(tictactoe.__file__).read_text().replace("own_marks", "my_marks")
 
 
@@ -24,6 +25,7 @@ def result_of_a_row(program, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_the_cache_is_used_until_the_game_changes_or_a_file_is_damaged(result_of_a_row, tmp_path):
     cache, misere = tmp_path / "cache", SOURCE.replace("return -1.0 if", "return 1.0 if")
     assert result_of_a_row(SOURCE, cache) == (1, True)
@@ -34,6 +36,33 @@ def test_the_cache_is_used_until_the_game_changes_or_a_file_is_damaged(result_of
     assert result_of_a_row(SOURCE, cache) == (1, True)
 
 
+@pytest.mark.slow
+def test_an_edit_to_a_helper_or_to_its_data_is_compiled(result_of_a_row, tmp_path):
+    source = SOURCE.replace("return -1.0 if", "return lost() if") + "\nfrom helper import lost\n"
+    helper = """from alakgo.contract import inline
+LOSS = float(open("loss.txt").read())
+@inline
+def lost():
+    return {}LOSS
+"""
+    for sign, loss, expected in [("", -1, (1, True)), ("-", -1, (-1, True)), ("-", 1, (1, True))]:
+        (tmp_path / "helper.py").write_text(helper.format(sign))
+        (tmp_path / "loss.txt").write_text(str(loss))
+        assert result_of_a_row(source, tmp_path / "cache") == expected
+
+
+@pytest.mark.slow
 def test_without_a_writable_cache_it_runs_uncached(result_of_a_row, tmp_path):
     (tmp_path / "a file").touch()
     assert result_of_a_row(SOURCE, tmp_path / "a file" / "cache") == (1, True)
+
+
+def test_the_key_covers_the_compilers_options(monkeypatch):
+    before, read = source_digest([tictactoe.__name__]), sources._source_of
+
+    def edited(module, spec_id):
+        source = read(module, spec_id)
+        return source._replace(digest=b"new") if module is jit else source
+
+    monkeypatch.setattr(sources, "_source_of", edited)
+    assert source_digest([tictactoe.__name__]) not in (before, None)

@@ -7,6 +7,7 @@ from alakgo._games import make_game
 from alakgo._players.building import entrant
 from mcts.checking import laws
 from mcts.compiled.randomness import new_stream
+from mcts.contract.free_order import FreeOrder
 from mcts.contract.records import clone
 from mcts.contract.stepwise import Stepwise
 from mcts.search.playouts import Light, run_playouts
@@ -26,9 +27,9 @@ def completions(game, steps):
     return found
 
 
-@pytest.mark.parametrize(("is_free", "orders"), [(False, 1), (True, 6)])
-def test_the_steps_reach_every_move_once_in_each_order(is_free, orders):
-    game = Stepwise(AMAZONS, is_free)
+@pytest.mark.parametrize(("order", "orders"), [(Stepwise, 1), (FreeOrder, 6)])
+def test_the_steps_reach_every_move_once_in_each_order(order, orders):
+    game = order(AMAZONS)
     for plies in (25, 40, 55):
         state = random_opening(AMAZONS, plies, new_stream(plies))
         assert sorted(completions(game, game.state_of(state))) == sorted(
@@ -38,7 +39,7 @@ def test_the_steps_reach_every_move_once_in_each_order(is_free, orders):
 
 @pytest.mark.slow
 def test_a_playout_completes_the_move_that_was_begun():
-    game = Stepwise(AMAZONS, is_free=True)
+    game = FreeOrder(AMAZONS)
     begun, queens = game.position("arrow,e5"), set()
     for seed in range(20):
         end = clone(begun.record)
@@ -65,7 +66,7 @@ def test_the_steps_of_a_move_share_its_budget_and_the_tree_outlives_the_reply(sp
 
 
 def test_the_lock_is_chosen_after_the_aim_and_the_dials_in_any_order():
-    game = Stepwise(LOCKS, is_free=True)
+    game = FreeOrder(LOCKS)
     offered = [
         list(map(game.move_text, game.position(steps).legal_moves()))
         for steps in ("", "aim,2", "aim,2,lock", "aim,2,lock,4")

@@ -162,7 +162,7 @@ def test_priors_are_turned_back_and_renormalised_over_the_legal_moves():
 
 def test_the_cache_saves_evaluations_and_changes_no_search():
     roomy, cramped = (evaluator_of(TICTACTOE, by_cell(0.3, 0.1)) for _ in range(2))
-    cramped.desk = cramped.desk._replace(hashes=cramped.desk.hashes[:1])
+    cramped.batch = cramped.batch._replace(hashes=cramped.batch.hashes[:1])
     options = {"uses_priors": True, "playout_share": 0.0}
     searches = [
         searched(TICTACTOE.start(), 900, None, each, **options) for each in (roomy, cramped)

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
+from conftest import slow
 
 import alakgo
 from alakgo._games import make_game
@@ -251,8 +252,8 @@ def test_one_thread_is_reproducible():
         ("connect4", "hidden=multi", "hides nothing"),
         ("connect4", "ponder=on", "only in play and gtp"),
         ("go", "solver=on,transpositions=on", "depend on the path"),
-        ("amazons", "rave=on", "rave and split"),
-        ("amazons", "rave=on,split=off", "rave is for games"),
+        slow("amazons", "rave=on", "rave and split"),
+        slow("amazons", "rave=on,split=off", "rave is for games"),
         ("phantom", "solver=on", "solver and hidden"),
         ("phantom", "samples=5", "hidden=separate"),
         ("locks:Locks", "split=off", "widen=2"),

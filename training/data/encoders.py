@@ -14,14 +14,14 @@ KILL_CLASSES = 6  # 0 to 4 kills, and 5 or more
 
 
 @kernel
-def write_planes(state: Record, codes: Array, planes: Array) -> None:
-    verbs.write_planes(state, codes, planes)
+def write_planes(state: Record, layout: Array, planes: Array) -> None:
+    verbs.write_planes(state, layout, planes)
 
 
 @kernel
-def _write_all_planes(states: Array, codes: Array, planes: Array) -> None:
+def _write_all_planes(states: Array, layout: Array, planes: Array) -> None:
     for row in range(len(states)):
-        verbs.write_planes(states[row], codes, planes[row])
+        verbs.write_planes(states[row], layout, planes[row])
 
 
 @kernel
@@ -50,14 +50,10 @@ def records_of(states: Sequence[State]) -> np.ndarray:
     return np.frombuffer(joined, states[0].record.dtype)
 
 
-def codes_of(encoding: Encoding) -> np.ndarray:
-    return np.array(encoding.codes, np.int64)
-
-
 def planes(game: Game, encoding: Encoding, states: np.ndarray) -> np.ndarray:
     """(states, cells, channels)."""
     encoded = np.zeros((len(states), game.cell_count, encoding.channels), np.uint8)
-    _write_all_planes(states, codes_of(encoding), encoded)
+    _write_all_planes(states, encoding.layout, encoded)
     return encoded
 
 

@@ -10,8 +10,9 @@ import pyarrow as pa
 from pyarrow import csv
 
 from mcts.support.errors import InputError
+from training.data.columns import flattened
 from training.data.dataset import StoredGames
-from training.data.shards import ROWS, flattened
+from training.data.shards import ROWS
 
 _COLUMNS = ["game", "ply", "player", "board", "move", "action", "kills", "outcome"]
 UNKNOWN_OUTCOME = -128  # in npz, which has no null

@@ -11,6 +11,7 @@ from mcts.contract.game import Game
 from mcts.contract.stepwise import Stepwise
 from mcts.search.decision import Decision
 from training.arena.referee import GameLog
+from training.data.columns import flattened
 from training.data.positions import replay
 
 _MOST_NAMED_MOVES = 10_000  # with more, only those that are played get a text
@@ -54,6 +55,10 @@ class Shard:
     games: pa.Table
     rows: pa.Table
 
+    def game_places(self, rows: pa.Table) -> np.ndarray:
+        """Return where in `games` the game of each of some of its rows is."""
+        return np.searchsorted(self.games["game"].to_numpy(), rows["game"].to_numpy())
+
 
 def games_table(game: Game, numbers: Sequence[int] | np.ndarray, **columns: object) -> pa.Table:
     """A column is given as one value for each game, or as one string or None for them all."""
@@ -82,14 +87,6 @@ def logged_games(
         steps=[log.steps for log in logs],
         **columns,
     )
-
-
-def flattened(lists: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
-    """A column of lists of integers as (values, offsets), in the types that kernels expect."""
-    array = lists.combine_chunks()
-    lengths = array.value_lengths().fill_null(0).to_numpy()
-    offsets = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
-    return np.array(array.flatten().to_numpy(), np.int32), offsets
 
 
 @functools.lru_cache(maxsize=32)

@@ -1,1 +1,1 @@
-"""The only modules that import TensorFlow, Keras or scikit-learn, which take seconds to load."""
+"""Fits networks with Keras or scikit-learn. Most of these modules take seconds to import."""

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from training.fitting.framework import keras
-from training.fitting.networks import Tensor
+from training.support.frameworks import Tensor, load_keras
 
+keras = load_keras()
 ops = keras.ops
 _MOMENTUM, _ADAM_BETAS = 0.95, (0.9, 0.99)
 _ADAM_STEP_SIZE = 0.2  # the usual root mean square of Adam's steps, which Muon's are scaled to
@@ -28,14 +28,14 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     return matrix
 
 
-class Muon(keras.optimizers.Optimizer):
+class Muon(keras.optimizers.Optimizer):  # type: ignore[name-defined]
     """Muon (Jordan et al., 2024) for `matrices`, and Adam for the other variables.
 
     Keras's own Muon leaves convolutions to Adam, and they are nearly all of these networks.
 
-    Each of `layers` learns as if its inputs had a mean of 0. After a ReLU all inputs are positive,
-    so a plain step mostly shifts the outputs, and soon below 0 for good: whole blocks die that way.
-    Normalisation layers would prevent it too, but they slow every step.
+    Each of `layers`, which have a kernel and a bias, learns as if its inputs had a mean of 0.
+    After a ReLU all inputs are positive, so a plain step mostly shifts the outputs, and soon below
+    0 for good: whole blocks die that way. Normalisation layers prevent it too, but slow every step.
     """
 
     def __init__(self, matrices: list[Any], layers: list[Any], **options: Any) -> None:
@@ -45,7 +45,7 @@ class Muon(keras.optimizers.Optimizer):
         self._centres = [self.add_variable((layer.kernel.shape[-2], 1)) for layer in layers]
 
     def _mean_outputs(self) -> list[Tensor]:
-        """But for the biases."""
+        """Return each layer's mean output, without its bias."""
         return [
             ops.sum(ops.reshape(kernel * centre, (-1, kernel.shape[-1])), axis=0)
             for (kernel, _), centre in zip(self._kernels_and_biases, self._centres, strict=True)

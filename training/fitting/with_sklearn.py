@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
-from mcts.contract.game import Game
 from training.data.encoders import KILL_CLASSES
-from training.models import dense
-from training.models.model import DENSE_FILE, Model
-from training.supervised.examples import Examples
-from training.supervised.recipe import Batch, Recipe, batches
+from training.fitting.recipe import Recipe
+from training.models.runtimes import dense
+from training.models.stored_model import StoredModel
+from training.models.tasks.task import Batch, Examples
 from training.support.progress import progress
 
 _BATCHES_A_CALL = 50  # each call to partial_fit checks its input, which costs more than a step
@@ -22,18 +21,15 @@ _L2_PENALTY = 1e-2
 
 
 def fit(
-    game: Game,
-    recipe: Recipe,
-    examples: Examples,
-    class_weights: np.ndarray | None,
-    initial: Model | None,
+    recipe: Recipe, examples: Examples, initial: StoredModel | None
 ) -> tuple[dict[str, bytes], dict[str, Any]]:
     """Return the model's files, and each epoch's training loss."""
+    class_weights, file = recipe.task.class_weights, dense.CompiledDense.file
     assert class_weights is not None
     count = len(examples["inputs"])
     steps = recipe.batches_in(count)
     classifier = MLPClassifier(
-        recipe.layers,
+        recipe.architecture.layers,
         alpha=_L2_PENALTY,
         batch_size=math.ceil(count / steps),
         random_state=recipe.seed % 2**32,
@@ -51,12 +47,12 @@ def fit(
             )
         return classifier.loss_
 
-    learn([next(batches(game, recipe, examples))])  # only this makes the weights and optimiser
+    learn([next(recipe.batches(examples))])  # only this makes the weights and optimiser
     if initial:
-        layers = dense.from_bytes(initial._read(DENSE_FILE))
+        layers = dense.from_bytes(initial.files[file])
         classifier.coefs_, classifier.intercepts_ = map(list, zip(*layers, strict=True))
 
-    losses, stream, done = [], batches(game, recipe, examples), 0
+    losses, stream, done = [], recipe.batches(examples), 0
     with progress("training steps", steps * recipe.epochs) as advance:
         for epoch in range(recipe.epochs):
             this_epoch, total = itertools.islice(stream, steps), 0.0
@@ -75,4 +71,4 @@ def fit(
             recipe.check_loss(epoch, total / steps)
             losses.append(total / steps)
     layers = list(zip(classifier.coefs_, classifier.intercepts_, strict=True))
-    return {DENSE_FILE: dense.to_bytes(layers)}, {"losses": losses}
+    return {file: dense.to_bytes(layers)}, {"losses": losses}

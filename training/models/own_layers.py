@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from training.models.dense import Layer
+from training.models.runtimes.dense import Layer
 
 IMPOSSIBLE = -60.0  # the logit of a class that an estimator has never seen
 _HARMLESS_LAYERS = {"InputLayer", "Flatten", "Reshape", "Dropout", "ReLU", "Softmax", "Activation"}

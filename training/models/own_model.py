@@ -11,17 +11,15 @@ from typing import Any
 import numpy as np
 
 from mcts.compiled.randomness import new_stream
-from mcts.contract.encoding import Encoding
 from mcts.contract.game import Game
 from mcts.support.errors import InputError
 from training.arena.openings import random_opening
 from training.data import encoders
-from training.data.encoders import KILL_CLASSES
-from training.models.dense import DenseNetwork, Layer
-from training.models.metrics import log_softmax
-from training.models.model import TASK_NAMES, Network, input_shape
-from training.models.own_inputs import encoding_for, spatial_shape
 from training.models.own_layers import IMPOSSIBLE, dense_layers_of
+from training.models.runtimes import AUTO, Network
+from training.models.runtimes.dense import DenseNetwork, Layer
+from training.models.tasks import Task
+from training.models.tasks.task import log_softmax
 
 _PROBES = 64
 _MOST_VALUE, _AGREEMENT = 1 - 1e-6, 1e-3
@@ -32,9 +30,9 @@ def is_estimator(model: Any) -> bool:
     return hasattr(model, "predict_on_batch") or hasattr(model, "predict_proba")
 
 
-def _probe(game: Game, encoding: Encoding | None) -> np.ndarray:
+def _probe(task: Task) -> np.ndarray:
     """The inputs of some positions of random games."""
-    stream = new_stream(0)
+    game, encoding, stream = task.game, task.encoding, new_stream(0)
     plies = [probe * game.typical_plies // _PROBES for probe in range(_PROBES)]
     positions = [random_opening(game, count, stream) for count in plies]
     positions = [state for state in positions if not state.is_over]
@@ -47,34 +45,30 @@ def _probe(game: Game, encoding: Encoding | None) -> np.ndarray:
 class OwnModel:
     """Checked against one game and task. It is also the `Network` that asks the estimator."""
 
-    def __init__(self, estimator: Any, game: Game, task: str) -> None:
-        if task == "playout":
+    def __init__(self, estimator: Any, game: Game, kind: type[Task]) -> None:
+        if not kind.is_network:
             raise InputError("playout=patterns takes a table; for your model use playout=prior")
-        self._estimator, self._task, self.name = estimator, task, type(estimator).__name__
-        self._is_keras, self._planes = (
-            hasattr(estimator, "predict_on_batch"),
-            encoding_for(game, task),
-        )
-        self._classes = KILL_CLASSES if task == "kills" else game.move_count
-        self.input_size = math.prod(input_shape(game, self._planes))
-        self.output_size = self._classes + (task == "prior")
-        self._role = f"a {TASK_NAMES[task]} for {game.name}"
-        self._shape = self._input_shape(game)
-        probe = _probe(game, self._planes)
+        self._estimator, self.name = estimator, type(estimator).__name__
+        self._is_keras = hasattr(estimator, "predict_on_batch")
+        self.task = task = kind.for_network(game)
+        self._classes = task.heads[0].size
+        self.input_size, self.output_size = math.prod(task.input_shape), task.output_size
+        self._role = f"a {task.title} for {game.name}"
+        self._shape, probe = self._input_shape(), _probe(task)
         scores, _ = self._answers(probe)
         self._gives_chances = bool(
             scores.min() >= 0 and np.allclose(scores.sum(axis=1), 1, atol=1e-3)
         )
         outputs = self(probe)
-        self._fingerprint = hashlib.sha256(outputs.round(4).tobytes()).hexdigest()[:16]
+        self.fingerprint = hashlib.sha256(outputs.round(4).tobytes()).hexdigest()[:16]
         self._layers = self._matching_layers(probe, outputs)
 
     def _refusal(self, wanted: str, found: object) -> InputError:
         return InputError(f"as {self._role}, this {self.name} must {wanted}, not {found}")
 
-    def _input_shape(self, game: Game) -> tuple[int, ...]:
-        flat, spatial = (self.input_size,), spatial_shape(game, self._task)
-        source = f'as Dataset.to_numpy("{self._task}"'
+    def _input_shape(self) -> tuple[int, ...]:
+        flat, spatial = (self.input_size,), self.task.spatial_shape
+        source = f'as Dataset.to_numpy("{self.task.name}"'
         if not self._is_keras:
             if not hasattr(self._estimator, "classes_"):
                 raise InputError(f"this {self.name} is not fitted; call its fit first")
@@ -87,7 +81,7 @@ class OwnModel:
             found = self._estimator.input_shape
         except AttributeError:  # a subclass of Model does not say
             return spatial
-        for shape in (spatial, flat, input_shape(game, self._planes)):
+        for shape in (spatial, flat, self.task.input_shape):
             sizes = zip(found[1:], shape, strict=False)
             if len(found) == 1 + len(shape) and all(own in (None, size) for own, size in sizes):
                 return shape
@@ -122,8 +116,11 @@ class OwnModel:
         shapes = ", ".join(str((None, *np.shape(head)[1:])) for head in heads)
         heads = sorted((np.reshape(head, (len(head), -1)) for head in heads), key=lambda h: -h.size)
         widths = [head.shape[1] for head in heads]
-        if widths != [self._classes] and (self._task, widths) != ("prior", [self._classes, 1]):
-            more = ", and may give a value (None, 1) too" * (self._task == "prior")
+        if widths not in ([self._classes], [head.size for head in self.task.heads]):
+            others = self.task.heads[1:]
+            more = "".join(
+                f", and may give a {head.name} (None, {head.size}) too" for head in others
+            )
             raise self._refusal(f"give (None, {self._classes}){more}", shapes)
         return heads[0], heads[1] if len(heads) > 1 else None
 
@@ -152,8 +149,5 @@ class OwnModel:
         gaps = np.abs(meaning(DenseNetwork(layers)(probe)) - meaning(outputs))
         return layers if gaps.max() < _AGREEMENT else None
 
-    def _encoding(self, game: Game) -> Encoding | None:
-        return self._planes
-
-    def _network(self, game: Game, task: str, runtime: str = "") -> Network:
+    def network(self, runtime: str = AUTO, rows: int = 1) -> Network:
         return DenseNetwork(self._layers) if self._layers else self

@@ -7,28 +7,28 @@ import numpy as np
 
 from mcts.compiled.randomness import Stream, draw_below, draw_fraction
 from mcts.contract import verbs
-from mcts.contract.encoding import Encoding
 from mcts.contract.game import Game, State
 from mcts.contract.records import value_for
 from mcts.players.player import Player
 from mcts.search.decision import Candidate, Decision
 from training.data import encoders
 from training.data.encoders import KILL_CLASSES
-from training.models.metrics import log_softmax
-from training.models.model import Network
+from training.models.runtimes import Network
+from training.models.tasks.task import Task, log_softmax
 from training.policies.g2g import make_shortlist
 
 
 class PlanesReader:
     """Shows a network one position's planes."""
 
-    def __init__(self, game: Game, network: Network, encoding: Encoding) -> None:
-        self._network, self._codes = network, encoders.codes_of(encoding)
-        self._planes = np.zeros((1, game.cell_count, encoding.channels), np.uint8)
+    def __init__(self, task: Task, network: Network) -> None:
+        assert task.encoding is not None
+        self._network, self._layout = network, task.encoding.layout
+        self._planes = np.zeros((1, *task.input_shape), np.uint8)
 
     def outputs(self, record: np.void) -> np.ndarray:
         self._planes.fill(0)
-        encoders.write_planes(record, self._codes, self._planes[0])
+        encoders.write_planes(record, self._layout, self._planes[0])
         return self._network(self._planes)[0]
 
     def evaluate(self, record: np.void) -> tuple[np.ndarray, float]:
@@ -63,12 +63,10 @@ class ModelPlayer(Player):
 class G2GPlayer(ModelPlayer):
     """Knows of kills only what the classifier tells it."""
 
-    def __init__(
-        self, game: Game, network: Network, encoding: Encoding | None, threshold: float, draws: bool
-    ) -> None:
-        super().__init__(game)
+    def __init__(self, task: Task, network: Network, threshold: float, draws: bool) -> None:
+        super().__init__(task.game)
         self._network, self._threshold = network, threshold
-        self._reader = PlanesReader(game, network, encoding) if encoding else None
+        self._reader = PlanesReader(task, network) if task.encoding else None
         self.is_deterministic = not draws
 
     def _chances(self, state: State, moves: np.ndarray) -> np.ndarray:
@@ -98,11 +96,9 @@ class G2GPlayer(ModelPlayer):
 class PriorPlayer(ModelPlayer):
     """Plays the prior's favourite, or at a temperature above 0 a sample of it."""
 
-    def __init__(
-        self, game: Game, network: Network, encoding: Encoding, temperature: float
-    ) -> None:
-        super().__init__(game)
-        self._reader, self._temperature = PlanesReader(game, network, encoding), temperature
+    def __init__(self, task: Task, network: Network, temperature: float) -> None:
+        super().__init__(task.game)
+        self._reader, self._temperature = PlanesReader(task, network), temperature
         self.is_deterministic = temperature == 0
 
     def _sample(self, logits: np.ndarray, stream: Stream) -> int:

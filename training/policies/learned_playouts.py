@@ -1,33 +1,33 @@
 """Learned playouts that never leave compiled code: a dense network, and a memo by position.
 
-The memo holds an *urn* for each position met so far: tickets that each name a move. A playout
-move is then one look-up and one draw, and an entry fills just one cache line. An urn depends on
-nothing but its position, so what the memo happens to hold changes only the speed.
+The memo holds a *sampling table* for each position met so far, whose entries each name a move. A
+playout move is then one look-up and one draw, in just one cache line. A table depends on nothing
+but its position, so what the memo happens to hold changes only the speed.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from mcts.compiled.arithmetic import softmax
 from mcts.compiled.jit import Array, Record, generic, implement, inline, signed, unsigned
 from mcts.compiled.randomness import Stream, below, scramble
 from mcts.contract import verbs
-from mcts.contract.encoding import Encoding
 from mcts.contract.game import Game
 from mcts.search.playouts import Policy, pick_move
-from training.data.encoders import KILL_CLASSES, codes_of
-from training.models.dense import Dense, DenseNetwork, forward
-from training.models.model import input_shape
+from training.data.encoders import KILL_CLASSES
+from training.models.runtimes.dense import Dense, DenseNetwork, forward
+from training.models.tasks import Prior, Task
 from training.policies.g2g import shortlist
 
-TICKETS = 54  # what fits in a cache line beside the key and the count
+TABLE_ENTRIES = 54  # what fits in a cache line beside the key and the count
 _CACHE_LINE = 64
 _MEMO_BYTES = 2**27
 _PROBES = 8
 
 
 class CompiledG2G(NamedTuple):
-    """One ticket for each move on the G2G shortlist."""
+    """One entry for each move on the G2G shortlist."""
 
     memo: Array
     network: Dense
@@ -37,39 +37,37 @@ class CompiledG2G(NamedTuple):
 
 
 class CompiledPrior(NamedTuple):
-    """Tickets in proportion to the prior: each move's share is right to within one ticket."""
+    """Entries in proportion to the prior: each move's share is right to within one entry."""
 
     memo: Array
     network: Dense
     inputs: Array
     chances: Array  # (most_legal_moves,)
-    codes: Array
+    layout: Array
     temperature: float
 
 
 def _new_memo(game: Game) -> np.ndarray:
-    ticket = np.uint8 if game.move_count <= 256 else np.uint32
-    tickets = max(TICKETS, game.most_legal_moves)
-    entry = np.dtype([("key", np.uint64), ("count", np.uint16), ("tickets", ticket, tickets)])
-    wanted = min(_MEMO_BYTES // entry.itemsize, 4 * 3**game.cell_count)
-    size = entry.itemsize << wanted.bit_length() - 1  # a power of two of entries
+    entry = np.uint8 if game.move_count <= 256 else np.uint32
+    entries = max(TABLE_ENTRIES, game.most_legal_moves)
+    slot = np.dtype([("key", np.uint64), ("count", np.uint16), ("entries", entry, entries)])
+    wanted = min(_MEMO_BYTES // slot.itemsize, 4 * 3**game.cell_count)
+    size = slot.itemsize << wanted.bit_length() - 1  # a power of two of slots
     memory = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(entry)
+    return memory[start : start + size].view(slot)
 
 
-def compiled_g2g(game: Game, network: DenseNetwork, threshold: float) -> CompiledG2G:
-    inputs = np.zeros(input_shape(game, None), np.uint8)
-    chances = np.zeros((game.most_legal_moves, KILL_CLASSES))
-    return CompiledG2G(_new_memo(game), network.compiled, inputs, chances, threshold)
+def compiled_g2g(task: Task, network: DenseNetwork, threshold: float) -> CompiledG2G:
+    inputs = np.zeros(task.input_shape, np.uint8)
+    chances = np.zeros((task.game.most_legal_moves, KILL_CLASSES))
+    return CompiledG2G(_new_memo(task.game), network.compiled, inputs, chances, threshold)
 
 
-def compiled_prior(
-    game: Game, network: DenseNetwork, encoding: Encoding, temperature: float
-) -> CompiledPrior:
-    inputs = np.zeros(input_shape(game, encoding), np.uint8)
-    chances, codes = np.zeros(game.most_legal_moves), codes_of(encoding)
-    return CompiledPrior(_new_memo(game), network.compiled, inputs, chances, codes, temperature)
+def compiled_prior(task: Prior, network: DenseNetwork, temperature: float) -> CompiledPrior:
+    memo, inputs = _new_memo(task.game), np.zeros(task.input_shape, np.uint8)
+    chances, layout = np.zeros(task.game.most_legal_moves), task.encoding.layout
+    return CompiledPrior(memo, network.compiled, inputs, chances, layout, temperature)
 
 
 @inline
@@ -79,24 +77,12 @@ def _clear(inputs: Array) -> None:
             inputs[cell, channel] = 0
 
 
-@inline
-def _softmax(values: Array, count: int) -> None:
-    top, total = values[0], 0.0
-    for index in range(count):
-        top = max(top, values[index])
-    for index in range(count):
-        values[index] = np.exp(values[index] - top)
-        total += values[index]
-    for index in range(count):
-        values[index] /= total
-
-
 @generic
-def _fill_urn(policy: Policy, state: Record, moves: Array, tickets: Array) -> int:
+def _fill_table(policy: Policy, state: Record, moves: Array, entries: Array) -> int:
     raise NotImplementedError
 
 
-def _fill_from_classifier(policy: CompiledG2G, state: Record, moves: Array, tickets: Array) -> int:
+def _fill_from_classifier(policy: CompiledG2G, state: Record, moves: Array, entries: Array) -> int:
     count = verbs.casual_moves(state, moves)
     for index in range(count):
         _clear(policy.inputs)
@@ -104,53 +90,53 @@ def _fill_from_classifier(policy: CompiledG2G, state: Record, moves: Array, tick
         forward(policy.network, policy.inputs)
         for kills in range(policy.chances.shape[1]):
             policy.chances[index, kills] = policy.network.signals[0, kills]
-        _softmax(policy.chances[index], policy.chances.shape[1])
+        softmax(policy.chances[index], policy.chances.shape[1])
     count = shortlist(policy.chances, moves, count, policy.threshold)
     for index in range(count):
-        tickets[index] = moves[index]
+        entries[index] = moves[index]
     return count
 
 
-def _fill_from_prior(policy: CompiledPrior, state: Record, moves: Array, tickets: Array) -> int:
+def _fill_from_prior(policy: CompiledPrior, state: Record, moves: Array, entries: Array) -> int:
     count = verbs.casual_moves(state, moves)
     _clear(policy.inputs)
-    verbs.write_planes(state, policy.codes, policy.inputs)
+    verbs.write_planes(state, policy.layout, policy.inputs)
     forward(policy.network, policy.inputs)
     for index in range(count):
         policy.chances[index] = policy.network.signals[0, moves[index]] / policy.temperature
-    _softmax(policy.chances, count)
+    softmax(policy.chances, count)
     # Evenly spaced marks along the cumulative prior. Their offset differs from one position to
     # the next, so that rounding favours no kind of move.
     offset = (scramble(verbs.key(state)) >> np.uint64(40)) / 2**24
     index, reached = 0, policy.chances[0]
-    for ticket in range(len(tickets)):
-        while reached <= (ticket + offset) / len(tickets) and index < count - 1:
+    for entry in range(len(entries)):
+        while reached <= (entry + offset) / len(entries) and index < count - 1:
             index += 1
             reached += policy.chances[index]
-        tickets[ticket] = moves[index]
-    return len(tickets)
+        entries[entry] = moves[index]
+    return len(entries)
 
 
 @inline
-def _entry_for(memo: Array, key: np.uint64) -> Record:
-    """The entry that holds `key`, or else a free one, or else one to overwrite."""
+def _slot_for(memo: Array, key: np.uint64) -> Record:
+    """The slot that holds `key`, or else a free one, or else one to overwrite."""
     home, last = unsigned(scramble(key)), unsigned(len(memo) - 1)
     for probe in range(_PROBES):
-        entry = memo[(home + unsigned(probe)) & last]
-        if entry.key == key or entry.count == 0:
-            return entry
+        slot = memo[(home + unsigned(probe)) & last]
+        if slot.key == key or slot.count == 0:
+            return slot
     return memo[home & last]
 
 
-def _draw_from_urn(policy: Policy, state: Record, stream: Stream, moves: Array) -> int:
+def _draw_from_table(policy: Policy, state: Record, stream: Stream, moves: Array) -> int:
     key = verbs.key(state)
-    entry = _entry_for(policy.memo, key)
-    if entry.key != key or entry.count == 0:
-        entry.key, entry.count = key, _fill_urn(policy, state, moves, entry.tickets)
-    return signed(entry.tickets[unsigned(below(stream, entry.count))])
+    slot = _slot_for(policy.memo, key)
+    if slot.key != key or slot.count == 0:
+        slot.key, slot.count = key, _fill_table(policy, state, moves, slot.entries)
+    return signed(slot.entries[unsigned(below(stream, slot.count))])
 
 
-implement(_fill_urn, CompiledG2G, _fill_from_classifier)
-implement(_fill_urn, CompiledPrior, _fill_from_prior)
-implement(pick_move, CompiledG2G, _draw_from_urn)
-implement(pick_move, CompiledPrior, _draw_from_urn)
+implement(_fill_table, CompiledG2G, _fill_from_classifier)
+implement(_fill_table, CompiledPrior, _fill_from_prior)
+implement(pick_move, CompiledG2G, _draw_from_table)
+implement(pick_move, CompiledPrior, _draw_from_table)

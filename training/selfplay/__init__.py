@@ -1,1 +1,1 @@
-"""The AlphaZero loop: actors play, a window keeps their newest positions, and a network learns."""
+"""The AlphaZero loop: actors play, a replay buffer keeps positions, and a network learns."""

@@ -8,26 +8,27 @@ import numpy as np
 import pyarrow as pa
 
 from mcts.compiled.randomness import draw_below, new_stream, numpy_generator
+from mcts.compiled.rows import zeroed_rows
 from mcts.contract import verbs
-from mcts.contract.encoding import Encoding
 from mcts.contract.game import Game
 from mcts.contract.records import value_for
-from mcts.search.driver import DIRICHLET_TOTAL
+from mcts.search.choosing import chosen_variants, combined
 from mcts.search.evaluator import Evaluator, Predictor
+from mcts.search.root import draw_noise
 from mcts.search.settings import Settings
-from mcts.search.simulation import NO_LEAF
-from mcts.search.tree import Tree, clear, new_forest
+from mcts.search.tree import BYTES_PER_NODE, ROOT, new_tree
+from mcts.search.variants.gumbel import VALUE_SCALE, Gumbel
 from training.arena.openings import random_opening
 from training.arena.referee import GameLog
 from training.data import shards
 from training.data.dataset import SELFPLAY
+from training.models.tasks import Prior
 from training.selfplay.settings import GUMBEL, SelfPlaySettings
-from training.selfplay.stepping import PROGRESS, Games, Plan, advance
-from training.selfplay.values import CUT_OFF, worth_in
+from training.selfplay.stepping import PROGRESS, GameInPlay, Plan, advance
+from training.selfplay.values import CUT_OFF, valuation_in
 
-_VALUE_SCALE, _NOISE_SHARE = 1.2, 0.25
-_DECIDED = 0.8
-_MOST_DRAWN_MOVES = 16
+_NOISE_SHARE, _DECIDED = 0.25, 0.8
+_BYTES_A_CHILD = 20  # of a search's findings and noise, kept until its game ends
 _LEAST_STORED_SHARE = 1e-3  # of the policy, for a move without visits
 
 
@@ -40,84 +41,101 @@ class Played:
     policies: np.ndarray
 
 
-def make_plan(
-    game: Game, settings: SelfPlaySettings, simulations: int, boldness: float = 1.0
-) -> Plan:
-    rule = Settings(uses_priors=True).rule(game)
-    return Plan(
-        is_gumbel=settings.search == GUMBEL,
-        simulations=simulations,
-        width=min(max(simulations // 2, 2), _MOST_DRAWN_MOVES),
-        value_scale=_VALUE_SCALE * boldness,
-        noise_share=_NOISE_SHARE,
-        hot_plies=game.typical_plies // 4,
-        rule=rule,
-        # A beginner that may pass learns to stop at once and win by komi, and little else.
-        early_rule=rule._replace(breadth=verbs.CASUAL),
-        early_plies=game.typical_plies // 2 if game.pass_move is not None else 0,
-        decided=_DECIDED if game.has_score else 2.0,
-        worth=worth_in(game),
+def search_settings(settings: SelfPlaySettings) -> Settings:
+    is_gumbel, variants = settings.search == GUMBEL, settings.variants or ()
+    return Settings(
+        settings.sims,
+        uses_priors=True,
+        reuses_tree=False,
+        temperature=1.0,
+        noise=0.0 if is_gumbel else _NOISE_SHARE,
+        uses_gumbel=is_gumbel,
+        solves="solver" in variants,
+        transposes="transpositions" in variants,
     )
+
+
+def _sizes(game: Game, settings: SelfPlaySettings) -> tuple[int, int]:
+    """Return the most plies of a game, and the most nodes of its tree."""
+    plies = min(settings.openings + settings.cutoff, game.max_plies)
+    return plies, 1 + (settings.sims + 1) * game.most_legal_moves
+
+
+def actor_bytes(game: Game, settings: SelfPlaySettings) -> int:
+    plies, nodes = _sizes(game, settings)
+    findings = plies * game.most_legal_moves * _BYTES_A_CHILD
+    return settings.parallel_games * (nodes * BYTES_PER_NODE + findings)
 
 
 class Actor:
     """Keeps `settings.parallel_games` going. Each game has a random stream of its own."""
 
     def __init__(
-        self,
-        game: Game,
-        settings: SelfPlaySettings,
-        encoding: Encoding,
-        network: Predictor,
-        lot: int,
+        self, task: Prior, settings: SelfPlaySettings, network: Predictor, purpose: int
     ) -> None:
-        """`lot` sets its streams apart from those of other actors with the same seed."""
-        self._game, self._settings, self._lot, self._begun = game, settings, lot, 0
-        count, plies = settings.parallel_games, settings.longest_game(game)
-        self.evaluator = Evaluator(game, encoding, network, count)
-        self._forest = new_forest(game, settings.nodes(game), count)
-        self._moves = game.scratch().moves
-        by_child = count, plies, game.most_legal_moves
-        self._games = Games(
-            progress=np.zeros(count, PROGRESS),
-            roots=np.zeros(count, game.dtype),
-            leaves=np.zeros(count, game.dtype),
-            streams=np.zeros((count, 1), np.uint64),
-            steps=np.zeros((count, plies), np.int32),
-            values=np.zeros((count, plies), np.float32),
-            moves=np.zeros(by_child, np.int32),
-            visits=np.zeros(by_child, np.int32),
-            policies=np.zeros(by_child, np.float32),
-            noise=np.zeros(by_child, np.float32),
+        """`purpose` sets its streams apart from those of other actors with the same seed."""
+        self._game = game = task.game
+        self._settings, self._purpose, self._begun = settings, purpose, 0
+        count, (plies, nodes), search = (
+            settings.parallel_games,
+            _sizes(game, settings),
+            search_settings(settings),
         )
+        self.evaluator, self._scratch = (
+            Evaluator(game, task.encoding, network, count),
+            game.scratch(),
+        )
+        self._variants = [zeroed_rows(each, count) for each in chosen_variants(game, search, nodes)]
+        by_child, rule = (count, plies, game.most_legal_moves), search.rule(game)
+        self._games = GameInPlay(
+            np.zeros((count, 1), PROGRESS),
+            np.zeros((count, 2), game.dtype),
+            np.zeros((count, 1), np.uint64),
+            zeroed_rows(new_tree(game, nodes), count),
+            combined(self._variants),
+            *(np.zeros((count, plies), kind) for kind in (np.int32, np.float32)),
+            *(np.zeros(by_child, kind) for kind in (np.int32, np.int32, np.float32, np.float64)),
+        )
+        self._plan = Plan(
+            settings.sims,
+            search.noise,
+            sampled_plies=0 if search.uses_gumbel else game.typical_plies // 4,
+            rule=rule,
+            # A beginner that may pass learns to stop at once and win by komi, and little else.
+            early_rule=rule._replace(breadth=verbs.CASUAL),
+            early_plies=game.typical_plies // 2 if game.pass_move is not None else 0,
+            decided=_DECIDED if game.has_score else 2.0,
+            valuation=valuation_in(game),
+        )
+        self.set_effort(settings.sims, VALUE_SCALE)
         for slot in range(count):
             self._begin(slot)
 
+    def set_effort(self, simulations: int, value_scale: float) -> None:
+        self._plan = self._plan._replace(simulations=simulations)
+        for variant in self._variants:
+            if isinstance(variant, Gumbel):
+                variant.plan(simulations, value_scale)
+
     def _begin(self, slot: int) -> None:
         game, games, settings = self._game, self._games, self._settings
-        stream = new_stream(settings.seed, self._begun, self._lot)
+        stream = new_stream(settings.seed, self._begun, self._purpose)
         self._begun += 1
         state = random_opening(game, draw_below(stream, settings.openings + 1), stream)
         if state.is_over:
             state = game.start()
-        ply, generator, shape = len(state.steps), numpy_generator(stream), games.noise.shape[1:]
-        last_ply = min(ply + settings.cutoff, games.steps.shape[1])
-        games.progress[slot] = ply, last_ply, True, NO_LEAF, 0, 0.0
-        games.roots[slot : slot + 1].view(np.uint8)[:] = np.frombuffer(state.record, np.uint8)
-        games.streams[slot], games.steps[slot, :ply] = stream, state.steps
-        games.visits[slot] = games.policies[slot] = 0
-        if settings.search == GUMBEL:
-            games.noise[slot] = generator.gumbel(size=shape)
-        else:
-            games.noise[slot] = generator.gamma(
-                DIRICHLET_TOTAL / game.typical_legal_moves, size=shape
-            )
-        clear(Tree(*(field[slot] for field in self._forest)), state.to_move)
+        if self._plan.noise_share:
+            games.noise[slot] = draw_noise(game, numpy_generator(stream), *games.noise.shape[1:])
+        ply = len(state.steps)
+        games.progress[slot] = ply, min(ply + settings.cutoff, games.steps.shape[1]), True, 1
+        games.states[slot, :1].view(np.uint8)[:] = np.frombuffer(state.record, np.uint8)
+        games.stream[slot], games.steps[slot, :ply] = stream, state.steps
+        games.visits[slot] = games.policies[slot] = games.tree.visits[slot, ROOT] = 0
 
     def _finish(self, slot: int) -> Played:
         game, games = self._game, self._games
-        plies, state = int(games.progress["ply"][slot]), game.start()
-        state.record = games.roots[slot]
+        plies, state = int(games.progress["ply"][slot, 0]), game.start()
+        state.record = games.states[slot, 0]
         result = int(np.sign(value_for(state.record, 0)))
         ending = game.ending(plies, result) if state.is_over else CUT_OFF
         steps = games.steps[slot, :plies].tolist()
@@ -127,15 +145,15 @@ class Actor:
             *(each[slot, :plies].copy() for each in found),
         )
 
-    def play(self, plan: Plan, seconds: float) -> list[Played]:
+    def play(self, seconds: float) -> list[Played]:
         """Play for about this long, and return the games that ended."""
         deadline, played = time.perf_counter() + seconds, []
         while True:
-            if advance(self._forest, self._games, plan, self.evaluator.desk, self._moves):
+            if advance(self._games, self._plan, self.evaluator.batch, self._scratch):
                 for slot in np.flatnonzero(self._games.progress["is_playing"] == 0).tolist():
                     played.append(self._finish(slot))
                     self._begin(slot)
-            self.evaluator.reply()
+            self.evaluator.run()
             if time.perf_counter() >= deadline:
                 return played
 
@@ -166,11 +184,11 @@ def shard_of(game: Game, played: Sequence[Played], first_number: int) -> shards.
     return shards.Shard(games, rows)
 
 
-def warm_up(game: Game, settings: SelfPlaySettings, encoding: Encoding) -> shards.Shard:
+def warm_up(task: Prior, settings: SelfPlaySettings) -> shards.Shard:
     """Have all of this module's kernels compiled, by one brief game with no network."""
     brief = replace(settings, parallel_games=1, openings=0, cutoff=2, sims=2)
-    actor = Actor(game, brief, encoding, lambda _: np.zeros((1, game.move_count + 1)), 0)
-    random_opening(game, 1, new_stream(0))
-    while not (played := actor.play(make_plan(game, brief, 2), 0)):
+    actor = Actor(task, brief, lambda _: np.zeros((1, task.output_size)), 0)
+    random_opening(task.game, 1, new_stream(0))
+    while not (played := actor.play(0)):
         pass
-    return shard_of(game, played, 0)
+    return shard_of(task.game, played, 0)

@@ -1,4 +1,4 @@
-"""Those who play, and how they get the newest network."""
+"""The actors of a run, on threads or on a cluster, and how they get the newest network."""
 
 import itertools
 import queue
@@ -7,38 +7,36 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from mcts.contract.encoding import Encoding
-from mcts.contract.game import Game
 from mcts.search.evaluator import Predictor
 from mcts.support import interrupts
 from mcts.support.background import in_background
+from training.models.tasks import Prior
 from training.selfplay.actor import Actor, Played
 from training.selfplay.settings import SelfPlaySettings
-from training.selfplay.stepping import Plan
 from training.support.jobs import Jobs
 
 NetworkMaker = Callable[[], Predictor]  # each call gives one for another thread
-_SHIFT_SECONDS, _REMOTE_SHIFT_SECONDS = 0.1, 1.0
-_LOTS_A_CREW = 2**32
+_SLICE_SECONDS, _REMOTE_SLICE_SECONDS = 0.1, 1.0
+_PURPOSES_A_POOL = 2**32
 
 
-class Orders(NamedTuple):
+class Publication(NamedTuple):
     version: int
     make_network: NetworkMaker
-    plan: Plan
+    effort: tuple[int, float]  # for `Actor.set_effort`
 
 
-class Shift(NamedTuple):
+class Slice(NamedTuple):
     """One task: play on for a while."""
 
-    lot: int  # of the actor's games, if this is its first shift
+    purpose: int  # of the actor's random streams, if this is its first slice
     seconds: float
-    orders: Orders
+    published: Publication
 
 
-class Haul(NamedTuple):
+class FinishedGames(NamedTuple):
     games: list[Played]
     evaluations: int
     core_seconds: float
@@ -46,71 +44,74 @@ class Haul(NamedTuple):
 
 @dataclass
 class _Playing:
-    """Each thread that takes a shift keeps an actor, whose unfinished games wait for its next."""
+    """Each thread that takes a slice keeps an actor, whose unfinished games wait for its next."""
 
-    game: Game
+    task: Prior
     settings: SelfPlaySettings
-    encoding: Encoding
     _actors: dict[int, tuple[Actor, int]] = field(default_factory=dict)  # with a network's version
 
-    def __call__(self, shift: Shift) -> Haul:
-        began, thread, orders = time.thread_time(), threading.get_ident(), shift.orders
+    def __call__(self, work: Slice) -> FinishedGames:
+        began, thread, published = time.thread_time(), threading.get_ident(), work.published
         actor, version = self._actors.get(thread, (None, None))
         if actor is None:
-            actor = Actor(self.game, self.settings, self.encoding, orders.make_network(), shift.lot)
-        elif version != orders.version:
-            actor.evaluator.switch_to(orders.make_network())
-        self._actors[thread], before = (actor, orders.version), actor.evaluator.evaluations
-        games = actor.play(orders.plan, shift.seconds)
-        return Haul(games, actor.evaluator.evaluations - before, time.thread_time() - began)
+            actor = Actor(self.task, self.settings, published.make_network(), work.purpose)
+        elif version != published.version:
+            actor.evaluator.switch_to(published.make_network())
+        self._actors[thread], before = (actor, published.version), actor.evaluator.evaluations
+        actor.set_effort(*published.effort)
+        games = actor.play(work.seconds)
+        return FinishedGames(
+            games, actor.evaluator.evaluations - before, time.thread_time() - began
+        )
 
 
-class Crew:
+class ActorPool:
     """The `jobs` play all the time, and the caller too when it has nothing to train on."""
 
-    def __init__(
-        self, game: Game, settings: SelfPlaySettings, encoding: Encoding, jobs: Jobs, played: int
-    ) -> None:
+    def __init__(self, task: Prior, settings: SelfPlaySettings, jobs: Jobs, played: int) -> None:
         """`played` counts the run's earlier games, so that a resumed one repeats none."""
-        self._own, self._theirs = (_Playing(game, settings, encoding) for _ in range(2))
+        self._own, self._theirs = (_Playing(task, settings) for _ in range(2))
         self._jobs, self._stop = jobs, threading.Event()
-        self._lots, self._versions = itertools.count((1 + played) * _LOTS_A_CREW), itertools.count()
-        self._hauls: queue.SimpleQueue[Haul] = queue.SimpleQueue()
+        self._purposes, self._versions = (
+            itertools.count((1 + played) * _PURPOSES_A_POOL),
+            itertools.count(),
+        )
+        self._results: queue.SimpleQueue[FinishedGames] = queue.SimpleQueue()
         self.evaluations = 0  # as of the last `take_games`
         self.remote_games, self.remote_core_seconds = 0, 0.0
 
-    def publish(self, make_network: NetworkMaker, plan: Plan) -> None:
+    def publish(self, make_network: NetworkMaker, *effort: Any) -> None:
         """Games in progress go on with the new network."""
-        self._orders = Orders(next(self._versions), make_network, plan)
+        self._published = Publication(next(self._versions), make_network, effort)
 
-    def muster(self) -> None:
+    def start(self) -> None:
         """Wait for the jobs to play a step. A worker must first start, import and maybe compile."""
         self._jobs.connect()
-        steps = [Shift(next(self._lots), 0.0, self._orders) for _ in range(self._jobs.count)]
+        steps = [Slice(next(self._purposes), 0.0, self._published) for _ in range(self._jobs.count)]
         if self._jobs.is_remote:
             list(self._jobs.map(self._theirs, steps))
 
     def play(self) -> None:
-        self._hauls.put(self._own(Shift(next(self._lots), _SHIFT_SECONDS, self._orders)))
+        self._results.put(self._own(Slice(next(self._purposes), _SLICE_SECONDS, self._published)))
 
-    def _shifts(self) -> Iterator[Shift]:
-        seconds = _REMOTE_SHIFT_SECONDS if self._jobs.is_remote else _SHIFT_SECONDS
+    def _slices(self) -> Iterator[Slice]:
+        seconds = _REMOTE_SLICE_SECONDS if self._jobs.is_remote else _SLICE_SECONDS
         while not self._stop.is_set():
-            yield Shift(next(self._lots), seconds, self._orders)
+            yield Slice(next(self._purposes), seconds, self._published)
 
     def _gather(self) -> None:
         interrupts.listen_to(self._stop)
         with (
             suppress(KeyboardInterrupt),
-            closing(self._jobs.map(self._theirs, self._shifts(), ahead=2)) as hauls,
+            closing(self._jobs.map(self._theirs, self._slices(), ahead=2)) as results,
         ):
-            for haul in hauls:
-                self._hauls.put(haul)
+            for finished in results:
+                self._results.put(finished)
                 if self._jobs.is_remote:
-                    self.remote_games += len(haul.games)
-                    self.remote_core_seconds += haul.core_seconds
+                    self.remote_games += len(finished.games)
+                    self.remote_core_seconds += finished.core_seconds
 
-    def __enter__(self) -> "Crew":
+    def __enter__(self) -> "ActorPool":
         may_play = self._jobs.count or self._jobs.is_remote  # workers may yet join
         self._gathering = in_background(self._gather if may_play else lambda: None)
         return self
@@ -123,6 +124,6 @@ class Crew:
         """Those that have ended since the last call. Raises what any job has raised."""
         if self._gathering.done():
             self._gathering.result()
-        hauls = [self._hauls.get() for _ in range(self._hauls.qsize())]
-        self.evaluations += sum(haul.evaluations for haul in hauls)
-        return [played for haul in hauls for played in haul.games]
+        results = [self._results.get() for _ in range(self._results.qsize())]
+        self.evaluations += sum(finished.evaluations for finished in results)
+        return [played for finished in results for played in finished.games]

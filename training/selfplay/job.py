@@ -1,45 +1,54 @@
 """All that one call of `selfplay` has been given."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mcts.contract.encoding import Encoding
 from mcts.contract.game import Game
-from training.models.model import Model
+from training.models.architectures import Architecture
+from training.models.stored_model import StoredModel
 from training.selfplay.settings import SelfPlaySettings
-from training.support.jobs import Jobs
+from training.support.jobs import Jobs, processor
 
-# From a model's folder, that of the one examined before it, and a seed: figures for the log.
-Examiner = Callable[[Path, Path | None, int], dict[str, float]]
-AGAINST_EARLIER = "vs earlier"  # the examiner's name for the score against that one
+# From a model's folder, that of an earlier one to play against, and a seed: figures for the log.
+Evaluation = Callable[[Path, Path | None, int], dict[str, float]]
 
 
 @dataclass(frozen=True)
-class Course:
+class SelfPlayJob:
     game: Game
     settings: SelfPlaySettings
-    encoding: Encoding
-    initial: Model | None
+    architecture: Architecture  # when fully grown
+    initial: StoredModel | None
     folder: Path
-    # These may differ when a run is resumed.
-    budget: float  # seconds, earlier calls' included
     training_threads: int
     players: Jobs
-    runtime: str
-    disk_bytes: float
-    examiner: Examiner | None
+    evaluation: Evaluation | None
     command: str
 
     @property
-    def job(self) -> dict[str, Any]:
-        initial = self.initial._fingerprint if self.initial else None
+    def budget(self) -> float:
+        """Seconds, earlier calls' included."""
+        return 60 * self.settings.minutes
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What a resumed run must share with its beginning."""
         game = {"game": self.game.name, "rules": self.game.rules}
-        return {**game, **asdict(self.settings), "init": initial}
+        return {**game, **self.settings.fixed, "init": self.initial and self.initial.fingerprint}
 
     @property
     def inherited(self) -> dict[str, Any]:
         """What the self-play behind the initial model amounts to."""
         nothing = {"core_hours": 0, "games": 0, "positions": 0, "samples": 0, "commands": []}
         return self.initial.card.get("selfplay", nothing) if self.initial else nothing
+
+    def provenance(self, row: Mapping[str, Any], core_seconds: float) -> dict[str, Any]:
+        """Return what the card of a checkpoint with this row of the log says of its training."""
+        before = self.inherited
+        behind = {name: before[name] + row[name] for name in ("games", "positions", "samples")}
+        behind["core_hours"] = before["core_hours"] + core_seconds / 3600
+        behind |= {"commands": [*before["commands"], self.command], "processor": processor()}
+        facts = {"backend": "keras", "seed": self.settings.seed, "selfplay": behind, "metrics": row}
+        return {**facts, "data": self.initial.card["data"] if self.initial else []}

@@ -11,20 +11,20 @@ from mcts.compiled.randomness import new_stream
 from mcts.support.errors import InputError
 from training.arena.openings import random_opening
 from training.data import encoders
-from training.fitting import export
+from training.fitting.export import Publisher, files_of
 from training.fitting.learner import Learner
-from training.fitting.publishing import Publisher
 from training.fitting.tensorboard import EventLog
-from training.models.runtimes import INT8
+from training.models.model import card_head
+from training.models.stored_model import StoredModel
+from training.models.tasks import Prior
 from training.selfplay import run
-from training.selfplay.actor import make_plan, shard_of, warm_up
-from training.selfplay.actor_pool import Crew
+from training.selfplay.actor import shard_of, warm_up
+from training.selfplay.actor_pool import ActorPool
 from training.selfplay.archive import Archive
 from training.selfplay.checkpoints import Checkpoints
-from training.selfplay.job import Course
-from training.selfplay.replay_buffer import Window
+from training.selfplay.job import SelfPlayJob
+from training.selfplay.replay_buffer import ReplayBuffer
 from training.selfplay.schedule import Schedule
-from training.selfplay.settings import architecture_for
 from training.support.progress import progress
 
 _SECONDS_BETWEEN_INTAKES = 1.0
@@ -37,70 +37,73 @@ _FEWEST_AFTER_INIT, _LONGEST_WAIT_SHARE = 50_000, 0.1
 class Loop:
     """The main thread trains, and plays too whenever it has caught up with the games."""
 
-    def __init__(self, course: Course) -> None:
-        game, settings = self._game, self._settings = course.game, course.settings
-        self._course, self._checkpoints = course, Checkpoints(course)
+    def __init__(self, job: SelfPlayJob) -> None:
+        game, settings = self._game, self._settings = job.game, job.settings
+        self._job, self._checkpoints = job, Checkpoints(job)
         self._counts = self._checkpoints.counts
-        architecture, encoding = architecture_for(game), course.encoding
-        self._schedule = Schedule(settings, architecture, course.budget, course.initial is None)
-        start = self._checkpoints.latest or course.initial
-        layers = tuple(start.card["layers"]) if start else self._schedule.layers(0)
-        self._learner = Learner(game, architecture, encoding.channels, layers, settings.seed)
+        self._schedule = Schedule(settings, job.architecture, job.budget, not job.initial)
+        latest = self._checkpoints.latest
+        start = StoredModel(latest, game, Prior) if latest else job.initial
+        self._task = task = Prior(game, start.task.encoding if start else game.selfplay_encoding())
+        architecture = start.architecture if start else self._schedule.architecture_at(0)
+        self._learner = Learner(task, architecture, settings.seed)
         if start:
             self._learner.start_from(start)
-        if self._checkpoints.latest:
+        if latest:
             self._learner.restore(self._checkpoints.learner_state())
-        self._archive = Archive(course.folder / run.GAMES, game, settings.seed, course.disk_bytes)
-        self._window = Window(game, encoding, settings.window, settings.seed ^ self._archive.games)
-        for shard in self._archive.newest(self._window.span(self._experience)):
-            self._window.add(shard)
-        self._publisher = Publisher(game, course.runtime, course.players.is_remote)
+        self._archive = Archive(job.folder / run.GAMES, game, settings.seed, settings.disk * 1e6)
+        self._buffer = ReplayBuffer(task, settings.window, settings.seed ^ self._archive.games)
+        for shard in self._archive.newest(self._buffer.span(self._experience)):
+            self._buffer.add(shard)
+        self._publisher = Publisher(
+            settings.runtime, settings.parallel_games, job.players.is_remote
+        )
         self._ticked, self._worked, self._evaluations = 0.0, 0.0, 0
-        self._crew = Crew(game, settings, encoding, course.players, self._archive.games)
+        self._actors = ActorPool(task, settings, job.players, self._archive.games)
 
     @property
     def _experience(self) -> int:
-        return self._counts.positions + self._course.inherited["positions"]
+        return self._counts.positions + self._job.inherited["positions"]
 
     def _sample_planes(self) -> np.ndarray:
-        if self._window.added >= _SAMPLE_ROWS:
-            return self._window.batch(_SAMPLE_ROWS, self._experience)[0].astype(np.uint8)
+        if self._buffer.added >= _SAMPLE_ROWS:
+            return self._buffer.batch(_SAMPLE_ROWS, self._experience)[0].astype(np.uint8)
         game, stream = self._game, new_stream(self._settings.seed)
         plies = range(0, game.typical_plies, max(game.typical_plies // 32, 1))
         states = encoders.records_of([random_opening(game, ply, stream) for ply in plies])
-        return encoders.planes(game, self._course.encoding, states)
+        return encoders.planes(game, self._task.encoding, states)
 
     def _publish(self) -> None:
-        seconds, network = self._counts.seconds, self._learner.averaged()
-        effort = self._schedule.simulations(seconds), self._schedule.boldness(self._experience)
-        self._crew.publish(
-            self._publisher.maker(network, self._sample_planes(), self._settings.parallel_games),
-            make_plan(self._game, self._settings, *effort),
+        self._actors.publish(
+            self._publisher.maker(self._learner.averaged(), self._sample_planes()),
+            self._schedule.simulations(self._counts.seconds),
+            self._schedule.value_scale(self._experience),
         )
 
     def _take_in_games(self) -> None:
-        if played := self._crew.take_games():
+        if played := self._actors.take_games():
             shard = shard_of(self._game, played, self._archive.games)
             self._archive.add(shard)
-            self._counts.positions += self._window.add(shard)
+            self._counts.positions += self._buffer.add(shard)
             self._counts.games = self._archive.games
 
     def _may_train(self) -> bool:
-        counts, course, fewest = self._counts, self._course, _FEWEST_POSITIONS
-        if course.initial and counts.seconds < _LONGEST_WAIT_SHARE * course.budget:
+        counts, job, fewest = self._counts, self._job, _FEWEST_POSITIONS
+        if job.initial and counts.seconds < _LONGEST_WAIT_SHARE * job.budget:
             fewest = min(_FEWEST_AFTER_INIT, self._settings.window)
         is_behind = counts.samples < self._settings.reuse * counts.positions
-        return is_behind and self._window.added >= fewest
+        return is_behind and self._buffer.added >= fewest
 
     def _train(self) -> None:
         seconds, settings = self._counts.seconds, self._settings
-        if len(layers := self._schedule.layers(seconds)) > len(self._learner.layers):
-            self._learner.grow_to(layers)
-        batch = self._window.batch(settings.batch_size, self._experience)
+        due = self._schedule.architecture_at(seconds)
+        if len(due.layers) > len(self._learner.architecture.layers):
+            self._learner.grow_to(due)
+        batch = self._buffer.batch(settings.batch_size, self._experience)
         loss = self._learner.step(batch, self._schedule.learning_rate(seconds))
         self._counts.samples += settings.batch_size
         if not math.isfinite(loss):
-            remedy = f" and --init '{self._course.folder}'" if self._checkpoints.latest else ""
+            remedy = f" and --init '{self._job.folder}'" if self._checkpoints.latest else ""
             raise InputError(
                 f"the loss is not finite at --learning-rate {settings.learning_rate:g}; begin a "
                 f"new run with a lower one{remedy}"
@@ -110,36 +113,29 @@ class Loop:
         self._take_in_games()
         self._tick()
         self._archive.flush()
-        planes = self._sample_planes() if is_last else None
-        files, int8 = export.files_of(
-            self._game,
-            self._learner.averaged(),
-            self._game.move_count + 1,
-            planes,
-            self._publisher.to_lite,
-        )
-        facts = {"depth": len(self._learner.layers), "runtime": self._publisher.runtime}
-        if self._course.players.is_remote:
-            facts["remote_games"] = self._crew.remote_games
+        network = self._learner.averaged()
+        files, reports = files_of(network, self._sample_planes(), exact_only=not is_last)
+        card = card_head(self._task, network.architecture, self._job.command) | reports
+        facts = {"depth": len(network.architecture.layers), "runtime": self._publisher.runtime}
+        if self._job.players.is_remote:
+            facts["remote_games"] = self._actors.remote_games
         facts |= self._learner.take_losses()
-        row = self._checkpoints.store(
-            *(files, self._learner.to_bytes(), self._learner.layers, int8), facts, is_last
-        )
+        row = self._checkpoints.store(files, self._learner.to_bytes(), card, facts, is_last)
         numbers = {name: value for name, value in row.items() if isinstance(value, int | float)}
         events.write(round(self._counts.seconds), numbers)
 
     def _tick(self) -> float:
         """Bring the counts up to now, and return the run's age in seconds."""
-        counts, now, evaluations = self._counts, time.monotonic(), self._crew.evaluations
+        counts, now, evaluations = self._counts, time.monotonic(), self._actors.evaluations
         counts.seconds += now - self._ticked
-        worked = time.process_time() + self._crew.remote_core_seconds
+        worked = time.process_time() + self._actors.remote_core_seconds
         counts.core_seconds += worked - self._worked
         counts.evaluations += evaluations - self._evaluations
         self._ticked, self._worked, self._evaluations = now, worked, evaluations
         return counts.seconds
 
     def _work(self, events: EventLog, advance: Callable[[int], None]) -> None:
-        schedule, budget = self._schedule, self._course.budget
+        schedule, budget = self._schedule, self._job.budget
         intake = published = stored = shown = self._counts.seconds
         while (now := self._tick()) < budget:
             advance(int(now) - int(shown))
@@ -147,13 +143,11 @@ class Loop:
             if self._may_train():
                 self._train()
             else:
-                self._crew.play()
+                self._actors.play()
             if now >= intake + _SECONDS_BETWEEN_INTAKES:
                 self._take_in_games()
                 intake = self._tick()
-            if now >= published + schedule.seconds_to_publishing(
-                now, self._publisher.runtime == INT8
-            ):
+            if now >= published + schedule.seconds_to_publishing(now, self._publisher.is_slow):
                 self._publish()
                 published = self._tick()
             if stored + schedule.seconds_to_checkpoint() <= now < budget - _SECONDS_BETWEEN_INTAKES:
@@ -162,17 +156,15 @@ class Loop:
 
     def run(self) -> None:
         """The clock starts when everything is compiled, on the workers too."""
-        course = self._course
-        Window(self._game, course.encoding, 1000, 0).add(
-            warm_up(self._game, self._settings, course.encoding)
-        )
+        job = self._job
+        ReplayBuffer(self._task, 1000, 0).add(warm_up(self._task, self._settings))
         self._publish()
-        self._crew.muster()
+        self._actors.start()
         self._ticked, self._worked = time.monotonic(), time.process_time()
         with (
-            closing(EventLog(course.folder / run.TENSORBOARD)) as events,
-            progress("seconds", math.ceil(course.budget), int(self._counts.seconds)) as advance,
+            closing(EventLog(job.folder / run.TENSORBOARD)) as events,
+            progress("seconds", math.ceil(job.budget), int(self._counts.seconds)) as advance,
         ):
-            with self._crew:
+            with self._actors:
                 self._work(events, advance)
             self._store(events, is_last=True)

@@ -1,15 +1,16 @@
 """What changes over a run, as its time is spent and its network gains experience."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from mcts.search.variants.gumbel import VALUE_SCALE
+from training.models.architectures import Architecture
 from training.selfplay.settings import GUMBEL, SelfPlaySettings
-from training.supervised.recipe import CONVOLUTIONAL
 
 _FIRST_BLOCKS, _FULLY_GROWN_AT = 2, 0.4
 _LEAST_SECONDS_TO_GROW = 300  # each new block costs some seconds of tracing
 _LAST_RATE_SHARE = 0.05
-_HASTY_SHARE, _MOST_HASTY_SECONDS = 0.25, 240
-_FIRST_BOLDNESS, _BOLD_POSITIONS = 10.0, 800_000
+_EARLY_SHARE, _MOST_EARLY_SECONDS = 0.25, 240
+_FIRST_SCALE_FACTOR, _YOUNG_POSITIONS = 10.0, 800_000
 
 
 def _within(value: float, low: float, high: float) -> float:
@@ -19,18 +20,17 @@ def _within(value: float, low: float, high: float) -> float:
 @dataclass(frozen=True)
 class Schedule:
     settings: SelfPlaySettings
-    architecture: str
+    architecture: Architecture  # when fully grown
     budget: float  # seconds
     is_from_zero: bool
 
-    def layers(self, seconds: float) -> tuple[int, ...]:
+    def architecture_at(self, seconds: float) -> Architecture:
         """A beginner has little to learn, and a shallow tower plays and learns it twice as fast."""
-        layers = self.settings.layers
-        is_too_short = self.budget < _LEAST_SECONDS_TO_GROW
-        if self.architecture != CONVOLUTIONAL or len(set(layers)) > 1 or is_too_short:
-            return layers
-        grown = max(len(layers) - _FIRST_BLOCKS, 0) * seconds / self.budget / _FULLY_GROWN_AT
-        return layers[: _FIRST_BLOCKS + int(grown)]
+        whole = self.architecture
+        grown = max(len(whole.layers) - _FIRST_BLOCKS, 0) * seconds / self.budget / _FULLY_GROWN_AT
+        young = replace(whole, layers=whole.layers[: _FIRST_BLOCKS + int(grown)])
+        is_growing = young.can_grow_into(whole) and self.budget >= _LEAST_SECONDS_TO_GROW
+        return young if is_growing else whole
 
     def learning_rate(self, seconds: float) -> float:
         """Level for the first half, and then falling."""
@@ -39,22 +39,21 @@ class Schedule:
 
     def simulations(self, seconds: float) -> int:
         """At first more games teach more than better ones."""
-        is_early = seconds < min(_HASTY_SHARE * self.budget, _MOST_HASTY_SECONDS)
-        is_hasty = is_early and self.is_from_zero and self.settings.search == GUMBEL
-        return max(self.settings.sims // 2, 2) if is_hasty else self.settings.sims
+        is_early = seconds < min(_EARLY_SHARE * self.budget, _MOST_EARLY_SECONDS)
+        is_halved = is_early and self.is_from_zero and self.settings.search == GUMBEL
+        return max(self.settings.sims // 2, 2) if is_halved else self.settings.sims
 
-    def boldness(self, positions: int) -> float:
-        """How many times more than usual Gumbel search trusts its values over the prior.
+    def value_scale(self, positions: int) -> float:
+        """Return how far Gumbel search trusts its values over the prior.
 
         A beginner on a board values all moves nearly alike, and its policy would stay flat.
         """
-        if self.architecture != CONVOLUTIONAL:
-            return 1.0
-        return _FIRST_BOLDNESS ** max(1 - positions / _BOLD_POSITIONS, 0)
+        youth = max(1 - positions / _YOUNG_POSITIONS, 0) * self.architecture.is_convolutional
+        return VALUE_SCALE * _FIRST_SCALE_FACTOR**youth
 
-    def seconds_to_publishing(self, seconds: float, is_quantised: bool) -> float:
+    def seconds_to_publishing(self, seconds: float, is_slow: bool) -> float:
         """A young network changes fast. But each change empties the caches, and int8 takes time."""
-        return _within(seconds / 50, *((15, 40) if is_quantised else (2, 20)))
+        return _within(seconds / 50, *((15, 40) if is_slow else (2, 20)))
 
     def seconds_to_checkpoint(self) -> float:
         return _within(self.budget / 20, 3, 60)

@@ -1,99 +1,141 @@
-"""What a self-play run can be told."""
+"""What a self-play run can be told. The flags, keywords and config keys all follow from here.
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any
+`alakgo --help` reads this file, so it imports nothing heavy.
+"""
+# ruff: noqa: RUF009 (these calls make fields)
 
-from mcts.compiled.randomness import MAX_SEED
-from mcts.contract.encoding import Encoding
-from mcts.contract.game import Game
-from mcts.search.tree import BYTES_PER_NODE
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
 from mcts.support.errors import check_choice, check_number, check_whole
-from mcts.support.memory import check_memory
-from training.selfplay.replay_buffer import bytes_a_row
-from training.supervised.recipe import CONVOLUTIONAL, DENSE, check_layers, training_bytes
 
 GUMBEL, PUCT = "gumbel", "puct"
-_PUCT_SIMULATIONS = 800
-_BYTES_A_CHILD = 16  # of a search's findings, kept until its game ends
+_VARIANTS = "solver", "transpositions"
+Check = Callable[[str, Any, Any], Any]  # from a flag, its value and the run, to the value
+
+
+class Setting(NamedTuple):
+    """A *run* here has the `game`, `is_tower`, and the settings that come before this one."""
+
+    help: str
+    default: Any  # or a function of the run
+    check: Check | None = None
+    flags: tuple[str, ...] = ()  # where they are not just its name
+    is_fixed: bool = True  # a resumed run must share it with its beginning
+
+
+def _setting(*parts: Any, **more: Any) -> Any:
+    return field(metadata={"setting": Setting(*parts, **more)})
+
+
+def _free(*parts: Any, **more: Any) -> Any:
+    return _setting(*parts, **more, is_fixed=False)
+
+
+def _whole(low: int, high: int) -> Check:
+    return lambda flag, value, run: check_whole(flag, value, low, high)
+
+
+def _number(low: float, high: float) -> Check:
+    return lambda flag, value, run: check_number(flag, value, low, high)
+
+
+def _layers(run: Any) -> tuple[int, ...]:
+    blocks = 3 if run.minutes < 25 else 4 if run.minutes < 90 else 6
+    return (32,) * blocks if run.is_tower else (256, 256, 256)
 
 
 @dataclass(frozen=True)
 class SelfPlaySettings:
-    """Everything that a resumed run must share with its beginning."""
+    """Games for a dense network are short and may go in circles, so many brief ones, begun all
+    over, teach most."""
 
-    search: str
-    sims: int
-    layers: tuple[int, ...]  # dense: hidden widths; convolutional: each residual block's filters
-    batch_size: int
-    learning_rate: float
-    reuse: float  # the most samples trained on for each searched position
-    window: int  # the most positions kept for training
-    openings: int  # a game opens with up to this many random plies
-    cutoff: int  # and is scored after this many more
-    parallel_games: int  # for each thread
-    seed: int
-
-    def longest_game(self, game: Game) -> int:
-        return min(self.openings + self.cutoff, game.max_plies)
-
-    def nodes(self, game: Game) -> int:
-        return 1 + (self.sims + 1) * game.most_legal_moves
-
-    def check_memory(self, game: Game, encoding: Encoding, jobs: int) -> None:
-        findings = self.longest_game(game) * game.most_legal_moves * _BYTES_A_CHILD
-        a_game = self.nodes(game) * BYTES_PER_NODE + findings
-        needed = jobs * self.parallel_games * a_game + self.window * bytes_a_row(game, encoding)
-        needed += training_bytes(game, architecture_for(game), self.layers, self.batch_size)
-        sizes = "--sims, --parallel-games, --window, --layers or --batch-size"
-        check_memory(needed, "this run", f"lower {sizes}")
-
-
-SETTING_NAMES = tuple(field.name for field in fields(SelfPlaySettings))
-
-
-def architecture_for(game: Game) -> str:
-    return CONVOLUTIONAL if game.moves_are_cells else DENSE
-
-
-def _defaults(game: Game, minutes: float) -> dict[str, Any]:
-    shared = {"search": GUMBEL, "sims": 16, "learning_rate": 0.0025, "window": 500_000, "seed": 0}
-    if architecture_for(game) == DENSE:
-        # These games are short and may go in circles: many brief ones, begun all over, teach most.
-        return shared | {
-            "layers": (256, 256, 256),
-            "batch_size": 1024,
-            "reuse": 8.0,
-            "openings": min(game.typical_plies * 3 // 4, game.max_plies - 1),
-            "cutoff": game.typical_plies,
-            "parallel_games": 256,
-        }
-    return shared | {
-        "layers": (32,) * (3 if minutes < 25 else 4 if minutes < 90 else 6),
-        "batch_size": 128,
-        "reuse": 6.0,
-        "openings": 3,
-        "cutoff": 2 * game.typical_plies,
-        "parallel_games": 64,
-    }
-
-
-def make_settings(game: Game, minutes: float, asked: Mapping[str, Any]) -> SelfPlaySettings:
-    """Check what was asked for, and fill in the rest."""
-    chosen = _defaults(game, minutes)
-    if asked.get("search") == PUCT:
-        chosen["sims"] = _PUCT_SIMULATIONS
-    chosen |= asked
-    return SelfPlaySettings(
-        search=check_choice("search", chosen["search"], (GUMBEL, PUCT)),
-        sims=check_whole("--sims", chosen["sims"], 2, 100_000),
-        layers=check_layers(architecture_for(game), chosen["layers"]),
-        batch_size=check_whole("--batch-size", chosen["batch_size"], 1, 65_536),
-        learning_rate=check_number("--learning-rate", chosen["learning_rate"], 1e-9, 1e6),
-        reuse=check_number("--reuse", chosen["reuse"], 0.01, 1000),
-        window=check_whole("--window", chosen["window"], 1000, 10**9),
-        openings=check_whole("--openings", chosen["openings"], 0, game.max_plies - 1),
-        cutoff=check_whole("--cutoff", chosen["cutoff"], 1, 10**6),
-        parallel_games=check_whole("--parallel-games", chosen["parallel_games"], 1, 65_536),
-        seed=check_whole("--seed", chosen["seed"], 0, MAX_SEED),
+    minutes: float = _free("The whole run's time, resumed or not; 15.", 15, _number(0.01, 10**6))
+    search: str = _setting(
+        "gumbel (default), or puct as in AlphaZero.",
+        GUMBEL,
+        lambda flag, value, run: check_choice("search", value, (GUMBEL, PUCT)),
     )
+    sims: int = _setting(
+        "Simulations a move: 16, or 800 for puct.",
+        lambda run: 800 if run.search == PUCT else 16,
+        _whole(2, 100_000),
+    )
+    variants: list[str] = _setting(
+        f"Of the search: {' or '.join(_VARIANTS)}; may be repeated.",
+        None,
+        lambda flag, names, run: sorted({check_choice("variant", n, _VARIANTS) for n in names}),
+        ("--variant",),
+    )
+    layers: tuple[int, ...] = _setting("Hidden widths, or each block's filters: 64,32.", _layers)
+    block: str = _setting("A tower's kind of block; residual.", None)
+    batch_size: int = _setting(
+        "Rows in a step.", lambda run: 128 if run.is_tower else 1024, _whole(1, 65_536)
+    )
+    learning_rate: float = _setting("It falls over the second half.", 0.0025, _number(1e-9, 1e6))
+    reuse: float = _setting(
+        "The most samples for each position.",
+        lambda run: 6 if run.is_tower else 8,
+        _number(0.01, 1000),
+    )
+    window: int = _setting("The most positions to train from.", 500_000, _whole(1000, 10**9))
+    openings: int = _setting(
+        "The most random plies at the start.",
+        lambda run: min(
+            3 if run.is_tower else run.game.typical_plies * 3 // 4, run.game.max_plies - 1
+        ),
+        lambda flag, value, run: check_whole(flag, value, 0, run.game.max_plies - 1),
+    )
+    cutoff: int = _setting(
+        "Score a game after this many more plies.",
+        lambda run: run.game.typical_plies * (2 if run.is_tower else 1),
+        _whole(1, 10**6),
+    )
+    parallel_games: int = _setting(
+        "Games in step on each thread.", lambda run: 64 if run.is_tower else 256, _whole(1, 65_536)
+    )
+    seed: int = _setting("For the first weights and the games; 0.", 0, _whole(0, 2**63 - 1))
+    runtime: str = _free("auto (default), float32, int8 or keras.", "auto")
+    disk: float = _free("Megabytes of games to keep; 1000.", 1000, _number(0.01, 10**9))
+    opponents: list[str] = _free(
+        "A player to measure against; may be repeated.",
+        ("random", "mcts:sims=300"),
+        None,
+        ("--opponent",),
+    )
+    evaluation_games: int = _free(
+        "Games against each: 20; 0 for none.",
+        20,
+        _whole(0, 10**6),
+        ("--evaluation-games", "--exam-games"),
+    )
+    jobs: int = _free("Threads; by default one a core.", None, None, ("--jobs", "-j"))
+    ray: str = _free("Play on a Ray cluster: HOST:PORT, auto or local.", None)
+
+    @property
+    def fixed(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in SETTINGS if SETTINGS[name].is_fixed}
+
+
+SETTINGS: dict[str, Setting] = {
+    each.name: (setting := each.metadata["setting"])._replace(
+        flags=setting.flags or (f"--{each.name.replace('_', '-')}",)
+    )
+    for each in fields(SelfPlaySettings)
+}
+OTHER_NAMES = {"exam_games": "evaluation_games"}
+
+
+def make_settings(game: Any, is_tower: bool, asked: Mapping[str, Any]) -> SelfPlaySettings:
+    """Check what was asked for, and fill in the rest."""
+    chosen: dict[str, Any] = {}
+    for name, (_, default, check, flags, _) in SETTINGS.items():
+        run, value = SimpleNamespace(game=game, is_tower=is_tower, **chosen), asked.get(name)
+        if value is None:
+            value = default(run) if callable(default) else default
+        chosen[name] = (
+            check(" or ".join(flags), value, run) if check and value is not None else value
+        )
+    return SelfPlaySettings(**chosen)

@@ -1,15 +1,16 @@
-"""A dataset as the inputs and targets of a user's own model."""
+"""A dataset as the inputs and targets of a user's own model: NumPy arrays, or `tf.data`."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcts.compiled.randomness import MAX_SEED
-from mcts.contract.game import Game
 from mcts.support.errors import check_choice, check_whole
 from training.data.dataset import StoredGames
-from training.models.own_inputs import encoding_for, spatial_shape, turns
+from training.models.tasks import TASKS, Examples
 from training.supervised import examples as data
+from training.support.frameworks import load_keras
 
 
 class Arrays(NamedTuple):
@@ -19,54 +20,62 @@ class Arrays(NamedTuple):
     y_test: Any
 
 
-class Rows(NamedTuple):
-    """One side of the split."""
-
-    inputs: np.ndarray  # (rows, cells, channels)
-    targets: np.ndarray  # a class or a value for each row
-    policies: np.ndarray | None
+def _pair(inputs: Any, *targets: Any) -> tuple[Any, Any]:
+    return inputs, targets if len(targets) > 1 else targets[0]
 
 
-def _rows(examples: data.Examples) -> Rows:
-    if "policy" not in examples:
-        return Rows(examples["inputs"], examples["label"].astype(np.int32), None)
-    policies = np.maximum(examples["policy"], 0).astype(np.float32)
-    policies /= policies.sum(axis=1, keepdims=True)
-    return Rows(examples["inputs"], np.nan_to_num(examples["value"]), policies)
-
-
-def split_rows(
-    dataset: StoredGames, game: Game, task: str, max_rows: int | None, seed: int
-) -> tuple[Rows, Rows]:
+class Split:
     """The training side and the held-out side: the same as in `train`."""
-    check_choice("task", task, ("kills", "prior"))
-    check_whole("seed", seed, 0, MAX_SEED)
-    if max_rows is not None:
-        check_whole("max_rows", max_rows, 100, 10**9)
-    examples = data.collect(task, [dataset], game, encoding_for(game, task), max_rows, seed)
-    training, held_out, _ = data.split(examples)
-    return _rows(training), _rows(held_out)
 
+    def __init__(
+        self, dataset: StoredGames, task: str, flat: bool, max_rows: int | None, seed: int
+    ) -> None:
+        check_choice("task", task, (name for name, kind in TASKS.items() if kind.is_network))
+        self._seed = check_whole("seed", seed, 0, MAX_SEED)
+        if max_rows is not None:
+            check_whole("max_rows", max_rows, 100, 10**9)
+        self._task = bound = TASKS[task].for_network(dataset._game(stepwise=True))
+        self._shape = (-1, math.prod(bound.input_shape)) if flat else (-1, *bound.spatial_shape)
+        training, held_out, _ = data.split(data.collect(bound, [dataset], max_rows, seed))
+        self._training, self._held_out = bound.for_users(training), bound.for_users(held_out)
 
-def _under_every_symmetry(game: Game, task: str, rows: Rows) -> Rows:
-    cells, moves = turns(game, task)
-    policies = rows.policies
-    return Rows(
-        np.concatenate([rows.inputs[:, order] for order in cells]),
-        np.tile(rows.targets, len(cells)),
-        None if policies is None else np.concatenate([policies[:, order] for order in moves]),
-    )
+    def _arrays(self, examples: Examples, turned: bool) -> tuple[Any, Any]:
+        task, symmetries = self._task, self._task.game.symmetries()[: None if turned else 1]
+        versions = (task.turned(examples, task.heads, symmetry) for symmetry in symmetries)
+        inputs, *targets = map(np.concatenate, zip(*versions, strict=True))
+        return _pair(inputs.reshape(self._shape), *targets)
 
+    def to_numpy(self, symmetries: bool) -> Arrays:
+        return Arrays(
+            *self._arrays(self._training, symmetries), *self._arrays(self._held_out, False)
+        )
 
-def to_arrays(
-    game: Game, task: str, sides: tuple[Rows, Rows], flat: bool, symmetries: bool
-) -> Arrays:
-    training, held_out = sides
-    if symmetries:
-        training = _under_every_symmetry(game, task, training)
-    shape = (-1,) if flat else spatial_shape(game, task)
-    arrays: list[Any] = []
-    for inputs, targets, policies in (training, held_out):
-        arrays.append(inputs.reshape(len(inputs), *shape))
-        arrays.append(targets if policies is None else (policies, targets))
-    return Arrays(*arrays)
+    def _pipeline(self, examples: Examples, size: int, is_shuffled: bool, turned: bool) -> Any:
+        load_keras()  # so that TensorFlow loads quietly
+        import tensorflow as tf
+
+        task, symmetries = self._task, self._task.game.symmetries()[: None if turned else 1]
+        orders = {"inputs": task.input_order, **{head.name: head.order for head in task.heads}}
+        columns = [
+            (
+                tf.constant(examples[name]),
+                order and tf.constant(np.array([*map(order, symmetries)])),
+            )
+            for name, order in orders.items()
+        ]
+
+        def batch(rows: Any, draw: Any) -> tuple[Any, Any]:
+            turn, drawn = draw % len(symmetries), [(tf.gather(c, rows), o) for c, o in columns]
+            inputs, *targets = (c if o is None else tf.gather(c, o[turn], axis=1) for c, o in drawn)
+            return _pair(tf.cast(tf.reshape(inputs, self._shape), "float32"), *targets)
+
+        rows, seed = tf.data.Dataset.range(count := len(examples["inputs"])), self._seed % 2**31
+        draws = tf.data.Dataset.random(seed, rerandomize_each_iteration=True)
+        rows = rows.shuffle(count, seed) if is_shuffled else rows
+        batches = tf.data.Dataset.zip(rows.batch(size), draws)
+        return batches.map(tf.autograph.experimental.do_not_convert(batch)).prefetch(2)
+
+    def to_tensorflow(self, batch_size: int, symmetries: bool) -> tuple[Any, Any]:
+        """The training side is shuffled anew in each epoch, and each of its batches is turned."""
+        training = self._pipeline(self._training, batch_size, True, symmetries)
+        return training, self._pipeline(self._held_out, batch_size, False, False)

@@ -24,8 +24,8 @@ class Dataset(StoredGames):
         shards = list(self._shards())
         frame = pa.concat_tables(shard.rows for shard in shards).to_pandas()
         if split:
-            lots = np.concatenate([examples.lots_of_rows(shard) for shard in shards])
-            frame["held_out"] = examples.held_out_rows({"lot": lots})
+            keys = np.concatenate([examples.split_keys(shard) for shard in shards])
+            frame["held_out"] = examples.held_out_rows(keys)
         return frame
 
     def to_numpy(
@@ -41,9 +41,7 @@ class Dataset(StoredGames):
 
         `flat` is for scikit-learn. `symmetries` gives the training rows in every orientation.
         """
-        game = self._game(stepwise=True)
-        sides = arrays.split_rows(self, game, task, max_rows, seed)
-        return arrays.to_arrays(game, task, sides, flat, symmetries)
+        return arrays.Split(self, task, flat, max_rows, seed).to_numpy(symmetries)
 
     def to_tensorflow(
         self,
@@ -56,11 +54,5 @@ class Dataset(StoredGames):
         seed: int = 0,
     ) -> tuple[Any, Any]:
         """The same as two `tf.data` pipelines. The training one is shuffled and turned."""
-        game, size = self._game(stepwise=True), check_whole("batch_size", batch_size, 1, 10**7)
-        training, held_out = arrays.split_rows(self, game, task, max_rows, seed)
-        from training.supervised.feeding import pipeline_of
-
-        return (
-            pipeline_of(game, task, training, size, flat, seed, turned=symmetries),
-            pipeline_of(game, task, held_out, size, flat, None, turned=False),
-        )
+        size = check_whole("batch_size", batch_size, 1, 10**7)
+        return arrays.Split(self, task, flat, max_rows, seed).to_tensorflow(size, symmetries)

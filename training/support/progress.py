@@ -2,6 +2,8 @@
 
 import html
 import logging
+import os
+import shutil
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -73,7 +75,9 @@ def progress(what: str, total: int | None, done: int = 0) -> Iterator[Callable[[
         form = bar + "</progress> {desc}: {n:,}"
         what, style = html.escape(what), _sent_to(_notebook_output(), form, _REDRAW_SECONDS)
     elif sys.stderr.isatty():
-        style = {"unit": "", "dynamic_ncols": True}
+        columns, lines = shutil.get_terminal_size()  # tqdm draws nothing where a size reads 0
+        colour = None if os.environ.get("NO_COLOR") else "green"
+        style = {"unit": "", "ncols": columns - 1, "nrows": lines, "colour": colour}
     else:
         form = "{desc}: {n:,}" + (f" of {total:,}" if total else "")
         style = _sent_to(_log_line, form, _LINE_SECONDS)

@@ -11,11 +11,10 @@ from alakgo._players.building import entrant, with_model
 from mcts.contract.game import Game
 from training.arena import round_robin
 from training.arena.referee import Entrant, Roster
-from training.selfplay.job import AGAINST_EARLIER
+from training.selfplay.run_log import AGAINST_EARLIER
 from training.support.jobs import Threads
 from training.support.progress import quiet
 
-USUAL_OPPONENTS = "random", "mcts:sims=300"
 _GRADED, _GRADED_POSITIONS = "az:sims=100", 500
 _EARLIER_GAMES_FACTOR = 2  # a close match needs more games, and these are quick
 
@@ -25,7 +24,7 @@ def _with_model(game: Game, player: str, model: Path) -> Entrant:
 
 
 @dataclass(frozen=True)
-class Exam:
+class Evaluation:
     """The bare policy plays, since a search would take too much of the run's time."""
 
     game: Game

@@ -1,6 +1,7 @@
 """`train` and `evaluate`."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from alakgo._api.arguments import PathLike, as_list, check_seed, command_line, path_of
@@ -10,11 +11,15 @@ from alakgo._games import as_learned, flag, make_game
 from alakgo._report import Report
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_choice, check_whole
+from mcts.support.memory import check_memory
 from training.data.dataset import SELFPLAY
-from training.models.model import TASK_NAMES, Model
+from training.fitting.recipe import Recipe
+from training.models.architectures import architecture_of, usual_kind
+from training.models.model import Model
+from training.models.stored_model import StoredModel
+from training.models.tasks import TASKS, Task
 from training.selfplay.run import Run, open_model
-from training.supervised import examples, trainer
-from training.supervised.recipe import make_recipe
+from training.supervised import examples, scoring, trainer
 from training.supervised.views import Dataset
 from training.support.progress import log
 
@@ -23,25 +28,62 @@ def _check_max_rows(max_rows: int | None) -> int | None:
     return None if max_rows is None else check_whole("--max-rows", max_rows, 100, 10**9)
 
 
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
 def _refuse(options: Mapping[str, Any], what: str) -> None:
-    for name, value in options.items():
-        if value is not None:
-            raise InputError(f"{flag(name)} does not apply to training {what}; leave it out")
+    for name in _given(**options):
+        raise InputError(f"{flag(name)} does not apply to training {what}; leave it out")
 
 
-def _inherit(initial: Model, game: Game, task: str, **asked: Any) -> dict[str, Any]:
-    """A model to start from fixes the shape of the network, so refuse a request for another."""
-    initial._check(game, task)
-    card = initial.card
-    fixed = {"backend": card["backend"], "layers": tuple(card["layers"])}
-    fixed |= card["encoding"]["planes"] or {}
-    for name, value in asked.items():
-        if value is not None and value != fixed.get(name):
+def _recipe(
+    game: Game, kind: type[Task], initial: StoredModel | None, shape: dict[str, Any], **asked: Any
+) -> Recipe:
+    """A model to start from fixes the `shape` of the network, so refuse a request for another."""
+    if initial is None:
+        backend, layers = shape.pop("backend", "keras"), shape.pop("layers", None)
+        usual = usual_kind(kind, game, backend)
+        architecture = usual.checked(usual.recipes[kind].layers if layers is None else layers)
+        task = kind.for_network(game, usual.is_convolutional, **shape)
+        return Recipe.checked(task, architecture, backend, **asked)
+    fixed = {"backend": initial.card["backend"], "layers": initial.architecture.layers}
+    fixed |= initial.task.description["planes"] or {}
+    for name, value in shape.items():
+        if value != fixed.get(name):
             raise InputError(
                 f"--init '{initial.path}' has {flag(name)} {fixed.get(name)}, not {value}; "
                 f"leave {flag(name)} out"
             )
-    return fixed
+    return Recipe.checked(initial.task, initial.architecture, fixed["backend"], **asked)
+
+
+def _train_network(
+    kind: type[Task],
+    sources: list[Path],
+    size: int | None,
+    start: Model | None,
+    shape: dict[str, Any],
+    asked: dict[str, Any],
+    **storing: Any,
+) -> None:
+    if not (datasets := list(map(open_dataset, sources))):
+        raise InputError("there is no data to train on; name a dataset")
+    game = as_learned(datasets[0]._game(**_given(size=size)))
+    initial, players = (
+        StoredModel(start, game, kind) if start else None,
+        [d.manifest["players"] for d in datasets],
+    )
+    if start and "selfplay" in start.card and [SELFPLAY] in players:
+        log.warning("--init may have trained on these self-play games, the held-out ones included")
+    recipe = _recipe(game, kind, initial, shape, **asked)
+    rows = max(
+        min(examples.rows_to_use(recipe.task, storing["max_rows"]), sum(map(len, datasets))), 1
+    )
+    needed = recipe.architecture.training_bytes(game, rows // recipe.batches_in(rows))
+    check_memory(needed, "this network", "lower --layers or --batch-size")
+    inputs = {"encoding": recipe.task.description}
+    trainer.train(recipe, trainer.fit_network, inputs, datasets, initial=initial, **storing)
 
 
 def train(
@@ -73,70 +115,34 @@ def train(
     Go's planes. A table learns the data's moves, or with a `teacher` that network's; a network in
     place of the data is a teacher that plays its own games.
     """
-    check_choice("thing to train", task, TASK_NAMES)
-    folder, initial = path_of(output), None if init is None else open_model(path_of(init))
-    asked: dict[str, Any] = {
-        "backend": backend,
-        "layers": None if layers is None else tuple(as_list(layers)),
-    }
-    asked |= {"history": history, "liberty_planes": liberty_planes}
-    asked |= {"ko_plane": ko_plane, "legal_plane": legal_plane}
-    shared: dict[str, Any] = {
-        "epochs": epochs,
-        "learning_rate": learning_rate,
-        "seed": check_seed(seed),
-    }
-    if task == "playout":
-        unfit = {
-            **asked,
-            "batch_size": batch_size,
-            "class_weights": None if class_weights else False,
-        }
-        _refuse(unfit, "a table")
-        table: dict[str, Any] = {
-            "initial": initial,
-            "max_rows": _check_max_rows(max_rows),
-            "overwrite": overwrite,
-        }
-        train_table(as_list(data), folder, teacher, balance, size, **shared, **table)
-        return Model(folder)
-    _refuse({"teacher": teacher, "balance": balance or None}, "a network")
-    datasets = [open_dataset(source) for source in as_list(data)]
-    if not datasets:
-        raise InputError("there is no data to train on; name a dataset")
-    game = as_learned(datasets[0]._game() if size is None else datasets[0]._game(size=size))
-    if (
-        initial
-        and "selfplay" in initial.card
-        and any(each.manifest["players"] == [SELFPLAY] for each in datasets)
-    ):
-        log.warning("--init may have trained on these self-play games, the held-out ones included")
-    shape = _inherit(initial, game, task, **asked) if initial else dict(asked)
-    backend, widths = shape.pop("backend"), shape.pop("layers")
-    recipe = make_recipe(
-        *(game, task, "keras" if backend is None else backend, widths, epochs, batch_size),
-        *(learning_rate, class_weights, seed),
+    kind, folder = TASKS[check_choice("thing to train", task, TASKS)], path_of(output)
+    sources, start = (
+        list(map(path_of, as_list(data))),
+        None if init is None else open_model(path_of(init)),
     )
+    shape = _given(backend=backend, layers=None if layers is None else tuple(as_list(layers)))
+    shape |= _given(history=history, liberty_planes=liberty_planes)
+    shape |= _given(ko_plane=ko_plane, legal_plane=legal_plane)
+    teaching = _given(teacher=teacher and path_of(teacher), balance=balance or None)
+    asked = _given(epochs=epochs, batch_size=batch_size, learning_rate=learning_rate)
+    asked |= _given(class_weights=None if class_weights else False)
+    shown = shape | teaching | _given(teacher=teacher and path_of(teacher).name) | asked
+    shown |= {"init": start and start.path.name, "max_rows": max_rows, "size": size, "seed": seed}
     command = command_line(
-        *("train", task, *(dataset.path.name for dataset in datasets), "-o", folder.name),
-        **asked,
-        epochs=epochs,
-        batch_size=batch_size,
-        learning_rate=learning_rate,
-        class_weights=None if class_weights else False,
-        init=initial and initial.path.name,
-        max_rows=max_rows,
-        size=size,
-        seed=seed,
+        "train", task, *(each.name for each in sources), "-o", folder.name, **shown
     )
-    planes = {name: value for name, value in shape.items() if value is not None}
-    trainer.train(
-        *(game, datasets, recipe, planes, folder),
-        initial=initial,
-        max_rows=_check_max_rows(max_rows),
-        overwrite=overwrite,
-        command=command,
-    )
+    storing: dict[str, Any] = {"folder": folder, "overwrite": overwrite, "command": command}
+    storing["max_rows"], asked["seed"] = _check_max_rows(max_rows), check_seed(seed)
+    if kind.is_network:
+        _refuse(teaching, "a network")
+        _train_network(
+            kind, sources, size, start, shape, {"class_weights": True, **asked}, **storing
+        )
+    else:
+        _refuse(
+            shape | {name: asked.get(name) for name in ("batch_size", "class_weights")}, "a table"
+        )
+        train_table(sources, size, start, asked, **teaching, **storing)
     return Model(folder)
 
 
@@ -146,7 +152,7 @@ def evaluate(
     """Score a model on a dataset, with the metrics of `train`."""
     trained, dataset = open_model(path_of(model)), open_dataset(data)
     game = make_game(trained.card["game"], **trained.card["rules"])
-    if trained.card.get("any_size") and dataset.manifest["game"] == game.name:
+    if architecture_of(trained.card).fits_any_board and dataset.manifest["game"] == game.name:
         game = game if examples.rows_on_board(dataset, game) else dataset._game()
-    scores = trainer.evaluate(trained, dataset, game, _check_max_rows(max_rows))
+    scores = scoring.evaluate(StoredModel(trained, game), dataset, _check_max_rows(max_rows))
     return Report(kind="evaluation", model=str(trained.path), data=str(dataset.path), **scores)

@@ -1,107 +1,101 @@
 """`selfplay`."""
 
-from collections.abc import Mapping, Sequence
+import inspect
+from collections.abc import Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_origin
 
 from alakgo._api.arguments import PathLike, as_list, command_line, path_of
 from alakgo._api.learning.config import read_config
-from alakgo._api.learning.evaluation import USUAL_OPPONENTS, Exam
+from alakgo._api.learning.evaluation import Evaluation
 from alakgo._games import as_learned, make_game, rule_names
 from alakgo._pages import write_page
 from alakgo._players.building import entrant
-from alakgo._players.specs import Spec
 from alakgo._ray import LOCAL, jobs_on
 from mcts.contract.game import Game
-from mcts.support.errors import InputError, check_choice, check_number, check_whole
-from training.fitting import threads
+from mcts.support.errors import InputError, check_choice
+from mcts.support.memory import check_memory
+from training.models import runtimes
+from training.models.architectures import Architecture, usual_kind
 from training.models.model import Model
-from training.models.runtimes import AUTO, FLOAT32, INT8, KERAS
-from training.selfplay.job import Course
+from training.models.stored_model import StoredModel
+from training.models.tasks import Prior
+from training.selfplay.actor import actor_bytes
+from training.selfplay.job import SelfPlayJob
+from training.selfplay.replay_buffer import row_type
 from training.selfplay.run import RUN, Run, open_model
-from training.selfplay.settings import (
-    SETTING_NAMES,
-    SelfPlaySettings,
-    architecture_for,
-    make_settings,
-)
-from training.supervised.recipe import DENSE
+from training.selfplay.settings import OTHER_NAMES, SETTINGS, SelfPlaySettings, make_settings
 from training.support.folders import PAGE
+from training.support.frameworks import load_keras_on
 from training.support.jobs import job_count
 from training.support.progress import log
 
-# The options that a resumed run is free to change, with their defaults.
-_FREE = {
-    "minutes": 15,
-    "jobs": None,
-    "runtime": AUTO,
-    "disk": 1000,
-    "opponents": USUAL_OPPONENTS,
-    "exam_games": 20,
-    "ray": None,
-}
+_TYPES = SelfPlaySettings.__annotations__
 
 
 def _given(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
+    """Return the options that are set, under their own names; one item stands for a list."""
+    named = {
+        OTHER_NAMES.get(name, name): each for name, each in options.items() if each is not None
+    }
+    return named | {name: as_list(named[name]) for name in named if get_origin(_TYPES.get(name))}
 
 
-def _settings(
-    game: Game, minutes: float, asked: Mapping[str, Any], initial: Model | None
-) -> SelfPlaySettings:
+def _shape(
+    game: Game, asked: Mapping[str, Any], initial: StoredModel | None
+) -> tuple[SelfPlaySettings, Architecture]:
     """A model to start from fixes the network's shape, except that a tower can get more blocks."""
-    settings = make_settings(game, minutes, asked)
-    if initial is None:
-        return settings
-    initial._check(game, "prior")
-    own, layers = tuple(initial.card["layers"]), settings.layers
-    is_deeper = len(layers) > len(own) and len({*layers, *own}) == 1
-    if layers == own or (is_deeper and architecture_for(game) != DENSE):
-        return settings
-    if "layers" in asked:
-        raise InputError(
-            f"--init '{initial.path}' has --layers {own}, which cannot grow into {layers}; "
-            "leave --layers out"
-        )
-    return make_settings(game, minutes, {**asked, "layers": own})
+    kind = type(initial.architecture) if initial else usual_kind(Prior, game)
+    settings = make_settings(game, kind.is_convolutional, asked)
+    block = asked.get("block", initial and initial.card.get("block"))
+    architecture = kind.checked(settings.layers, block)
+    if initial and not initial.architecture.can_grow_into(architecture):
+        if asked.keys() & {"layers", "block"}:
+            raise InputError(
+                f"--init '{initial.path}' has --layers {initial.architecture.layers}, which cannot "
+                f"grow into {architecture.layers} of that block; leave --layers and --block out"
+            )
+        architecture = initial.architecture
+    return replace(settings, layers=architecture.layers), architecture
 
 
-def _exam(game: Game, options: Mapping[str, Any]) -> Exam | None:
-    opponents = [entrant(game, player) for player in as_list(options["opponents"])]
-    games = check_whole("--exam-games", options["exam_games"], 0, 10**6)
-    return Exam(game, opponents, games) if games else None
-
-
-def _course(
+def _job(
     name: str, folder: Path, options: Mapping[str, Any], stored: Mapping[str, Any], stack: ExitStack
-) -> Course:
+) -> SelfPlayJob:
     """`options` are those that were given, and `stored` the settings of the run that goes on."""
-    rules = {rule: options[rule] for rule in options.keys() - {*SETTING_NAMES, *_FREE, "init"}}
-    game, free = as_learned(make_game(name, **rules)), {**_FREE, **options}
-    minutes = check_number("--minutes", free["minutes"], 0.01, 10**6)
-    asked = {key: value for key, value in {**stored, **options}.items() if key in SETTING_NAMES}
-    if "layers" in asked:
-        asked["layers"] = as_list(asked["layers"])
-    initial = open_model(path_of(str(options["init"]))) if "init" in options else None
-    if initial and folder.resolve() in initial.path.resolve().parents:
-        raise InputError(f"--init '{options['init']}' is this run itself; give -o a new folder")
-    settings, jobs = _settings(game, minutes, asked, initial), job_count(free["jobs"])
-    encoding = (initial and initial._encoding(game)) or game.selfplay_encoding()
-    settings.check_memory(game, encoding, jobs)
-    ray = None if free["ray"] is None else str(free["ray"])
-    runtimes = AUTO, FLOAT32, *[INT8] * (architecture_for(game) != DENSE), *[KERAS] * (not ray)
+    rules = {rule: options[rule] for rule in options.keys() - {*SETTINGS, "init"}}
+    game, initial = as_learned(make_game(name, **rules)), None
+    if "init" in options:
+        initial = StoredModel(open_model(path_of(str(options["init"]))), game, Prior)
+        if folder.resolve() in initial.path.resolve().parents:
+            raise InputError(f"--init '{options['init']}' is this run itself; give -o a new folder")
+    settings, architecture = _shape(game, {**_given(stored), **options}, initial)
+    jobs, ray = job_count(settings.jobs), None if settings.ray is None else str(settings.ray)
+    needed = jobs * actor_bytes(game, settings) + architecture.training_bytes(
+        game, settings.batch_size
+    )
+    needed += settings.window * row_type(Prior(game, game.selfplay_encoding())).itemsize
+    sizes = "--sims, --parallel-games, --window, --layers or --batch-size"
+    check_memory(needed, "this run", f"lower {sizes}")
+    usable = [
+        name for name, each in runtimes.by_name(architecture).items() if each.is_timed or not ray
+    ]
+    check_choice("runtime", settings.runtime, [runtimes.AUTO, *usable])
     trainers = max(jobs // 2, 1) if ray in (None, LOCAL) else jobs
-    shown = {**options, "init": initial and path_of(options["init"]).name}
-    shown["opponent"] = shown.pop("opponents", None)
-    return Course(
-        *(game, settings, encoding, initial, folder),
-        budget=60 * minutes,
-        training_threads=trainers,
+    opponents = [entrant(game, player) for player in settings.opponents]
+    evaluation = Evaluation(game, opponents, settings.evaluation_games)
+    if evaluation.games:
+        evaluation.warm_up()
+    shown = {
+        SETTINGS[key].flags[0][2:] if key in SETTINGS else key: options[key] for key in options
+    }
+    shown["init"] = initial and path_of(options["init"]).name
+    return SelfPlayJob(
+        *(game, settings, architecture, initial, folder, trainers),
         players=stack.enter_context(jobs_on(ray, jobs - trainers)),
-        runtime=check_choice("runtime", free["runtime"], runtimes),
-        disk_bytes=check_number("--disk", free["disk"], 0.01, 10**9) * 10**6,
-        examiner=_exam(game, free),
+        evaluation=evaluation if evaluation.games else None,
         command=command_line("selfplay", name, "-o", folder.name, **shown),
     )
 
@@ -110,55 +104,44 @@ def selfplay(
     game: str,
     output: PathLike,
     *,
-    minutes: float | None = None,
     config: PathLike | None = None,
     init: PathLike | Model | Run | None = None,
-    search: str | None = None,
-    sims: int | None = None,
-    layers: Sequence[int] | None = None,
-    batch_size: int | None = None,
-    learning_rate: float | None = None,
-    reuse: float | None = None,
-    window: int | None = None,
-    openings: int | None = None,
-    cutoff: int | None = None,
-    parallel_games: int | None = None,
-    runtime: str | None = None,
-    disk: float | None = None,
-    opponents: Sequence[str | Spec] | None = None,
-    exam_games: int | None = None,
-    seed: int | None = None,
-    jobs: int | None = None,
     overwrite: bool = False,
-    ray: str | None = None,
-    **rules: Any,
+    **options: Any,
 ) -> Run:
     """Learn a game from its rules alone, until the run at `output` is `minutes` (15) old.
 
-    The same call resumes, and one with more minutes goes on. Arguments override the TOML file
-    `config`, whose keys are their names.
+    The same call resumes, and one with more minutes goes on. The other keywords are the run's
+    settings and the game's rules. They override the TOML file `config`, whose keys are their names.
     """
-    given, folder = dict(locals()), path_of(output)
-    options = _given({name: given[name] for name in (*SETTING_NAMES, *_FREE)} | rules)
-    if init is not None:
-        options["init"] = path_of(init)
+    folder, options = path_of(output), _given({**options, "init": init and path_of(init)})
     if config is not None:
-        names = *SETTING_NAMES, *_FREE, "init", *rule_names(game)
-        options = read_config(path_of(config), names) | options
+        names = *SETTINGS, *OTHER_NAMES, "init", *rule_names(game)
+        options = _given(read_config(path_of(config), names)) | options
     goes_on = RUN.is_at(folder) and not overwrite
     stored = RUN.read(folder, complete=False)["job"] if goes_on else {}
     with ExitStack() as stack:
-        course = _course(game, folder, options, stored, stack)
-        if isinstance(course.examiner, Exam):
-            course.examiner.warm_up()
-        stack.enter_context(RUN.claim(folder, course.job, overwrite))
+        job = _job(game, folder, options, stored, stack)
+        stack.enter_context(RUN.claim(folder, job.identity, overwrite))
         label = RUN.read(folder, complete=False)
-        if label.get("counts", {}).get("seconds", 0) >= course.budget and label["is_concluded"]:
+        if label.get("counts", {}).get("seconds", 0) >= job.budget and label["is_concluded"]:
             log.info(f"'{folder}' has had its time; give more --minutes to go on.")
         else:
-            with threads.limited_to(course.training_threads):
-                from training.selfplay.loop import Loop  # late, since it takes TensorFlow's seconds
-            Loop(course).run()
+            load_keras_on(job.training_threads)
+            from training.selfplay.loop import Loop  # late, since it takes TensorFlow's seconds
+
+            Loop(job).run()
         run = Run(folder, make_game)
         write_page(run, folder / PAGE)
     return run
+
+
+def _with_settings(signature: inspect.Signature) -> inspect.Signature:
+    """Return the signature with each setting as a keyword, for `help` and completion."""
+    *named, rest = signature.parameters.values()
+    kind = inspect.Parameter.KEYWORD_ONLY
+    settings = (inspect.Parameter(name, kind, default=None) for name in (*SETTINGS, *OTHER_NAMES))
+    return signature.replace(parameters=[*named, *settings, rest])
+
+
+selfplay.__signature__ = _with_settings(inspect.signature(selfplay))  # type: ignore[attr-defined]

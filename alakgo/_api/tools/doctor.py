@@ -12,6 +12,7 @@ from alakgo import __version__
 from alakgo._report import Report
 from mcts.support.errors import InputError
 from mcts.support.files import cache_folder
+from training.support.frameworks import gpus
 from training.support.jobs import job_count, processor
 
 _ENGINES = "gnugo", "pachi", "katago", "leelaz"
@@ -36,12 +37,6 @@ def _cache_megabytes() -> float:
     return sum(file.stat().st_size for file in cache_folder().rglob("*") if file.is_file()) / 1e6
 
 
-def _gpus() -> list[str]:
-    from training.fitting.framework import gpus
-
-    return gpus()
-
-
 def _engines() -> dict[str, str | None]:
     from go.gtp.outside import find_program
 
@@ -54,11 +49,11 @@ def _engines() -> dict[str, str | None]:
 
 def _models() -> list[str]:
     from alakgo._shipped import shipped_folder
-    from training.models.model import Model
+    from training.models.model import Model, ModelFiles
 
     models = [Model(card.parent) for card in sorted(shipped_folder("models").glob("*/card.json"))]
     for model in models:
-        model._verify()
+        ModelFiles(model).verify()
     if not models:
         raise InputError("there are none")
     return [model.path.name for model in models]
@@ -90,7 +85,7 @@ def doctor() -> Report:
         packages=packages,
         cache=str(cache_folder()),
         cache_megabytes=tried(_cache_megabytes, "the cache folder cannot be written", cache_remedy),
-        gpus=tried(_gpus, "Keras does not load, so nothing can be trained with it"),
+        gpus=tried(gpus, "Keras does not load, so nothing can be trained with it"),
         engines=tried(_engines, "the Go code does not load"),
         models=tried(_models, "the shipped models do not open"),
         problems=problems,

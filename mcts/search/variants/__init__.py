@@ -1,5 +1,5 @@
 """The variants of the search, one to a file. Each steps in through `mcts.search.hooks`.
 
-Between moves Python tells each what has become of the tree: `restart(ply)` for an empty one, and
-`follow(tree, origins, ply)` for a kept one, whose node i used to be node `origins[i]`.
+When a tree is kept for the next move, Python calls `follow(tree, origins, ply)` on those that have
+it: node i used to be node `origins[i]`.
 """

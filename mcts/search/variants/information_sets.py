@@ -31,12 +31,6 @@ class InformationSets(NamedTuple):
     move_count: int
     has_two_trees: bool
 
-    def restart(self, ply: int) -> None:
-        """A node's count is set when it is made."""
-
-    def follow(self, tree: Tree, origins: np.ndarray, ply: int) -> None:
-        raise AssertionError("the steps that lead to a subtree are themselves hidden")
-
 
 def new_information_sets(game: Game, capacity: int, has_two_trees: bool) -> InformationSets:
     branches = np.arange(game.move_count + game.observation_count, dtype=np.int32)

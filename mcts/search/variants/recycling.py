@@ -23,12 +23,6 @@ class Pool(NamedTuple):
     blocks: Array
     width: int
 
-    def restart(self, ply: int) -> None:
-        self.blocks[_ENDS] = 0
-
-    def follow(self, tree: Tree, origins: np.ndarray, ply: int) -> None:
-        """Nothing is copied: what the new root cannot reach is recycled in its turn."""
-
 
 def new_pool(capacity: int, width: int) -> Pool:
     return Pool(np.zeros((capacity - 1) // width + 1, _BLOCK), width)
@@ -52,6 +46,10 @@ def _join_queue(pool: Pool, block: int) -> None:
     entry.ahead, entry.behind = ends.ahead, _ENDS
     pool.blocks[ends.ahead].behind = block
     ends.ahead = block
+
+
+def _restart(pool: Pool, ply: int) -> None:
+    pool.blocks[_ENDS].ahead = pool.blocks[_ENDS].behind = _ENDS
 
 
 def _arrive(pool: Pool, tree: Tree, depth: int, walk: Walk) -> float:
@@ -88,12 +86,12 @@ def _backed_up(pool: Pool, tree: Tree, outcome: Outcome, rule: Rule) -> None:
             _join_queue(pool, block)
 
 
-hook_up(Pool, _arrive, _make_room, _expanded, _backed_up)
+hook_up(Pool, _restart, _arrive, _make_room, _expanded, _backed_up)
 
 
 @kernel
 def promote(pool: Pool, tree: Tree, node: int) -> None:
-    """Make a node the root, where it stands."""
+    """Make a node the root, where it stands. What it cannot reach is recycled in its turn."""
     if node != ROOT:
         copy_node(tree, node, tree, ROOT)
         if tree.child_count[ROOT]:

@@ -1,7 +1,7 @@
-"""Several threads on one tree (Chaslot, Winands and van den Herik, 2008).
+"""Several threads, or a batch of leaves, on one tree (Chaslot, Winands and van den Herik, 2008).
 
 They take turns in the tree, and value their leaves side by side. A simulation that is still out
-counts as a loss at every node of its path, so that the others try something else.
+counts as a virtual loss at every node of its path, so that the others try something else.
 """
 
 from typing import NamedTuple
@@ -22,12 +22,6 @@ class Sharing(NamedTuple):
     """It must come last among the variants, so that they all act under its lock."""
 
     lock: Array
-
-    def restart(self, ply: int) -> None:
-        """Nothing is kept between simulations."""
-
-    def follow(self, tree: Tree, origins: np.ndarray, ply: int) -> None:
-        """Nothing is kept between simulations."""
 
 
 def lone_word(kind: type) -> np.ndarray:

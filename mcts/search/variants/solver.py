@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcts.compiled.jit import Array
+from mcts.compiled.jit import Array, inline
 from mcts.contract import verbs
 from mcts.search.hooks import OPEN, Outcome, Walk, hook_up
 from mcts.search.rule import Rule
@@ -22,17 +22,18 @@ _CERTAIN = np.float32(1e8)  # outweighs any score but that of an untried move
 class Proofs(NamedTuple):
     proofs: Array  # by node, or OPEN
 
-    def restart(self, ply: int) -> None:
-        self.proofs[ROOT] = OPEN
-
     def follow(self, tree: Tree, origins: np.ndarray, ply: int) -> None:
         """The root is proven again from its children, which name the move."""
         self.proofs[: len(origins)] = self.proofs[origins]
-        self.restart(ply)
+        self.proofs[ROOT] = OPEN
 
 
 def new_proofs(capacity: int) -> Proofs:
     return Proofs(np.empty(capacity, np.float32))
+
+
+def _restart(solver: Proofs, ply: int) -> None:
+    solver.proofs[ROOT] = OPEN
 
 
 def _arrive(solver: Proofs, tree: Tree, depth: int, walk: Walk) -> float:
@@ -45,6 +46,7 @@ def _arrive(solver: Proofs, tree: Tree, depth: int, walk: Walk) -> float:
     return sign * np.sign(solver.proofs[node])
 
 
+@inline
 def _adjust_scores(solver: Proofs, tree: Tree, node: int) -> None:
     first = tree.first_child[node]
     for child in children(tree, node):
@@ -75,4 +77,8 @@ def _backed_up(solver: Proofs, tree: Tree, outcome: Outcome, rule: Rule) -> None
         tree.value[node] = np.sign(proofs[node])
 
 
-hook_up(Proofs, _arrive, _adjust_scores, _expanded, _backed_up)
+def _conclude(solver: Proofs, tree: Tree, policy: Array) -> None:
+    _adjust_scores(solver, tree, ROOT)
+
+
+hook_up(Proofs, _restart, _arrive, _adjust_scores, _expanded, _backed_up, _conclude)

@@ -38,17 +38,14 @@ class Positions(NamedTuple):
     root_ply: Array  # (1,)
     compares_moves: bool
 
-    def restart(self, ply: int) -> None:
-        self.entries.view(np.uint8).fill(0)
-        self.root_ply[0] = ply
-
     def follow(self, tree: Tree, origins: np.ndarray, ply: int) -> None:
         places = np.flatnonzero(self.entries["child_count"])
         kept, new_nodes = self.entries[places], np.zeros(len(tree.move), np.uint32)
         new_nodes[origins] = np.arange(len(origins))
         kept["first_child"] = new_nodes[kept["first_child"]]
         survives = kept["first_child"] > 0
-        self.restart(ply)
+        self.entries.view(np.uint8).fill(0)
+        self.root_ply[0] = ply
         self.entries[places[survives]] = kept[survives]
 
 
@@ -80,6 +77,13 @@ def _place_of(entries: Array, key: np.uint64) -> int:
     return weakest
 
 
+def _restart(positions: Positions, ply: int) -> None:
+    positions.root_ply[0] = ply
+    for place in range(len(positions.entries)):
+        entry = positions.entries[place]
+        entry.key, entry.first_child, entry.child_count, entry.visits, entry.value = 0, 0, 0, 0, 0.0
+
+
 def _arrive(positions: Positions, tree: Tree, depth: int, walk: Walk) -> float:
     key = positions.keys[depth] = _key_of(positions, depth, walk)
     place = positions.places[depth] = _place_of(positions.entries, key)
@@ -103,4 +107,4 @@ def _backed_up(positions: Positions, tree: Tree, outcome: Outcome, rule: Rule) -
             tree.value[node] = entry.value * (1 - 2 * tree.mover[node])
 
 
-hook_up(Positions, _arrive, _expanded, _backed_up)
+hook_up(Positions, _restart, _arrive, _expanded, _backed_up)

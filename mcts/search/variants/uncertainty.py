@@ -25,9 +25,6 @@ class Uncertainty(NamedTuple):
     keys: Array  # by depth, of the current simulation
     blocks_loops: bool
 
-    def restart(self, ply: int) -> None:
-        """A node's entries are set when it is made."""
-
     def follow(self, tree: Tree, origins: np.ndarray, ply: int) -> None:
         for by_node in (self.unexplored, self.plain_visits):
             by_node[: len(origins)] = by_node[origins]
@@ -38,61 +35,63 @@ def new_uncertainty(game: Game, capacity: int, blocks_loops: bool) -> Uncertaint
     return Uncertainty(*by_node, np.zeros(game.max_plies + 1, np.uint64), blocks_loops)
 
 
-def _arrive(doubts: Uncertainty, tree: Tree, depth: int, walk: Walk) -> float:
-    if doubts.blocks_loops:
-        key = doubts.keys[depth] = verbs.key(walk.state) ^ scramble(verbs.to_move(walk.state))
+def _arrive(uncertainty: Uncertainty, tree: Tree, depth: int, walk: Walk) -> float:
+    if uncertainty.blocks_loops:
+        key = uncertainty.keys[depth] = verbs.key(walk.state) ^ scramble(verbs.to_move(walk.state))
         for level in range(depth):
-            if doubts.keys[level] == key and not verbs.is_over(walk.state):
+            if uncertainty.keys[level] == key and not verbs.is_over(walk.state):
                 return 0.0
     return OPEN
 
 
-def _adjust_scores(doubts: Uncertainty, tree: Tree, node: int) -> None:
+def _adjust_scores(uncertainty: Uncertainty, tree: Tree, node: int) -> None:
     first = tree.first_child[node]
     for child in children(tree, node):
         bonus = tree.scores[child - first] - tree.value[child]
-        tree.scores[child - first] = tree.value[child] + doubts.unexplored[child] * bonus
+        tree.scores[child - first] = tree.value[child] + uncertainty.unexplored[child] * bonus
 
 
-def _expanded(doubts: Uncertainty, tree: Tree, depth: int) -> None:
+def _expanded(uncertainty: Uncertainty, tree: Tree, depth: int) -> None:
     for child in children(tree, tree.path[depth]):
-        doubts.unexplored[child], doubts.plain_visits[child] = 1.0, 0
+        uncertainty.unexplored[child], uncertainty.plain_visits[child] = 1.0, 0
 
 
 @inline
-def _unexplored_share(doubts: Uncertainty, tree: Tree, node: int) -> float:
+def _unexplored_share(uncertainty: Uncertainty, tree: Tree, node: int) -> float:
     """The mean over the moves, by their visits; an untried one counts once."""
     total = weight = 0.0
     for child in children(tree, node):
-        total += max(tree.visits[child], 1) * doubts.unexplored[child]
+        total += max(tree.visits[child], 1) * uncertainty.unexplored[child]
         weight += max(tree.visits[child], 1)
     return total / weight
 
 
 @inline
-def _plain_value(doubts: Uncertainty, tree: Tree, node: int, rule: Rule) -> float:
+def _plain_value(uncertainty: Uncertainty, tree: Tree, node: int, rule: Rule) -> float:
     """Give one more plain visit to the tried move that UCB1 likes best; return the mean by them."""
     visits, total = 1, 0.0
     for child in children(tree, node):
-        visits += doubts.plain_visits[child]
-        total += doubts.plain_visits[child] * tree.value[child]
+        visits += uncertainty.plain_visits[child]
+        total += uncertainty.plain_visits[child] * tree.value[child]
     best, best_score = signed(tree.first_child[node]), -1e30
     for child in children(tree, node):
-        bonus = np.sqrt(np.log(visits + 1) / max(doubts.plain_visits[child], 1))
-        score = tree.value[child] + rule.exploration * bonus if doubts.plain_visits[child] else 1e9
+        bonus = np.sqrt(np.log(visits + 1) / max(uncertainty.plain_visits[child], 1))
+        score = (
+            tree.value[child] + rule.exploration * bonus if uncertainty.plain_visits[child] else 1e9
+        )
         if tree.visits[child] and score > best_score:
             best, best_score = signed(child), score
-    doubts.plain_visits[best] += 1
+    uncertainty.plain_visits[best] += 1
     return (total + tree.value[best]) / visits
 
 
-def _backed_up(doubts: Uncertainty, tree: Tree, outcome: Outcome, rule: Rule) -> None:
+def _backed_up(uncertainty: Uncertainty, tree: Tree, outcome: Outcome, rule: Rule) -> None:
     if outcome.is_exact:
-        doubts.unexplored[tree.path[outcome.depth]] = 0.0
+        uncertainty.unexplored[tree.path[outcome.depth]] = 0.0
     for level in range(outcome.depth - 1, -1, -1):
         node = tree.path[level]
-        doubts.unexplored[node] = _unexplored_share(doubts, tree, node)
-        value = _plain_value(doubts, tree, node, rule)
+        uncertainty.unexplored[node] = _unexplored_share(uncertainty, tree, node)
+        value = _plain_value(uncertainty, tree, node, rule)
         tree.value[node] = value if tree.mover[node] == tree.mover[tree.path[level + 1]] else -value
 
 

@@ -18,9 +18,6 @@ class Widening(NamedTuple):
     room: Array  # by node: how many children fit where they are
     factor: float
 
-    def restart(self, ply: int) -> None:
-        """A node's room is set when it gets its first child."""
-
     def follow(self, tree: Tree, origins: np.ndarray, ply: int) -> None:
         self.room[: len(origins)] = tree.child_count[: len(origins)]
 
@@ -39,7 +36,7 @@ def _expanded(widening: Widening, tree: Tree, depth: int) -> None:
 
 
 @inline
-def _move_house(widening: Widening, tree: Tree, node: int) -> bool:
+def _relocate_children(widening: Widening, tree: Tree, node: int) -> bool:
     old, count = signed(tree.first_child[node]), signed(tree.child_count[node])
     new = reserve(tree, 2 * count)
     if new == FULL:
@@ -59,7 +56,7 @@ def _arrive(widening: Widening, tree: Tree, depth: int, walk: Walk) -> float:
     walk.moves[0], is_new = verbs.random_move(walk.state, walk.stream, walk.moves), True
     for child in children(tree, node):
         is_new &= tree.move[child] != walk.moves[0]
-    if is_new and (count < widening.room[node] or _move_house(widening, tree, node)):
+    if is_new and (count < widening.room[node] or _relocate_children(widening, tree, node)):
         first = signed(tree.first_child[node])
         add_children(tree, node, first + count, walk.moves, 1)
         tree.first_child[node], tree.child_count[node] = first, count + 1

@@ -9,6 +9,9 @@ import numpy as np
 
 from mcts.compiled.jit import Array, inline, kernel, unsigned
 from mcts.support import interrupts
+from training.models.architectures import Architecture, Built, dense
+from training.models.runtimes.runtime import FLOAT32, Network, Runtime
+from training.models.tasks import Task
 
 Layer = tuple[np.ndarray, np.ndarray]  # weights (inputs, outputs), and biases
 _ROWS_IN_A_SLICE = 4096
@@ -27,7 +30,7 @@ def to_bytes(layers: Sequence[Layer]) -> bytes:
         for name, values in zip(("weights", "biases"), layer, strict=True)
     }
     buffer = io.BytesIO()
-    np.savez_compressed(buffer, allow_pickle=False, **arrays)
+    np.savez(buffer, allow_pickle=False, **arrays)
     return buffer.getvalue()
 
 
@@ -86,3 +89,19 @@ class DenseNetwork:
             rows = slice(first, first + _ROWS_IN_A_SLICE)
             _forward_rows(self.compiled, inputs[rows], outputs[rows])
         return outputs
+
+
+class CompiledDense(Runtime):
+    name, file = FLOAT32, "weights.npz"
+
+    def suits(self, architecture: Architecture) -> bool:
+        return isinstance(architecture, dense.Dense)
+
+    def export(self, network: Built, planes: np.ndarray) -> bytes:
+        """It leaves out the heads that serve only in training."""
+        parts = network.model.get_weights()
+        parts[-2:] = [part[..., : network.task.output_size] for part in parts[-2:]]
+        return to_bytes(list(zip(parts[::2], parts[1::2], strict=True)))
+
+    def load(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> Network:
+        return DenseNetwork(from_bytes(content))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from mcts.contract.game import Game
 from mcts.search.hooks import Both, Variants
 from mcts.search.settings import Settings
+from mcts.search.variants.gumbel import new_gumbel
 from mcts.search.variants.information_sets import new_information_sets
 from mcts.search.variants.recycling import new_pool
 from mcts.search.variants.sharing import new_sharing
@@ -35,13 +36,15 @@ def chosen_variants(game: Game, settings: Settings, capacity: int) -> list[Varia
         chosen.append(new_positions(game, _positions_expected(settings)))
     if settings.tracks_uncertainty:
         chosen.append(new_uncertainty(game, capacity, settings.blocks_loops))
+    if settings.uses_gumbel:
+        chosen.append(new_gumbel(game, settings.temperature))
     if settings.solves:
         chosen.append(new_proofs(capacity))
     if settings.widening:
         chosen.append(new_widening(capacity, settings.widening))
     if settings.observers:
         chosen.append(new_information_sets(game, capacity, settings.observers > 1))
-    if settings.threads > 1:
+    if settings.threads > 1 or settings.batch > 1:
         chosen.append(new_sharing())
     return chosen
 

@@ -1,0 +1,71 @@
+"""The planes that show a position as it stands: stones, turn, liberties, ko and legal points."""
+
+from go.board import liberties, point_sets
+from go.board.layout import BLACK, NOWHERE, PAST_POSITIONS, move_of
+from go.rules.rules import list_stone_moves
+from mcts.compiled.jit import Array, Record, inline, unsigned
+from mcts.compiled.raw_memory import local_like
+from mcts.contract.encoding import PlaneGroup
+
+SIDES = "mover", "opponent"
+_LEVELS = "1 liberty", "2 liberties", "3 or more"
+
+
+@inline
+def _mark(state: Record, points: Array, plane: Array) -> None:
+    listed = local_like(state.chain)
+    for index in range(point_sets.members(points, listed)):
+        plane[unsigned(move_of(state, listed[index]))] = 1
+
+
+@inline
+def _stones(state: Record, sets: Array, planes: Array) -> None:
+    for side in range(2):
+        owner = side ^ state.player
+        _mark(state, state.stones[BLACK + owner], planes[:, side])
+        for age in range(1, min(planes.shape[1] // 2, state.plies + 1)):
+            earlier = state.past[(state.plies - age) % PAST_POSITIONS, owner]
+            _mark(state, earlier, planes[:, 2 * age + side])
+
+
+@inline
+def _turn(state: Record, sets: Array, planes: Array) -> None:
+    facts = True, state.player == 0, state.passes > 0
+    for cell in range(len(planes)):
+        planes[cell, 0], planes[cell, 1], planes[cell, 2] = facts
+
+
+@inline
+def _liberties(state: Record, sets: Array, planes: Array) -> None:
+    stones, levels = local_like(state.chain), len(_LEVELS)
+    for side in range(2):
+        for index in range(point_sets.members(state.stones[BLACK + (side ^ state.player)], stones)):
+            level = min(liberties.of_stone(state, sets, unsigned(stones[index])), levels) - 1
+            planes[unsigned(move_of(state, stones[index])), unsigned(levels * side + level)] = 1
+
+
+@inline
+def _ko(state: Record, sets: Array, planes: Array) -> None:
+    if state.ko != NOWHERE:
+        planes[move_of(state, state.ko), 0] = 1
+
+
+@inline
+def _legal(state: Record, sets: Array, planes: Array) -> None:
+    moves = local_like(state.chain)
+    for index in range(list_stone_moves(state, moves, False)):
+        planes[unsigned(moves[index]), 0] = 1
+
+
+def with_history(positions: int) -> PlaneGroup:
+    """Return the planes of each side's stones, now and before each of the last moves."""
+    names = (f"{side}, {age} before" if age else side for age in range(positions) for side in SIDES)
+    return PlaneGroup(tuple(names), _stones)
+
+
+TURN = PlaneGroup(("ones", "black to move", "just passed"), _turn)
+LIBERTIES = PlaneGroup(
+    tuple(f"{side}: {level}" for side in SIDES for level in _LEVELS), _liberties, "liberty_planes"
+)
+KO = PlaneGroup(("ko",), _ko, "ko_plane")
+LEGAL = PlaneGroup(("legal",), _legal, "legal_plane")

@@ -1,0 +1,173 @@
+"""Towers as they learn, grow and are exported."""
+
+import numpy as np
+import pytest
+
+import alakgo
+from alakgo._games import make_game
+from alakgo._shipped import shipped_model
+from mcts.compiled.randomness import new_stream
+from mcts.contract.encoding import Encoding
+from training.arena.openings import random_opening
+from training.data import encoders
+from training.fitting import export
+from training.models import runtimes
+from training.models.architectures.dead_units import reset_dead_units, without_dead_branches
+from training.models.architectures.towers import Tower
+from training.models.model import card_head, save
+from training.models.runtimes import litert_export
+from training.models.runtimes.in_keras import KerasNetwork
+from training.models.runtimes.litert import LiteNetwork, LiteRTInt8
+from training.models.tasks import Prior
+from training.support.frameworks import load_keras
+
+GO = make_game("go")
+PLANES = np.random.default_rng(0).integers(2, size=(8, 81, 24), dtype=np.uint8)
+BOARDS = PLANES.reshape(8, 9, 9, 24).astype(np.float32)
+
+
+@pytest.fixture
+def shipped():
+    stored = shipped_model(GO, Prior, "selfplay")
+    network = stored.architecture.build(stored.task)
+    stored.copy_weights_to(network)
+    return network
+
+
+def by_keras(network, planes):
+    return KerasNetwork(network.model, network.architecture, network.task)(planes)
+
+
+def test_growing_changes_no_output_and_every_export_agrees():
+    from training.fitting.learner import Learner
+
+    task, generator = (
+        Prior(make_game("go", size=5), Encoding(tuple("abc"))),
+        np.random.default_rng(0),
+    )
+    planes = generator.integers(2, size=(20, 25, 3), dtype=np.uint8)
+    learner = Learner(task, Tower((8, 8)), seed=0)
+    batch = planes.astype(np.float32), generator.random((20, 53), np.float32) / 13
+    losses = [learner.step(batch, 0.02) for _ in range(40)]
+    assert losses[-1] < losses[0]
+    assert learner.take_losses()["loss"] == pytest.approx(np.mean(losses))
+    assert learner.take_losses() == {}
+    before = by_keras(learner.averaged(), planes)
+    learner.grow_to(Tower((8, 8, 8)))
+    content = litert_export.to_float32(learner.averaged())
+    assert -1 not in litert_export._template(learner.averaged())[1]
+    for rows in (1, 16):
+        network = LiteNetwork(content, learner.architecture, task, rows)
+        assert network(planes) == pytest.approx(before, abs=1e-4)
+
+
+def test_a_step_leaves_the_mean_output_to_the_bias_alone():
+    from training.fitting.muon import Muon
+
+    keras, generator = load_keras(), np.random.default_rng(0)
+    inputs, targets = 5 + generator.random((64, 12)), generator.normal(3, 1, (64, 4))
+    layer = keras.layers.Dense(4)
+    network = keras.Sequential([keras.Input((12,)), layer])
+    optimizer = Muon([layer.kernel], [layer])
+    network.compile(optimizer, "mse")
+    optimizer.learning_rate = 0.01
+    optimizer.centre_on([inputs])
+    assert np.mean(network(inputs), axis=0) == pytest.approx(0, abs=1e-4)
+    network.train_on_batch(inputs, targets)
+    assert np.mean(network(inputs), axis=0) == pytest.approx(0.01, abs=1e-4)  # Adam's first step
+
+
+def test_orthogonalising_brings_singular_values_near_one():
+    from training.fitting.muon import orthogonalised
+
+    matrix = np.random.default_rng(0).normal(size=(72, 8)) * np.logspace(0, 1.5, 8)
+    for each in (matrix, matrix.T):
+        found = np.array(orthogonalised(each.astype(np.float32)))
+        left, _, right = np.linalg.svd(each, full_matrices=False)
+        assert np.linalg.norm(found - left @ right, 2) < 0.35
+
+
+@pytest.mark.slow
+def test_a_network_that_int8_cannot_hold_plays_in_float32(shipped):
+    shipped.model.get_layer("stem").bias.assign_sub(1e4 * np.ones(32))
+    publisher = export.Publisher("int8", 8)
+    outputs = publisher.maker(shipped, PLANES)()(PLANES)
+    assert publisher.runtime == "float32"
+    assert outputs == pytest.approx(by_keras(shipped, PLANES), abs=0.01)
+
+
+@pytest.mark.slow
+def test_int8_is_for_the_tower_alone_and_survives_a_dead_block(shipped):
+    from ai_edge_litert.interpreter import Interpreter
+
+    for name in ("block1_in", "block3_in"):  # with pooling, and without
+        shipped.model.get_layer(name).bias.assign_sub(1e4 * np.ones(32))
+    revived = without_dead_branches(shipped, BOARDS)
+    assert revived is not shipped.model
+    for one, other in zip(shipped.model(BOARDS), revived(BOARDS), strict=True):
+        assert np.allclose(one, other, atol=1e-5)
+    signals = Interpreter(model_content=LiteRTInt8().export(shipped, PLANES)).get_tensor_details()
+
+    def types_in(*layers):
+        marks = [f"/{layer}/" for layer in layers]
+        return {each["dtype"] for each in signals if any(mark in each["name"] for mark in marks)}
+
+    assert types_in("stem", "block0_in", "block2_out") == {np.int8, np.int32}  # int32 for biases
+    assert types_in("cells", "ownership", "summary", "value") == {np.float32}
+
+
+def test_resetting_dead_units_changes_no_answer_and_lets_them_learn_again(shipped):
+    network = shipped.model
+    exits = [network.get_layer(name).input for name in ("block1_out", "block2_out")]
+    for name in ("block1_in", "block2_in"):
+        network.get_layer(name).bias.assign_sub(1e3 * (np.arange(32) < 24))
+    before, healthy = network(BOARDS), network.get_layer("block0_out").kernel.numpy()
+    reset_dead_units(shipped, BOARDS)
+    for one, other in zip(before, network(BOARDS), strict=True):
+        assert np.allclose(one, other, atol=1e-5)
+    for inner in load_keras().Model(network.input, exits)(BOARDS):
+        shares = (np.array(inner)[..., :24] > 0).mean(axis=(0, 1, 2))
+        assert shares == pytest.approx(0.5, abs=0.02)
+    assert np.array_equal(healthy, network.get_layer("block0_out").kernel.numpy())
+
+
+def test_the_faster_runtime_is_chosen_once_and_the_exact_one_wins_a_tie(monkeypatch, tmp_path):
+    monkeypatch.setenv("ALAKGO_CACHE", str(tmp_path))
+    monkeypatch.setattr(runtimes, "_rate", lambda network, inputs: network)
+    assert runtimes.fastest({"float32": 100, "int8": 110}, None) == "float32"
+    assert runtimes.fastest({"float32": 100, "int8": 300}, None) == "int8"
+    assert runtimes.remembered("net", ["int8"], lambda: "int8") == "int8"
+    assert runtimes.remembered("net", ["int8"], None) == "int8"
+
+
+def test_the_shipped_network_plays_other_sizes():
+    assert alakgo.arena("go", "policy", "random", games=4, size=7).pairs[0]["wins"] == 4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tolerance", [0.0, 0.2])
+def test_int8_plays_only_if_it_is_near_enough(cli, monkeypatch, tmp_path, shipped, tolerance):
+    states = encoders.records_of([random_opening(GO, n % 50, new_stream(n)) for n in range(200)])
+    monkeypatch.setattr(export, "_MOST_VALUE_ERROR", tolerance)
+    monkeypatch.setattr(export, "_LEAST_SAME_MOVE", 0.6)
+    files, reports = export.files_of(shipped, encoders.planes(GO, shipped.task.encoding, states))
+    card = shipped_model(GO, Prior, "selfplay").card | card_head(
+        shipped.task, shipped.architecture, ""
+    )
+    (tmp_path / "model").mkdir()
+    save(
+        tmp_path / "model",
+        {},
+        files,
+        **{k: card[k] for k in card.keys() - {"files", "complete", "job"}},
+    )
+    exact, quantised = (
+        cli("analyze", "go", "E5,C3", "--player", f"policy:model=model,runtime={runtime}", "--json")
+        for runtime in ("float32", "int8")
+    )
+    assert reports["int8"]["kept"] == bool(tolerance)
+    if tolerance:
+        values = [each.json["positions"][0]["value"] for each in (exact, quantised)]
+        assert 0 < abs(values[0] - values[1]) < tolerance
+    else:
+        assert "has no int8 form" in quantised.err

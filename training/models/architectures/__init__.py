@@ -1,0 +1,29 @@
+"""The shapes that a model can have, and the one reader of what a card says of its own."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from mcts.contract.game import Game
+from mcts.support.errors import check_choice
+from training.models.architectures.architecture import Architecture, Built, Table
+from training.models.architectures.dense import Dense
+from training.models.architectures.towers import BLOCKS, KillTower, Tower
+from training.models.tasks import TASKS, Task
+
+__all__ = ["BLOCKS", "Architecture", "Built", "architecture_of", "usual_kind"]
+ARCHITECTURES: list[type[Architecture]] = [Tower, KillTower, Dense, Table]
+
+
+def usual_kind(task: type[Task], game: Game, backend: str = "keras") -> type[Architecture]:
+    """Return the first kind of architecture that can learn this task in this game."""
+    may_convolve = game.moves_are_cells and backend == "keras"
+    kinds = (kind for kind in ARCHITECTURES if may_convolve or not kind.is_convolutional)
+    return next(kind for kind in kinds if task in kind.recipes)
+
+
+def architecture_of(card: Mapping[str, Any]) -> Architecture:
+    """A tower's card that names no block is of residual ones."""
+    task = TASKS[card["task"]]
+    kinds = {kind.name: kind for kind in ARCHITECTURES if task in kind.recipes}
+    kind = kinds[check_choice("architecture", card["architecture"], kinds)]
+    return kind.checked(card["layers"], card.get("block"))

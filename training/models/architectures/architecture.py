@@ -1,0 +1,128 @@
+"""The interface of an architecture: how to build, grow and describe a network."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, Self
+
+from mcts.contract.game import Game
+from mcts.support.errors import InputError, check_whole
+from training.models.tasks import Head, PlayoutTable, Task
+from training.support.frameworks import Layer, load_keras
+
+_MOST_PARAMETERS = 50_000_000
+
+
+class Defaults(NamedTuple):
+    """How an architecture learns a task from a dataset, unless it is told otherwise."""
+
+    layers: tuple[int, ...]
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+
+
+class Branch(NamedTuple):
+    """A ReLU inside a block, whose units can die."""
+
+    feeds: list[Layer]  # the sum of their outputs reaches it
+    exit: Layer  # the only one that reads it
+
+
+@dataclass(frozen=True, eq=False)
+class Built:
+    """A Keras network, with what its builder knows of it."""
+
+    architecture: "Architecture"
+    task: Task
+    model: Any
+    stages: list[list[Layer]]  # all between the input and the heads, such as a stem and blocks
+    branches: list[Branch] = field(default_factory=list)
+
+    @property
+    def hidden_layers(self) -> list[Layer]:
+        return [layer for stage in self.stages for layer in stage]
+
+    @property
+    def head_layers(self) -> list[Layer]:
+        hidden = self.hidden_layers
+        return [layer for layer in self.model.layers[1:] if layer not in hidden]
+
+    def copy_weights_from(self, source: "Built") -> None:
+        """A stage that `source` lacks keeps its first weights, with which it changes nothing."""
+        ours, theirs = ([each.head_layers, *each.stages] for each in (self, source))
+        for stage, other in zip(ours, theirs, strict=False):
+            for layer, model in zip(stage, other, strict=True):
+                layer.set_weights(model.get_weights())
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """By default a network takes (cells, channels), and gives its heads side by side."""
+
+    name: ClassVar[str]
+    recipes: ClassVar[Mapping[type[Task], Defaults]]  # for the tasks that it can learn
+    is_convolutional: ClassVar[bool] = False
+    fits_any_board: ClassVar[bool] = False
+    layers: tuple[int, ...]  # hidden widths, or each block's filters
+
+    @classmethod
+    def checked(cls, layers: Sequence[int], block: str | None = None) -> Self:
+        if block is not None:
+            raise InputError(f"--block '{block}' is for a tower, not a {cls.name} network")
+        check_whole("the number of --layers", len(layers), 1, 64)
+        chosen = cls(tuple(check_whole("each of --layers", width, 1, 4096) for width in layers))
+        if chosen._parameters > _MOST_PARAMETERS:
+            raise InputError(
+                f"--layers '{layers}' has over {_MOST_PARAMETERS:,} weights; use fewer"
+            )
+        return chosen
+
+    @property
+    def _parameters(self) -> int:
+        return (18 if self.is_convolutional else 1) * sum(width * width for width in self.layers)
+
+    def training_bytes(self, game: Game, batch_size: int) -> int:
+        """Roughly: the weights with their optimiser and copies, and a batch's activations."""
+        activations = sum(self.layers) * (4 * game.cell_count if self.is_convolutional else 1)
+        return 32 * self._parameters + 8 * batch_size * activations
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """What a card says of it."""
+        return {"architecture": self.name, "layers": self.layers, "any_size": self.fits_any_board}
+
+    def can_grow_into(self, other: "Architecture") -> bool:
+        return self == other
+
+    def heads(self, task: Task) -> list[Head]:
+        """Return all that the network has, in the order of its flat output."""
+        return task.heads
+
+    def played_outputs(self, task: Task) -> list[int]:
+        """Return the outputs of the Keras network that `task.heads` are made of."""
+        return [0]
+
+    def input_shape(self, task: Task) -> tuple[int, ...]:
+        return task.input_shape
+
+    def build(self, task: Task) -> Built:
+        """Make a network of built-in layers only, so that it loads in safe mode."""
+        raise NotImplementedError
+
+    def flattened(self, model: Any, task: Task) -> Any:
+        """Return a second handle on a network, from (cells, channels) to its `heads` side by side.
+
+        Compiling the handle leaves the network itself without an optimiser to store.
+        """
+        return load_keras().Model(model.input, model.output)
+
+
+class Table(Architecture):
+    """One weight for each of a game's local features."""
+
+    name, fits_any_board, recipes = "table", True, {PlayoutTable: Defaults((), 4, 1, 0.2, 0.0)}
+
+    @classmethod
+    def checked(cls, layers: Sequence[int], block: str | None = None) -> Self:
+        return cls(())

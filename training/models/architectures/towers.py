@@ -1,0 +1,116 @@
+"""The convolutional networks: a prior's tower of blocks, and the kill classifier's."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+from mcts.support.errors import check_choice
+from training.models.architectures import residual
+from training.models.architectures.architecture import Architecture, Branch, Built, Defaults
+from training.models.architectures.residual import convolution
+from training.models.tasks import Head, Kills, Prior, Task
+from training.support.frameworks import Tensor, load_keras
+
+# From Keras's layers, a block's input, its filters and its index, to its output and its branches.
+# A block should start as the identity, so that a tower can grow without changing its answers.
+Block = Callable[[Any, Tensor, int, int], tuple[Tensor, list[Branch]]]
+BLOCKS: dict[str, Block] = {"residual": residual.block}
+_OUTPUTS = "cells", "other_moves", "value", "score", "ownership"
+_SUMMARY_UNITS = 64
+_LEAD_GAIN = 8.0  # a close game's mean ownership is near 0, and its sign is all that matters
+
+
+def _heads(layers: Any, features: Tensor, other_moves: int) -> list[Tensor]:
+    """Return `_OUTPUTS`: the policy's logits in two parts, and the rest before their tanh."""
+    ownership = layers.Conv2D(1, 1, kernel_initializer="zeros", name="ownership")(features)
+    lead = layers.GlobalAveragePooling2D()(layers.Activation("tanh")(ownership))
+    pooled = [layers.GlobalAveragePooling2D()(features), layers.Rescaling(_LEAD_GAIN)(lead)]
+    summary = layers.Dense(_SUMMARY_UNITS, activation="relu", name="summary")(
+        layers.Concatenate()(pooled)
+    )
+    return [
+        layers.Conv2D(1, 1, kernel_initializer="zeros", name="cells")(features),
+        layers.Dense(max(other_moves, 1), name="other_moves", trainable=other_moves > 0)(summary),
+        *(layers.Dense(1, name=name)(summary) for name in ("value", "score")),
+        ownership,
+    ]
+
+
+@dataclass(frozen=True)
+class Tower(Architecture):
+    """It takes (rows, columns, channels) of any size, and gives its `_OUTPUTS` apart."""
+
+    name, is_convolutional, fits_any_board = "convolutional", True, True
+    recipes: ClassVar[dict[type[Task], Defaults]] = {Prior: Defaults((32,) * 3, 4, 64, 0.003, 0.01)}
+    block: str = "residual"
+
+    @classmethod
+    def checked(cls, layers: Sequence[int], block: str | None = None) -> Self:
+        block = check_choice("block", cls.block if block is None else block, BLOCKS)
+        return replace(super().checked(layers), block=block)
+
+    @property
+    def description(self) -> dict[str, Any]:
+        return {**super().description, "block": self.block}
+
+    def can_grow_into(self, other: Architecture) -> bool:
+        """Only a tower of one width can get more blocks."""
+        deeper = replace(self, layers=self.layers[:1] * max(len(other.layers), len(self.layers)))
+        return other == self or (other == deeper and len(set(self.layers)) == 1)
+
+    def heads(self, task: Task) -> list[Head]:
+        return [*task.heads, *task.extra_heads]
+
+    def played_outputs(self, task: Task) -> list[int]:
+        has_other_moves = task.game.move_count > task.game.cell_count
+        return list(map(_OUTPUTS.index, ["cells", *["other_moves"] * has_other_moves, "value"]))
+
+    def input_shape(self, task: Task) -> tuple[int, ...]:
+        return task.spatial_shape
+
+    def build(self, task: Task) -> Built:
+        keras, game, branches = load_keras(), task.game, list[Branch]()
+        layers, inputs = keras.layers, keras.Input((None, None, task.input_shape[-1]))
+        stem = convolution(layers, self.layers[0], "he_normal", name="stem", activation="relu")
+        features, stages = stem(inputs), [[stem]]
+        for index, filters in enumerate(self.layers):
+            if filters != features.shape[-1]:
+                options = {"activation": "relu", "name": f"block{index}_width"}
+                features = layers.Conv2D(filters, 1, **options)(features)
+            features, found = BLOCKS[self.block](layers, features, filters, index)
+            earlier, so_far = sum(stages, []), keras.Model(inputs, features).layers[1:]  # noqa: RUF017
+            stages.append([layer for layer in so_far if layer not in earlier])
+            branches += found
+        outputs = _heads(layers, features, game.move_count - game.cell_count)
+        return Built(self, task, keras.Model(inputs, outputs), stages, branches)
+
+    def flattened(self, model: Any, task: Task) -> Any:
+        keras = load_keras()
+        layers, inputs = keras.layers, keras.Input(task.input_shape)
+        outputs = model(layers.Reshape(task.spatial_shape)(inputs))
+        extras = [_OUTPUTS.index(head.name) for head in task.extra_heads]
+        parts = [layers.Flatten()(outputs[index]) for index in self.played_outputs(task) + extras]
+        return keras.Model(inputs, layers.Concatenate()(parts))
+
+
+class KillTower(Architecture):
+    """Pre-activation residual blocks for one size of board, with six outputs for each cell."""
+
+    name, is_convolutional = "convolutional", True
+    recipes: ClassVar[dict[type[Task], Defaults]] = {Kills: Defaults((24,) * 3, 1, 64, 0.005, 0.01)}
+
+    def build(self, task: Task) -> Built:
+        keras = load_keras()
+        layers, inputs = keras.layers, keras.Input(task.input_shape)
+        planes = layers.Reshape((*task.game.board_shape, task.input_shape[-1]))(inputs)
+        features = convolution(layers, self.layers[0], "glorot_uniform")(planes)
+        for filters in self.layers:
+            if filters != features.shape[-1]:
+                features = layers.Conv2D(filters, 1)(features)
+            first = convolution(layers, filters, "he_normal", activation="relu")
+            branch = first(layers.ReLU()(features))
+            features = layers.Add()([features, convolution(layers, filters, "zeros")(branch)])
+        features = layers.ReLU()(features)
+        outputs = layers.Flatten()(layers.Conv2D(task.heads[0].classes, 1)(features))
+        hidden = keras.Model(inputs, features).layers[1:]
+        return Built(self, task, keras.Model(inputs, outputs), [hidden])

@@ -1,0 +1,39 @@
+"""The interface of a runtime: how a network is exported, and then answers a batch of planes."""
+
+from abc import ABC, abstractmethod
+from typing import Protocol
+
+import numpy as np
+
+from training.models.architectures import Architecture, Built
+from training.models.tasks import Task
+
+AUTO, FLOAT32 = "auto", "float32"
+
+
+class Network(Protocol):
+    """Maps inputs (rows, cells, channels) to the float32 logits of a task's heads, side by side."""
+
+    input_size: int
+    output_size: int
+
+    def __call__(self, inputs: np.ndarray) -> np.ndarray: ...
+
+
+class Runtime(ABC):
+    name: str  # as in `runtime=`
+    file: str  # that it reads in a model's folder; runtimes may share one
+    is_exact = True  # or else a network gets its file only if it agrees with an exact one
+    is_timed = True  # by `auto`
+    is_slow_to_export = False  # so self-play publishes its network less often
+
+    @abstractmethod
+    def suits(self, architecture: Architecture) -> bool: ...
+
+    def export(self, network: Built, planes: np.ndarray) -> bytes | None:
+        """Return its file, or None if this network has no such form. `planes` are typical ones."""
+        return None
+
+    @abstractmethod
+    def load(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> Network:
+        """Return a network for one thread, which will mostly be given `rows` inputs at once."""

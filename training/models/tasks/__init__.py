@@ -1,0 +1,9 @@
+"""What a model can learn."""
+
+from training.models.tasks.kills import Kills
+from training.models.tasks.playout_table import PlayoutTable
+from training.models.tasks.prior import Prior
+from training.models.tasks.task import Examples, Head, Task
+
+__all__ = ["TASKS", "Examples", "Head", "Kills", "PlayoutTable", "Prior", "Task"]
+TASKS: dict[str, type[Task]] = {kind.name: kind for kind in (Kills, Prior, PlayoutTable)}

@@ -1,0 +1,146 @@
+"""The kill classifier's task: how many pieces a move kills."""
+
+import math
+from operator import attrgetter
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from mcts.contract.encoding import Encoding
+from mcts.contract.game import Game
+from mcts.contract.symmetries import Symmetry
+from mcts.support.errors import InputError
+from training.data import encoders
+from training.data.columns import Rows, identities
+from training.data.encoders import KILL_CLASSES
+from training.models.tasks.task import Examples, Head, Tally, Task, log_softmax, share
+from training.support.frameworks import Tensor
+from training.support.progress import log
+
+# For the AUC, rows are counted in bins of surprise, -log(probability), that are 0.05% wide.
+_BINS, _BINS_AN_E_FOLD, _LEAST_SURPRISE = 96_000, 2048, 1e-16
+
+
+class Kills(Task):
+    """On planes a classifier answers for every cell, and else for the one move that it views."""
+
+    name, title, backends = "kills", "kill classifier", ("keras", "sklearn")
+    metric_labels: ClassVar[dict[str, str]] = {
+        "cross_entropy": "cross-entropy",
+        "auc": "AUC",
+        "accuracy": "accuracy",
+        "baseline_accuracy": "  of always 0 kills",
+    }
+
+    def __init__(self, game: Game, encoding: Encoding | None) -> None:
+        super().__init__(game, encoding)
+        if not game.has_kills:
+            raise InputError(f"nothing is ever killed in {game.name}; use train prior")
+        if encoding is None and game.view_shape is None:
+            raise InputError(f"{game.name} has no view from a move, which this classifier needs")
+        moves, order = (game.cell_count, attrgetter("cells")) if encoding else (1, None)
+        self.heads = [Head("kills", KILL_CLASSES * moves, self._loss, order, KILL_CLASSES)]
+
+    @classmethod
+    def for_network(cls, game: Game, is_convolutional: bool = False, **planes: Any) -> Self:
+        if planes and not is_convolutional:
+            raise InputError(
+                f"this classifier sees one move's view, not planes; leave out {', '.join(planes)}"
+            )
+        return cls(game, game.encoding(**planes) if is_convolutional else None)
+
+    @property
+    def input_shape(self) -> tuple[int, int]:
+        return super().input_shape if self.encoding else self.game.view_shape  # type: ignore[return-value]
+
+    @property
+    def spatial_shape(self) -> tuple[int, ...]:
+        cells, channels = self.input_shape
+        side = math.isqrt(cells)
+        is_square = len(self.game.board_shape) == 2 and side * side == cells
+        return (side, side, channels) if is_square else (cells, channels)
+
+    def input_order(self, symmetry: Symmetry) -> np.ndarray:
+        order = symmetry.cells if self.encoding else symmetry.view_cells
+        return np.arange(self.input_shape[0]) if order is None else order
+
+    def _loss(self, ops: Any, labels: Tensor, outputs: Tensor) -> Tensor:
+        """Return the weighted cross-entropy over a row's labels, but for the negative ones."""
+        logits = ops.reshape(outputs, (-1, labels.shape[1], KILL_CLASSES))
+        is_true = ops.equal(labels[..., None], ops.arange(KILL_CLASSES, dtype="float32"))
+        weights = ops.cast(is_true, "float32") * np.array(self.class_weights, np.float32)
+        return -ops.mean(ops.sum(weights * ops.log_softmax(logits), axis=2), axis=1)
+
+    def weigh_classes(self, training: Examples, is_wanted: bool) -> None:
+        """A class weighs `rows / (2 * rows of the class)`, or 0 if it never occurs."""
+        counts = np.array([np.count_nonzero(training["kills"] == k) for k in range(KILL_CLASSES)])
+        if missing := " or ".join(map(str, np.flatnonzero(counts == 0))):
+            log.warning(
+                f"no training move has {missing} kills, so the model cannot learn that; "
+                "more games would help"
+            )
+        weights = np.where(counts > 0, counts.sum() / (2 * np.maximum(counts, 1)), 0.0)
+        self.class_weights = weights if is_wanted else np.ones(KILL_CLASSES)
+
+    def usable(self, rows: Rows) -> np.ndarray:
+        """A pass has no place on the board for a classifier to look at."""
+        return rows["action"].to_numpy() != self.game.pass_move
+
+    def examples(self, states: np.ndarray, rows: Rows) -> Examples:
+        game, moves = self.game, rows["action"].to_numpy()
+        label = kills = np.minimum(rows["kills"].to_numpy(), KILL_CLASSES - 1).astype(np.int8)
+        if self.encoding:
+            kills = encoders.kills_of_every_move(game, states)[:, : game.cell_count]
+            inputs = encoders.planes(game, self.encoding, states)
+        else:
+            inputs = encoders.views(game, states, moves)
+        return {
+            "inputs": inputs,
+            "kills": np.minimum(kills, KILL_CLASSES - 1),
+            "move": moves,
+            "label": label,  # of the move that was played, on which a classifier is scored
+            "identity": identities(game, rows, with_move=not self.encoding),
+        }
+
+    def for_users(self, examples: Examples) -> Examples:
+        return {**examples, "kills": examples["kills"].astype(np.int32)}
+
+    def predict(self, network: Any, examples: Examples) -> np.ndarray:
+        outputs, moves = network(examples["inputs"]), self.output_size // KILL_CLASSES
+        by_move = outputs.reshape(len(outputs), moves, KILL_CLASSES)
+        return by_move[np.arange(len(outputs)), examples["move"] if self.encoding else 0]
+
+    def tally(self, examples: Examples, outputs: np.ndarray) -> Tally:
+        from sklearn.metrics import confusion_matrix
+
+        labels, surprises = examples["label"], -log_softmax(outputs)
+        folds = np.log(np.maximum(surprises / _LEAST_SURPRISE, 1))
+        bins = np.minimum(folds * _BINS_AN_E_FOLD, _BINS - 1).astype(int)
+        classes, counts = np.arange(KILL_CLASSES), np.zeros((KILL_CLASSES, 2, _BINS), int)
+        np.add.at(counts, (classes, (labels[:, None] == classes).astype(int), bins), 1)
+        confusion = np.zeros((KILL_CLASSES, KILL_CLASSES), int)
+        if len(labels):
+            confusion += confusion_matrix(labels, outputs.argmax(axis=1), labels=classes)
+        loss = surprises[np.arange(len(labels)), labels].sum()
+        return {"loss": loss, "confusion": confusion, "binned": counts}
+
+    def metrics(self, tally: Tally) -> dict[str, Any]:
+        """Rows are unweighted. AUC is the mean, over the classes, of each against the rest."""
+        from sklearn.metrics import roc_auc_score
+
+        confusion, rows = tally["confusion"], int(tally["confusion"].sum())
+        areas = []
+        for counts in tally["binned"]:
+            is_member, bins = np.nonzero(counts)
+            if len(set(is_member)) == 2:
+                areas.append(roc_auc_score(is_member, -bins, sample_weight=counts[is_member, bins]))
+        return {
+            "rows": rows,
+            "cross_entropy": share(tally["loss"], rows),
+            "auc": share(sum(areas), len(areas)),
+            "accuracy": share(confusion.trace(), rows),
+            "baseline_accuracy": share(confusion[0].sum(), rows),
+            "recall": list(map(share, confusion.diagonal(), confusion.sum(axis=1))),
+            "precision": list(map(share, confusion.diagonal(), confusion.sum(axis=0))),
+            "confusion_matrix": confusion.tolist(),
+        }

@@ -1,0 +1,40 @@
+"""What the tasks that learn a policy share: their rows, and how a policy is scored."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from training.data.columns import Rows
+from training.data.encoders import ILLEGAL
+from training.models.tasks.task import Examples, Tally, Task, log_softmax, share
+
+
+class PolicyTask(Task):
+    metric_labels: ClassVar[dict[str, str]] = {
+        "cross_entropy": "policy cross-entropy",
+        "baseline_cross_entropy": "  of a uniform policy",
+        "accuracy": "favourite move found",
+        "baseline_accuracy": "  by a uniform policy",
+    }
+
+    def usable(self, rows: Rows) -> np.ndarray:
+        """Where there are searches to learn from, the random moves between them are left out."""
+        if "visits" in rows.column_names:
+            return rows["visits"].is_valid().to_numpy()
+        return np.ones(len(rows), bool)
+
+    def tally(self, examples: Examples, outputs: np.ndarray) -> Tally:
+        policy = examples["policy"]
+        is_legal, is_favourite = policy != ILLEGAL, policy == policy.max(axis=1, keepdims=True)
+        logits = np.where(is_legal, outputs[:, : self.game.move_count], -1e9)
+        return {
+            "rows": len(policy),
+            "cross_entropy": -(np.maximum(policy, 0) * log_softmax(logits)).sum(),
+            "baseline_cross_entropy": np.log(is_legal.sum(axis=1)).sum(),
+            "accuracy": is_favourite[np.arange(len(policy)), logits.argmax(axis=1)].sum(),
+            "baseline_accuracy": (is_favourite.sum(axis=1) / is_legal.sum(axis=1)).sum(),
+        }
+
+    def metrics(self, tally: Tally) -> dict[str, Any]:
+        means = {name: share(tally[name], tally["rows"]) for name in PolicyTask.metric_labels}
+        return {"rows": tally["rows"], **means}

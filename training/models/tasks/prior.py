@@ -1,0 +1,73 @@
+"""The prior's task: a policy and a value, and in self-play the score and the ownership too."""
+
+from operator import attrgetter
+from typing import Any, ClassVar
+
+import numpy as np
+
+from mcts.contract.encoding import Encoding
+from mcts.contract.game import Game
+from training.data import encoders
+from training.data.columns import Rows, identities, policy_targets
+from training.models.tasks.policy import PolicyTask
+from training.models.tasks.task import Examples, Head, Tally, share
+from training.support.frameworks import Tensor
+
+_VALUE_LABELS = {"value_error": "value's squared error", "baseline_value_error": "  of always 0"}
+
+
+def _cross_entropy(ops: Any, policy: Tensor, logits: Tensor) -> Tensor:
+    """Return the cross-entropy over the legal moves; the others are negative in `policy`."""
+    return -ops.sum(ops.relu(policy) * ops.log_softmax(ops.where(policy < 0, -1e4, logits)), axis=1)
+
+
+def _squared_error(ops: Any, targets: Tensor, outputs: Tensor) -> Tensor:
+    """Return the mean squared error after a tanh, with none where a target is unknown."""
+    given = ops.tanh(outputs)
+    return ops.mean(ops.square(given - ops.where(ops.isnan(targets), given, targets)), axis=1)
+
+
+class Prior(PolicyTask):
+    name, title = "prior", "policy prior"
+    metric_labels: ClassVar[dict[str, str]] = PolicyTask.metric_labels | _VALUE_LABELS
+    encoding: Encoding
+
+    def __init__(self, game: Game, encoding: Encoding | None) -> None:
+        super().__init__(game, encoding)
+        policy = Head("policy", game.move_count, _cross_entropy, attrgetter("moves"))
+        score = Head("score", 1, _squared_error)
+        ownership = Head("ownership", game.cell_count, _squared_error, attrgetter("cells"))
+        self.heads = [policy, Head("value", 1, _squared_error)]
+        self.extra_heads = score, ownership
+        self.selfplay_heads = self.heads + [score] * game.has_score
+        self.selfplay_heads += [ownership] * game.has_ownership
+
+    def examples(self, states: np.ndarray, rows: Rows) -> Examples:
+        """The value target is the outcome, averaged with the search's value where there is one."""
+        value = outcome = np.array(rows["outcome"].to_numpy(), np.float32)  # NaN where unknown
+        if "visits" in rows.column_names:
+            value = (outcome + rows["value"].to_numpy()) / 2
+        return {
+            "inputs": encoders.planes(self.game, self.encoding, states),
+            "policy": policy_targets(self.game, states, rows).astype(np.float16),
+            "value": value.astype(np.float32),
+            "outcome": outcome,
+            "identity": identities(self.game, rows, with_move=False),
+        }
+
+    def for_users(self, examples: Examples) -> Examples:
+        policy = np.maximum(examples["policy"], 0).astype(np.float32)
+        policy /= policy.sum(axis=1, keepdims=True)
+        return {**examples, "policy": policy, "value": np.nan_to_num(examples["value"])}
+
+    def tally(self, examples: Examples, outputs: np.ndarray) -> Tally:
+        outcome = examples["outcome"]
+        return super().tally(examples, outputs) | {
+            "outcomes": np.count_nonzero(~np.isnan(outcome)),
+            "value_error": np.nansum((np.tanh(outputs[:, -1]) - outcome) ** 2, dtype=float),
+            "baseline_value_error": np.nansum(outcome**2, dtype=float),
+        }
+
+    def metrics(self, tally: Tally) -> dict[str, Any]:
+        errors = {name: share(tally[name], tally["outcomes"]) for name in _VALUE_LABELS}
+        return super().metrics(tally) | errors

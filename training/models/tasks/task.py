@@ -1,0 +1,142 @@
+"""The interface of a task: its inputs, targets, losses, symmetries and metrics, in one game."""
+
+import itertools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import scipy
+
+from mcts.contract.encoding import Encoding
+from mcts.contract.game import Game
+from mcts.contract.symmetries import Symmetry
+from training.data.columns import Rows
+from training.support.frameworks import Tensor
+
+Examples = dict[str, np.ndarray]  # by row: the "inputs", each head's targets, and what metrics need
+Batch = tuple[np.ndarray, np.ndarray]  # float32: inputs, and the targets of heads side by side
+Tally = dict[str, Any]  # sums over rows, so that metrics take no more memory for more of them
+
+
+class Head(NamedTuple):
+    """One named part of a network's flat output."""
+
+    name: str
+    size: int
+    loss: Callable[[Any, Tensor, Tensor], Tensor]  # by row, from Keras's ops, targets and outputs
+    order: Callable[[Symmetry], np.ndarray] | None = None  # of its targets, if they turn
+    classes: int = 1  # outputs for each target
+
+
+def spans(sizes: Mapping[str, int]) -> dict[str, slice]:
+    """Return the columns of each part, when parts of these sizes lie side by side."""
+    ends = itertools.pairwise(itertools.accumulate(sizes.values(), initial=0))
+    return {name: slice(*pair) for name, pair in zip(sizes, ends, strict=True)}
+
+
+def log_softmax(logits: np.ndarray) -> np.ndarray:
+    return scipy.special.log_softmax(logits.astype(np.float64), axis=-1)
+
+
+def share(part: float, whole: float) -> float | None:
+    """A figure with no rows behind it is None."""
+    return float(part / whole) if whole else None
+
+
+class Task(ABC):
+    name: ClassVar[str]
+    title: ClassVar[str]
+    metric_labels: ClassVar[dict[str, str]]
+    is_network: ClassVar[bool] = True
+    backends: ClassVar[tuple[str, ...]] = ("keras",)
+    heads: list[Head]  # those that play, and that datasets teach
+    extra_heads: Sequence[Head] = ()  # these follow, and only self-play teaches them
+    class_weights: np.ndarray | None = None
+
+    def __init__(self, game: Game, encoding: Encoding | None) -> None:
+        """With no `encoding` a model sees something other than a position's planes."""
+        self.game, self.encoding = game, encoding
+
+    @classmethod
+    def for_network(cls, game: Game, is_convolutional: bool = False, **planes: Any) -> Self:
+        """Return the task as a new network gets it. The defaults are those of a user's model."""
+        return cls(game, game.encoding(**planes))
+
+    @classmethod
+    def described(cls, game: Game, description: Mapping[str, Any]) -> Self:
+        options = description.get("planes")
+        return cls(game, None if options is None else game.encoding(**options))
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """What a card says of the inputs."""
+        return {"planes": self.encoding and dict(self.encoding.options), "shape": self.input_shape}
+
+    @property
+    def named_description(self) -> dict[str, Any]:
+        """The `description`, and the name of each plane."""
+        return self.description | ({"names": list(self.encoding.names)} if self.encoding else {})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.described, (self.game, self.description)  # which registers its planes anew
+
+    @property
+    def input_shape(self) -> tuple[int, int]:
+        """(cells, channels)."""
+        assert self.encoding is not None
+        return self.game.cell_count, self.encoding.channels
+
+    @property
+    def spatial_shape(self) -> tuple[int, ...]:
+        """An input laid out as a line or a square, with the channels last."""
+        return *self.game.board_shape, self.input_shape[-1]
+
+    @property
+    def output_size(self) -> int:
+        return sum(head.size for head in self.heads)
+
+    @property
+    def row_bytes(self) -> int:
+        return 32 + math.prod(self.input_shape) + 2 * self.game.move_count * bool(self.encoding)
+
+    def input_order(self, symmetry: Symmetry) -> np.ndarray:
+        return symmetry.cells
+
+    def turned(self, examples: Examples, heads: Sequence[Head], symmetry: Symmetry) -> list[Any]:
+        """Return the inputs, and then each head's targets, under a symmetry."""
+        targets = (
+            examples[head.name][:, head.order(symmetry)] if head.order else examples[head.name]
+            for head in heads
+        )
+        return [examples["inputs"].take(self.input_order(symmetry), axis=1), *targets]
+
+    def batch(self, examples: Examples, heads: Sequence[Head], symmetry: Symmetry) -> Batch:
+        inputs, *targets = self.turned(examples, heads, symmetry)
+        return inputs.astype(np.float32), np.column_stack(targets).astype(np.float32)
+
+    def weigh_classes(self, training: Examples, is_wanted: bool) -> None:  # noqa: B027 (optional)
+        """Set `class_weights`, in a task that has classes."""
+
+    def for_users(self, examples: Examples) -> Examples:
+        """Return the examples with targets that a library's own losses take."""
+        return examples
+
+    def predict(self, network: Callable[..., np.ndarray], examples: Examples) -> np.ndarray:
+        """Return the outputs that `tally` scores."""
+        return network(examples["inputs"])
+
+    @abstractmethod
+    def usable(self, rows: Rows) -> np.ndarray:
+        """Return a mask of the rows of a dataset that can be learned from."""
+
+    @abstractmethod
+    def examples(self, states: np.ndarray, rows: Rows) -> Examples:
+        """Encode rows. Inputs come from the state before the move and the move, never a result."""
+
+    @abstractmethod
+    def tally(self, examples: Examples, outputs: np.ndarray) -> Tally: ...
+
+    @abstractmethod
+    def metrics(self, tally: Tally) -> dict[str, Any]: ...
