@@ -37,18 +37,16 @@ def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests that take minutes")
 
 
-# Cases that need a game, a board or a search compiled for them alone.
-SLOW_TO_COMPILE = "amazons", "ultimate", "'go', {", "[10-", "[10]"
+def slow(*values, **options):
+    """Mark one case of a test, which needs a game, a board or a search compiled for it alone."""
+    return pytest.param(*values, marks=pytest.mark.slow, **options)
 
 
-@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    for item in items:
-        if any(word in item.name for word in SLOW_TO_COMPILE):
-            item.add_marker("slow")
     if not config.getoption("--slow"):
-        config.hook.pytest_deselected(items=[item for item in items if "slow" in item.keywords])
-        items[:] = [item for item in items if "slow" not in item.keywords]
+        left_out = [item for item in items if item.get_closest_marker("slow")]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 @pytest.fixture(scope="session")
@@ -164,3 +162,13 @@ def alak_data(tmp_path_factory):
 @pytest.fixture(scope="session")
 def go_data(tmp_path_factory):
     return alakgo.generate("go", 30, tmp_path_factory.mktemp("go") / "data", size=5, seed=7)
+
+
+def trained_until(samples, game, folder, **options):
+    """Extend a run until it has trained on so many samples, however busy the machine is."""
+    facts = alakgo.load(folder).summary() if (Path(folder) / "run.json").exists() else {}
+    while (done := facts.get("samples", 0)) < samples:
+        minutes = facts.get("minutes", 0)
+        more = min(1.1 * minutes * (samples / done - 1), 0.5) if done else 0.1
+        facts = alakgo.selfplay(game, folder, minutes=minutes + more + 0.02, **options).summary()
+    return alakgo.load(folder)

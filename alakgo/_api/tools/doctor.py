@@ -3,6 +3,7 @@
 import contextlib
 import importlib.metadata
 import platform
+import re
 import tempfile
 from collections.abc import Callable
 from typing import Any
@@ -11,13 +12,9 @@ from alakgo import __version__
 from alakgo._report import Report
 from mcts.support.errors import InputError
 from mcts.support.files import cache_folder
+from training.support.frameworks import gpus
 from training.support.jobs import job_count, processor
 
-_REQUIRED = (
-    *("numpy", "numba", "pandas", "pyarrow", "scikit-learn", "tensorflow", "keras"),
-    *("ai-edge-litert", "matplotlib", "jupyterlab", "anywidget"),
-)
-_OPTIONAL = "ray", "open-spiel"
 _ENGINES = "gnugo", "pachi", "katago", "leelaz"
 
 
@@ -27,16 +24,17 @@ def _version(package: str) -> str | None:
     return None
 
 
+def _requirements() -> dict[str, bool]:
+    """Map each package that alakgo can use to whether it is required. Tools are left out."""
+    lines = importlib.metadata.requires("alakgo") or []
+    usable = (line for line in lines if not re.search("extra == .(test|lint)", line))
+    return {re.split(r"[^\w.-]", line)[0]: "extra ==" not in line for line in usable}
+
+
 def _cache_megabytes() -> float:
     cache_folder().mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=cache_folder()).close()
     return sum(file.stat().st_size for file in cache_folder().rglob("*") if file.is_file()) / 1e6
-
-
-def _gpus() -> list[str]:
-    from training.fitting.framework import gpus
-
-    return gpus()
 
 
 def _engines() -> dict[str, str | None]:
@@ -51,22 +49,19 @@ def _engines() -> dict[str, str | None]:
 
 def _models() -> list[str]:
     from alakgo._shipped import shipped_folder
-    from training.models.model import Model
+    from training.models.model import Model, ModelFiles
 
     models = [Model(card.parent) for card in sorted(shipped_folder("models").glob("*/card.json"))]
     for model in models:
-        model._verify()
+        ModelFiles(model).verify()
     if not models:
         raise InputError("there are none")
     return [model.path.name for model in models]
 
 
 def doctor() -> Report:
-    """What this installation has, and in `problems` what is wrong with it."""
-    packages = {name: _version(name) for name in (*_REQUIRED, *_OPTIONAL)}
-    problems = [
-        f"{name} is missing; install alakgo again" for name in _REQUIRED if not packages[name]
-    ]
+    """Report what this installation has, and in `problems` what is wrong with it."""
+    problems: list[str] = []
 
     def tried(look: Callable[[], Any], fault: str, remedy: str = "install alakgo again") -> Any:
         try:
@@ -75,6 +70,10 @@ def doctor() -> Report:
             problems.append(f"{fault} ({str(error).partition(chr(10))[0]}); {remedy}")
             return None
 
+    wanted = tried(_requirements, "its list of packages cannot be read") or {}
+    packages = {name: _version(name) for name in wanted}
+    missing = (name for name, is_required in wanted.items() if is_required and not packages[name])
+    problems += [f"{name} is missing; install alakgo again" for name in missing]
     cache_remedy = "set ALAKGO_CACHE to another, or every run compiles again"
     return Report(
         kind="doctor",
@@ -86,7 +85,7 @@ def doctor() -> Report:
         packages=packages,
         cache=str(cache_folder()),
         cache_megabytes=tried(_cache_megabytes, "the cache folder cannot be written", cache_remedy),
-        gpus=tried(_gpus, "Keras does not load, so nothing can be trained with it"),
+        gpus=tried(gpus, "Keras does not load, so nothing can be trained with it"),
         engines=tried(_engines, "the Go code does not load"),
         models=tried(_models, "the shipped models do not open"),
         problems=problems,
