@@ -69,7 +69,7 @@ def confusion_matrix(model: Any) -> Figure:
 
 
 def learning_curve(model: Any, *others: Any) -> Figure:
-    """The training losses of models; or the losses and exams of self-play runs."""
+    """The training losses of models; or the losses and evaluations of self-play runs."""
     first = _summary(model, "losses|log", "a model from train, or a self-play run")
     key = "log" if "log" in first else "losses"
     summaries = [first, *(_summary(other, key, "only models or only runs") for other in others)]

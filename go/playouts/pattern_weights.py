@@ -192,13 +192,13 @@ def follow(
 
 
 @inline
-def _place_of(words: Array, first: int, count: int, colour: int, ticket: int) -> tuple[int, int]:
-    """Which of `count` weights holds a ticket, and the ticket's number within it. No branches."""
-    place, within = first + count - 1, unsigned(ticket)
+def _place_of(words: Array, first: int, count: int, colour: int, draw: int) -> tuple[int, int]:
+    """Return which of `count` weights a draw falls in, and how far into it. It has no branches."""
+    place, within = first + count - 1, unsigned(draw)
     for index in range(count - 1):
-        ticket -= of_colour(words[unsigned(first + index)], colour)
-        place += ticket >> 63
-        within = min(within, unsigned(ticket))  # a negative number is now huge
+        draw -= of_colour(words[unsigned(first + index)], colour)
+        place += draw >> 63
+        within = min(within, unsigned(draw))  # a negative number is now huge
     return place, signed(within)
 
 
@@ -211,8 +211,8 @@ def total(weights: Weights, state: Record, colour: int) -> int:
 
 
 @inline
-def holder_of(weights: Weights, state: Record, colour: int, ticket: int) -> int:
-    """Each point has as many tickets as it weighs. This walks the rows, and then one row."""
+def holder_of(weights: Weights, state: Record, colour: int, draw: int) -> int:
+    """Return the point that a draw below the total weight falls in: first its row, then its place."""
     lines = stride(state) - 1
-    row, ticket = _place_of(weights.rows, 1, lines, colour, ticket)
-    return unsigned(_place_of(weights.points, row * stride(state) + 1, lines, colour, ticket)[0])
+    row, draw = _place_of(weights.rows, 1, lines, colour, draw)
+    return unsigned(_place_of(weights.points, row * stride(state) + 1, lines, colour, draw)[0])

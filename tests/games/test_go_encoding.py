@@ -1,6 +1,10 @@
+import re
+
 import numpy as np
 import pytest
+from conftest import ROOT
 
+import alakgo
 from go.board.layout import BLACK
 from go.board.reference import SlowBoard
 from go.game import Go, colours
@@ -109,3 +113,15 @@ def test_a_view_is_the_square_round_the_move():
     assert view[3, 3].tolist() == [0, 1, 0, 0, 0]
     assert view[4, 4].tolist() == [0, 0, 1, 0, 0]
     assert not view[5:].any() and not view[:, :3].any()
+
+
+def test_the_manual_lists_the_planes_in_their_order():
+    table = (ROOT / "docs" / "go.md").read_text().partition("## Encoding")[2]
+    listed = re.findall("`([^`]+)`", " ".join(re.findall(r"^\| ([^|]*)", table, re.MULTILINE)))
+    assert tuple(listed) == Go().encoding(tactic_planes=True).names
+
+
+def test_the_plot_shows_the_planes_of_the_shipped_network():
+    titles = [axes.get_title() for axes in alakgo.plot.planes(alakgo.position("go")).axes]
+    assert len(titles) == alakgo.load(ROOT / "models" / "go9-selfplay").card["encoding"]["shape"][1]
+    assert titles[18] == "18  captures"

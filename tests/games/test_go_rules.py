@@ -151,3 +151,18 @@ def test_the_number_of_legal_positions(position, size, count):
                 state.force(edits.set_up_step(move, colour))
         legal += tuple(colours(state)) == wanted  # or else something was captured
     assert legal == count
+
+
+@pytest.mark.parametrize("liberties", ["pseudo", "exact"])
+def test_undo_takes_back_a_capture_and_stops_at_the_start(liberties):
+    state = Go(5, liberties=liberties).position("A2,A1")
+    before, copy = state.record.tobytes(), state.copy()
+    state.play("B1")
+    state.undo()
+    assert (state.record.tobytes(), state.moves) == (before, copy.moves)
+    for each in (state, copy):
+        each.undo()
+        each.undo()
+        assert not each.board().any()
+        with pytest.raises(InputError, match="no move to undo"):
+            each.undo()

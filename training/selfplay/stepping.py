@@ -51,7 +51,7 @@ class GameInPlay(NamedTuple):
 @inline
 def _best_child(tree: Tree, scores: Array) -> int:
     best = 0
-    for index in range(tree.child_count[ROOT]):
+    for index in range(signed(tree.child_count[ROOT])):
         best = index if scores[index] > scores[best] else best
     return signed(tree.first_child[ROOT]) + best
 
