@@ -1,0 +1,261 @@
+"""The compiled runtime against Keras, on this processor and on simpler ones."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mcts.compiled.jit import kernel
+from mcts.compiled.vectors import FEATURES
+from mcts.support import interrupts
+from mcts.support.errors import InputError
+from training.models.tower.graph import UnsupportedLayerError, graph_of, read_keras
+from training.models.tower.network import TowerNetwork
+from training.models.tower.program import Kind, forward
+
+ROOT = Path(__file__).parents[2]
+TOLERANCE = 1e-4
+# The board, the widths of the blocks, and whether they are normalised.
+TOWERS = [
+    ((2, 2), (3,), False),
+    ((3, 3), (1, 2), True),
+    ((1, 14), (9,), False),
+    ((5, 5), (17, 17, 5), True),
+    ((6, 7), (33, 33), False),
+    ((7, 6), (7, 50), True),
+    ((9, 9), (31,) * 7, True),
+    ((13, 13), (67,), False),
+    ((19, 19), (21, 21, 21), False),
+    ((19, 19), (48, 48), True),
+]
+
+
+@pytest.fixture(scope="module")
+def keras():
+    from training.fitting.framework import keras
+
+    return keras
+
+
+def randomised(model, seed=0):
+    """Give every weight a value that matters, and keep the signals near 1."""
+    chance = np.random.default_rng(seed)
+    for weight in model.weights:
+        if weight.name in ("gamma", "moving_variance"):
+            weight.assign(chance.uniform(0.5, 1.5, weight.shape))
+        else:
+            spread = np.prod(weight.shape[:-1]) ** -0.5 if weight.name == "kernel" else 0.3
+            weight.assign(chance.normal(0, spread, weight.shape))
+    return model
+
+
+def random_tower(keras, widths, is_normalised, channels=5):
+    layers = keras.layers
+
+    def convolved(features, width, side=3):
+        features = layers.Conv2D(width, side, padding="same", use_bias=not is_normalised)(features)
+        return layers.BatchNormalization()(features) if is_normalised else features
+
+    planes = keras.Input((None, None, channels))
+    features = layers.ReLU()(convolved(planes, widths[0]))
+    for index, width in enumerate(widths):
+        if width != features.shape[-1]:
+            features = convolved(features, width, 1)
+        branch = convolved(features, width)
+        if index % 2:
+            pooled = layers.GlobalAveragePooling2D(keepdims=True)(features)
+            branch = layers.Add()([branch, layers.Conv2D(width, 1)(pooled)])
+        branch = convolved(layers.ReLU()(branch), width)
+        features = layers.Activation("relu")(layers.Add()([features, branch]))
+    owners = layers.Conv2D(1, 1, activation="tanh")(features)
+    pooled = [layers.GlobalMaxPooling2D()(features), layers.GlobalAveragePooling2D()(owners)]
+    summary = layers.Dense(11, activation="relu")(layers.Concatenate()(pooled))
+    heads = [layers.Conv2D(2, 1)(features), layers.Dense(3)(summary), owners]
+    return randomised(keras.Model(planes, heads))
+
+
+def live_graph(model):
+    return graph_of(model.get_config(), {each.name: each.get_weights() for each in model.layers})
+
+
+def planes_for(board, channels, rows=3):
+    return np.random.default_rng(1).integers(0, 2, (rows, board[0] * board[1], channels), np.uint8)
+
+
+def case_of(model, graph, board, outputs=None):
+    """Return what a network is built from, some planes, and what Keras makes of them."""
+    planes = planes_for(board, model.inputs[0].shape[-1])
+    shaped = planes.reshape(len(planes), *board, -1) if len(model.input_shape) == 4 else planes
+    heads = model(shaped.astype(np.float32))
+    heads = list(heads) if isinstance(heads, list | tuple) else [heads]
+    outputs = outputs or list(range(len(heads)))
+    wanted = np.hstack([np.reshape(heads[index], (len(planes), -1)) for index in outputs])
+    return graph, board, outputs, planes, wanted
+
+
+def check(graph, board, outputs, planes, wanted):
+    network = TowerNetwork(graph, board, outputs)
+    assert (network.input_size, network.output_size) == (planes[0].size, wanted.shape[1])
+    assert np.ptp(wanted, axis=0).max() > 100 * TOLERANCE  # the planes make a difference
+    np.testing.assert_allclose(network(planes), wanted, rtol=0, atol=TOLERANCE)
+    return network
+
+
+@pytest.fixture(scope="module")
+def cases(keras):
+    models = [(random_tower(keras, *tower), board) for board, *tower in TOWERS]
+    return [case_of(model, live_graph(model), board) for model, board in models]
+
+
+@pytest.mark.parametrize("index", range(len(TOWERS)), ids=list(map(str, TOWERS)))
+def test_random_towers_agree_with_keras(cases, index):
+    check(*cases[index])
+
+
+@pytest.mark.parametrize(
+    ("folder", "board", "outputs"),
+    [
+        ("models/go9-selfplay", (9, 9), None),
+        ("models/go9-selfplay", (19, 19), [0, 1, 2]),
+        ("models/go9-selfplay", (9, 9), [2, 4, 0, 2]),
+        ("models/go9-kills", (9, 9), None),
+        ("models/alak-selfplay", (1, 14), None),
+        ("tests/stored/v1/prior", (5, 5), None),
+    ],
+)
+def test_stored_networks_agree_with_keras(keras, folder, board, outputs):
+    file = ROOT / folder / "model.keras"
+    model = keras.saving.load_model(file, compile=False)
+    check(*case_of(model, read_keras(file.read_bytes()), board, outputs))
+
+
+def _unusual(keras):
+    """Whatever could be fused or laid out wrongly."""
+    layers, planes = keras.layers, keras.Input((12, 3))
+    board = layers.Reshape((3, 4, -1))(layers.Rescaling(2.0, -0.5)(planes))
+    twice = layers.Conv2D(3, 3, padding="same", name="dense")
+    read_again = layers.Dropout(0.5)(twice(twice(board)))
+    rectified = layers.BatchNormalization(center=False)(layers.ReLU()(read_again))
+    one_channel = layers.Conv2D(1, 3, padding="same", activation="tanh", name="conv2d_9")(board)
+    pooled = layers.GlobalMaxPooling2D(keepdims=True)(read_again)
+    total = layers.Add()([pooled, one_channel, rectified, read_again, read_again])
+    total = layers.BatchNormalization(scale=False)(layers.Add()([twice(total), board]))
+    joined = layers.Concatenate()([total, layers.Reshape((3, 4, 3))(planes), one_channel])
+    stacked = layers.Concatenate(axis=1)([joined, layers.Rescaling(list(range(7)))(joined)])
+    turned = layers.Conv2D(2, 3, padding="same")(layers.Reshape((4, 6, 7))(stacked))
+    steep = layers.Activation("tanh")(layers.Rescaling(6.0)(read_again))
+    flat = layers.Dense(4, use_bias=False)(layers.Flatten()(total))
+    return keras.Model(planes, [turned, layers.Dense(2)(planes), steep, flat, read_again])
+
+
+def _sequential(keras):
+    layers = keras.layers
+    stack = [layers.Conv2D(6, 3, padding="same"), layers.BatchNormalization(), layers.ReLU()]
+    return keras.Sequential([keras.Input((3, 4, 2)), *stack, layers.Flatten(), layers.Dense(5)])
+
+
+@pytest.mark.parametrize("build", [_unusual, _sequential])
+def test_other_architectures_agree_live_and_from_their_files(keras, build, tmp_path):
+    model = randomised(build(keras))
+    model.save(tmp_path / "model.keras")
+    for graph in live_graph(model), read_keras((tmp_path / "model.keras").read_bytes()):
+        check(*case_of(model, graph, (3, 4)))
+
+
+def test_a_block_is_two_instructions_and_unwanted_heads_are_none(cases):
+    graph, board, *_ = cases[TOWERS.index(((9, 9), (31,) * 7, True))]
+    kinds = TowerNetwork(graph, board, [0]).compiled.instructions["kind"].tolist()
+    products, pooling_blocks = kinds.count(Kind.MULTIPLY), 3
+    assert (kinds.count(Kind.CONVOLVE), products) == (1 + 2 * 7, pooling_blocks + 1)
+    assert kinds.count(Kind.MAP) == products  # each adds a bias
+    assert not {Kind.TANH, Kind.MAXIMUM, Kind.COPY} & {*kinds}
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "reason"),
+    [
+        ("LayerNormalization", {}, "class is keras.layers.LayerNormalization"),
+        ("Conv2D", {"filters": 2, "kernel_size": 5, "padding": "same"}, "kernel_size"),
+        ("Conv2D", {"filters": 2, "kernel_size": 3}, "padding is valid"),
+        ("Conv2D", {"filters": 2, "kernel_size": 1, "strides": 2}, "strides"),
+        ("Conv2D", {"filters": 2, "kernel_size": 1, "groups": 2}, "groups"),
+        ("Dense", {"units": 2, "activation": "gelu"}, "activation is gelu"),
+        ("Dense", {"units": 2, "lora_rank": 1}, "adapter"),
+        ("ReLU", {"max_value": 6}, "max_value is 6"),
+        ("BatchNormalization", {"axis": 1}, "another axis"),
+    ],
+)
+def test_a_layer_that_cannot_run_is_named(keras, kind, settings, reason):
+    planes = keras.Input((5, 5, 2))
+    model = keras.Model(planes, getattr(keras.layers, kind)(name="odd", **settings)(planes))
+    with pytest.raises(UnsupportedLayerError, match=f"layer 'odd': .*{reason}"):
+        TowerNetwork(live_graph(model), (5, 5), [0])
+
+
+def test_a_wrong_board_or_a_torn_file_is_refused():
+    content = (ROOT / "models/go9-kills/model.keras").read_bytes()
+    with pytest.raises(UnsupportedLayerError, match=r"board of \(81,\), not \(25,\)"):
+        TowerNetwork(read_keras(content), (5, 5), [0])
+    with pytest.raises(InputError, match="not a whole"):
+        read_keras(content[: len(content) // 2])
+
+
+@kernel
+def _second_of(compiled, planes, outputs):
+    forward(compiled, planes[1], outputs)
+
+
+def test_one_compilation_of_a_caller_serves_every_tower(cases):
+    for graph, board, outputs, planes, wanted in cases:
+        network = pickle.loads(pickle.dumps(TowerNetwork(graph, board, outputs)))
+        found = np.empty(network.output_size, np.float32)
+        _second_of(network.compiled, planes, found)
+        np.testing.assert_allclose(found, wanted[1], rtol=0, atol=TOLERANCE)
+    assert len(_second_of.signatures) == 1
+
+
+def test_many_rows_go_in_slices_that_ctrl_c_can_stop(cases, monkeypatch):
+    graph, board, outputs, planes, wanted = cases[-1]
+    network, stop, looks = TowerNetwork(graph, board, outputs), threading.Event(), []
+    assert network(planes[:0]).shape == (0, network.output_size)
+    stop.set()
+    with ThreadPoolExecutor(1, initializer=interrupts.listen_to, initargs=[stop]) as pool:
+        assert isinstance(pool.submit(network, planes).exception(), KeyboardInterrupt)
+    monkeypatch.setattr(interrupts, "check", lambda: looks.append(1))
+    found = network(np.tile(planes, (20, 1, 1)))
+    np.testing.assert_allclose(found, np.tile(wanted, (20, 1)), rtol=0, atol=TOLERANCE)
+    assert len(looks) > 1
+
+
+_ELSEWHERE = """
+import pickle, sys
+sys.path[:0] = sys.argv[1:]
+from mcts.compiled.vectors import LANES
+from test_tower_runtime import ROOT, check, read_keras
+for case in pickle.load(sys.stdin.buffer):
+    check(*case)
+read_keras((ROOT / "models/go9-selfplay/model.keras").read_bytes())
+print(LANES, sorted({"keras", "tensorflow"} & {*sys.modules}))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "features", "lanes"), [("generic", "", 4), ("haswell", "+avx,+avx2,+fma", 8)]
+)
+def test_the_same_on_simpler_processors_without_keras(cases, name, features, lanes):
+    if features and "avx2" not in FEATURES:
+        pytest.skip("this processor has no AVX2")
+    done = subprocess.run(
+        [sys.executable, "-c", _ELSEWHERE, ROOT, Path(__file__).parent],
+        input=pickle.dumps(cases),
+        env=os.environ | {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features},
+        capture_output=True,
+    )
+    assert done.stdout.decode().strip() == f"{lanes} []", done.stderr.decode()

@@ -1,0 +1,59 @@
+"""Winograd's F(m x m, 3 x 3): its matrices, and how its tiles cover a board.
+
+A convolution is a product of polynomials. Evaluate both at m + 2 points, multiply the values, and
+interpolate: m outputs then cost m + 2 products in place of 3m, and in two dimensions the saving
+is squared. For a patch d and a kernel g, the tile of outputs is A [(G g G') * (B d B')] A'.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial.polynomial import polyfromroots, polyvalfromroots, polyvander
+
+
+class Transforms(NamedTuple):
+    patch: np.ndarray  # B: (m + 2, m + 2)
+    kernel: np.ndarray  # G: (m + 2, 3)
+    output: np.ndarray  # A: (m, m + 2)
+
+
+def _transforms(*points: float) -> Transforms:
+    """One more point is at infinity, where a polynomial's value is its leading coefficient."""
+
+    def evaluation(terms: int) -> np.ndarray:
+        return np.vstack([polyvander(points, terms - 1), np.eye(terms)[-1]])
+
+    others = [[other for other in points if other != point] for point in points]
+    patch = np.array([*([*polyfromroots(roots), 0] for roots in others), polyfromroots(points)])
+    divisors = np.array([*map(polyvalfromroots, points, others), 1])
+    return Transforms(patch, evaluation(3) / divisors[:, None], evaluation(len(points) - 1).T)
+
+
+# By the side of a tile. Larger ones would lose too many digits.
+TRANSFORMS = {3: _transforms(0, 1, -1, 2), 4: _transforms(0, 1, -1, 2, -2)}
+
+
+def best_side(board_shape: tuple[int, ...]) -> int:
+    """Return the side of the tiles that cover a board with the fewest products."""
+
+    def products(side: int) -> int:
+        return math.prod(math.ceil(length / side) * (side + 2) for length in board_shape)
+
+    return min(TRANSFORMS, key=products)
+
+
+def transformed(kernel: np.ndarray, side: int) -> np.ndarray:
+    """Turn (3, 3, depth, width) weights into a (depth, width) matrix for each point of a patch."""
+    matrix = TRANSFORMS[side].kernel
+    return (np.kron(matrix, matrix) @ kernel.reshape(9, -1)).reshape(-1, *kernel.shape[2:])
+
+
+def cover(places: np.ndarray, side: int, margin: int, outside: int) -> np.ndarray:
+    """List the places of each tile's cells, and of a margin round it; `outside` if off the board."""
+    rows, columns = places.shape
+    shape = [length + -length % side + 2 * margin for length in places.shape]
+    padded, window = np.full(shape, outside), side + 2 * margin
+    padded[margin : margin + rows, margin : margin + columns] = places
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (window, window))
+    return windows[::side, ::side].reshape(-1, window**2)
