@@ -7,10 +7,9 @@ lowers for any processor. `training/models/tower/winograd.py` shows their use.
 """
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.registry import cpu_target
@@ -27,7 +26,7 @@ REGISTERS = 32 if LANES == 16 or _TRIPLE.startswith(("aarch64", "arm64")) else 1
 
 _INDEX, _WORD = ir.IntType(32), ir.IntType(64)
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_FUSED = ("contract", "nsz")  # a product and a sum may become one instruction
+FUSED = ("contract", "nsz")  # a product and a sum may become one instruction
 
 
 class Group(types.Type):
@@ -92,7 +91,7 @@ def minimum(one: Vectors, other: Vectors) -> Vectors:
 
 
 def _arithmetic(name: str) -> Callable[..., Any]:
-    return lambda builder, one, other: getattr(builder, name)(one, other, flags=_FUSED)
+    return lambda builder, one, other: getattr(builder, name)(one, other, flags=FUSED)
 
 
 def _choice(test: str) -> Callable[..., Any]:
@@ -110,7 +109,7 @@ _define(maximum, _choice(">"))
 _define(minimum, _choice("<"))
 
 
-def _pointers(
+def pointers_to(
     context: Any, builder: Any, kind: Any, array: Any, places: list[Any], element: Any = VECTOR
 ) -> list[Any]:
     """Return pointers into a float32 array, which are checked if numba checks bounds."""
@@ -125,7 +124,7 @@ def _pointers(
     return [builder.bitcast(builder.gep(data, [place]), element.as_pointer()) for place in places]
 
 
-def _spaced(builder: Any, start: Any, step: Any, count: int) -> list[Any]:
+def spaced(builder: Any, start: Any, step: Any, count: int) -> list[Any]:
     return [builder.add(start, builder.mul(step, _WORD(index))) for index in range(count)]
 
 
@@ -157,7 +156,7 @@ def load(typing: Any, array: Any, start: Any) -> Any:
     """Return the one vector that begins at `array[start]`."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _read(builder, _pointers(context, builder, array, values[0], [values[1]]))
+        return _read(builder, pointers_to(context, builder, array, values[0], [values[1]]))
 
     return Group(1)(array, types.int64), build
 
@@ -165,7 +164,7 @@ def load(typing: Any, array: Any, start: Any) -> Any:
 @intrinsic
 def store(typing: Any, array: Any, start: Any, vector: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointers = _pointers(context, builder, array, values[0], [values[1]])
+        pointers = pointers_to(context, builder, array, values[0], [values[1]])
         return _write(context, builder, pointers, values[2])
 
     return types.none(array, types.int64, Group(1)), build
@@ -176,8 +175,8 @@ def load_spaced(typing: Any, array: Any, start: Any, step: Any, count: Any) -> A
     """Return the `count` vectors that begin at `start`, `start + step`, and so on."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        places = _spaced(builder, values[1], values[2], count.literal_value)
-        return _read(builder, _pointers(context, builder, array, values[0], places))
+        places = spaced(builder, values[1], values[2], count.literal_value)
+        return _read(builder, pointers_to(context, builder, array, values[0], places))
 
     return Group(count.literal_value)(array, types.int64, types.int64, count), build
 
@@ -187,8 +186,8 @@ def broadcast_spaced(typing: Any, array: Any, start: Any, step: Any, count: Any)
     """As `load_spaced`, but each vector has one of the array's numbers in all its lanes."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        places = _spaced(builder, values[1], values[2], count.literal_value)
-        pointers = _pointers(context, builder, array, values[0], places, VECTOR.element)
+        places = spaced(builder, values[1], values[2], count.literal_value)
+        pointers = pointers_to(context, builder, array, values[0], places, VECTOR.element)
         return grouped(builder, (_repeated(builder, builder.load(each)) for each in pointers))
 
     return Group(count.literal_value)(array, types.int64, types.int64, count), build
@@ -197,8 +196,8 @@ def broadcast_spaced(typing: Any, array: Any, start: Any, step: Any, count: Any)
 @intrinsic
 def store_spaced(typing: Any, array: Any, start: Any, step: Any, group: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        places = _spaced(builder, values[1], values[2], group.count)
-        pointers = _pointers(context, builder, array, values[0], places)
+        places = spaced(builder, values[1], values[2], group.count)
+        pointers = pointers_to(context, builder, array, values[0], places)
         return _write(context, builder, pointers, values[3])
 
     return types.none(array, types.int64, types.int64, group), build
@@ -210,7 +209,7 @@ def gather(typing: Any, array: Any, table: Any, shift: Any, count: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         places = _listed(context, builder, table, values[1], values[2], count.literal_value)
-        return _read(builder, _pointers(context, builder, array, values[0], places))
+        return _read(builder, pointers_to(context, builder, array, values[0], places))
 
     return Group(count.literal_value)(array, table, types.int64, count), build
 
@@ -221,53 +220,7 @@ def scatter(typing: Any, array: Any, table: Any, shift: Any, group: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         places = _listed(context, builder, table, values[1], values[2], group.count)
-        pointers = _pointers(context, builder, array, values[0], places)
+        pointers = pointers_to(context, builder, array, values[0], places)
         return _write(context, builder, pointers, values[3])
 
     return types.none(array, table, types.int64, group), build
-
-
-@intrinsic
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Start to bring `array[index]` into the cache. An index past the end does no harm."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = builder.gep(data_of(context, builder, array, values[0]), [values[1]])
-        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _INDEX, _INDEX, _INDEX])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        to_read, nearest_cache, as_data = _INDEX(0), _INDEX(3), _INDEX(1)
-        builder.call(function, [pointer, to_read, nearest_cache, as_data])
-        return context.get_dummy_value()
-
-    return types.none(array, types.int64), build
-
-
-def _weighted_sum(builder: Any, factors: Sequence[float], vectors: Sequence[Any]) -> Any:
-    """It skips factors of 0, and begins with one of 1, for which LLVM drops the product."""
-    terms = sorted(zip(factors, vectors, strict=True), key=lambda term: term[0] != 1)
-    total = VECTOR(None)
-    for factor, vector in terms:
-        if factor:
-            product = builder.fmul(vector, VECTOR([factor] * LANES), flags=_FUSED)
-            total = builder.fadd(total, product, flags=_FUSED)
-    return total
-
-
-def two_sided_product(matrix: np.ndarray) -> Callable[[Vectors], Vectors]:
-    """Make the function `matrix @ square @ matrix.T`, for a square of vectors listed row by row."""
-    factors, side = matrix.tolist(), matrix.shape[1]
-
-    @intrinsic
-    def apply(typing: Any, square: Any) -> Any:
-        def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            vectors = members(builder, values[0])
-            columns = [vectors[column::side] for column in range(side)]
-            half = [[_weighted_sum(builder, row, each) for row in factors] for each in columns]
-            rows = zip(*half, strict=True)
-            return grouped(
-                builder, (_weighted_sum(builder, row, each) for each in rows for row in factors)
-            )
-
-        return Group(len(factors) ** 2)(Group(side**2)), build
-
-    return apply

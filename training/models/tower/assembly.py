@@ -10,12 +10,13 @@ from mcts.compiled.vectors import LANES
 from training.models.tower import tiles
 from training.models.tower.products import in_panels
 from training.models.tower.program import INSTRUCTION, Kind
+from training.models.tower.rounding import rounded
 from training.models.tower.steps import Step
 
 _LINE = 16  # the numbers in a cache line
 
 
-def _rounded(count: int, unit: int = LANES) -> int:
+def _whole(count: int, unit: int = LANES) -> int:
     return count + -count % unit
 
 
@@ -27,7 +28,7 @@ def _aligned_zeros(size: int, dtype: type) -> np.ndarray:
 
 def _padded(weights: np.ndarray) -> np.ndarray:
     """Add columns of zeros, up to a whole number of vectors."""
-    padded = np.zeros((*weights.shape[:-1], _rounded(weights.shape[-1])), np.float32)
+    padded = np.zeros((*weights.shape[:-1], _whole(weights.shape[-1])), np.float32)
     padded[..., : weights.shape[-1]] = weights
     return padded
 
@@ -42,7 +43,7 @@ def _owner(step: Step) -> Step:
 def _stride(step: Step) -> int:
     """Rows are whole vectors, whose spare lanes never reach a result. Only the planes' rows are
     packed, since they are converted faster so; their spare lanes are the next row's."""
-    return step.shape[-1] if _owner(step).kind == Kind.INPUT else _rounded(step.shape[-1])
+    return step.shape[-1] if _owner(step).kind == Kind.INPUT else _whole(step.shape[-1])
 
 
 class _Pool:
@@ -53,7 +54,7 @@ class _Pool:
         self._parts: dict[int, np.ndarray] = {}
 
     def reserve(self, size: int) -> int:
-        start, self._size = self._size, self._size + _rounded(size, _LINE)
+        start, self._size = self._size, self._size + _whole(size, _LINE)
         return start
 
     def add(self, part: np.ndarray) -> int:
@@ -68,10 +69,11 @@ class _Pool:
 
 
 class _Assembler:
-    def __init__(self, steps: list[Step]) -> None:
+    def __init__(self, steps: list[Step], is_rounded: bool) -> None:
+        self._is_rounded = is_rounded
         self.instructions: list[tuple[Any, ...]] = []
         self.tables, self.weights, self.memory = map(_Pool, (np.uint32, np.float32, np.float32))
-        widest = _rounded(max(step.shape[-1] for step in steps))
+        widest = _whole(max(step.shape[-1] for step in steps))
         # Cells that are off the board are read from one row, and written to another.
         self._zeros, self._discard = self.memory.reserve(widest), self.memory.reserve(widest)
         self._readers = Counter(
@@ -88,12 +90,12 @@ class _Assembler:
         return self._free[size].pop() if self._free[size] else self.memory.reserve(size)
 
     def _place(self, step: Step) -> None:
-        self._starts[step] = self._allocate(step.rows * _rounded(step.shape[-1]))
+        self._starts[step] = self._allocate(step.rows * _whole(step.shape[-1]))
         self._translate(step)
         for operand in map(_owner, step.operands()):
             self._readers[operand] -= 1
             if not self._readers[operand]:
-                self._free[operand.rows * _rounded(operand.shape[-1])].append(self._starts[operand])
+                self._free[operand.rows * _whole(operand.shape[-1])].append(self._starts[operand])
 
     def _rows(self, step: Step) -> np.ndarray:
         """Return where each row of a tensor starts."""
@@ -115,7 +117,7 @@ class _Assembler:
             "kind": kind,
             "rows": source.rows,
             "depth": source.shape[-1],
-            "width": _rounded(step.shape[-1]),
+            "width": _whole(step.shape[-1]),
             "source": self._starts[_owner(source)],
             "stride": _stride(source),
             "target": self._starts[step],
@@ -158,10 +160,14 @@ class _Assembler:
     def _convolve(self, step: Step, source: Step) -> None:
         side = tiles.best_side(step.shape[:-1])
         patches = tiles.cover(self._rows(source), side, 1, self._zeros)
-        matrices = tiles.transformed(step.table * step.scale, side)
-        slot = _rounded(len(patches) * _rounded(max(matrices.shape[1:])), _LINE)
+        matrices = _padded(tiles.transformed(step.table * step.scale, side))
+        slot = _whole(len(patches) * _whole(max(matrices.shape[1:])), _LINE)
         slot |= _LINE  # an odd number of lines, so that the slots fall in different cache sets
         slots = self._allocate(size := slot * (len(matrices) + 1))
+        units = np.empty(0)
+        if self._is_rounded:
+            matrices, units = rounded(matrices)
+            units = units.reshape(len(units), -1, LANES).swapaxes(0, 1)  # in the order of use
         self._emit(
             step.kind,
             step,
@@ -173,14 +179,19 @@ class _Assembler:
             sources=self.tables.add(patches),
             addends=self.tables.add(tiles.cover(self._addends(step), side, 0, self._zeros)),
             targets=self.tables.add(tiles.cover(self._rows(step), side, 0, self._discard)),
-            factors=self.weights.add(in_panels(_padded(matrices))),
+            factors=self.weights.add(in_panels(matrices)),
+            is_rounded=self._is_rounded,
+            units=self.weights.add(units),
+            cells=step.rows,
             bias=self._per_channel(step, step.bias),
         )
         self._free[size].append(slots)
 
 
-def assemble(steps: list[Step]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def assemble(
+    steps: list[Step], is_rounded: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Return the instructions, tables, weights and memory of a `CompiledTower`."""
-    done = _Assembler(steps)
+    done = _Assembler(steps, is_rounded)
     instructions = np.array(done.instructions, INSTRUCTION)
     return instructions, done.tables.joined(), done.weights.joined(), done.memory.joined()

@@ -2,7 +2,7 @@
 
 from mcts.compiled.jit import Array, Record, inline, kernel, signed, unsigned
 from mcts.compiled.vectors import LANES, load, maximum, minimum, store
-from training.models.tower.products import multiply
+from training.models.tower.products import Product, multiply
 from training.models.tower.program import Kind
 from training.models.tower.winograd import convolve
 
@@ -21,7 +21,9 @@ def _read_planes(step: Record, planes: Array, memory: Array) -> None:
 def _multiply(step: Record, weights: Array, memory: Array) -> None:
     source, stride, target = signed(step.source), signed(step.stride), signed(step.target)
     rows, depth, width = signed(step.rows), signed(step.depth), signed(step.width)
-    multiply(memory, source, stride, rows, depth, weights, signed(step.factors), target, width)
+    multiply(
+        memory, weights, Product(source, stride, rows, depth, signed(step.factors), target, width)
+    )
 
 
 @inline

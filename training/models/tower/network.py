@@ -28,12 +28,14 @@ class TowerNetwork:
     """For one thread at a time. It gives the model's `outputs` of those indices, flattened and
     joined. Kernels run it with `forward(network.compiled, planes, outputs)`."""
 
-    def __init__(self, graph: Graph, board_shape: Sequence[int], outputs: Sequence[int]) -> None:
-        self._recipe = graph, tuple(board_shape), tuple(outputs)
-        steps = steps_of(*self._recipe)
+    def __init__(
+        self, graph: Graph, board_shape: Sequence[int], outputs: Sequence[int], int16: bool = False
+    ) -> None:
+        self._recipe = graph, tuple(board_shape), tuple(outputs), int16
+        steps = steps_of(graph, tuple(board_shape), outputs)
         self._planes_shape = steps[0].rows, steps[0].shape[-1]
         self.input_size, self.output_size = math.prod(self._planes_shape), steps[-1].shape[0]
-        self.compiled = CompiledTower(address_of(interpret, PARAMETERS), *assemble(steps))
+        self.compiled = CompiledTower(address_of(interpret, PARAMETERS), *assemble(steps, int16))
         self._slice = 1 + _SLICE_PRODUCTS // (1 + steps[0].rows * self.compiled.weights.size)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -46,6 +46,9 @@ INSTRUCTION = np.dtype(
         ("tile", np.int32),  # the side of a convolution's tiles, in cells
         ("slots", np.int32),  # where its transformed tiles start in `memory`
         ("slot", np.int32),  # the room for one point of all of them
+        ("is_rounded", np.int32),  # whether its products are of int16
+        ("units", np.int32),  # if so, where the values of the kernel's units start, in `weights`
+        ("cells", np.int32),  # of the board
     ]
 )
 
