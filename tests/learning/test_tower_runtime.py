@@ -18,6 +18,7 @@ from mcts.support.errors import InputError
 from training.models.tower.graph import UnsupportedLayerError, graph_of, read_keras
 from training.models.tower.network import TowerNetwork
 from training.models.tower.program import Kind, forward
+from training.models.tower.tiles import TRANSFORMS
 
 ROOT = Path(__file__).parents[2]
 TOLERANCE = 1e-4
@@ -104,7 +105,11 @@ def check(graph, board, outputs, planes, wanted):
     assert (network.input_size, network.output_size) == (planes[0].size, wanted.shape[1])
     assert np.ptp(wanted, axis=0).max() > 100 * TOLERANCE  # the planes make a difference
     np.testing.assert_allclose(network(planes), wanted, rtol=0, atol=TOLERANCE)
-    return network
+    # Rounding errs by a share of the signals, and the same whatever ran before.
+    rounded = TowerNetwork(graph, board, outputs, int16=True)
+    found = rounded(planes)
+    assert np.abs(found - wanted).max() < 0.02 * np.abs(wanted).max()
+    np.testing.assert_array_equal(rounded(planes[::-1]), found[::-1])
 
 
 @pytest.fixture(scope="module")
@@ -168,6 +173,29 @@ def test_other_architectures_agree_live_and_from_their_files(keras, build, tmp_p
         check(*case_of(model, graph, (3, 4)))
 
 
+def test_int16_plays_as_the_shipped_network_does():
+    graph = read_keras((ROOT / "models/go9-selfplay/model.keras").read_bytes())
+    planes = np.random.default_rng(0).random((300, 81, 24)) < 0.2
+    exact, found = (TowerNetwork(graph, (9, 9), [0, 1, 2], each)(planes) for each in (False, True))
+    assert np.mean(exact[:, :-1].argmax(axis=1) == found[:, :-1].argmax(axis=1)) > 0.97
+    assert 0 < np.abs(np.tanh(exact[:, -1]) - np.tanh(found[:, -1])).mean() < 0.005
+
+
+@pytest.mark.parametrize("side", TRANSFORMS)
+def test_int16_holds_the_largest_sums_and_the_smallest(keras, side):
+    layers, planes = keras.layers, keras.Input((None, None, 64))
+    convolution = layers.Conv2D(1, 3, padding="same", kernel_initializer="ones")
+    graph = live_graph(keras.Model(planes, convolution(layers.Rescaling(1.0, -1.0)(planes))))
+    # For each point, the board whose middle patch has just the signs that the point adds up.
+    signs = np.pad(np.sign(TRANSFORMS[side].patch), [(0, 0), (side - 1, side - 1)])
+    boards = np.vstack([np.kron(signs, signs), np.zeros(9 * side**2)])
+    planes = np.repeat(boards[..., None] + 1, 64, axis=-1)
+    exact, found = (
+        TowerNetwork(graph, [3 * side] * 2, [0], each)(planes) for each in (False, True)
+    )
+    np.testing.assert_allclose(found, exact, rtol=0, atol=0.01 * exact.max())
+
+
 def test_a_block_is_two_instructions_and_unwanted_heads_are_none(cases):
     graph, board, *_ = cases[TOWERS.index(((9, 9), (31,) * 7, True))]
     kinds = TowerNetwork(graph, board, [0]).compiled.instructions["kind"].tolist()
@@ -218,6 +246,10 @@ def test_one_compilation_of_a_caller_serves_every_tower(cases):
         _second_of(network.compiled, planes, found)
         np.testing.assert_allclose(found, wanted[1], rtol=0, atol=TOLERANCE)
     assert len(_second_of.signatures) == 1
+    with pytest.raises(ValueError, match="no room"):
+        _second_of(network.compiled, planes, found[1:])
+    with pytest.raises(ValueError, match="do not fit"):
+        _second_of(network.compiled, planes[:, 1:].copy(), found)
 
 
 def test_many_rows_go_in_slices_that_ctrl_c_can_stop(cases, monkeypatch):

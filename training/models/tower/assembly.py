@@ -17,12 +17,13 @@ _LINE = 16  # the numbers in a cache line
 
 
 def _whole(count: int, unit: int = LANES) -> int:
+    """Round up to whole vectors, or other units."""
     return count + -count % unit
 
 
 def _aligned_zeros(size: int, dtype: type) -> np.ndarray:
     """Start on a cache line, so that no vector straddles two."""
-    spare = np.zeros(size + _LINE, dtype)
+    spare: np.ndarray = np.zeros(size + _LINE, dtype)
     return spare[-spare.ctypes.data // spare.itemsize % _LINE :][:size]
 
 
@@ -164,7 +165,7 @@ class _Assembler:
         slot = _whole(len(patches) * _whole(max(matrices.shape[1:])), _LINE)
         slot |= _LINE  # an odd number of lines, so that the slots fall in different cache sets
         slots = self._allocate(size := slot * (len(matrices) + 1))
-        units = np.empty(0)
+        units: np.ndarray = np.empty(0)
         if self._is_rounded:
             matrices, units = rounded(matrices)
             units = units.reshape(len(units), -1, LANES).swapaxes(0, 1)  # in the order of use

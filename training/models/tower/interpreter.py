@@ -12,8 +12,10 @@ _DOUBLINGS = 4
 
 @inline
 def _read_planes(step: Record, planes: Array, memory: Array) -> None:
+    if planes.size != step.rows:
+        raise ValueError("the planes do not fit the network")
     numbers, target = planes.flat, memory[step.target :]
-    for index in range(min(step.rows, planes.size)):
+    for index in range(planes.size):
         target[index] = numbers[index]
 
 
@@ -64,6 +66,8 @@ def _pool(step: Record, memory: Array) -> None:
 
 @inline
 def _copy(step: Record, tables: Array, memory: Array, target: Array) -> None:
+    if len(target) < step.rows:
+        raise ValueError("there is no room for the outputs")
     sources, targets = tables[step.sources :], tables[step.targets :]
     for index in range(step.rows):
         target[unsigned(targets[index])] = memory[unsigned(sources[index])]

@@ -26,7 +26,10 @@ def _forward_each(compiled: CompiledTower, planes: Array, outputs: Array) -> Non
 
 class TowerNetwork:
     """For one thread at a time. It gives the model's `outputs` of those indices, flattened and
-    joined. Kernels run it with `forward(network.compiled, planes, outputs)`."""
+    joined. Kernels run it with `forward(network.compiled, planes, outputs)`.
+
+    With `int16` the 3x3 convolutions multiply rounded numbers, which is faster and less exact.
+    """
 
     def __init__(
         self, graph: Graph, board_shape: Sequence[int], outputs: Sequence[int], int16: bool = False
@@ -44,7 +47,7 @@ class TowerNetwork:
 
     def __call__(self, planes: np.ndarray) -> np.ndarray:
         """Map uint8 (rows, cells, channels) to float32 (rows, `output_size`)."""
-        planes = np.require(planes, np.uint8, "CW").reshape(len(planes), *self._planes_shape)
+        planes = np.require(planes, np.uint8, ["C", "W"]).reshape(len(planes), *self._planes_shape)
         outputs = np.empty((len(planes), self.output_size), np.float32)
         for first in range(0, len(planes), self._slice):
             interrupts.check()

@@ -27,7 +27,7 @@ def _transforms_of(side: int) -> tuple[Callable[..., float], Callable[..., None]
     points, cells = (side + 2) ** 2, side**2
     to_points = two_sided_product(TRANSFORMS[side].patch)
     to_cells = two_sided_product(TRANSFORMS[side].output)
-    gain = abs(TRANSFORMS[side].patch).sum(axis=1).max() ** 2  # the most that `to_points` can have
+    gain = abs(TRANSFORMS[side].patch).sum(axis=1).max() ** 2  # the most by which a number can grow
 
     @inline
     def transform_patches(step: Record, tables: Array, memory: Array, stride: int) -> float:
