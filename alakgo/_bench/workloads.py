@@ -20,15 +20,17 @@ from mcts.contract.game import Game
 from mcts.players.searching import SearchPlayer
 from mcts.search.playouts import Greedy, Light, Policy, run_playouts
 from mcts.search.worker import PythonPlayout
-from training.data import generator
+from training.arena.openings import random_opening
+from training.data import encoders, generator
 from training.data.dataset import DATASET
+from training.models import runtimes
 from training.models.runtimes.litert import LiteNetwork
 from training.models.tasks import Kills, PlayoutTable, Prior, Task
 from training.support.jobs import Threads
 
 # Does a little work, and counts its "units" and, if it plays games, their "moves" and "wins".
 Workload = Callable[[], Mapping[str, int]]
-_MOVES_IN_A_CALL, _BARE_CALLS = 200_000, 200
+_MOVES_IN_A_CALL, _BARE_CALLS, _TRAINING_ROWS = 200_000, 200, 128
 
 
 @dataclass(frozen=True)
@@ -80,19 +82,19 @@ def _table_playouts(seed: int, **rules: Any) -> Workload:
     return _playouts(game, table_playout(shipped_model(game, PlayoutTable, "patterns")), seed)
 
 
-def _network_in_search(seed: int, **rules: Any) -> Workload:
+def _network_in_search(options: str, seed: int, **rules: Any) -> Workload:
     """Counts only what the network is really asked, not the simulations that the cache serves."""
     game, stream = make_game("go", **rules), new_stream(seed)
-    searcher = entrant(game, "az:reuse=off").build()
+    searcher = entrant(game, f"az:{options}reuse=off").build()
     assert isinstance(searcher, SearchPlayer)
-    evaluator = searcher.search.workers[0].evaluator
+    evaluators = [worker.evaluator for worker in searcher.search.workers if worker.evaluator]
 
     def run() -> dict[str, int]:
-        assert evaluator is not None
-        evaluator.forget()
-        before = evaluator.evaluations
+        for evaluator in evaluators:
+            evaluator.forget()
+        before = sum(evaluator.evaluations for evaluator in evaluators)
         searcher.choose(game.start(), stream)
-        return {"units": evaluator.evaluations - before}
+        return {"units": sum(evaluator.evaluations for evaluator in evaluators) - before}
 
     return run
 
@@ -100,7 +102,9 @@ def _network_in_search(seed: int, **rules: Any) -> Workload:
 def _bare_network(seed: int, **rules: Any) -> Workload:
     """LiteRT alone on its faster runtime, with no input copied in and no output read."""
     game = make_game("go", **rules)
-    network = shipped_model(game, Prior, "selfplay").network()
+    model = shipped_model(game, Prior, "selfplay")
+    forms = {name: model.network(name) for name in ("litert", "int8")}
+    network = forms[runtimes.fastest(forms, np.zeros((1, *model.task.input_shape), np.uint8))]
     assert isinstance(network, LiteNetwork)
     network(np.zeros((1, network.input_size), np.uint8))
 
@@ -108,6 +112,38 @@ def _bare_network(seed: int, **rules: Any) -> Workload:
         for _ in range(_BARE_CALLS):
             network.invoke()
         return {"units": _BARE_CALLS}
+
+    return run
+
+
+def _runtime_alone(runtime: str, rows: int, seed: int, **rules: Any) -> Workload:
+    """The shipped network on positions of a random game, with no search."""
+    game, stream = make_game("go", **rules), new_stream(seed)
+    model = shipped_model(game, Prior, "selfplay")
+    states = [random_opening(game, game.cell_count // 2, stream) for _ in range(rows)]
+    assert model.task.encoding is not None
+    planes = encoders.planes(game, model.task.encoding, encoders.records_of(states))
+    network = model.network(runtime, rows)
+    return lambda: {"units": len(network(planes))}
+
+
+def _training(seed: int, **rules: Any) -> Workload:
+    """Self-play's steps on the shipped tower, with as many threads as TensorFlow takes."""
+    from training.fitting.learner import Learner
+
+    model = shipped_model(make_game("go", **rules), Prior, "selfplay")
+    task, generator = model.task, np.random.default_rng(seed)
+    assert isinstance(task, Prior)
+    learner, width = (
+        Learner(task, model.architecture, seed),
+        sum(h.size for h in task.selfplay_heads),
+    )
+    inputs = generator.integers(2, size=(_TRAINING_ROWS, *task.input_shape)).astype(np.float32)
+    targets = generator.random((_TRAINING_ROWS, width), np.float32) / task.game.move_count
+
+    def run() -> dict[str, int]:
+        learner.step((inputs, targets), 1e-4)
+        return {"units": _TRAINING_ROWS}
 
     return run
 
@@ -130,6 +166,13 @@ def _reference_games(seed: int) -> Workload:
     return lambda: {"units": 1, "moves": len(reference.random_game(chance)) - 1}
 
 
+_NETWORK_WORK: dict[str, tuple[Any, ...]] = {
+    "network": (_network_in_search, ""),
+    "float32-network": (_network_in_search, "runtime=float32,"),
+    "two-thread-network": (_network_in_search, "threads=2,"),
+    "runtime": (_runtime_alone, "auto", 8),
+    "litert": (_runtime_alone, "litert", 8),
+}
 BENCHMARKS = {
     "alak-generate": Benchmark("games/s", partial(_generation, "alak", 10_000)),
     "alak-reference": Benchmark("games/s", _reference_games),
@@ -164,7 +207,12 @@ BENCHMARKS = {
     "go9-pattern-search": Benchmark(
         "simulations/s", partial(_search, "go", "playout=patterns,prior=patterns,", 10_000)
     ),
-    "go9-network": Benchmark("evaluations/s", _network_in_search),
+    **{
+        f"go{size}-{name}": Benchmark("evaluations/s", partial(*work, size=size))
+        for size in (9, 19)
+        for name, work in _NETWORK_WORK.items()
+    },
+    "go9-training": Benchmark("samples/s", _training),
     "go9-bare-network": Benchmark("evaluations/s", _bare_network),
     "go9-generate": Benchmark("games/s", partial(_generation, "go", 1000)),
     "go9-kept-playouts": Benchmark("playouts/s", go.playouts_from_kept_moves),

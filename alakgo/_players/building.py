@@ -39,6 +39,7 @@ from training.models.tasks import PlayoutTable, Prior
 from training.policies.g2g import DEFAULT_THRESHOLD
 from training.policies.learned_players import G2GPlayer, PriorPlayer
 from training.policies.learned_playouts import compiled_g2g, compiled_prior
+from training.policies.network_playout import network_prior
 from training.support.progress import log
 
 
@@ -63,6 +64,8 @@ def learned_playout(
     """Compiled if it can be, and else the reference playout, which asks the model from Python."""
     task, network = model.task, network or model.network()
     dense = _compilable(task.game, network)
+    if isinstance(task, Prior) and not dense and hasattr(network, "compiled"):
+        return network_prior(task, network.compiled, temperature)
     if isinstance(task, Prior):
         return (
             compiled_prior(task, dense, temperature)
@@ -196,9 +199,16 @@ def _build(game: Game, played: Game, spec: Spec, models: Models) -> Player:
     return in_whole_moves(played, player)
 
 
+def _is_in_python(model: StoredModel | OwnModel) -> bool:
+    network = model.network()
+    if isinstance(model.task, Prior):
+        return not hasattr(network, "compiled")
+    return not _compilable(model.task.game, network)
+
+
 def _warn_if_slow(game: Game, spec: Spec, models: Models) -> None:
     model = models.get("playout")
-    if model and model.task.is_network and not _compilable(game, model.network()):
+    if model and model.task.is_network and _is_in_python(model):
         remedy = "dense ReLU layers would compile" if game.key_is_complete else "use fewer sims"
         log.warning(
             f"'{spec.label}' cannot run its model compiled, so it uses the reference playout, "

@@ -8,7 +8,7 @@ from alakgo._report import Report
 from mcts.search.settings import MAX_NODES, MAX_SIMULATIONS
 from mcts.support.errors import InputError, check_choice, check_number, check_whole
 from mcts.support.files import readable
-from training.models.runtimes import AUTO, RUNTIMES
+from training.models.runtimes import AUTO, FLOAT32, RUNTIMES
 from training.policies.g2g import DEFAULT_THRESHOLD
 from training.support.jobs import MAX_JOBS
 
@@ -49,7 +49,9 @@ def _switch(name: str, text: str) -> bool:
 
 
 def _runtime(name: str, text: str) -> str:
-    return check_choice(name, text, dict.fromkeys([AUTO, *(each.name for each in RUNTIMES)]))
+    return check_choice(
+        name, text, dict.fromkeys([AUTO, FLOAT32, *(each.name for each in RUNTIMES)])
+    )
 
 
 def _text(name: str, text: str) -> str:
@@ -102,7 +104,7 @@ _VARIANTS = {
     ),
     "samples": Option(_whole(1, 10**6), SAMPLES, "how many, with hidden=separate"),
 }
-_RUNTIME = Option(_runtime, AUTO, "float32, int8 or keras; auto times the first two")
+_RUNTIME = Option(_runtime, AUTO, "the fastest; float32, the fastest exact one; or one by name")
 _NETWORK_SEARCH = {
     "gumbel": Option(_switch, None, "Gumbel search at the root, for small budgets"),
     "batch": Option(_whole(1, 4096), 1, "leaves that the network evaluates at once"),

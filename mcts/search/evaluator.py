@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts.compiled.jit import Array, Record, inline, kernel, signed, unsigned
+from mcts.compiled.jit import Array, Record, generic, inline, kernel, signed, unsigned
 from mcts.compiled.randomness import scramble
 from mcts.compiled.raw_memory import copy_row
 from mcts.contract import verbs
@@ -36,6 +36,7 @@ class Batch(NamedTuple):
     inputs: Array  # (slots, cells, channels)
     outputs: Array  # (slots, moves + 1)
     requests: Array  # (slots,): the hash of the inputs, and the depth of the leaf that waits
+    evaluations: Array  # (1,): positions that the network has been shown
     hashes: Array  # (entries,): of the cache; 0 where it is empty
     cache: Array  # (entries, moves + 1): logits, then the value
 
@@ -92,6 +93,24 @@ def collect(batch: Batch, slot: int) -> int:
     return entry
 
 
+@generic
+def forward(network: Any, inputs: Array, outputs: Array) -> None:
+    """Run a network's `compiled` form on one position."""
+    raise NotImplementedError
+
+
+@inline
+def run_compiled(network: Any, batch: Batch) -> bool:
+    """Run a network's `compiled` form on the leaves that wait. False if it has none."""
+    if network is None:
+        return False
+    for slot in range(len(batch.requests)):
+        if is_waiting(batch, slot):
+            forward(network, batch.inputs[slot], batch.outputs[slot])
+            batch.evaluations[0] += 1
+    return True
+
+
 @kernel
 def _request(batch: Batch, state: Record) -> int:
     return request(batch, 0, state, 0)
@@ -107,7 +126,6 @@ class Evaluator:
 
     def __init__(self, game: Game, encoding: Encoding, network: Predictor, slots: int = 1) -> None:
         self._network = network
-        self.evaluations = 0  # positions that the network has been shown
         shape, width = (game.cell_count, encoding.channels), game.move_count + 1
         words = np.zeros(-(-shape[0] * shape[1] // 8), np.uint64)
         entries = 1 << (_CACHE_BYTES // (4 * width) | 1).bit_length() - 1
@@ -119,14 +137,24 @@ class Evaluator:
             inputs=np.zeros((slots, *shape), np.uint8),
             outputs=np.zeros((slots, width), np.float32),
             requests=np.array([(0, IDLE)] * slots, _REQUEST),
+            evaluations=np.zeros(1, np.int64),
             hashes=np.zeros(entries, np.uint64),
             cache=np.zeros((entries, width), np.float32),
         )
 
+    @property
+    def compiled(self) -> Any:
+        """The network as `forward` takes it, or None if only Python can run it."""
+        return getattr(self._network, "compiled", None)
+
+    @property
+    def evaluations(self) -> int:
+        return int(self.batch.evaluations[0])
+
     def run(self) -> None:
         """Run the network on the batch."""
         self.batch.outputs[:] = self._network(self.batch.inputs)
-        self.evaluations += len(self.batch.outputs)
+        self.batch.evaluations[0] += len(self.batch.outputs)
 
     def abandon_leaves(self) -> None:
         """Empty the slots, after a search that was cut short."""

@@ -4,7 +4,7 @@ Each slot of a batch holds one simulation. A player's slots share its tree, and 
 has a game of its own.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from mcts.compiled.jit import Array, Record, inline, kernel, signed
 from mcts.compiled.randomness import Stream
 from mcts.contract import verbs
 from mcts.contract.verbs import Scratch
-from mcts.search.evaluator import UNKNOWN, Batch, collect, is_waiting, request
+from mcts.search.evaluator import UNKNOWN, Batch, collect, is_waiting, request, run_compiled
 from mcts.search.hooks import OPEN, Outcome, Variants, Walk
 from mcts.search.playouts import Policy, play_out
 from mcts.search.rule import Rule
@@ -92,12 +92,14 @@ def simulate_with_network(
     stream: Stream,
     scratch: Scratch,
     batch: Batch,
+    network: Any,
     count: int,
 ) -> tuple[int, bool]:
     """Run `count` simulations in one tree. Return those not begun, and whether the network is due.
 
-    They go in rounds: every slot finishes its last one, and then every slot begins one. The root
-    comes as an array of one, since NumPy takes microseconds to hand over a bare record.
+    They go in rounds: every slot finishes its last one, and then every slot begins one. A compiled
+    `network` runs from here, so it is never due. The root comes as an array of one, since NumPy
+    takes microseconds to hand over a bare record.
     """
     slots = len(leaves)
     while True:
@@ -110,5 +112,5 @@ def simulate_with_network(
             )
             count -= advance(variants, own, roots[0], walk, valuation, scratch, batch, slot, wanted)
             is_due |= is_waiting(batch, slot)
-        if is_due or not count:
+        if not (run_compiled(network, batch) if is_due else count > 0):
             return count, is_due

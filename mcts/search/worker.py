@@ -75,7 +75,8 @@ class Worker:
     def _simulate_with(self, evaluator: Evaluator, count: int) -> None:
         variants, tree, root, _, rule = self._position
         position = variants, tree, root.base, self._leaves, self._paths, rule
-        arguments = *position, self._valuation, self._stream, self.scratch, evaluator.batch
+        tools = self._valuation, self._stream, self.scratch, evaluator.batch, evaluator.compiled
+        arguments = *position, *tools
         self._step = self._step or entry_of(simulate_with_network, *arguments, count)
         evaluator.abandon_leaves()
         count, is_due = self._step(*arguments, count)

@@ -1,6 +1,5 @@
 """Turns a Keras network into files: a model's, or one for the threads that play as it learns."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,11 +7,13 @@ import numpy as np
 
 from training.models import runtimes
 from training.models.architectures import Built
-from training.models.runtimes import AUTO, FLOAT32, RUNTIMES, Network
+from training.models.runtimes import AUTO, FLOAT32, Network, Runtime
+from training.models.runtimes.in_keras import InKeras, KerasNetwork
 from training.models.runtimes.litert_export import CALIBRATION_ROWS
+from training.models.runtimes.runtime import NetworkMaker
 from training.support.frameworks import gpus
+from training.support.progress import log
 
-NetworkMaker = Callable[[], Network]  # each call gives one for another thread
 # An inexact form is kept only if it is this near to the exact one.
 _LEAST_SAME_MOVE, _MOST_VALUE_ERROR = 0.9, 0.03
 
@@ -27,25 +28,30 @@ def agreement(exact: Network, inexact: Network, planes: np.ndarray) -> dict[str,
     return {"rows": len(planes), "same_move": same_move, "value_error": error, "kept": is_kept}
 
 
-def files_of(
-    network: Built, planes: np.ndarray, exact_only: bool = False
-) -> tuple[dict[str, bytes], dict[str, Any]]:
-    """Return a file for each runtime, and for the card how well each inexact one agrees."""
-    architecture, task = network.architecture, network.task
-    files, reports = dict[str, bytes](), dict[str, Any]()
-    for runtime in sorted(RUNTIMES, key=lambda runtime: not runtime.is_exact):
-        if not runtime.is_exact:
-            reports[runtime.name] = None
-        is_wanted = runtime.is_exact or not exact_only
-        if not (is_wanted and runtime.suits(architecture)) or runtime.file in files:
+def files_of(network: Built) -> dict[str, bytes]:
+    """Return the files that need no conversion, with which a model can be stored and played."""
+    usable = runtimes.by_name(network.architecture).values()
+    exports = {each: each.export(network, np.zeros(0)) for each in usable if not each.is_converted}
+    return {each.file: content for each, content in exports.items() if content}
+
+
+def conversions(network: Built, planes: np.ndarray) -> tuple[dict[str, bytes], dict[str, Any]]:
+    """Return the other files, and for the card how well each inexact one agrees.
+
+    A model plays without them, so one that cannot be made is only mentioned.
+    """
+    shape, files, reports = (network.architecture, network.task), {}, {}
+    for name, runtime in runtimes.by_name(network.architecture).items():
+        try:
+            content = runtime.export(network, planes) if runtime.is_converted else None
+        except Exception as error:  # as with another backend than TensorFlow
+            cause = str(error).strip().partition("\n")[0][:100]
+            log.warning(f"the model has no {name} form ({cause}); it plays without one")
             continue
-        content = runtime.export(network, planes)
         if content and not runtime.is_exact:
-            exact = runtimes.by_name(architecture, files)[FLOAT32]
-            pair = exact.load(files[exact.file], architecture, task, 1)
-            found = agreement(pair, runtime.load(content, architecture, task, 1), planes)
-            reports[runtime.name], content = found, content if found["kept"] else None
-        if content:
+            exact = KerasNetwork(network.model, *shape)
+            reports[name] = agreement(exact, runtime.load(content, *shape, 1), planes)
+        if content and (runtime.is_exact or reports[name]["kept"]):
             files[runtime.file] = content
     return files, reports
 
@@ -55,28 +61,38 @@ class Publisher:
 
     def __init__(self, runtime: str, rows: int, is_for_others: bool = False) -> None:
         """The threads ask about `rows` inputs at once. Other machines cannot share our GPU."""
-        self._asked, self._chosen, self._rows = runtime, runtime, rows
-        self._has_gpu = bool(gpus()) and not is_for_others
+        self._asked, self._rows, self._chosen = runtime, rows, dict[str, str]()
+        self._may_use_gpu = runtime == AUTO and bool(gpus()) and not is_for_others
         self.runtime, self.is_slow = FLOAT32, False  # of the latest export
+
+    def _fastest(self, network: Built, planes: np.ndarray, asked: str) -> Runtime:
+        """Unless it is named, one that is converted is a last resort: its weights would lag."""
+        usable = runtimes.by_name(network.architecture)
+        if asked not in self._chosen:
+            names = runtimes.candidates(usable, asked)
+            quick = [name for name in names if not usable[name].is_converted or name == asked]
+            quick += [InKeras.name] * (self._may_use_gpu and asked == AUTO)
+
+            def load(name: str) -> Network | None:
+                maker = usable[name].maker(network, planes, self._rows)
+                return maker() if maker else None
+
+            networks = runtimes.loaded({name: partial(load, name) for name in quick})
+            inputs = np.resize(planes, (self._rows, *planes.shape[1:]))
+            slow = next((name for name in names if usable[name].is_converted), InKeras.name)
+            self._chosen[asked] = runtimes.fastest(networks, inputs) if networks else slow
+        return usable[self._chosen[asked]]
 
     def maker(self, network: Built, planes: np.ndarray) -> NetworkMaker:
         """`planes` are typical inputs."""
-        known, shape = runtimes.by_name(network.architecture), (network.architecture, network.task)
-
-        def exported(name: str) -> NetworkMaker | None:
-            content = known[name].export(network, planes)
-            return partial(known[name].load, content, *shape, self._rows) if content else None
-
-        if self._chosen == AUTO:
-            timed = (name for name in known if known[name].is_timed or self._has_gpu)
-            networks = {name: make() for name in timed if (make := exported(name))}
-            inputs = np.resize(planes, (self._rows, *planes.shape[1:]))
-            self._chosen = runtimes.fastest(networks, inputs)
-        self.runtime, maker = self._chosen, exported(self._chosen)
-        if not (maker and (known[self._chosen].is_exact or self._asked != AUTO)):
-            exact = exported(FLOAT32)
-            assert exact is not None
-            if not (maker and agreement(exact(), maker(), planes)["kept"]):
-                self.runtime, maker = FLOAT32, exact
-        self.is_slow = known[self.runtime].is_slow_to_export
+        chosen = self._fastest(network, planes, self._asked)
+        maker = chosen.maker(network, planes, self._rows)
+        if not (maker and (chosen.is_exact or self._asked != AUTO)):
+            exact = self._fastest(network, planes, FLOAT32)
+            exact_maker = exact.maker(network, planes, self._rows)
+            assert exact_maker is not None
+            if not (maker and agreement(exact_maker(), maker(), planes)["kept"]):
+                chosen, maker = exact, exact_maker
+        self.runtime = FLOAT32 if chosen.is_exact and chosen.is_timed else chosen.name
+        self.is_slow = chosen.is_converted or not chosen.is_timed
         return maker

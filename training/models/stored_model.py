@@ -1,9 +1,9 @@
 """A stored model, checked against a game and ready to be run in it."""
 
-import functools
 import hashlib
 import math
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from training.data import encoders
 from training.models import runtimes
 from training.models.architectures import Built, architecture_of
 from training.models.model import Model, ModelFiles
-from training.models.runtimes import AUTO, FLOAT32, Network
+from training.models.runtimes import AUTO, Network
 from training.models.runtimes.in_keras import InKeras, keras_model
 from training.models.tasks import TASKS, Task
 from training.models.tasks.task import spans
@@ -52,28 +52,29 @@ class StoredModel:
         self.files: Mapping[str, bytes] = files
         self.architecture, self.fingerprint = architecture_of(card), files.fingerprint
         self.runtimes = runtimes.by_name(self.architecture, list(files))
-        if FLOAT32 not in self.runtimes:
-            raise InputError(f"'{path}' has no file that can be run; train the model again")
+        self._choices: dict[str, str] = {}  # a copy that is sent to a worker keeps them
 
-    @functools.cached_property
-    def fastest_runtime(self) -> str:
-        """On this machine. A copy that is sent to a worker keeps the choice."""
-        names = [name for name, runtime in self.runtimes.items() if runtime.is_timed]
-        if len(names) < 2:
-            return FLOAT32
+    def _choose(self, asked: str) -> str:
+        """Return the name of the fastest runtime on this machine that a request may mean."""
+        names = runtimes.candidates(self.runtimes, asked)
+        if not names:
+            raise InputError(f"'{self.path}' has no {asked} form that agrees with it; use float32")
+        if len(names) == 1:
+            return names[0]
         inputs = np.zeros((1, *self.task.input_shape), np.uint8)
-        key = hashlib.sha256(repr((self.fingerprint, inputs.shape, names)).encode()).hexdigest()
-        return runtimes.remembered(
-            key[:16], names, lambda: runtimes.fastest({n: self.network(n) for n in names}, inputs)
-        )
+        key = hashlib.sha256(repr((self.architecture, inputs.shape, names)).encode()).hexdigest()
+
+        def timed() -> str:
+            networks = runtimes.loaded({name: partial(self.network, name) for name in names})
+            return runtimes.fastest(networks, inputs) if networks else InKeras.name
+
+        return runtimes.remembered(key[:16], [*names, InKeras.name], timed)
 
     def network(self, runtime: str = AUTO, rows: int = 1) -> Network:
         """Return a new network for one thread, which will be given `rows` inputs at once."""
-        chosen = self.runtimes.get(self.fastest_runtime if runtime == AUTO else runtime)
-        if chosen is None:
-            raise InputError(
-                f"'{self.path}' has no {runtime} form that agrees with it; use float32"
-            )
+        if runtime not in self._choices:
+            self._choices[runtime] = self._choose(runtime)
+        chosen = self.runtimes[self._choices[runtime]]
         network = chosen.load(self.files[chosen.file], self.architecture, self.task, rows)
         inputs, outputs = math.prod(self.task.input_shape), self.task.output_size
         if (network.input_size, network.output_size) != (inputs, outputs):

@@ -97,7 +97,7 @@ class SelfPlaySettings:
         "Games in step on each thread.", lambda run: 64 if run.is_tower else 256, _whole(1, 65_536)
     )
     seed: int = _setting("For the first weights and the games; 0.", 0, _whole(0, 2**63 - 1))
-    runtime: str = _free("auto (default), float32, int8 or keras.", "auto")
+    runtime: str = _free("auto (default), float32, or a runtime's name.", "auto")
     disk: float = _free("Megabytes of games to keep; 1000.", 1000, _number(0.01, 10**9))
     opponents: list[str] = _free(
         "A player to measure against; may be repeated.",

@@ -7,7 +7,7 @@ import numpy as np
 
 from mcts.support.errors import InputError
 from training.data.dataset import SELFPLAY, StoredGames
-from training.models.runtimes import Network
+from training.models.runtimes import FLOAT32, Network
 from training.models.stored_model import StoredModel
 from training.models.tasks import Examples, Task
 from training.supervised import examples as data
@@ -53,5 +53,5 @@ def evaluate(model: StoredModel, dataset: StoredGames, max_rows: int | None) -> 
             "and seed, or imported games), so only the held-out tenth is scored"
         )
         parts = (data.subset(part, part["split_key"] < line) for part in parts)
-    scores = score(task, model.network(), parts)
+    scores = score(task, model.network(FLOAT32), parts)
     return {"task": task.name, "held_out_only": overlaps, **scores, "unseen": None}

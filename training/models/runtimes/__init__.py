@@ -3,33 +3,52 @@
 import contextlib
 import time
 from collections.abc import Callable, Collection, Mapping
+from functools import reduce
 
 import numpy as np
 
 from mcts.support.files import cache_folder, write_bytes
 from training.models.architectures import Architecture
+from training.models.runtimes.compiled_tower import CompiledInt16, CompiledTower
 from training.models.runtimes.dense import CompiledDense
 from training.models.runtimes.in_keras import InKeras
 from training.models.runtimes.litert import LiteRT, LiteRTInt8
 from training.models.runtimes.runtime import AUTO, FLOAT32, Network, Runtime
 from training.models.runtimes.table import TableLookup
+from training.models.tower.graph import UnsupportedLayerError
 
 __all__ = ["AUTO", "FLOAT32", "RUNTIMES", "Network", "Runtime"]
-# In order of preference.
-RUNTIMES: list[Runtime] = [CompiledDense(), TableLookup(), LiteRT(), LiteRTInt8(), InKeras()]
-_GAIN_FOR_A_CHANGE = 1.15  # over the first
+# In order of preference: to be chosen, one must be clearly faster than those before it.
+RUNTIMES: list[Runtime] = [
+    *(CompiledDense(), TableLookup(), CompiledTower(), LiteRT()),
+    *(CompiledInt16(), LiteRTInt8(), InKeras()),
+]
+_GAIN_FOR_A_CHANGE = 1.15
 _TIMINGS, _SECONDS_A_TIMING = 3, 0.02
 
 
 def by_name(architecture: Architecture, files: Collection[str] | None = None) -> dict[str, Runtime]:
-    """Return the runtimes that suit a network, which has these `files` if it is a stored one.
+    """Return the runtimes that suit a network, which has these `files` if it is a stored one."""
+    usable = (each for each in RUNTIMES if files is None or each.file in files)
+    return {each.name: each for each in usable if each.suits(architecture)}
 
-    The first that is exact comes first, as FLOAT32.
-    """
-    usable = [each for each in RUNTIMES if each.suits(architecture)]
-    usable = [each for each in usable if files is None or each.file in files]
-    exact = dict(zip([FLOAT32], (each for each in usable if each.is_exact), strict=False))
-    return exact | {each.name: each for each in usable if each.name != FLOAT32}
+
+def candidates(usable: Mapping[str, Runtime], asked: str) -> list[str]:
+    """Return the names of those that a request may mean. FLOAT32 means the exact ones."""
+    if asked not in (AUTO, FLOAT32):
+        return [asked] if asked in usable else []
+    return [
+        name for name, each in usable.items() if each.is_timed and (each.is_exact or asked == AUTO)
+    ]
+
+
+def loaded(makers: Mapping[str, Callable[[], Network | None]]) -> dict[str, Network]:
+    """Return the networks of those runtimes that know all of a network's layers."""
+    networks = {}
+    for name, make in makers.items():
+        with contextlib.suppress(UnsupportedLayerError):
+            networks[name] = make()
+    return {name: network for name, network in networks.items() if network}
 
 
 def _rate(network: Network, inputs: np.ndarray) -> float:
@@ -42,10 +61,15 @@ def _rate(network: Network, inputs: np.ndarray) -> float:
 
 def fastest(networks: Mapping[str, Network], inputs: np.ndarray) -> str:
     """They take turns, and each counts its best timing, so that other load cancels out."""
+    if len(networks) == 1:
+        return next(iter(networks))
+    for network in networks.values():
+        network(inputs)  # it may compile
     timings = [[_rate(each, inputs) for each in networks.values()] for _ in range(_TIMINGS)]
-    rates = np.max(timings, axis=0)
-    rates[0] *= _GAIN_FOR_A_CHANGE
-    return list(networks)[int(rates.argmax())]
+    rates = dict(zip(networks, np.max(timings, axis=0), strict=True))
+    return reduce(
+        lambda best, name: name if rates[name] > _GAIN_FOR_A_CHANGE * rates[best] else best, rates
+    )
 
 
 def remembered(key: str, choices: Collection[str], choose: Callable[[], str]) -> str:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcts.compiled.jit import Array, inline, kernel, unsigned
+from mcts.compiled.jit import Array, implement, inline, kernel, unsigned
+from mcts.search import evaluator
 from mcts.support import interrupts
 from training.models.architectures import Architecture, Built, dense
-from training.models.runtimes.runtime import FLOAT32, Network, Runtime
+from training.models.runtimes.runtime import Network, Runtime
 from training.models.tasks import Task
 
 Layer = tuple[np.ndarray, np.ndarray]  # weights (inputs, outputs), and biases
@@ -62,12 +63,20 @@ def forward(network: Dense, inputs: Array) -> None:
             at += width
 
 
+@inline
+def _forward_into(network: Dense, inputs: Array, outputs: Array) -> None:
+    forward(network, inputs)
+    for unit in range(len(outputs)):
+        outputs[unit] = network.signals[0, unit]
+
+
+implement(evaluator.forward, Dense, _forward_into)
+
+
 @kernel
 def _forward_rows(network: Dense, inputs: Array, outputs: Array) -> None:
     for row in range(len(inputs)):
-        forward(network, inputs[row])
-        for unit in range(outputs.shape[1]):
-            outputs[row, unit] = network.signals[0, unit]
+        _forward_into(network, inputs[row], outputs[row])
 
 
 class DenseNetwork:
@@ -92,7 +101,7 @@ class DenseNetwork:
 
 
 class CompiledDense(Runtime):
-    name, file = FLOAT32, "weights.npz"
+    name, file = "compiled", "weights.npz"
 
     def suits(self, architecture: Architecture) -> bool:
         return isinstance(architecture, dense.Dense)

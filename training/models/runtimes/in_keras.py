@@ -30,7 +30,7 @@ class KerasNetwork:
 
 class InKeras(Runtime):
     name, file = "keras", "model.keras"
-    is_timed, is_slow_to_export = False, True  # loading it takes seconds
+    is_timed = False  # loading it takes seconds
 
     def suits(self, architecture: Architecture) -> bool:
         return bool(architecture.layers)

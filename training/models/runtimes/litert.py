@@ -6,7 +6,7 @@ import numpy as np
 
 from training.models.architectures import Architecture, Built
 from training.models.runtimes import litert_export
-from training.models.runtimes.runtime import FLOAT32, Network, Runtime
+from training.models.runtimes.runtime import Network, Runtime
 from training.models.tasks import Task
 from training.support.frameworks import muted_stderr
 
@@ -62,7 +62,7 @@ class LiteNetwork:
 
 
 class LiteRT(Runtime):
-    name, file = FLOAT32, "model.tflite"
+    name, file, is_converted = "litert", "model.tflite", True
 
     def suits(self, architecture: Architecture) -> bool:
         return architecture.is_convolutional
@@ -75,7 +75,7 @@ class LiteRT(Runtime):
 
 
 class LiteRTInt8(LiteRT):
-    name, file, is_exact, is_slow_to_export = "int8", "model-int8.tflite", False, True
+    name, file, is_exact = "int8", "model-int8.tflite", False
 
     def suits(self, architecture: Architecture) -> bool:
         return architecture.is_convolutional and architecture.fits_any_board

@@ -1,6 +1,8 @@
 """The interface of a runtime: how a network is exported, and then answers a batch of planes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -12,7 +14,10 @@ AUTO, FLOAT32 = "auto", "float32"
 
 
 class Network(Protocol):
-    """Maps inputs (rows, cells, channels) to the float32 logits of a task's heads, side by side."""
+    """Maps inputs (rows, cells, channels) to the float32 logits of a task's heads, side by side.
+
+    One that has a `compiled` form, for `mcts.search.evaluator.forward`, runs inside the search.
+    """
 
     input_size: int
     output_size: int
@@ -20,12 +25,15 @@ class Network(Protocol):
     def __call__(self, inputs: np.ndarray) -> np.ndarray: ...
 
 
+NetworkMaker = Callable[[], Network]  # each call gives one for another thread
+
+
 class Runtime(ABC):
     name: str  # as in `runtime=`
     file: str  # that it reads in a model's folder; runtimes may share one
-    is_exact = True  # or else a network gets its file only if it agrees with an exact one
+    is_exact = True  # or else, if it has a file of its own, that must agree with an exact one
     is_timed = True  # by `auto`
-    is_slow_to_export = False  # so self-play publishes its network less often
+    is_converted = False  # its export takes seconds and may fail, so a model is stored first
 
     @abstractmethod
     def suits(self, architecture: Architecture) -> bool: ...
@@ -37,3 +45,12 @@ class Runtime(ABC):
     @abstractmethod
     def load(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> Network:
         """Return a network for one thread, which will mostly be given `rows` inputs at once."""
+
+    def maker(self, network: Built, planes: np.ndarray, rows: int) -> NetworkMaker | None:
+        """Return what loads a network that is still learning, as it is now."""
+        content = self.export(network, planes)
+        return (
+            partial(self.load, content, network.architecture, network.task, rows)
+            if content
+            else None
+        )

@@ -5,7 +5,7 @@ import io
 import numpy as np
 
 from training.models.architectures.architecture import Architecture, Table
-from training.models.runtimes.runtime import FLOAT32, Runtime
+from training.models.runtimes.runtime import Runtime
 from training.models.tasks import Task
 
 
@@ -19,7 +19,7 @@ class TableNetwork:
 
 
 class TableLookup(Runtime):
-    name, file = FLOAT32, "table.npz"
+    name, file = "compiled", "table.npz"
 
     def suits(self, architecture: Architecture) -> bool:
         return isinstance(architecture, Table)
