@@ -9,7 +9,7 @@ from pathlib import Path
 
 import alakgo
 from mcts.support.files import write_bytes
-from training.arena.tournament import TOURNAMENT
+from training.arena.storage import TOURNAMENT
 from training.models.model import Model, ModelFiles
 
 KEPT = "a", "b", "games", "wins", "draws", "losses", "distinct_games", "score", "interval"

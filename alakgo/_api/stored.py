@@ -11,7 +11,8 @@ from alakgo._api.problems import Problems
 from alakgo._games import make_game
 from alakgo._report import Report
 from mcts.support.errors import InputError
-from training.arena.tournament import TOURNAMENT, Tournament
+from training.arena.storage import TOURNAMENT
+from training.arena.tournament import Tournament
 from training.data.dataset import DATASET
 from training.models.model import MODEL, Model, ModelFiles
 from training.selfplay.run import RUN, Run

@@ -3,7 +3,7 @@
 import shlex
 
 import alakgo
-from training.arena.tournament import TOURNAMENT
+from training.arena.storage import TOURNAMENT
 from training.data.dataset import DATASET
 from training.models.model import MODEL
 from training.selfplay.run import RUN

@@ -14,15 +14,8 @@ from mcts.support.files import write_bytes
 from mcts.support.memory import check_memory
 from training.arena.openings import Openings, plies_for
 from training.arena.referee import Entrant, Roster
-from training.arena.tournament import (
-    GAMES_FILE,
-    RECORDS_FOLDER,
-    TOURNAMENT,
-    MatchGame,
-    Tournament,
-    read_games,
-    verdict,
-)
+from training.arena.storage import GAMES_FILE, RECORDS_FOLDER, TOURNAMENT, MatchGame, read_games
+from training.arena.tournament import Tournament, verdict
 from training.support.jobs import Jobs
 from training.support.progress import log, progress
 

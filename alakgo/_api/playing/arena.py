@@ -15,7 +15,8 @@ from go.game import Go
 from mcts.support.errors import InputError, check_number, check_whole
 from mcts.support.files import write_bytes
 from training.arena.round_robin import Schedule, run
-from training.arena.tournament import MatchGame, Tournament
+from training.arena.storage import MatchGame
+from training.arena.tournament import Tournament
 
 
 def _write_record(game: Go, comments: bool, played: MatchGame, path: Path) -> None:
