@@ -12,8 +12,11 @@ from alakgo._games import make_game
 from alakgo._players.building import entrant, learned_playout
 from mcts.compiled.randomness import new_stream
 from mcts.search.playouts import choose_move, run_playouts
+from mcts.search.evaluator import Evaluator
+from mcts.search.worker import PythonPlayout
 from training.arena.openings import random_opening
 from training.data import encoders
+from training.models import runtimes
 from training.models.stored_model import StoredModel
 from training.models.tasks import Kills, Prior
 from training.policies.g2g import make_shortlist
@@ -61,9 +64,9 @@ def test_each_shipped_export_agrees_with_its_keras_file(folder):
         inputs = encoders.planes(game, encoding, records)
     else:
         inputs = encoders.views(game, records, [state.legal_moves()[-1] for state in states])
-    assert stored.network("float32")(inputs) == pytest.approx(
-        stored.network("keras")(inputs), abs=5e-3
-    )
+    expected = pytest.approx(stored.network("keras")(inputs), abs=5e-3)
+    for name in runtimes.candidates(stored.runtimes, "float32"):
+        assert stored.network(name)(inputs) == expected
     assert sum(file.stat().st_size for file in model.path.iterdir()) < 5 * 2**20
 
 
@@ -182,3 +185,30 @@ def test_go_playouts_see_who_has_won(playout):
     player = f"mcts:sims=4,playout={playout}"
     (position,) = alakgo.analyze("go", walls, player=player, komi=-80.5)["positions"]
     assert position["value"] == 1
+
+
+@pytest.mark.slow
+def test_a_go_networks_playout_is_compiled_and_draws_as_python_does():
+    game = make_game("go", size=5)
+    model = _shipped.shipped_model(game, Prior, "selfplay")
+    compiled = learned_playout(model, temperature=1.0, network=model.network("compiled"))
+    reference = learned_playout(model, temperature=1.0, network=model.network("litert"))
+    assert not isinstance(compiled, PythonPlayout) and isinstance(reference, PythonPlayout)
+    for seed, state in enumerate(positions(game, 60)):
+        move = choose_move(compiled, state.record, new_stream(seed), game.scratch().moves)
+        assert move == reference.draw(state, new_stream(seed))
+
+
+def test_a_search_never_leaves_compiled_code_for_a_compiled_network(monkeypatch):
+    monkeypatch.setattr(Evaluator, "run", None)
+    for game in ("alak", "go"):
+        assert alakgo.analyze(game, player="az:sims=9,runtime=compiled")["positions"]
+
+
+@pytest.mark.slow
+def test_the_search_is_the_same_on_every_exact_runtime():
+    ours, theirs = (
+        alakgo.analyze("go", "E5,C3", player=f"az:sims=50,runtime={name}")["positions"][0]
+        for name in ("compiled", "litert")
+    )
+    assert (ours["line"], ours["value"]) == (theirs["line"], pytest.approx(theirs["value"], abs=1e-4))

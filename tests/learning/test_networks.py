@@ -150,7 +150,7 @@ def test_int8_plays_only_if_it_is_near_enough(cli, monkeypatch, tmp_path, shippe
     states = encoders.records_of([random_opening(GO, n % 50, new_stream(n)) for n in range(200)])
     monkeypatch.setattr(export, "_MOST_VALUE_ERROR", tolerance)
     monkeypatch.setattr(export, "_LEAST_SAME_MOVE", 0.6)
-    files, reports = export.files_of(shipped, encoders.planes(GO, shipped.task.encoding, states))
+    files, reports = export.conversions(shipped, encoders.planes(GO, shipped.task.encoding, states))
     card = shipped_model(GO, Prior, "selfplay").card | card_head(
         shipped.task, shipped.architecture, ""
     )
@@ -158,7 +158,7 @@ def test_int8_plays_only_if_it_is_near_enough(cli, monkeypatch, tmp_path, shippe
     save(
         tmp_path / "model",
         {},
-        files,
+        export.files_of(shipped) | files,
         **{k: card[k] for k in card.keys() - {"files", "complete", "job"}},
     )
     exact, quantised = (

@@ -123,3 +123,37 @@ def test_an_interrupted_tournament_resumes_to_the_same_games(tmp_path, monkeypat
         game["steps"] for game in played(whole)
     ]
     assert len(alakgo.info(tmp_path / "cut" / "records")["games"]) == 12
+
+
+class FirstMove(Player):
+    """Repeats itself without saying so, like an engine with a fixed seed."""
+
+    def choose(self, state, stream):
+        return Decision(int(state.legal_moves()[0]))
+
+
+def repeating(games, jobs=1, folder=None, **schedule):
+    entrants, plan = [Entrant(name, FirstMove) for name in "ab"], round_robin.Schedule(games, **schedule)
+    return round_robin.run(make_game("tictactoe"), entrants, plan, Threads(jobs), folder)
+
+
+def test_replays_count_once_whoever_plays():
+    few, many = repeating(2, openings=0), repeating(40, openings=0)
+    assert (many.pairs[0]["distinct_games"], many.pairs[0]["opening_plies"]) == (2, 0)
+    assert many.pairs[0]["interval"] == few.pairs[0]["interval"]
+    assert many.ratings == few.ratings
+
+
+def test_a_replayed_win_convinces_no_sequential_test():
+    match = alakgo.arena("alak", "policy", "g2g", games=60, openings=0, sprt=50).pairs[0]
+    assert match["wins"] != match["losses"]
+    assert (match["games"], match["stronger"]) == (60, None)
+
+
+def test_players_that_repeat_themselves_get_openings(tmp_path, capsys):
+    match = repeating(40, folder=tmp_path / "t")
+    assert "a and b repeat their games" in capsys.readouterr().err
+    steps = match.games_table().steps.map(tuple)
+    assert (steps[:8].nunique(), steps[8:].nunique()) == (1, 16)
+    assert played(match) == played(repeating(40, jobs=3))
+    assert alakgo.load(tmp_path / "t").pairs == match.pairs

@@ -179,3 +179,11 @@ def test_our_own_engine_plays_in_our_own_arena():
     ours = f"gtp:{shlex.quote(sys.executable)} -m alakgo gtp --player mcts:sims=500 --seed {{seed}}"
     (pair,) = alakgo.arena("go", ours, "random", games=2, size=7, move_timeout=600).pairs
     assert (pair["wins"], pair["forfeits"]) == (2, 0)
+
+
+def test_a_crash_is_no_outcome_in_a_dataset(fake, cli):
+    outcome = cli("generate", "go", "-b", 5, "-n", 2, "-o", "data", "--opponent", fake("crash"))
+    assert "warning: game 0 has no outcome: forfeit" in outcome.err
+    data = alakgo.load("data")
+    assert len(data) > 0 and data.to_pandas().outcome.isna().all()
+    assert data.manifest["results"]["unknown"] == 2

@@ -9,19 +9,21 @@ Z = 1.959964  # for 95%
 _SEQUENTIAL_ERROR = 0.05
 
 
-def score_interval(scores: Sequence[float] | np.ndarray) -> tuple[float, float]:
+def score_interval(scores: Sequence[float] | np.ndarray, distinct: int | None = None) -> tuple[float, float]:
     """A 95% interval for the mean of independent scores in [0, 1].
 
     With only wins and losses it is Wilson's. Draws, and the averages of colour-swapped pairs,
-    vary less than a coin does, so they count as proportionally more games.
+    vary less than a coin does, so they count as proportionally more games. If only so many
+    are `distinct`, they weigh no more than that number.
     """
     values = np.asarray(scores, float)
     if not len(values):
         return 0.0, 1.0
     # Half an imaginary win and half a loss keep the variance above zero.
-    centre = (values.sum() + 0.5) / (len(values) + 1)
-    variance = ((values * values).sum() + 0.5) / (len(values) + 1) - centre * centre
-    count, mean = len(values) * centre * (1 - centre) / variance, values.mean()
+    size, mean = distinct or len(values), values.mean()
+    centre = (size * mean + 0.5) / (size + 1)
+    variance = (size * np.mean(values * values) + 0.5) / (size + 1) - centre * centre
+    count = size * centre * (1 - centre) / variance
     middle = (mean + Z * Z / (2 * count)) / (1 + Z * Z / count)
     spread = Z * math.sqrt(mean * (1 - mean) / count + (Z / (2 * count)) ** 2) / (1 + Z * Z / count)
     return float(np.clip(middle - spread, 0, mean)), float(np.clip(middle + spread, mean, 1))

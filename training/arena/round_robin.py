@@ -13,76 +13,18 @@ from mcts.contract.game import Game
 from mcts.support.files import write_bytes
 from mcts.support.memory import check_memory
 from training.arena.openings import Openings, plies_for
+from training.arena.match import Schedule, opening_of, play_match
 from training.arena.referee import Entrant, Roster
 from training.arena.storage import GAMES_FILE, RECORDS_FOLDER, TOURNAMENT, MatchGame, read_games
 from training.arena.tournament import Tournament, verdict
 from training.support.jobs import Jobs
 from training.support.progress import log, progress
 
-_FIRST_PURPOSE = 16  # each pair's random streams have a purpose of their own, from here on
 _BYTES_A_GAME, _BYTES_A_PLY = 700, 10
-
-
-@dataclass(frozen=True)
-class Schedule:
-    games: int  # for each two players
-    seed: int = 0
-    openings: int | None = None  # random plies; None: only between deterministic players
-    sprt: float | None = None  # the Elo difference of the sequential test
 
 
 # Stores a game in its own record format, given a path that lacks a suffix.
 RecordWriter = Callable[[MatchGame, Path], None]
-
-
-def _opening(roster: Roster, schedule: Schedule, a: int, b: int) -> dict[str, Any]:
-    are_deterministic = roster.samples[a].is_deterministic and roster.samples[b].is_deterministic
-    plies = schedule.openings
-    if plies is None:
-        plies = plies_for(roster.game, schedule.games) if are_deterministic else 0
-    return {"plies": plies, "deterministic": are_deterministic}
-
-
-class _Pairing(NamedTuple):
-    a: int
-    b: int
-    number: int
-    opening: list[int]
-
-
-def _play(roster: Roster, seed: int, keeps_thoughts: bool, pairing: _Pairing) -> MatchGame:
-    a, b, number, opening = pairing
-    first, second = (b, a) if number % 2 else (a, b)
-    stream = new_stream(seed, number, _FIRST_PURPOSE + b * b + a)
-    game_log = roster.play(roster.game.after_steps(opening), first, second, stream)
-    if not keeps_thoughts:
-        game_log.decisions = {}
-    return MatchGame(a, b, number, game_log)
-
-
-def _play_match(
-    roster: Roster,
-    schedule: Schedule,
-    pair: tuple[int, int],
-    played: list[MatchGame],
-    jobs: Jobs,
-    keeps_thoughts: bool,
-) -> Generator[MatchGame, None, None]:
-    """Go on from the games in `played`. They come in order, so `jobs` changes no result."""
-    openings = Openings(roster.game, _opening(roster, schedule, *pair)["plies"], schedule.seed)
-    lead = sum(each.lead for each in played)
-    if verdict(lead, len(played), schedule.sprt):
-        return
-    numbers = range(len(played), schedule.games)
-    pairings = (_Pairing(*pair, number, openings[number // 2].steps) for number in numbers)
-    play = partial(_play, roster, schedule.seed, keeps_thoughts)
-    with closing(jobs.map(play, pairings)) as games:
-        for each in games:
-            played.append(each)
-            yield each
-            lead += each.lead
-            if verdict(lead, len(played), schedule.sprt):
-                return
 
 
 def _store(each: MatchGame, index: int, folder: Path, write_record: RecordWriter | None) -> None:
@@ -129,7 +71,7 @@ def run(
         advance = stack.enter_context(progress("games", len(pairs) * schedule.games - len(games)))
         for a, b in pairs:
             played = [each for each in games if (each.a, each.b) == (a, b)]
-            match = _play_match(roster, schedule, (a, b), played, jobs, keeps_thoughts)
+            match = play_match(roster, schedule, (a, b), played, jobs, keeps_thoughts)
             for each in stack.enter_context(closing(match)):
                 if each.log.is_forfeit:
                     loser = each.log.players[each.log.result == 1]
@@ -139,7 +81,7 @@ def run(
                 each.log.decisions = {}
                 games.append(each)
                 advance(1)
-        openings = [_opening(roster, schedule, a, b) for a, b in pairs]
+        openings = [opening_of(roster, schedule, pair, games) for pair in pairs]
         if folder:
             TOURNAMENT.write(folder, job, complete=True, games=len(games), openings=openings)
     return Tournament(job, openings, games, folder, lambda *_, **__: game)

@@ -15,6 +15,7 @@ from mcts.support.errors import check_whole
 from training.arena.intervals import score_interval, sequential_verdict
 from training.arena.played_game import PlayedGame
 from training.arena.ratings import fit_ratings
+from training.arena.replays import Tally, interval_of
 from training.arena.storage import MatchGame, read_finished
 
 if TYPE_CHECKING:
@@ -24,24 +25,6 @@ if TYPE_CHECKING:
 def _tally(games: Sequence[MatchGame]) -> dict[str, int]:
     scores = [game.score for game in games]
     return {"wins": scores.count(1), "draws": scores.count(0.5), "losses": scores.count(0)}
-
-
-def verdict(lead: int, games: int, elo: float | None) -> int:
-    """The sequential test's, from the view of `a`. It waits for each pair of colours."""
-    return 0 if elo is None or games % 2 else sequential_verdict(max(lead, 0), max(-lead, 0), elo)
-
-
-def _independent_scores(
-    games: Sequence[MatchGame], openings: int, are_deterministic: bool
-) -> list[float]:
-    """With openings, the two games of one count as one sample, and a replay not at all."""
-    if not openings:
-        return [game.score for game in (games[:2] if are_deterministic else games)]
-    samples: dict[object, float] = {}
-    for index in range(0, len(games), 2):
-        name = tuple(games[index].log.steps[:openings]) if are_deterministic else index
-        samples.setdefault(name, float(np.mean([game.score for game in games[index : index + 2]])))
-    return list(samples.values())
 
 
 def _seconds_a_move(games: Sequence[MatchGame], flip: int) -> float | None:
@@ -72,12 +55,16 @@ class Tournament:
     def players(self) -> list[str]:
         return self._job["players"]
 
-    @property
-    def pairs(self) -> list[dict[str, Any]]:
-        """One summary for each two players, from the view of `a`."""
+    def _matches(self) -> dict[tuple[int, int], list[MatchGame]]:
         by_pair = defaultdict(list)
         for game in self._games:
             by_pair[game.a, game.b].append(game)
+        return by_pair
+
+    @property
+    def pairs(self) -> list[dict[str, Any]]:
+        """One summary for each two players, from the view of `a`."""
+        by_pair = self._matches()
         places = itertools.combinations(range(len(self.players)), 2)
         return [
             self._pair(a, b, by_pair[a, b], opening)
@@ -88,8 +75,7 @@ class Tournament:
         self, a: int, b: int, games: list[MatchGame], opening: dict[str, Any]
     ) -> dict[str, Any]:
         names = self.players[a], self.players[b]
-        stronger = verdict(sum(game.lead for game in games), len(games), self._job["sprt"])
-        samples = _independent_scores(games, opening["plies"], opening["deterministic"])
+        tally = Tally(games)
         return {
             "a": names[0],
             "b": names[1],
@@ -97,21 +83,22 @@ class Tournament:
             **_tally(games),
             "forfeits": sum(game.log.is_forfeit for game in games),
             "disputed": sum(game.log.disputed for game in games),
-            "distinct_games": len({(game.side, *game.log.steps) for game in games}),
+            "distinct_games": tally.distinct,
             "score": float(np.mean([game.score for game in games])),
-            "interval": list(score_interval(samples)),
+            "interval": list(interval_of(games, opening["plies"] > 0)),
             "as_first": _tally([game for game in games if game.side == 0]),
             "as_second": _tally([game for game in games if game.side == 1]),
             "seconds_per_move": [_seconds_a_move(games, 0), _seconds_a_move(games, 1)],
             "opening_plies": opening["plies"],
-            "stronger": {1: "a", -1: "b", 0: None}[stronger],
+            "stronger": {1: "a", -1: "b", 0: None}[tally.verdict(self._job["sprt"])],
         }
 
     def _points(self) -> np.ndarray:
+        """Return what each player scored against each; a match weighs as its distinct games."""
         points = np.zeros((len(self.players), len(self.players)))
-        for game in self._games:
-            points[game.a, game.b] += game.score
-            points[game.b, game.a] += 1 - game.score
+        for (a, b), games in self._matches().items():
+            score, weight = np.mean([game.score for game in games]), Tally(games).distinct
+            points[a, b], points[b, a] = weight * score, weight * (1 - score)
         return points
 
     @property

@@ -26,6 +26,7 @@ from training.data import shards
 from training.data.dataset import DATASET
 from training.data.dataset_writer import DatasetWriter, Encoded, encode
 from training.support.jobs import Jobs
+from training.support.progress import log as messages
 from training.support.progress import progress
 
 _PLAYING, _THINNING = 0, 1  # what a game's random streams are for
@@ -188,6 +189,8 @@ def _refereed_game(
     first, second = (seat % len(roster.entrants) for seat in (number, number + 1))
     opening = random_opening(roster.game, plan.openings or 0, stream)
     log = roster.play(opening, first, second, stream)
+    if log.is_forfeit:  # a breakdown says nothing of who was winning
+        log.result = None
     searches = shards.search_columns(log) if has_search else None
     log.decisions = {}
     return log, searches
@@ -209,6 +212,8 @@ def _write_refereed(
         for index, numbers in parts.items():
             logs, searches = [], []
             for log, found in itertools.islice(played, len(numbers)):
+                if log.is_forfeit:
+                    messages.warning(f"game {numbers[len(logs)]} has no outcome: {log.ending}")
                 logs.append(log)
                 searches.append(found)
                 advance(1)

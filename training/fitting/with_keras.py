@@ -48,5 +48,5 @@ def fit(
             verbose=0,
         )
     sample = inputs[np.random.default_rng(recipe.seed).permutation(len(inputs))[:_TYPICAL_ROWS]]
-    files, reports = export.files_of(network, sample)
-    return files, {"losses": history.history["loss"], **reports}
+    files, reports = export.conversions(network, sample)
+    return export.files_of(network) | files, {"losses": history.history["loss"], **reports}

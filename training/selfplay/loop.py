@@ -11,7 +11,7 @@ from mcts.compiled.randomness import new_stream
 from mcts.support.errors import InputError
 from training.arena.openings import random_opening
 from training.data import encoders
-from training.fitting.export import Publisher, files_of
+from training.fitting.export import Publisher, conversions, files_of
 from training.fitting.learner import Learner
 from training.fitting.tensorboard import EventLog
 from training.models.model import card_head
@@ -114,7 +114,8 @@ class Loop:
         self._tick()
         self._archive.flush()
         network = self._learner.averaged()
-        files, reports = files_of(network, self._sample_planes(), exact_only=not is_last)
+        files, reports = conversions(network, self._sample_planes()) if is_last else ({}, {})
+        files = files_of(network) | files
         card = card_head(self._task, network.architecture, self._job.command) | reports
         facts = {"depth": len(network.architecture.layers), "runtime": self._publisher.runtime}
         if self._job.players.is_remote:

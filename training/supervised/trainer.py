@@ -56,8 +56,7 @@ def train(
             data.collect(task, datasets, max_rows, recipe.seed)
         )
         files, facts = fit(recipe, training, initial)
-        exact = runtimes.by_name(architecture, files)[runtimes.FLOAT32]
-        network = exact.load(files[exact.file], architecture, task, 1)
+        network = runtimes.first_exact(files, architecture, task)
         unseen = score(task, network, [data.subset(held_out, is_unseen)])
         model.save(
             *(folder, job, files),

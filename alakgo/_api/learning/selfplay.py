@@ -82,7 +82,7 @@ def _job(
     usable = [
         name for name, each in runtimes.by_name(architecture).items() if each.is_timed or not ray
     ]
-    check_choice("runtime", settings.runtime, [runtimes.AUTO, *usable])
+    check_choice("runtime", settings.runtime, [runtimes.AUTO, runtimes.FLOAT32, *usable])
     trainers = max(jobs // 2, 1) if ray in (None, LOCAL) else jobs
     opponents = [entrant(game, player) for player in settings.opponents]
     evaluation = Evaluation(game, opponents, settings.evaluation_games)

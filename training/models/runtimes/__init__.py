@@ -15,6 +15,7 @@ from training.models.runtimes.in_keras import InKeras
 from training.models.runtimes.litert import LiteRT, LiteRTInt8
 from training.models.runtimes.runtime import AUTO, FLOAT32, Network, Runtime
 from training.models.runtimes.table import TableLookup
+from training.models.tasks import Task
 from training.models.tower.graph import UnsupportedLayerError
 
 __all__ = ["AUTO", "FLOAT32", "RUNTIMES", "Network", "Runtime"]
@@ -40,6 +41,15 @@ def candidates(usable: Mapping[str, Runtime], asked: str) -> list[str]:
     return [
         name for name, each in usable.items() if each.is_timed and (each.is_exact or asked == AUTO)
     ]
+
+
+def first_exact(files: Mapping[str, bytes], architecture: Architecture, task: Task) -> Network:
+    """Return a network in the first exact runtime that can run it."""
+    *preferred, last = (each for each in by_name(architecture, files).values() if each.is_exact)
+    for runtime in preferred:
+        with contextlib.suppress(UnsupportedLayerError):
+            return runtime.load(files[runtime.file], architecture, task, 1)
+    return last.load(files[last.file], architecture, task, 1)
 
 
 def loaded(makers: Mapping[str, Callable[[], Network | None]]) -> dict[str, Network]:

@@ -1,0 +1,84 @@
+"""Plays the games between two players, and varies their openings if they repeat themselves."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+from mcts.compiled.randomness import new_stream
+from training.arena.openings import Openings, plies_for
+from training.arena.referee import Roster
+from training.arena.replays import Tally
+from training.arena.storage import MatchGame
+from training.support.jobs import Jobs
+from training.support.progress import log
+
+_FIRST_PURPOSE = 16  # each pair's random streams have a purpose of their own, from here on
+
+
+@dataclass(frozen=True)
+class Schedule:
+    games: int  # for each two players
+    seed: int = 0
+    openings: int | None = None  # random plies; None: only where games would repeat
+    sprt: float | None = None  # the Elo difference of the sequential test
+
+
+class _Pairing(NamedTuple):
+    a: int
+    b: int
+    number: int
+    opening: list[int]
+
+
+def _opening(roster: Roster, schedule: Schedule, pair: tuple[int, int], tally: Tally) -> dict[str, Any]:
+    are_deterministic = all(roster.samples[place].is_deterministic for place in pair)
+    plies, first = schedule.openings, 0
+    if plies is None:
+        first = 0 if are_deterministic else tally.repeating_from or 0
+        plies = plies_for(roster.game, schedule.games) if are_deterministic or first else 0
+    return {"plies": plies, "deterministic": are_deterministic} | ({"first": first} if first else {})
+
+
+def opening_of(
+    roster: Roster, schedule: Schedule, pair: tuple[int, int], games: Sequence[MatchGame]
+) -> dict[str, Any]:
+    """Return the random plies of a pair's openings, and the first game that had one if not all."""
+    return _opening(roster, schedule, pair, Tally(each for each in games if (each.a, each.b) == pair))
+
+
+def _play(roster: Roster, seed: int, keeps_thoughts: bool, pairing: _Pairing) -> MatchGame:
+    a, b, number, opening = pairing
+    first, second = (b, a) if number % 2 else (a, b)
+    stream = new_stream(seed, number, _FIRST_PURPOSE + b * b + a)
+    game_log = roster.play(roster.game.after_steps(opening), first, second, stream)
+    if not keeps_thoughts:
+        game_log.decisions = {}
+    return MatchGame(a, b, number, game_log)
+
+
+def play_match(
+    roster: Roster,
+    schedule: Schedule,
+    pair: tuple[int, int],
+    played: list[MatchGame],
+    jobs: Jobs,
+    keeps_thoughts: bool,
+) -> Generator[MatchGame, None, None]:
+    """Go on from the games in `played`. They come in order, so `jobs` changes no result."""
+    tally, play = Tally(played), partial(_play, roster, schedule.seed, keeps_thoughts)
+    while tally.games < schedule.games and not tally.verdict(schedule.sprt):
+        opening = _opening(roster, schedule, pair, tally)
+        if "first" in opening:
+            names = " and ".join(roster.entrants[place].name for place in pair)
+            log.warning(f"{names} repeat their games, so the rest get random openings")
+        openings = Openings(roster.game, opening["plies"], schedule.seed)
+        numbers = range(tally.games, schedule.games)
+        pairings = (_Pairing(*pair, number, openings[number // 2].steps) for number in numbers)
+        with closing(jobs.map(play, pairings)) as games:
+            for each in games:
+                tally.add(each)
+                yield each
+                if tally.verdict(schedule.sprt) or _opening(roster, schedule, pair, tally) != opening:
+                    break
