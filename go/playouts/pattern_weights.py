@@ -212,7 +212,7 @@ def total(weights: Weights, state: Record, colour: int) -> int:
 
 @inline
 def holder_of(weights: Weights, state: Record, colour: int, draw: int) -> int:
-    """Return the point that a draw below the total weight falls in: first its row, then its place."""
+    """Return the point that a draw below the total weight falls in, by row and then by place."""
     lines = stride(state) - 1
     row, draw = _place_of(weights.rows, 1, lines, colour, draw)
     return unsigned(_place_of(weights.points, row * stride(state) + 1, lines, colour, draw)[0])
