@@ -77,7 +77,7 @@ def test_help_lists_every_game(cli):
 def test_doctor_takes_its_packages_from_the_metadata(monkeypatch):
     lines = ["numpy>=2", "not-there<2,>=1", "nor.this>=1; extra == 'ray'", "ruff; extra == 'lint'"]
     monkeypatch.setattr(importlib.metadata, "requires", lambda name: lines)
-    monkeypatch.setattr("alakgo._api.tools.doctor._gpus", list)  # spares loading TensorFlow
+    monkeypatch.setattr("alakgo._api.tools.doctor.gpus", list)  # spares loading TensorFlow
     found = alakgo.doctor()
     assert found["packages"] == {"numpy": np.__version__, "not-there": None, "nor.this": None}
     assert found["problems"] == ["not-there is missing; install alakgo again"]

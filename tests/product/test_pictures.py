@@ -81,7 +81,7 @@ def test_charts_show_their_sources_numbers(alak_data):
     assert (len(rates), rates[-1]) == (len(game.moves) + 1, (game.result + 1) / 2)
     assert np.array_equal(rates, plot.win_rate(game, "policy").axes[0].lines[1].get_ydata())
     names = [axes.get_title() for axes in plot.planes(alakgo.position("go")).axes]
-    assert (len(names), names[-1]) == (15, "14  legal")
+    assert (len(names), names[-1]) == (24, "23  opponent would have 2")
 
 
 def test_elo_is_ranked_with_its_intervals_and_any_name_is_plain_text():
