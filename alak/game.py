@@ -9,7 +9,7 @@ from alak.rules import CELLS
 from mcts.contract import verbs
 from mcts.contract.game import Game, State
 from mcts.contract.symmetries import Symmetry
-from mcts.support.errors import check_choice, check_whole
+from mcts.support.errors import check_choice, check_switch, check_whole
 
 verbs.register(
     rules.STATE,
@@ -32,7 +32,7 @@ class Alak(Game):
     key_is_complete = True
 
     def __init__(self, suicide: bool = False, max_plies: int = 200) -> None:
-        self.suicide = bool(suicide)
+        self.suicide = check_switch("--suicide", suicide)
         self.max_plies = check_whole("--max-plies", max_plies, 1, 10_000)
 
     @property

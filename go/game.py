@@ -19,7 +19,7 @@ from mcts.contract.features import Features
 from mcts.contract.game import Game, State
 from mcts.contract.records import clone
 from mcts.contract.symmetries import Symmetry, square_symmetries
-from mcts.support.errors import InputError, check_choice, check_number, check_whole
+from mcts.support.errors import InputError, check_choice, check_number, check_switch, check_whole
 
 REPETITIONS = {
     "positional": layout.POSITIONAL,
@@ -109,7 +109,10 @@ class Go(Game):
             "--komi", usual_komi if komi is None else komi, -MOST_KOMI, MOST_KOMI
         )
         self.repetition = check_choice("repetition rule", repetition, REPETITIONS)
-        self.suicide, self.free_handicap = bool(suicide), bool(free_handicap)
+        self.suicide, self.free_handicap = (
+            check_switch("--suicide", suicide),
+            check_switch("--free-handicap", free_handicap),
+        )
         self.liberties = check_choice("kind of liberties", liberties, _BOARDS)
         cells = self.size * self.size
         self.handicap = check_whole("--handicap", handicap, 0, cells - 1)

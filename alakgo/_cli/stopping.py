@@ -11,7 +11,6 @@ import socket
 import sys
 import threading
 import time
-from pathlib import Path
 from typing import NoReturn
 
 INTERRUPTED = 130
@@ -27,15 +26,12 @@ def _clear_up() -> None:
     """End our child processes, and delete the files that we are in the middle of writing."""
     import psutil
 
-    from mcts.support.files import TEMPORARY_PREFIX
+    from mcts.support.files import remove_temporaries
 
     for child in psutil.Process().children(recursive=True):
         with contextlib.suppress(psutil.Error):
             child.kill()
-    for file in psutil.Process().open_files():
-        if (path := Path(file.path)).name.startswith(TEMPORARY_PREFIX):
-            with contextlib.suppress(OSError):
-                path.unlink()
+    remove_temporaries()
 
 
 def leave() -> NoReturn:

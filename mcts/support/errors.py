@@ -32,7 +32,24 @@ def check_whole(what: str, value: object, low: int, high: int) -> int:
     raise InputError(f"{what} must be a whole number from {low:,} to {high:,}, not '{value}'")
 
 
+def _is_finite(value: Real) -> bool:
+    try:
+        return math.isfinite(value)
+    except OverflowError:
+        return False
+
+
 def check_number(what: str, value: object, low: float, high: float) -> float:
-    if isinstance(value, Real) and math.isfinite(value) and low <= float(value) <= high:
+    if isinstance(value, Real) and _is_finite(value) and low <= float(value) <= high:
         return float(value)
     raise InputError(f"{what} must be a number from {low:g} to {high:g}, not '{value}'")
+
+
+def check_switch(what: str, value: object) -> bool:
+    """Refuse text above all, since "no" and "false" are true. None, 0 and 1 mean what they say."""
+    plain = (
+        value.item() if getattr(value, "shape", None) == () and hasattr(value, "item") else value
+    )
+    if plain is None or (isinstance(plain, int) and plain in (0, 1)):
+        return bool(plain)
+    raise InputError(f"{what} must be True or False, not {value!r}")
