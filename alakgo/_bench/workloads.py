@@ -166,12 +166,12 @@ def _reference_games(seed: int) -> Workload:
     return lambda: {"units": 1, "moves": len(reference.random_game(chance)) - 1}
 
 
-_NETWORK_WORK: dict[str, tuple[Any, ...]] = {
-    "network": (_network_in_search, ""),
-    "float32-network": (_network_in_search, "runtime=float32,"),
-    "two-thread-network": (_network_in_search, "threads=2,"),
-    "runtime": (_runtime_alone, "auto", 8),
-    "litert": (_runtime_alone, "litert", 8),
+_NETWORK_WORK: dict[str, Callable[..., Workload]] = {
+    "network": partial(_network_in_search, ""),
+    "float32-network": partial(_network_in_search, "runtime=float32,"),
+    "two-thread-network": partial(_network_in_search, "threads=2,"),
+    "runtime": partial(_runtime_alone, "auto", 8),
+    "litert": partial(_runtime_alone, "litert", 8),
 }
 BENCHMARKS = {
     "alak-generate": Benchmark("games/s", partial(_generation, "alak", 10_000)),
@@ -208,7 +208,7 @@ BENCHMARKS = {
         "simulations/s", partial(_search, "go", "playout=patterns,prior=patterns,", 10_000)
     ),
     **{
-        f"go{size}-{name}": Benchmark("evaluations/s", partial(*work, size=size))
+        f"go{size}-{name}": Benchmark("evaluations/s", partial(work, size=size))
         for size in (9, 19)
         for name, work in _NETWORK_WORK.items()
     },

@@ -80,7 +80,7 @@ def listed():
 def test_a_block_with_normalisation_trains_resumes_and_plays(monkeypatch, tmp_path):
     monkeypatch.setitem(BLOCKS, "normalised", normalised_block)
     options = {**BRIEF, "block": "normalised"}
-    first = trained_until(1, "go", tmp_path / "run", **options).summary()
+    first = trained_until(640, "go", tmp_path / "run", **options).summary()
     run = trained_until(
         first["samples"] + 1, "go", tmp_path / "run", size=5, evaluation_games=0, runtime="float32"
     )

@@ -11,8 +11,8 @@ from alakgo import _shipped
 from alakgo._games import make_game
 from alakgo._players.building import entrant, learned_playout
 from mcts.compiled.randomness import new_stream
-from mcts.search.playouts import choose_move, run_playouts
 from mcts.search.evaluator import Evaluator
+from mcts.search.playouts import choose_move, run_playouts
 from mcts.search.worker import PythonPlayout
 from training.arena.openings import random_opening
 from training.data import encoders
@@ -211,4 +211,7 @@ def test_the_search_is_the_same_on_every_exact_runtime():
         alakgo.analyze("go", "E5,C3", player=f"az:sims=50,runtime={name}")["positions"][0]
         for name in ("compiled", "litert")
     )
-    assert (ours["line"], ours["value"]) == (theirs["line"], pytest.approx(theirs["value"], abs=1e-4))
+    assert (ours["line"], ours["value"]) == (
+        theirs["line"],
+        pytest.approx(theirs["value"], abs=1e-4),
+    )

@@ -133,9 +133,10 @@ def test_resetting_dead_units_changes_no_answer_and_lets_them_learn_again(shippe
 
 def test_the_faster_runtime_is_chosen_once_and_the_exact_one_wins_a_tie(monkeypatch, tmp_path):
     monkeypatch.setenv("ALAKGO_CACHE", str(tmp_path))
-    monkeypatch.setattr(runtimes, "_rate", lambda network, inputs: network)
-    assert runtimes.fastest({"float32": 100, "int8": 110}, None) == "float32"
-    assert runtimes.fastest({"float32": 100, "int8": 300}, None) == "int8"
+    monkeypatch.setattr(runtimes, "_rate", lambda network, inputs: network(inputs))
+    for rates, expected in [((100, 110, 112), 0), ((100, 300, 330), 1), ((100, 150, 300), 2)]:
+        networks = {place: lambda _, rate=rate: rate for place, rate in enumerate(rates)}
+        assert runtimes.fastest(networks, None) == expected
     assert runtimes.remembered("net", ["int8"], lambda: "int8") == "int8"
     assert runtimes.remembered("net", ["int8"], None) == "int8"
 

@@ -133,7 +133,10 @@ class FirstMove(Player):
 
 
 def repeating(games, jobs=1, folder=None, **schedule):
-    entrants, plan = [Entrant(name, FirstMove) for name in "ab"], round_robin.Schedule(games, **schedule)
+    entrants, plan = (
+        [Entrant(name, FirstMove) for name in "ab"],
+        round_robin.Schedule(games, **schedule),
+    )
     return round_robin.run(make_game("tictactoe"), entrants, plan, Threads(jobs), folder)
 
 

@@ -9,7 +9,9 @@ Z = 1.959964  # for 95%
 _SEQUENTIAL_ERROR = 0.05
 
 
-def score_interval(scores: Sequence[float] | np.ndarray, distinct: int | None = None) -> tuple[float, float]:
+def score_interval(
+    scores: Sequence[float] | np.ndarray, distinct: int | None = None
+) -> tuple[float, float]:
     """A 95% interval for the mean of independent scores in [0, 1].
 
     With only wins and losses it is Wilson's. Draws, and the averages of colour-swapped pairs,

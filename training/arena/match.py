@@ -32,20 +32,26 @@ class _Pairing(NamedTuple):
     opening: list[int]
 
 
-def _opening(roster: Roster, schedule: Schedule, pair: tuple[int, int], tally: Tally) -> dict[str, Any]:
+def _opening(
+    roster: Roster, schedule: Schedule, pair: tuple[int, int], tally: Tally
+) -> dict[str, Any]:
     are_deterministic = all(roster.samples[place].is_deterministic for place in pair)
     plies, first = schedule.openings, 0
     if plies is None:
         first = 0 if are_deterministic else tally.repeating_from or 0
         plies = plies_for(roster.game, schedule.games) if are_deterministic or first else 0
-    return {"plies": plies, "deterministic": are_deterministic} | ({"first": first} if first else {})
+    return {"plies": plies, "deterministic": are_deterministic} | (
+        {"first": first} if first else {}
+    )
 
 
 def opening_of(
     roster: Roster, schedule: Schedule, pair: tuple[int, int], games: Sequence[MatchGame]
 ) -> dict[str, Any]:
     """Return the random plies of a pair's openings, and the first game that had one if not all."""
-    return _opening(roster, schedule, pair, Tally(each for each in games if (each.a, each.b) == pair))
+    return _opening(
+        roster, schedule, pair, Tally(each for each in games if (each.a, each.b) == pair)
+    )
 
 
 def _play(roster: Roster, seed: int, keeps_thoughts: bool, pairing: _Pairing) -> MatchGame:
@@ -80,5 +86,8 @@ def play_match(
             for each in games:
                 tally.add(each)
                 yield each
-                if tally.verdict(schedule.sprt) or _opening(roster, schedule, pair, tally) != opening:
+                if (
+                    tally.verdict(schedule.sprt)
+                    or _opening(roster, schedule, pair, tally) != opening
+                ):
                     break

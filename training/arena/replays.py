@@ -51,4 +51,6 @@ def interval_of(games: Sequence[MatchGame], has_openings: bool) -> tuple[float, 
     size = 2 if has_openings else 1
     samples = [games[first : first + size] for first in range(0, len(games), size)]
     distinct = {tuple(map(_identity, sample)) for sample in samples}
-    return score_interval([float(np.mean([g.score for g in each])) for each in samples], len(distinct))
+    return score_interval(
+        [float(np.mean([g.score for g in each])) for each in samples], len(distinct)
+    )

@@ -1,22 +1,18 @@
 """Plays every two players against each other, with colours alternating."""
 
 import itertools
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass
-from functools import partial
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from mcts.compiled.randomness import new_stream
 from mcts.contract.game import Game
 from mcts.support.files import write_bytes
 from mcts.support.memory import check_memory
-from training.arena.openings import Openings, plies_for
 from training.arena.match import Schedule, opening_of, play_match
 from training.arena.referee import Entrant, Roster
 from training.arena.storage import GAMES_FILE, RECORDS_FOLDER, TOURNAMENT, MatchGame, read_games
-from training.arena.tournament import Tournament, verdict
+from training.arena.tournament import Tournament
 from training.support.jobs import Jobs
 from training.support.progress import log, progress
 

@@ -12,7 +12,6 @@ import numpy as np
 
 from mcts.contract.game import GameMaker
 from mcts.support.errors import check_whole
-from training.arena.intervals import score_interval, sequential_verdict
 from training.arena.played_game import PlayedGame
 from training.arena.ratings import fit_ratings
 from training.arena.replays import Tally, interval_of

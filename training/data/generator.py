@@ -210,7 +210,7 @@ def _write_refereed(
     play = partial(_refereed_game, roster, plan, has_search)
     with closing(jobs.map(play, itertools.chain(*parts.values()))) as played:
         for index, numbers in parts.items():
-            logs, searches = [], []
+            logs, searches = list[GameLog](), []
             for log, found in itertools.islice(played, len(numbers)):
                 if log.is_forfeit:
                     messages.warning(f"game {numbers[len(logs)]} has no outcome: {log.ending}")

@@ -22,7 +22,7 @@ class Network(Protocol):
     input_size: int
     output_size: int
 
-    def __call__(self, inputs: np.ndarray) -> np.ndarray: ...
+    def __call__(self, inputs: np.ndarray, /) -> np.ndarray: ...
 
 
 NetworkMaker = Callable[[], Network]  # each call gives one for another thread
