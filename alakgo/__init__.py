@@ -11,7 +11,19 @@ from alakgo._shadows import refuse_shadows
 __version__ = "0.1.0"
 
 # The stub's names are imported on first use, so that `--help` loads neither numba nor pandas.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_imported, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> object:
+    """Every public function has its switches and texts checked, here."""
+    import inspect
+
+    from training.support.calls import checked
+
+    if inspect.isfunction(found := _imported(name)):
+        found = globals()[name] = checked(found)
+        found.__module__ = __name__  # so that it can be pickled
+    return found
 
 
 def _start() -> None:

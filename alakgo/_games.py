@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mcts.support.errors import InputError, check_choice
+from mcts.support.errors import InputError, check_choice, check_switch
 
 if TYPE_CHECKING:
     from mcts.contract.game import Game
@@ -71,12 +71,14 @@ def rule_names(name: str) -> list[str]:
 
 def build_game(name: str, /, **rules: Any) -> Game:
     """Make a built-in game or `module:name`. A rule that is None keeps its default."""
-    known = rule_names(name)
+    known = inspect.signature(_maker(name)).parameters
     rules = {option: value for option, value in rules.items() if value is not None}
     for option in rules:
         if option not in known:
             choices = ", ".join(map(flag, known)) or "no rule options"
             raise InputError(f"{flag(option)} does not apply to {name}, which has {choices}")
+        if isinstance(known[option].default, bool):
+            rules[option] = check_switch(flag(option), rules[option])
     game = _maker(name)(**rules)
     game.name, game.given_rules = name, rules  # data and models find their game again by these
     return game
@@ -92,7 +94,17 @@ def make_game(name: str, /, stepwise: bool = False, **rules: Any) -> Game:
             check_quickly(game)
         except InputError as error:
             raise InputError(f"'{name}' breaks the contract: {error}") from None
-    return as_learned(game) if stepwise else game
+    return as_learned(game) if check_switch("stepwise", stepwise) else game
+
+
+def stored_game(name: str, /, **rules: Any) -> Game:
+    """Make the game that a stored file names, and say so if that runs a module of its choosing."""
+    module, colon, _ = name.partition(":")
+    if colon and not name.startswith(OPEN_SPIEL) and module not in sys.modules:
+        from training.support.progress import log
+
+        log.warning(f"importing the module '{module}' for the rules of the stored game '{name}'")
+    return make_game(name, **rules)
 
 
 def as_learned(game: Game) -> Game:

@@ -1,5 +1,6 @@
 """Checks and conversions that several public functions share."""
 
+import errno
 import os
 import shlex
 from collections.abc import Iterable
@@ -17,17 +18,28 @@ MAX_GAMES = 10**9
 
 def path_of(source: Any) -> Path:
     """A path as given, or that of a dataset, model, run or tournament."""
-    if isinstance(source, Path):
-        return source.expanduser()
-    text = os.fspath(getattr(source, "path", source))
+    given = source if isinstance(source, Path) else getattr(source, "path", source)
+    if not isinstance(given, str | os.PathLike) or not isinstance(text := os.fspath(given), str):
+        raise InputError(f"a {type(given).__name__} is not a path; name a file or folder")
     if not text:
         raise InputError("a path is empty; name a file or folder")
-    return Path(text).expanduser()
+    try:
+        path = Path(os.path.expanduser(text))  # noqa: PTH111 (leaves an unknown user as it is)
+        path.lstat()
+    except ValueError:
+        raise InputError(f"{text!r} cannot be a path; name a file or folder") from None
+    except OSError as error:
+        if error.errno == errno.ENAMETOOLONG:
+            raise InputError(f"'{text[:60]}...' is too long for a path; shorten it") from None
+        if text.startswith("~") and str(path).startswith("~") and not Path(path.parts[0]).exists():
+            raise InputError(f"'{text}' names no user's home; write the path in full") from None
+    return path
 
 
 def as_list(items: Any) -> list[Any]:
     """Lets one item stand for a list of one."""
-    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+    is_many = isinstance(items, Iterable) and getattr(items, "shape", None) != ()
+    return list(items) if is_many and not isinstance(items, str) else [items]
 
 
 def _word(value: Any) -> str:
@@ -57,8 +69,11 @@ def check_openings(game: Game, openings: int | None) -> int | None:
 
 
 def check_new_file(path: Path, overwrite: bool) -> Path:
-    if path.is_dir():
-        raise InputError(f"'{path}' is a folder; name a file")
+    from training.support.claims import check_output  # late, so that `play` starts sooner
+
+    check_output(path)
+    if path.exists() and not path.is_file():
+        raise InputError(f"'{path}' is a {'folder' if path.is_dir() else 'device'}; name a file")
     if path.exists() and not overwrite:
         raise InputError(f"'{path}' exists; name a new file, or add --overwrite")
     if not path.parent.is_dir():

@@ -15,6 +15,7 @@ from mcts.compiled.randomness import MAX_SEED
 from mcts.contract.game import State
 from mcts.support.errors import InputError
 from training.support.folders import PAGE
+from training.support.locks import real
 
 
 def position(
@@ -67,10 +68,11 @@ def report(path: Any, output: PathLike | None = None, *, overwrite: bool = False
     kind = item.summary().get("kind") if hasattr(item, "summary") else None
     if kind not in ("pipeline", "run", "tournament", "model", "dataset"):
         raise InputError(f"a {type(path).__name__} has no page; give what alakgo.load opens")
-    if output is not None:
+    own = path_of(item.summary()["path"]) / PAGE if kind in ("pipeline", "run") else None
+    if output is not None and not (own and real(path_of(output)) == real(own)):
         file = check_new_file(path_of(output), overwrite)
-    elif kind in ("pipeline", "run"):
-        file = path_of(item.summary()["path"]) / PAGE
+    elif own:
+        file = own
     else:
         raise InputError(f"a {kind}'s folder has no place for a page; give -o FILE.html")
     write_page(item, file)

@@ -6,17 +6,26 @@ from typing import Any
 from alakgo._api.arguments import PathLike, path_of
 from alakgo._api.data.datasets import open_dataset
 from alakgo._api.data.sgf_info import describe_games
-from alakgo._api.pipeline.job import PIPELINE
+from alakgo._api.pipeline.storage import PIPELINE
 from alakgo._api.problems import Problems
-from alakgo._games import make_game
+from alakgo._games import stored_game
 from alakgo._report import Report
 from mcts.support.errors import InputError
 from training.arena.storage import TOURNAMENT
 from training.arena.tournament import Tournament
-from training.data.dataset import DATASET
-from training.models.model import MODEL, Model, ModelFiles
+from training.data.manifest import DATASET
+from training.models.model import MODEL, Model
 from training.selfplay.run import RUN, Run
 from training.supervised.views import Dataset
+from training.support.folders import Damaged, Fault, Format
+from training.support.progress import log
+
+_KINDS: tuple[Format, ...] = DATASET, MODEL, RUN, TOURNAMENT, PIPELINE
+_MOST_NAMED = 20
+
+
+def _lost_label(folder: Path) -> Fault | None:
+    return next(filter(None, (kind.lost_label(folder) for kind in _KINDS)), None)
 
 
 def load(path: PathLike) -> Dataset | Model | Run | Tournament | Report:
@@ -27,11 +36,13 @@ def load(path: PathLike) -> Dataset | Model | Run | Tournament | Report:
     if MODEL.is_at(folder):
         return Model(folder)
     if RUN.is_at(folder):
-        return Run(folder, make_game)
+        return Run(folder, stored_game)
     if TOURNAMENT.is_at(folder):
-        return Tournament._open(folder, make_game)
+        return Tournament._open(folder, stored_game)
     if PIPELINE.is_at(folder):
         return Report(PIPELINE.read(folder)["report"], path=str(folder))
+    if fault := _lost_label(folder):
+        raise Damaged(fault)
     if not folder.exists():
         raise InputError(f"'{path}' does not exist; check the path")
     raise InputError(
@@ -39,16 +50,22 @@ def load(path: PathLike) -> Dataset | Model | Run | Tournament | Report:
     )
 
 
-def _checked_summary(folder: Path) -> dict[str, Any]:
-    """Reads every file, so that damage is found now."""
+def _told(faults: list[Fault]) -> str:
+    """Name the files, with the remedy that asks most: following it mends the others too."""
+    named = [fault.what for fault in faults[:_MOST_NAMED]]
+    named += [f"so are {len(faults) - _MOST_NAMED:,} more"] * (len(faults) > _MOST_NAMED)
+    return str(Fault(", and ".join(named), max((fault.remedy for fault in faults), key=len)))
+
+
+def _checked_summary(kind: Format, folder: Path) -> dict[str, Any]:
+    """Reads every file, so that damage is found now. What can be rebuilt gets only a warning."""
+    kind.read(folder, complete=False, strict=True)
     item = load(folder)
-    if isinstance(item, Dataset):
-        for _ in item._contents():
-            pass
-    elif isinstance(item, Model):
-        ModelFiles(item).verify()
-    elif isinstance(item, Run):
-        _checked_summary(item.model.path)
+    faults = sorted(kind.faults(folder), key=lambda fault: fault.is_minor)
+    if faults and not faults[0].is_minor:
+        raise InputError(_told(faults))
+    if faults:
+        log.warning(_told(faults))
     return item.summary()
 
 
@@ -61,11 +78,14 @@ def info(*paths: PathLike, encoding: str | None = None) -> Report:
     games: list[dict[str, Any]] = []
     problems = Problems()
     for path in map(path_of, paths):
-        if not any(kind.is_at(path) for kind in (DATASET, MODEL, RUN, TOURNAMENT, PIPELINE)):
-            games += describe_games(path, encoding, problems)
+        if not (kind := next((kind for kind in _KINDS if kind.is_at(path)), None)):
+            if fault := _lost_label(path):
+                problems.add(str(path), str(fault))
+            if not fault or any(path.rglob("*.[sS][gG][fF]")):
+                games += describe_games(path, encoding, problems)
             continue
         try:
-            items.append(_checked_summary(path))
+            items.append(_checked_summary(kind, path))
         except InputError as error:
             problems.add(str(path), str(error))
     if not items and not games:

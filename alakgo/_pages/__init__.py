@@ -33,5 +33,6 @@ def register_with_ipython() -> None:
 def write_page(item: Any, file: Path) -> None:
     from alakgo._pages.rendering import page
     from mcts.support.files import readable, write_bytes
+    from training.support.pages import sealed_page
 
-    write_bytes(file, readable(page(item)).encode())
+    write_bytes(file, sealed_page(readable(page(item)).encode()))

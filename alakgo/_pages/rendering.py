@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 
 from alakgo import __version__
-from alakgo._games import make_game
+from alakgo._games import stored_game
 from alakgo._pages.sections import sections
 from alakgo._pictures import boards, scenes
 from alakgo._pictures.canvas import Picture
@@ -66,8 +66,10 @@ def _games(item: Any) -> Iterator[PlayedGame]:
             )
             yield from map(item.game, list(firsts)[:_MOST_GAMES])
         elif item.summary()["kind"] == "pipeline":
-            for folder in sorted(Path(item["path"], "matches").glob("[0-9]*")):
-                yield from _games(Tournament._open(folder, make_game))
+            for folder in sorted(Path(item["path"], "matches").glob("[0-9][0-9]"))[
+                : len(item["matches"])
+            ]:
+                yield from _games(Tournament._open(folder, stored_game))
 
 
 def _commands(item: Any, summary: dict[str, Any]) -> list[str]:

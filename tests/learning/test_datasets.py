@@ -16,7 +16,8 @@ from mcts.search.playouts import Greedy
 from training.arena.openings import random_opening
 from training.arena.referee import play_game
 from training.data import generator
-from training.data.dataset import DATASET
+from training.data.manifest import DATASET
+from training.support.claims import claim
 
 
 def contents(folder):
@@ -150,7 +151,7 @@ def test_other_folders_and_other_jobs_are_left_alone(tmp_path, alak_data):
 
 def test_two_commands_cannot_share_a_folder(tmp_path):
     with (
-        DATASET.claim(tmp_path / "d", {}, False),
+        claim(DATASET, tmp_path / "d", {}, False),
         pytest.raises(alakgo.InputError, match="another command"),
     ):
         alakgo.generate("alak", 5, tmp_path / "d")

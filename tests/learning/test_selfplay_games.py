@@ -158,6 +158,7 @@ def test_the_archive_is_an_ordinary_dataset_that_keeps_the_newest_games(tmp_path
         assert not (folder / "part-000099.parquet").exists()
         archive.add(shard_of(ALAK, games[first : first + 10], archive.games))
         archive.flush()
+        (folder / "_journal.txt").write_text(f"\n99 {'0' * 16}")
         (folder / "part-000099.parquet").write_bytes(b"half")
     archive = Archive(folder, ALAK, 0, most_bytes=100_000)
     assert sum(file.stat().st_size for file in folder.rglob("*.parquet")) <= 100_000

@@ -7,50 +7,17 @@ import random
 import resource
 import shutil
 import signal
-import sys
-import threading
 import time
-from pathlib import Path
 
 import psutil
 import pytest
+from changes import before_each_change
 from conftest import wait_until
 from jobs import JOBS, essence, make_inputs, whole_things, words_of
 
 pytestmark = pytest.mark.slow
 each_job = pytest.mark.parametrize("job", JOBS)
 MOMENTS = 50
-_listeners = []
-
-
-def _on_event(event, arguments):
-    is_write = event == "open" and isinstance(arguments[2], int) and arguments[2] & os.O_ACCMODE
-    if _listeners and (is_write or event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir")):
-        _listeners[0](event, str(arguments[0]))
-
-
-sys.addaudithook(_on_event)
-
-
-@contextlib.contextmanager
-def before_each_change(folder, listen):
-    """Calls `listen(event)` just before this process changes anything in `folder`."""
-    lock, inside = threading.RLock(), []
-
-    def sift(event, path):
-        with lock:
-            if not inside and Path(path).parts[:1] == (folder,):
-                inside.append(True)
-                try:
-                    listen(event)
-                finally:
-                    inside.clear()
-
-    _listeners.append(sift)
-    try:
-        yield
-    finally:
-        _listeners.clear()
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@ import shlex
 import pytest
 
 import alakgo
+from alakgo._api.pipeline.storage import PIPELINE
 
 SMALL = "-n", 60, "--search-games", 6, "--match-games", 2, "--sims", 20, "--epochs", 1
 
@@ -29,7 +30,7 @@ def test_the_main_job_runs_and_the_same_command_reuses_it(cli, tmp_path, game, m
 
     # Stopped just before its last write, it goes through every stage and redoes none.
     label = tmp_path / "ein Ordner ü" / "pipeline.json"
-    label.write_text(label.read_text().replace('"complete": true', '"complete": false'))
+    PIPELINE.amend(label.parent, complete=False)
     assert cli(*words, "--json").json["matches"] == report["matches"]
     assert "<h4>Matches</h4>" in (label.parent / "report.html").read_text()
 

@@ -175,7 +175,7 @@ def test_an_import_by_the_first_release_is_found_done(cli, tmp_path):
         os.utime(tmp_path / "games" / name, (0, 0))
     cli("import", "games", "-o", "d")
     path = tmp_path / "d" / "_manifest.json"
-    manifest = json.loads(path.read_text())
+    manifest = alakgo.load(path.parent).manifest
     manifest["job"] = {"command": "import", "sources": "d8b4a0da7f20fa29"}
     manifest["job"] |= dict.fromkeys(["size", "lowest_rank", "highest_rank", "result"])
     path.write_text(json.dumps(manifest))

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 
 from mcts.compiled.randomness import new_stream
 from mcts.contract.game import Game
-from mcts.support.files import write_bytes
 from mcts.support.memory import check_memory
+from training.arena import storage
 from training.arena.openings import Openings, plies_for
 from training.arena.referee import Entrant, Roster
-from training.arena.storage import GAMES_FILE, RECORDS_FOLDER, TOURNAMENT, MatchGame, read_games
+from training.arena.storage import GAMES_FILE, TOURNAMENT, MatchGame, RecordWriter
 from training.arena.tournament import Tournament, verdict
+from training.support.claims import claim
 from training.support.jobs import Jobs
 from training.support.progress import log, progress
 
@@ -29,10 +30,6 @@ class Schedule:
     seed: int = 0
     openings: int | None = None  # random plies; None: only between deterministic players
     sprt: float | None = None  # the Elo difference of the sequential test
-
-
-# Stores a game in its own record format, given a path that lacks a suffix.
-RecordWriter = Callable[[MatchGame, Path], None]
 
 
 def _opening(roster: Roster, schedule: Schedule, a: int, b: int) -> dict[str, Any]:
@@ -85,10 +82,28 @@ def _play_match(
                 return
 
 
+def _with_stored(
+    stored: dict[int, MatchGame],
+    play: Callable[[list[MatchGame]], Generator[MatchGame, None, None]],
+) -> Generator[tuple[MatchGame, bool], None, None]:
+    """Yield the games of a match in order, and whether each is new: stored ones are not played."""
+    played: list[MatchGame] = []
+    while True:
+        while len(played) in stored:
+            played.append(stored[len(played)])
+            yield played[-1], False
+        with closing(play(played)) as match:
+            for each in match:
+                yield each, True
+                if len(played) in stored:
+                    break
+            else:
+                return
+
+
 def _store(each: MatchGame, index: int, folder: Path, write_record: RecordWriter | None) -> None:
     if write_record:
-        (folder / RECORDS_FOLDER).mkdir(exist_ok=True)
-        write_record(each, folder / RECORDS_FOLDER / f"game-{index:06d}")
+        storage.write_record(folder, index, each, write_record)
     with (folder / GAMES_FILE).open("a", encoding="utf-8") as file:
         file.write(each.to_line())
 
@@ -118,28 +133,40 @@ def run(
         needed = len(pairs) * schedule.games * (_BYTES_A_GAME + _BYTES_A_PLY * game.typical_plies)
         check_memory(needed, f"the results of --games {schedule.games:,}", "play fewer")
     games: list[MatchGame] = []
+    stored: list[MatchGame] = []
+    place = None
     with ExitStack() as stack:
         roster = stack.enter_context(Roster(game, entrants))
         if folder:
-            is_done = stack.enter_context(TOURNAMENT.claim(folder, job, overwrite))
-            games = read_games(folder)
-            if is_done and len(games) == (label := TOURNAMENT.read(folder))["games"]:
+            place, is_done = stack.enter_context(claim(TOURNAMENT, folder, job, overwrite))
+            if is_done:
+                label, games = storage.read_finished(place)
                 return Tournament(job, label["openings"], games, folder, lambda *_, **__: game)
-            write_bytes(folder / GAMES_FILE, "".join(each.to_line() for each in games).encode())
-        advance = stack.enter_context(progress("games", len(pairs) * schedule.games - len(games)))
+            if stored := [
+                each for each in storage.read_games(place) if each.number < schedule.games
+            ]:
+                storage.write_games(place, stored)
+            else:
+                (place / GAMES_FILE).unlink(missing_ok=True)
+        advance = stack.enter_context(progress("games", len(pairs) * schedule.games - len(stored)))
         for a, b in pairs:
-            played = [each for each in games if (each.a, each.b) == (a, b)]
-            match = _play_match(roster, schedule, (a, b), played, jobs, keeps_thoughts)
-            for each in stack.enter_context(closing(match)):
+            known = {each.number: each for each in stored if (each.a, each.b) == (a, b)}
+            play = partial(
+                _play_match, roster, schedule, (a, b), jobs=jobs, keeps_thoughts=keeps_thoughts
+            )
+            for each, is_new in stack.enter_context(closing(_with_stored(known, play))):
+                if not is_new:
+                    games.append(each)
+                    continue
                 if each.log.is_forfeit:
                     loser = each.log.players[each.log.result == 1]
                     log.warning(f"game {len(games)}: {loser} loses by {each.log.ending}")
-                if folder:
-                    _store(each, len(games), folder, write_record)
+                if place:
+                    _store(each, len(games), place, write_record)
                 each.log.decisions = {}
                 games.append(each)
                 advance(1)
         openings = [_opening(roster, schedule, a, b) for a, b in pairs]
-        if folder:
-            TOURNAMENT.write(folder, job, complete=True, games=len(games), openings=openings)
+        if place:
+            storage.finish(place, job, games, write_record, openings=openings)
     return Tournament(job, openings, games, folder, lambda *_, **__: game)

@@ -1,22 +1,23 @@
 """How the games of a tournament are stored: one line of JSON each."""
 
 import json
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from mcts.support.errors import InputError
+import msgspec
+from msgspec import Meta, Struct
+
+from mcts.support.files import write_bytes
 from training.arena.referee import GameLog
-from training.support.folders import Format
+from training.support import labels
+from training.support.folders import Damaged, Fault, Format, Label, lost
+from training.support.labels import Count, Rules, file_digest
 
 GAMES_FILE, RECORDS_FOLDER = "games.jsonl", "records"
-TOURNAMENT = Format(
-    "tournament",
-    "tournament.json",
-    version=1,
-    keys=("openings", "games"),
-    owned=(GAMES_FILE, RECORDS_FOLDER),
-)
+_RECORDS = f"{RECORDS_FOLDER}/game-{'[0-9]' * 6}*.sgf"
 _STORED = [field.name for field in fields(GameLog) if field.name != "decisions"]
 
 
@@ -28,6 +29,7 @@ class MatchGame:
     b: int
     number: int
     log: GameLog
+    record: str | None = None  # the digest of its SGF file
 
     @property
     def side(self) -> int:
@@ -45,28 +47,156 @@ class MatchGame:
 
     def to_line(self) -> str:
         facts = {name: getattr(self.log, name) for name in _STORED}
-        return json.dumps({"a": self.a, "b": self.b, "number": self.number, **facts}) + "\n"
+        place = {"a": self.a, "b": self.b, "number": self.number}
+        return json.dumps(labels.sealed({**place, **facts, "record": self.record})) + "\n"
+
+    @property
+    def place(self) -> tuple[int, int, int]:
+        return self.a, self.b, self.number
+
+
+RecordWriter = Callable[[MatchGame], bytes]  # gives a game as SGF
+
+
+class _Line(Struct):
+    a: Count
+    b: Count
+    number: Count
+    result: Annotated[int, Meta(ge=-1, le=1)] | None
+    seconds: tuple[float, float]
+    turns: tuple[Count, Count]
+    record: str | None = None
+
+
+class _Job(Struct):
+    game: str
+    rules: Rules
+    players: Annotated[list[str], Meta(min_length=2)]
+    games: Count
+    seed: Count
+    sprt: Annotated[float, Meta(ge=1, le=1000)] | None
+
+
+class _Opening(Struct):
+    plies: Count
+    deterministic: bool
+
+
+class _Unfinished(Struct):
+    job: _Job
+
+
+class _Finished(_Unfinished):
+    games: Count
+    openings: list[_Opening]
+    digest: str | None = None  # of the file of games
+
+    def __post_init__(self) -> None:
+        if len(self.openings) != math.comb(len(self.job.players), 2):
+            raise ValueError("it does not have openings for each two players")
+
+
+def record_path(folder: Path, index: int) -> Path:
+    return folder / RECORDS_FOLDER / f"game-{index:06d}.sgf"
+
+
+def _lines(folder: Path) -> list[bytes]:
+    """A last line that a crash cut short is not one."""
+    path = folder / GAMES_FILE
+    return (path.read_bytes() if path.is_file() else b"").split(b"\n")[:-1]
+
+
+def _game(text: bytes) -> MatchGame | None:
+    try:
+        facts, holds = labels.unsealed(text)
+        line = msgspec.convert(facts, _Line)
+        log = msgspec.convert({name: facts[name] for name in _STORED if name in facts}, GameLog)
+    except (ValueError, msgspec.ValidationError):
+        return None
+    return None if holds is False else MatchGame(line.a, line.b, line.number, log, line.record)
 
 
 def read_games(folder: Path) -> list[MatchGame]:
-    """The stored games. A last line that a crash cut short is not one."""
-    path = folder / GAMES_FILE
-    games = []
-    for line in (path.read_bytes() if path.exists() else b"").split(b"\n")[:-1]:
-        try:
-            facts = json.loads(line)
-            log = GameLog(**{name: facts[name] for name in _STORED})
-            games.append(MatchGame(facts["a"], facts["b"], facts["number"], log))
-        except (ValueError, KeyError, TypeError):
-            raise InputError(
-                f"line {len(games) + 1} of '{path}' is damaged; restore it, or add --overwrite"
-            ) from None
+    """Return the games whose lines are whole, each once, in the order of the schedule."""
+    games = {game.place: game for game in filter(None, map(_game, _lines(folder)))}
+    return [games[place] for place in sorted(games)]
+
+
+def _whole_games(folder: Path, label: Label) -> list[MatchGame]:
+    games, players = read_games(folder), len(label["job"]["players"])
+    places = {game.place for game in games}
+    follow = all(a < b < players and (not n or (a, b, n - 1) in places) for a, b, n in places)
+    has_all = len({place[:2] for place in places}) == len(label["openings"])
+    is_same = label.get("digest") in (None, file_digest(folder / GAMES_FILE))
+    if not (follow and has_all and is_same and len(games) == label["games"] == len(_lines(folder))):
+        raise Damaged(Fault(f"'{folder / GAMES_FILE}' has lost or damaged games"))
     return games
 
 
 def read_finished(folder: Path) -> tuple[dict[str, Any], list[MatchGame]]:
     """Return the label and the games of a finished tournament."""
-    label, games = TOURNAMENT.read(folder), read_games(folder)
-    if len(games) != label["games"]:
-        raise InputError(f"'{folder / GAMES_FILE}' has lost games; run the same command again")
-    return label, games
+    label = TOURNAMENT.read(folder)
+    return label, _whole_games(folder, label)
+
+
+def _lacks_record(folder: Path, index: int, game: MatchGame) -> bool:
+    """The first release kept no digests, so its records need only be whole."""
+    path = record_path(folder, index)
+    if game.record:
+        return file_digest(path) != game.record
+    return not (path.is_file() and path.read_bytes().rstrip().endswith(b")"))
+
+
+def write_record(folder: Path, index: int, game: MatchGame, writer: RecordWriter) -> None:
+    (folder / RECORDS_FOLDER).mkdir(exist_ok=True)
+    write_bytes(record_path(folder, index), content := writer(game))
+    game.record = labels.digest_of(content)
+
+
+def write_games(folder: Path, games: list[MatchGame]) -> None:
+    write_bytes(folder / GAMES_FILE, "".join(game.to_line() for game in games).encode())
+
+
+def finish(
+    folder: Path, job: Label, games: list[MatchGame], writer: RecordWriter | None, **facts: Any
+) -> None:
+    """Write again the records that are missing or damaged, and mark the tournament finished."""
+    for index, game in enumerate(games):
+        if writer and _lacks_record(folder, index, game):
+            write_record(folder, index, game, writer)
+    write_games(folder, games)
+    digest = file_digest(folder / GAMES_FILE)
+    TOURNAMENT.write(folder, job, complete=True, games=len(games), digest=digest, **facts)
+
+
+class _Tournament(Format):
+    name, finished, unfinished = "tournament", _Finished, _Unfinished
+    marks, other_names = (GAMES_FILE,), (_RECORDS,)
+
+    def validate(self, label: Label) -> None:
+        if label["job"] or label.get("complete"):
+            super().validate(label)
+
+    def lost_label(self, folder: Path) -> Fault | None:
+        """Other programs have files of games too."""
+        fault = super().lost_label(folder)
+        return fault if fault and any(map(_game, _lines(folder)[:3])) else None
+
+    def files(self, folder: Path, label: Label) -> Iterator[Path]:
+        job = label["job"]
+        planned = math.comb(len(job["players"]), 2) * job["games"]
+        count = label["games"] if label.get("complete") else planned
+        for path in folder.glob(_RECORDS):
+            number = path.stem.removeprefix("game-")
+            if number.isdecimal() and int(number) < count:
+                yield record_path(folder, int(number))
+        yield folder / GAMES_FILE
+
+    def check(self, folder: Path, label: Label) -> Iterator[Fault]:
+        for index, game in enumerate(_whole_games(folder, label)):
+            has_record = game.record or label["job"]["game"] == "go"
+            if has_record and _lacks_record(folder, index, game):
+                yield lost(record_path(folder, index), is_minor=True)
+
+
+TOURNAMENT = _Tournament()

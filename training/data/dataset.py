@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,33 +14,15 @@ from mcts.contract.game import Game, GameMaker
 from mcts.support.errors import InputError, check_whole
 from training.arena.played_game import PlayedGame
 from training.arena.referee import GameLog
+from training.data.manifest import DATASET, lengths, listed_digests, read_shard
 from training.data.shards import Shard
-from training.support.folders import Format
+from training.support.folders import Damaged
+from training.support.labels import digest_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-GAMES_FOLDER = "_games"  # Parquet readers skip names that start with an underscore
-DATASET = Format(
-    "dataset",
-    "_manifest.json",
-    version=1,
-    keys=("game", "rules", "players", "seed", "games", "rows", "kills", "results", "shards"),
-    owned=("part-*.parquet", GAMES_FOLDER),
-)
 SELFPLAY = "selfplay"  # the name of both players in the games of a self-play run
-
-
-def shard_paths(folder: Path, index: int) -> tuple[Path, Path]:
-    name = f"part-{index:06d}.parquet"
-    return folder / GAMES_FOLDER / name, folder / name
-
-
-def digest_of(contents: list[bytes]) -> str:
-    digest = hashlib.sha256()
-    for content in contents:
-        digest.update(content)
-    return digest.hexdigest()[:16]
 
 
 def parse(content: bytes, columns: list[str] | None = None) -> pa.Table:
@@ -61,30 +42,21 @@ class StoredGames:
 
     @property
     def _fingerprint(self) -> str:
-        return digest_of([" ".join(self.manifest["shards"]).encode()])
+        return digest_of(" ".join(self.manifest["shards"]).encode())
 
     def _citation(self) -> dict[str, Any]:
         """What a model's card says of it."""
         facts = {key: self.manifest[key] for key in ("games", "rows", "players", "seed")}
         return {"name": self.path.name, "fingerprint": self._fingerprint, **facts}
 
-    @property
-    def _first_shard(self) -> int:
-        return self.manifest.get("first_shard", 0)
-
     def _contents(self, skipped: int = 0) -> Iterator[list[bytes]]:
-        """The two files of each shard, checked: kernels trust the moves in them."""
-        for index, digest in enumerate(
-            self.manifest["shards"][skipped:], self._first_shard + skipped
-        ):
-            paths = shard_paths(self.path, index)
-            contents = [path.read_bytes() for path in paths if path.is_file()]
-            if digest_of(contents) != digest:
-                raise InputError(
-                    f"'{paths[1]}' or its twin in {GAMES_FOLDER} is missing, cut short or changed; "
-                    "restore it, or make the dataset again with --overwrite"
-                )
-            yield contents
+        """Yield the two files of each shard, and at the end hold the manifest's counts to them."""
+        found = []
+        for index, digest in list(listed_digests(self.manifest).items())[skipped:]:
+            yield (contents := read_shard(self.path, index, digest))
+            found.append(lengths(contents))
+        if not skipped and (fault := DATASET.miscount(self.path, self.manifest, found)):
+            raise Damaged(fault)
 
     def _shards(self, columns: list[str] | None = None, skipped: int = 0) -> Iterator[Shard]:
         for games, rows in self._contents(skipped):

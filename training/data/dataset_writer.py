@@ -1,6 +1,7 @@
 """Writes a dataset, a shard at a time, and its manifest last."""
 
 import io
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,9 +12,15 @@ import pyarrow.parquet as parquet
 
 from mcts.contract.game import Game
 from mcts.support.files import write_bytes
-from training.data.dataset import DATASET, GAMES_FOLDER, StoredGames, digest_of, parse, shard_paths
+from training.data import manifest
+from training.data.dataset import parse
 from training.data.encoders import KILL_CLASSES
+from training.data.manifest import DATASET, GAMES_FOLDER, JOURNAL, shard_paths
 from training.data.shards import Shard
+from training.support import swapping
+from training.support.folders import Damaged
+from training.support.labels import digest_of
+from training.support.progress import log
 
 # A dictionary for the boards would halve the files, but double the time to write them.
 _PARQUET_OPTIONS = {
@@ -39,7 +46,7 @@ def _tally(shard: Shard, contents: list[bytes]) -> dict[str, Any]:
     kills = np.minimum(shard.rows["kills"].to_numpy(), KILL_CLASSES - 1)
     results = shard.games["result"].fill_null(-2).to_numpy()
     return {
-        "digest": digest_of(contents),
+        "digest": digest_of(*contents),
         "bytes": sum(map(len, contents)),
         "kills": np.bincount(kills, minlength=KILL_CLASSES),
         "results": np.bincount(1 - results, minlength=4),
@@ -59,29 +66,54 @@ class DatasetWriter:
     """Writes shards, in any order and from any thread, and at last the manifest."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self._lock = folder, threading.Lock()
         self._tallies: dict[int, dict[str, Any]] = {}
+        label = DATASET.proof(folder) or {"journal": True}
+        self._listed, self._noted = manifest.listed_digests(label), manifest.noted_digests(folder)
         (folder / GAMES_FOLDER).mkdir(exist_ok=True)
+        if not label.get("complete") and not label.get("journal"):
+            self._note_older(manifest.unnoted_shards(folder, label))
+
+    def _note_older(self, indices: list[int]) -> None:
+        if indices:
+            log.warning(f"'{self.folder}' was begun with no digests, so its shards are trusted")
+        for index in indices:
+            paths = filter(Path.is_file, shard_paths(self.folder, index))
+            self._note(index, digest_of(*(path.read_bytes() for path in paths)))
+        DATASET.amend(self.folder, **DATASET.first_facts)
+
+    def _note(self, index: int, digest: str) -> None:
+        """A line begins with its break, so that one that was cut short spoils no other."""
+        with self._lock, (self.folder / JOURNAL).open("ab") as journal:
+            journal.write(f"\n{index} {digest}".encode())
+        self._noted[index] = digest
 
     def write(self, index: int, shard: Encoded) -> None:
-        for path, content in zip(shard_paths(self.folder, index), shard.contents, strict=True):
+        paths = shard_paths(self.folder, index)
+        if index not in self._listed and index not in self._noted:
+            with self._lock:
+                swapping.set_aside(self.folder, paths)
+        self._note(index, shard.tally["digest"])
+        for path, content in zip(paths, shard.contents, strict=True):
             write_bytes(path, content)
         self._tallies[index] = shard.tally
 
+    def _count_in(self, index: int, digest: str) -> None:
+        games, rows = contents = manifest.read_shard(self.folder, index, digest)
+        self._tallies[index] = _tally(Shard(parse(games), parse(rows, ["kills"])), contents)
+
     def adopt(self, index: int) -> bool:
-        """Count in a shard that an interrupted run left; False if it is missing or damaged."""
+        """Count in a shard that an earlier run left; False if it is missing or damaged."""
         try:
-            games, rows = contents = [path.read_bytes() for path in shard_paths(self.folder, index)]
-            self._tallies[index] = _tally(Shard(parse(games), parse(rows)), contents)
-        except (OSError, pa.ArrowException):
+            self._count_in(index, self._noted.get(index) or self._listed[index])
+        except (KeyError, Damaged, OSError, pa.ArrowException):
             return False
         return True
 
-    def continue_from(self, dataset: StoredGames) -> None:
+    def adopt_listed(self) -> None:
         """Count in all the shards of the finished dataset in this folder."""
-        for index, contents in enumerate(dataset._contents(), dataset._first_shard):
-            shard = Shard(parse(contents[0]), parse(contents[1], ["kills"]))
-            self._tallies[index] = _tally(shard, contents)
+        for index, digest in self._listed.items():
+            self._count_in(index, digest)
 
     def append(self, shard: Shard) -> None:
         self.write(max(self._tallies, default=-1) + 1, encode(shard))
@@ -89,13 +121,16 @@ class DatasetWriter:
     def forget_oldest(self, most_bytes: float) -> None:
         """Count out shards until the rest fit, or one is left."""
         while len(self._tallies) > 1 and self._total("bytes") > most_bytes:
-            del self._tallies[min(self._tallies)]
+            oldest = min(self._tallies)
+            self._note(oldest, self._tallies.pop(oldest)["digest"])
 
     def remove_strays(self) -> None:
-        """Delete the shards that are not counted in."""
-        counted = {path for index in self._tallies for path in shard_paths(self.folder, index)}
-        for path in set(self.folder.rglob("part-*.parquet")) - counted:
-            path.unlink()
+        """Delete the journal, and the shards in it that are not counted in."""
+        for index in self._noted.keys() - self._tallies.keys():
+            for path in shard_paths(self.folder, index):
+                path.unlink(missing_ok=True)
+        (self.folder / JOURNAL).unlink(missing_ok=True)
+        self._noted = {}
 
     def _total(self, key: str) -> Any:
         return sum(tally[key] for tally in self._tallies.values())
@@ -119,3 +154,4 @@ class DatasetWriter:
             first_shard=first,
             shards=[tally["digest"] for tally in tallies],
         )
+        self.remove_strays()

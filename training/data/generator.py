@@ -23,8 +23,9 @@ from mcts.support.errors import check_whole
 from training.arena.openings import plies_for, random_opening
 from training.arena.referee import Entrant, GameLog, Roster
 from training.data import shards
-from training.data.dataset import DATASET
 from training.data.dataset_writer import DatasetWriter, Encoded, encode
+from training.data.manifest import DATASET
+from training.support.claims import claim
 from training.support.jobs import Jobs
 from training.support.progress import progress
 
@@ -140,7 +141,8 @@ def generate(
         if is_compiled:
             size = max(_CELLS_IN_A_SHARD // (game.typical_plies * game.cell_count), 1)
         check_whole("--games, for one such dataset,", plan.games, 1, size * _MOST_SHARDS)
-        if stack.enter_context(DATASET.claim(folder, job, overwrite)):
+        folder, is_done = stack.enter_context(claim(DATASET, folder, job, overwrite))
+        if is_done:
             return
         if plan.openings is None and all(player.is_deterministic for player in roster.samples):
             plan = replace(plan, openings=plies_for(game, plan.games))

@@ -25,9 +25,17 @@ def _boards(rows: pa.Table, cells: int) -> np.ndarray:
     return values.astype(np.int8).reshape(-1, cells)
 
 
+def _cell_count(dataset: StoredGames) -> int:
+    """Ask the rows, so that a game's own code is not imported just for this."""
+    for shard in dataset._shards(["board"]):
+        if len(shard.rows):
+            return len(shard.rows["board"][0])
+    return dataset._game().cell_count
+
+
 def write_csv(dataset: StoredGames, path: Path) -> None:
     """Write a column for each cell of the board. Quotes keep a move like 05 from being a number."""
-    cells = dataset._game().cell_count
+    cells = _cell_count(dataset)
     plain = [ROWS.field(name) for name in _COLUMNS if name != "board"]
     schema = pa.schema([*plain, *((f"cell_{cell}", pa.int8()) for cell in range(cells))])
     options = csv.WriteOptions(eol="\r\n")
@@ -38,13 +46,13 @@ def write_csv(dataset: StoredGames, path: Path) -> None:
 
 
 def write_npz(dataset: StoredGames, path: Path) -> None:
-    game = dataset._game()
+    cells = _cell_count(dataset)
     texts = (shard.rows["move"].unique().to_pylist() for shard in dataset._shards(["move"]))
     longest = max((len(text) for some in texts for text in some), default=1)
 
     def column(rows: pa.Table, name: str) -> np.ndarray:
         if name == "board":
-            return _boards(rows, game.cell_count)
+            return _boards(rows, cells)
         if name == "move":
             return np.array(rows[name].to_pylist(), f"U{longest}")
         return rows[name].fill_null(UNKNOWN_OUTCOME).to_numpy()

@@ -1,28 +1,47 @@
 """A trained model on disk: a card, and a file for each runtime."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from mcts.support.errors import InputError
 from mcts.support.files import write_bytes
 from training.models.architectures import Architecture
+from training.models.card import Card, UnfinishedCard, check_training
 from training.models.runtimes import RUNTIMES
 from training.models.tasks import Task
-from training.support.folders import Format
-
-MODEL = Format(
-    "model",
-    "card.json",
-    version=1,
-    keys=("task", "game", "rules", "backend", "architecture", "encoding", "metrics", "files"),
-    owned=tuple(runtime.file for runtime in RUNTIMES),
-)
+from training.support import swapping
+from training.support.folders import Damaged, Fault, Format, Label, lost
+from training.support.labels import FileName, digest_of, file_digest
+from training.support.locks import is_held, locked
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+class _Model(Format):
+    name, finished, unfinished = "model", Card, UnfinishedCard
+    marks = tuple(runtime.file for runtime in RUNTIMES)
+
+    def validate(self, label: Label) -> None:
+        super().validate(label)
+        if label.get("complete"):
+            check_training(label, label["metrics"])
+
+    def files(self, folder: Path, label: Label) -> list[Path]:
+        """An unfinished card of the first release names no files."""
+        if label.get("complete"):
+            return [folder / name for name in (*label["files"], *label.get("adding", ()))]
+        is_older = self.parse(folder)[1] is None
+        return [folder / name for name in label.get("adding", self.marks if is_older else ())]
+
+    def check(self, folder: Path, label: Label) -> Iterator[Fault]:
+        for name, digest in label["files"].items():
+            if file_digest(folder / name) != digest:
+                yield lost(folder / name)
+
+
+MODEL = _Model()
 
 
 def card_head(task: Task, architecture: Architecture, command: str) -> dict[str, Any]:
@@ -32,11 +51,40 @@ def card_head(task: Task, architecture: Architecture, command: str) -> dict[str,
 
 
 def save(folder: Path, job: Mapping[str, Any], files: Mapping[str, bytes], /, **card: Any) -> None:
-    MODEL.reset(folder, job)
+    """Store a model in a folder that is claimed for it, and that holds no finished one."""
+    swapping.delete(folder, list(MODEL.owned(folder))[:-1])
+    swapping.set_aside(folder, (folder / name for name in files))
+    MODEL.write(folder, job, complete=False, adding=list(files))
+    MODEL.write(folder, job, complete=True, **card, files=_write(folder, files))
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> dict[str, str]:
     for name, content in files.items():
         write_bytes(folder / name, content)
-    digests = {name: _digest(content) for name, content in files.items()}
-    MODEL.write(folder, job, complete=True, **card, files=digests)
+    return {name: digest_of(content) for name, content in files.items()}
+
+
+def add_files(folder: Path, files: Mapping[str, bytes], /, **facts: Any) -> None:
+    """Add files, and facts for its card, to a finished model, which is whole at every moment.
+
+    No file of the model is changed. Its fingerprint does change, since it covers every file.
+    """
+    msgspec.convert(list(files), list[FileName])
+    with nullcontext() if is_held(folder) else locked(folder):
+        card = MODEL.read(folder, strict=True)
+        new = {name: content for name, content in files.items() if name not in card["files"]}
+        for name, content in files.items():
+            if name == MODEL.label_name or card["files"].get(name) not in (
+                None,
+                digest_of(content),
+            ):
+                raise InputError(f"'{folder}' has another {name}; store this one as a new model")
+        begun = [folder / name for name in card.pop("adding", ()) if name not in card["files"]]
+        MODEL.validate(card | facts)
+        swapping.delete(folder, begun)
+        swapping.set_aside(folder, (folder / name for name in new))
+        MODEL.write(folder, **card, adding=list(new))
+        MODEL.write(folder, **card | facts | {"files": card["files"] | _write(folder, new)})
 
 
 class Model:
@@ -52,7 +100,7 @@ class Model:
         return self.card["metrics"]
 
     def summary(self) -> dict[str, Any]:
-        hidden = ("job", "files", "complete", "format", "metrics")
+        hidden = ("job", "files", "complete", "format", "metrics", "adding")
         facts = {key: value for key, value in self.card.items() if key not in hidden}
         return {"kind": "model", "path": str(self.path), **facts, **self.metrics}
 
@@ -70,10 +118,8 @@ class ModelFiles(Mapping[str, bytes]):
     def __getitem__(self, name: str) -> bytes:
         path = self._folder / name
         content = path.read_bytes() if path.is_file() else b""
-        if _digest(content) != self._digests.get(name):
-            raise InputError(
-                f"'{path}' is missing or damaged; restore it, or train the model again"
-            )
+        if digest_of(content) != self._digests.get(name):
+            raise Damaged(lost(path))
         return content
 
     def __iter__(self) -> Iterator[str]:

@@ -6,8 +6,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from mcts.contract.game import Game
-from training.data.dataset import DATASET, SELFPLAY, StoredGames
+from training.data.dataset import SELFPLAY, StoredGames
 from training.data.dataset_writer import DatasetWriter
+from training.data.manifest import DATASET
 from training.data.shards import Shard
 
 _ROWS_IN_A_SHARD = 100_000
@@ -23,9 +24,8 @@ class Archive:
         self._waiting: list[Shard] = []
         self.games = 0  # ever added, which is the next one's number
         if DATASET.is_at(folder):
-            stored = self._dataset()
-            self._writer.continue_from(stored)
-            self.games = stored.manifest["played"]
+            self._writer.adopt_listed()
+            self.games = self._dataset().manifest["played"]
         self._writer.remove_strays()
 
     def _dataset(self) -> StoredGames:
@@ -59,4 +59,3 @@ class Archive:
         self._writer.forget_oldest(self._most_bytes)
         job = {"command": SELFPLAY}
         self._writer.finish(job, self._game, players=[SELFPLAY], seed=self._seed, played=self.games)
-        self._writer.remove_strays()

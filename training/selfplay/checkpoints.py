@@ -1,12 +1,10 @@
 """Stores a run's checkpoints, and has some of them evaluated."""
 
-import hashlib
 import time
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
-from mcts.support.errors import InputError
 from mcts.support.files import write_bytes
 from training.models import model
 from training.models.model import Model
@@ -14,6 +12,8 @@ from training.selfplay import run
 from training.selfplay.job import SelfPlayJob
 from training.selfplay.run import RUN
 from training.selfplay.run_log import Counts, announce
+from training.support import swapping
+from training.support.folders import Damaged, lost
 
 _EVALUATION_SHARE = 0.03  # of the main thread's time
 _AGE_OVER_RIVAL = 1.5  # gains shrink as a run goes on, and a short match would miss smaller ones
@@ -28,15 +28,15 @@ class Checkpoints:
         self.counts = Counts(**label.get("counts", {}))
         self._last_counts = replace(self.counts)
         self.latest = Model(run.network_folder(folder, self._number)) if self._number else None
-        run.keep_networks(folder, (self._number, self._rival))
+        self._learners, self._events = label.get("learners", {}), label.get("events", {})
+        kept = self._number, self._rival, *map(int, self._learners)
+        run.keep_networks(folder, kept, self._number + 1)
 
     def learner_state(self) -> bytes:
         path = run.network_folder(self._job.folder, self._number) / run.LEARNER_FILE
         content = path.read_bytes() if path.is_file() else b""
-        if hashlib.sha256(content).hexdigest() != self._digest:
-            raise InputError(
-                f"'{path}' is missing or damaged; begin a new run with --init '{self._job.folder}'"
-            )
+        if run.learner_digest(content) != self._digest:
+            raise Damaged(lost(path))
         return content
 
     def _evaluate(self, number: int, is_last: bool) -> dict[str, float]:
@@ -66,11 +66,16 @@ class Checkpoints:
         job, number, row = self._job, self._number + 1, self.counts.row_since(self._last_counts)
         row |= facts
         folder, kept = run.network_folder(job.folder, number), (self._number, self._rival)
-        folder.mkdir(parents=True)
+        swapping.set_aside(job.folder, [folder] if swapping.files_in(folder) else [])
+        folder.mkdir(parents=True, exist_ok=True)
+        model.MODEL.write(folder, job.identity, complete=False)  # which shows that it is ours
         write_bytes(folder / run.LEARNER_FILE, learner)
         provenance = job.provenance(row, self.counts.core_seconds)
         model.save(folder, job.identity, files, **card, **provenance)
         scores = self._evaluate(number, is_last)
+        known = self._learners | {str(self._number): self._digest}
+        self._learners = {str(each): known[str(each)] for each in kept if known.get(str(each))}
+        self._digest = run.learner_digest(learner)
         self._number, self._last_counts, self.latest = number, replace(self.counts), Model(folder)
         self._log.append(row | scores)
         RUN.write(
@@ -78,7 +83,9 @@ class Checkpoints:
             job.identity,
             complete=True,
             checkpoint=number,
-            learner=hashlib.sha256(learner).hexdigest(),
+            learner=self._digest,
+            learners=self._learners,
+            events=self._events,
             examined=self._rival,
             is_concluded=is_last,
             counts=asdict(self.counts),
@@ -86,6 +93,6 @@ class Checkpoints:
         )
         run.write_log(job.folder, self._log)
         # The one before stays for now, as another command may just be opening it.
-        run.keep_networks(job.folder, (number, *kept))
+        run.keep_networks(job.folder, (number, *kept), number)
         announce(self._log, scores)
         return self._log[-1]

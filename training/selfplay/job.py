@@ -20,12 +20,13 @@ class SelfPlayJob:
     game: Game
     settings: SelfPlaySettings
     architecture: Architecture  # when fully grown
-    initial: StoredModel | None
+    initial: StoredModel | None  # once it has a checkpoint, that stands in for its first model
     folder: Path
     training_threads: int
     players: Jobs
     evaluation: Evaluation | None
     command: str
+    resumed: Mapping[str, Any] | None = None  # the run's label, if `initial` is such a stand-in
 
     @property
     def budget(self) -> float:
@@ -36,13 +37,21 @@ class SelfPlayJob:
     def identity(self) -> dict[str, Any]:
         """What a resumed run must share with its beginning."""
         game = {"game": self.game.name, "rules": self.game.rules}
-        return {**game, **self.settings.fixed, "init": self.initial and self.initial.fingerprint}
+        first = self.initial and self.initial.fingerprint
+        init = self.resumed["job"]["init"] if self.resumed else first
+        return {**game, **self.settings.fixed, "init": init}
 
     @property
     def inherited(self) -> dict[str, Any]:
         """What the self-play behind the initial model amounts to."""
         nothing = {"core_hours": 0, "games": 0, "positions": 0, "samples": 0, "commands": []}
-        return self.initial.card.get("selfplay", nothing) if self.initial else nothing
+        behind = self.initial.card.get("selfplay", nothing) if self.initial else nothing
+        if not self.resumed:
+            return behind
+        own = self.resumed["counts"]
+        before = {name: behind[name] - own[name] for name in ("games", "positions", "samples")}
+        hours = max(behind["core_hours"] - own["core_seconds"] / 3600, 0)
+        return {**before, "core_hours": hours, "commands": behind["commands"][:-1]}
 
     def provenance(self, row: Mapping[str, Any], core_seconds: float) -> dict[str, Any]:
         """Return what the card of a checkpoint with this row of the log says of its training."""

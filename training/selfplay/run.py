@@ -7,16 +7,22 @@ removed when the run goes on.
 from __future__ import annotations
 
 import csv
+import hashlib
 import io
-import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mcts.support.errors import InputError
 from mcts.support.files import write_bytes
-from training.models.model import Model
-from training.support.folders import PAGE, Format
+from training.data.manifest import DATASET
+from training.models.model import MODEL, Model
+from training.selfplay.run_label import RunLabel, UnfinishedRun
+from training.support import swapping
+from training.support.folders import PAGE, Fault, Format, Label, lost
+from training.support.labels import file_digest
+from training.support.pages import page_faults
+from training.support.progress import log
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,13 +31,8 @@ if TYPE_CHECKING:
     from training.supervised.views import Dataset
 
 GAMES, NETWORKS, TENSORBOARD, LOG = "games", "networks", "tensorboard", "log.csv"
-RUN = Format(
-    "run",
-    "run.json",
-    version=1,
-    keys=("checkpoint", "learner", "examined", "is_concluded", "counts", "log"),
-    owned=(GAMES, NETWORKS, TENSORBOARD, LOG, PAGE),
-)
+_NETWORKS = f"{NETWORKS}/{'[0-9]' * 6}"
+_EVENTS = f"{TENSORBOARD}/events.out.tfevents.[0-9]*.alakgo.[0-9]*"
 LEARNER_FILE = "learner.npz"  # beside a checkpoint's model: what training needs to go on
 
 
@@ -39,18 +40,98 @@ def network_folder(run: Path, checkpoint: int) -> Path:
     return run / NETWORKS / f"{checkpoint:06d}"
 
 
-def keep_networks(run: Path, checkpoints: Iterable[int]) -> None:
+def _networks(run: Path, last: int) -> list[Path]:
+    """Return the folders of checkpoints up to `last`. A later number is not ours."""
+    return sorted(folder for folder in run.glob(_NETWORKS) if int(folder.name) <= last)
+
+
+def keep_networks(run: Path, checkpoints: Iterable[int], last: int) -> None:
+    """Delete the other networks up to number `last`, but nothing else that their folders hold."""
     kept = {network_folder(run, checkpoint) for checkpoint in checkpoints}
-    for folder in set((run / NETWORKS).glob("[0-9]" * 6)) - kept:
-        shutil.rmtree(folder)
+    for folder in set(_networks(run, last)) - kept:
+        if MODEL.proof(folder):
+            swapping.delete(run, [folder / LEARNER_FILE, *MODEL.owned(folder)])
 
 
-def write_log(run: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+def learner_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _log_text(rows: Sequence[Mapping[str, Any]]) -> bytes:
     text = io.StringIO()
     writer = csv.DictWriter(text, list({name: None for row in rows for name in row}))
     writer.writeheader()
     writer.writerows(rows)
-    write_bytes(run / LOG, text.getvalue().encode(errors="replace"))
+    return text.getvalue().encode(errors="replace")
+
+
+def write_log(run: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    """On Windows a file cannot be replaced while Excel has it open, which must not end the run."""
+    try:
+        write_bytes(run / LOG, _log_text(rows))
+    except PermissionError:
+        log.warning(f"'{run / LOG}' is in use and stays as it is; close it, and it will catch up")
+
+
+def event_digests(run: Path) -> dict[str, str | None]:
+    return {path.name: file_digest(path) for path in sorted(run.glob(_EVENTS))}
+
+
+def damaged_events(run: Path, label: Label) -> list[Path]:
+    listed = {run / TENSORBOARD / name: digest for name, digest in label.get("events", {}).items()}
+    return [path for path, digest in listed.items() if file_digest(path) != digest]
+
+
+class _Run(Format):
+    name, finished, unfinished = "run", RunLabel, UnfinishedRun
+    marks = (f"{_NETWORKS}/{LEARNER_FILE}",)
+    other_names = (*DATASET.patterns(GAMES), *MODEL.patterns(_NETWORKS), _EVENTS, LOG, PAGE)
+
+    def files(self, folder: Path, label: Label) -> Iterator[Path]:
+        for kind, part in self.parts(folder, label):
+            if kind is MODEL and MODEL.is_at(part):
+                yield part / LEARNER_FILE
+        if not DATASET.is_at(folder / GAMES):
+            yield from DATASET.files(folder / GAMES, DATASET.first_facts)
+        yield from (*folder.glob(_EVENTS), folder / LOG, folder / PAGE)
+
+    def parts(self, folder: Path, label: Label) -> Iterator[tuple[Format, Path]]:
+        yield DATASET, folder / GAMES
+        yield from ((MODEL, part) for part in _networks(folder, label.get("checkpoint", 0) + 1))
+
+    def _remedy(self, folder: Path, last: int = 10**6) -> str:
+        """What a run has learned is in its networks, so the newest whole one is worth keeping."""
+        for network in reversed(_networks(folder, last)):
+            if not MODEL.faults(network):
+                return f"begin a run in a new folder with --init '{network}'"
+        return super().remedy_for_label(folder)
+
+    def remedy_for_label(self, folder: Path) -> str:
+        return self._remedy(folder)
+
+    def check(self, folder: Path, label: Label) -> Iterator[Fault]:
+        last, faults = label["checkpoint"], []
+        if label["counts"]["games"]:
+            faults += DATASET.faults(folder / GAMES)
+        for number in sorted({last, label["examined"], *map(int, label.get("learners", ()))} - {0}):
+            faults += MODEL.faults(network_folder(folder, number))
+            learner = network_folder(folder, number) / LEARNER_FILE
+            digest = (
+                label["learner"] if number == last else label.get("learners", {}).get(str(number))
+            )
+            content = learner.read_bytes() if learner.is_file() else b""
+            if digest not in (None, learner_digest(content)):
+                faults.append(lost(learner))
+        remedy = self._remedy(folder, last) if faults else ""
+        yield from (Fault(fault.what, remedy) for fault in faults)
+        if not (folder / LOG).is_file() or (folder / LOG).read_bytes() != _log_text(label["log"]):
+            yield lost(folder / LOG, is_minor=True)
+        yield from (lost(path, is_minor=True) for path in damaged_events(folder, label))
+        if label["is_concluded"]:
+            yield from page_faults(self, folder)
+
+
+RUN = _Run()
 
 
 def read_run(path: Path) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from training.models.stored_model import StoredModel
 from training.models.tasks import Examples
 from training.supervised import examples as data
 from training.supervised.scoring import score
+from training.support.claims import claim
 from training.support.progress import log
 
 # From a recipe, the training rows and a model to start from, to files and facts for the card.
@@ -47,7 +48,7 @@ def train(
     task, architecture = recipe.task, recipe.architecture
     job = {**recipe.job, **particulars, "data": [dataset._fingerprint for dataset in datasets]}
     job |= {"max_rows": max_rows, "init": initial and initial.fingerprint}
-    with MODEL.claim(folder, job, overwrite, keep_old=True) as is_done:
+    with claim(MODEL, folder, job, overwrite, mends=False) as (place, is_done):
         if is_done:
             log.info(f"'{folder}' already holds this model.")
             return
@@ -60,7 +61,7 @@ def train(
         network = exact.load(files[exact.file], architecture, task, 1)
         unseen = score(task, network, [data.subset(held_out, is_unseen)])
         model.save(
-            *(folder, job, files),
+            *(place, job, files),
             **model.card_head(task, architecture, command),
             **{name: getattr(recipe, name) for name in ("backend", "epochs", "seed")},
             data=[*(initial.card["data"] if initial else []), *(d._citation() for d in datasets)],

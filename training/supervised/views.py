@@ -11,6 +11,7 @@ from mcts.support.errors import check_whole
 from training.data.dataset import StoredGames
 from training.supervised import arrays, examples
 from training.supervised.arrays import Arrays
+from training.support.calls import checked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 class Dataset(StoredGames):
     """A folder of games. `pandas.read_parquet(dataset.path)` opens it too."""
 
+    @checked
     def to_pandas(self, *, split: bool = False) -> pd.DataFrame:
         """One row a move. With `split`, a `held_out` column marks the games that `train` spares."""
         shards = list(self._shards())
@@ -28,6 +30,7 @@ class Dataset(StoredGames):
             frame["held_out"] = examples.held_out_rows(keys)
         return frame
 
+    @checked
     def to_numpy(
         self,
         task: str,
@@ -43,6 +46,7 @@ class Dataset(StoredGames):
         """
         return arrays.Split(self, task, flat, max_rows, seed).to_numpy(symmetries)
 
+    @checked
     def to_tensorflow(
         self,
         task: str,

@@ -1,138 +1,200 @@
-"""Output folders: who may write to one, and the JSON file that says what it holds."""
+"""A kind of stored folder: its label, the files that this shows to be ours, and their faults."""
 
-import hashlib
+import functools
 import json
-import shutil
-import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
+
+import msgspec
 
 from mcts.support.errors import InputError
-from mcts.support.files import TEMPORARY_PREFIX, write_bytes
+from mcts.support.files import write_bytes
+from training.support import labels, swapping
+from training.support.locks import locked
+from training.support.progress import log
+from training.support.swapping import READY
 
 PAGE = "report.html"  # in the folder of a pipeline or a run
+AGAIN = "run the command that made it again"
 _LARGEST_LABEL = 16 * 2**20
+Label = dict[str, Any]
 
 
-class OtherSettings(InputError):
-    """A folder is of the right kind, but another job's."""
+class Fault(NamedTuple):
+    what: str  # it names the file
+    remedy: str = AGAIN
+    is_minor: bool = False  # the file only repeats what others hold
+
+    def __str__(self) -> str:
+        return f"{self.what}; restore it, or {self.remedy}"
 
 
-@dataclass(frozen=True)
+class Damaged(InputError):
+    def __init__(self, fault: Fault) -> None:
+        super().__init__(fault)
+        self.fault = fault
+
+
+def lost(path: Path, is_minor: bool = False) -> Fault:
+    return Fault(f"'{path}' is missing or damaged", is_minor=is_minor)
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    log.warning(message)
+
+
 class Format:
-    """A kind of stored folder. Its *label* is a JSON file that holds the job that made it."""
+    """Each kind says which files are its own and how to check them. All the rest is done here."""
 
-    name: str
-    label_name: str
-    version: int
-    keys: tuple[str, ...]  # that the label of a complete folder has
-    owned: tuple[str, ...]  # glob patterns for everything else that the job writes
+    name: ClassVar[str]
+    version: ClassVar[int] = 1
+    finished: ClassVar[type]  # declares what the label of a finished folder says
+    unfinished: ClassVar[type] = labels.Head
+    marks: ClassVar[tuple[str, ...]]  # glob patterns for files that only this kind has
+    other_names: ClassVar[tuple[str, ...]] = ()  # and for the rest of what a job may write
+    first_facts: ClassVar[dict[str, Any]] = {}  # in the label with which a job begins
+
+    def files(self, folder: Path, label: Label) -> Iterable[Path]:
+        """Yield the files, beside the label and the parts, that the job wrote or may have."""
+        raise NotImplementedError
+
+    def parts(self, folder: Path, label: Label) -> Iterable[tuple["Format", Path]]:
+        """Yield the stored folders that the job made inside its own."""
+        return ()
+
+    def check(self, folder: Path, label: Label) -> Iterable[Fault]:
+        """Read every file of a finished folder, and yield what is wrong."""
+        raise NotImplementedError
+
+    def validate(self, label: Label) -> None:
+        """Raise ValueError, or msgspec's own error, unless the label is as declared."""
+        msgspec.convert(label, self.finished if label.get("complete") else self.unfinished)
+
+    def remedy_for_label(self, folder: Path) -> str:
+        return f"{AGAIN} with --overwrite"
+
+    @property
+    def label_name(self) -> str:
+        return labels.LABEL_NAMES[self.name]
+
+    def patterns(self, inside: str = ".") -> tuple[str, ...]:
+        names = *self.marks, *self.other_names, self.label_name
+        return tuple(Path(inside, name).as_posix() for name in names)
 
     def is_at(self, folder: Path) -> bool:
-        return (folder / self.label_name).is_file()
+        return any((each / self.label_name).is_file() for each in (folder, folder / READY))
 
-    def read(self, folder: Path, complete: bool = True) -> dict[str, Any]:
+    def lost_label(self, folder: Path) -> Fault | None:
+        """Return the fault, if `folder` has the files of this kind and not their label."""
+        if self.is_at(folder) or not any(any(folder.glob(mark)) for mark in self.marks):
+            return None
+        return Fault(
+            f"'{folder / self.label_name}' is missing", f"move '{folder}' away and {AGAIN}"
+        )
+
+    def parse(self, folder: Path) -> tuple[Label, bool | None]:
+        """Return the label, and whether its checksum holds: None if it has none."""
         path = folder / self.label_name
         if not folder.exists():
             raise InputError(f"'{folder}' does not exist; give the folder of a {self.name}")
         if not path.is_file():
+            if fault := self.lost_label(folder):
+                raise Damaged(fault)
             raise InputError(f"'{folder}' is not a {self.name}: it has no {self.label_name}")
-        damaged = InputError(f"'{path}' is damaged; restore it, or make the {self.name} again")
+        with path.open("rb") as file:
+            text = file.read(_LARGEST_LABEL)
         try:
-            with path.open("rb") as file:
-                label = json.loads(file.read(_LARGEST_LABEL))
-            if label["format"] != f"alakgo {self.name}" or not isinstance(label["job"], dict):
-                raise damaged
-            is_newer = label["version"] > self.version
-        except (ValueError, KeyError, TypeError, RecursionError):
-            raise damaged from None
-        if is_newer:
+            label, holds = labels.unsealed(text)
+            head = msgspec.convert(label, labels.Head)
+            if head.format != f"alakgo {self.name}":
+                raise ValueError("it names another format")
+            if head.version <= self.version:
+                self.validate(label)
+            elif holds is False:
+                raise ValueError("its checksum does not hold")
+        except (ValueError, msgspec.ValidationError) as error:
+            if not labels.is_ours(path, self.name):
+                raise InputError(
+                    f"'{path}' is not the label of an alakgo {self.name}; give another folder"
+                ) from None
+            what = f"'{path}' is damaged ({str(error)[:200]})"
+            raise Damaged(Fault(what, self.remedy_for_label(folder))) from None
+        if head.version > self.version:
             raise InputError(
-                f"'{folder}' has format version {label['version']}, and this alakgo reads up to "
+                f"'{folder}' has format version {head.version}, and this alakgo reads up to "
                 f"{self.version}; upgrade alakgo"
             )
+        return label, holds
+
+    def read(self, folder: Path, complete: bool = True, strict: bool = False) -> Label:
+        """Return the label. One that was edited is used with a warning, unless `strict`."""
+        if (folder / READY / self.label_name).is_file():
+            with locked(folder):
+                self.finish_swap(folder)
+        label, holds = self.parse(folder)
+        if holds is False:
+            what = (
+                f"'{folder / self.label_name}' is damaged (if you edited it, delete its checksum)"
+            )
+            fault = Fault(what, self.remedy_for_label(folder))
+            if strict:
+                raise Damaged(fault)
+            _warn_once(str(fault))
         if complete and not label.get("complete"):
             raise InputError(f"'{folder}' is unfinished; run the command that began it again")
-        if complete and not label.keys() >= set(self.keys):
-            raise damaged
         return label
 
     def write(self, folder: Path, job: Mapping[str, Any], complete: bool, **facts: Any) -> None:
         head = {"format": f"alakgo {self.name}", "version": self.version, "complete": complete}
-        text = json.dumps({**head, **facts, "job": job}, indent=1, allow_nan=False)
+        text = json.dumps(labels.sealed({**head, **facts, "job": job}), indent=1)
         write_bytes(folder / self.label_name, f"{text}\n".encode())
 
-    @contextmanager
-    def claim(
-        self, folder: Path, job: Mapping[str, Any], overwrite: bool, keep_old: bool = False
-    ) -> Iterator[bool]:
-        """Hold `folder` for `job`; yield whether that job is already complete there.
+    def amend(self, folder: Path, **facts: Any) -> None:
+        self.write(folder, **self.read(folder, complete=False, strict=True) | facts)
 
-        The folder must be new, empty, or this same job's. `overwrite` also allows another job's
-        of this format, whose files are removed now, or with `keep_old` when the caller `reset`s.
-        """
-        if folder.exists() and not folder.is_dir():
-            raise InputError(f"'{folder}' is a file; give a new or empty folder")
-        with _locked(folder):
-            is_new = not folder.exists()
-            folder.mkdir(parents=True, exist_ok=True)
-            label = self.read(folder, complete=False) if self.is_at(folder) else None
-            if label is None and any(not _is_temporary(entry) for entry in folder.iterdir()):
-                raise InputError(
-                    f"'{folder}' is not empty and not a {self.name}; give a new folder"
-                )
-            if label and not label["job"]:  # a `reset` was cut short
-                self.reset(folder, job)
-                label = None
-            differences = _differences(label["job"], job) if label else []
-            if differences and not overwrite:
-                raise OtherSettings(
-                    f"'{folder}' holds a {self.name} made with other settings "
-                    f"({', '.join(differences)}); give a new folder, or add --overwrite"
-                )
-            for leftover in list(folder.rglob(f"{TEMPORARY_PREFIX}*")):
-                leftover.unlink()
-            if (label is None or overwrite) and not keep_old:
-                self.reset(folder, job)
-            try:
-                yield bool(label and label.get("complete") and not overwrite)
-            finally:
-                if is_new and not any(folder.iterdir()):
-                    folder.rmdir()
+    def faults(self, folder: Path) -> list[Fault]:
+        """Return all that is wrong with a folder that should be finished."""
+        try:
+            return list(self.check(folder, self.read(folder, strict=True)))
+        except Damaged as error:
+            return [error.fault]
+        except InputError:
+            return [lost(folder / self.label_name if folder.exists() else folder)]
 
-    def reset(self, folder: Path, job: Mapping[str, Any]) -> None:
-        """Remove what an earlier job wrote, and nothing else, and begin this one."""
-        if self.is_at(folder):
-            self.write(folder, {}, complete=False)  # so that no job can resume from the remains
-        for path in [path for pattern in self.owned for path in folder.glob(pattern)]:
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-        self.write(folder, job, complete=False)
+    def proof(self, folder: Path) -> Label | None:
+        """Return the label if it can show what is ours. The first release emptied a job that it
+        was about to replace."""
+        with suppress(InputError):
+            label, holds = self.parse(folder)
+            if holds is not False and (label["job"] or label.get("complete")):
+                return label
+        return None
 
+    def owned(self, folder: Path) -> Iterator[Path]:
+        """Yield what may be deleted. Each label comes after the files that it vouches for."""
+        if label := self.proof(folder):
+            yield from self.files(folder, label)
+            for kind, part in self.parts(folder, label):
+                yield from kind.owned(part)
+            yield folder / self.label_name
 
-def _is_temporary(path: Path) -> bool:
-    return path.name.startswith(TEMPORARY_PREFIX)
+    def unproven(self, folder: Path) -> Iterator[Path]:
+        """Yield the files with our names whose label is too damaged to vouch for them."""
+        if label := self.proof(folder):
+            for kind, part in self.parts(folder, label):
+                yield from kind.unproven(part)
+        else:
+            yield from (path for name in self.patterns() for path in sorted(folder.glob(name)))
 
-
-def _differences(stored: Mapping[str, Any], job: Mapping[str, Any]) -> list[str]:
-    job = json.loads(json.dumps(job))
-    return [key for key in {**stored, **job} if stored.get(key) != job.get(key)]
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """The system releases the lock however its holder dies. It lives outside the user's folder."""
-    import filelock
-
-    name = hashlib.sha256(bytes(folder.resolve())).hexdigest()[:24]
-    lock = filelock.FileLock(Path(tempfile.gettempdir()) / f"alakgo-{name}.lock")
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"another command is writing to '{folder}'; wait for it to end") from None
-    try:
-        yield
-    finally:
-        lock.release()
+    def finish_swap(self, folder: Path) -> None:
+        """Put a successor that is ready in place, from wherever the last attempt was cut off."""
+        if (folder / READY / self.label_name).is_file():
+            if (label := folder / self.label_name).is_file():
+                owned, unproven = list(self.owned(folder)), list(self.unproven(folder))
+                swapping.clear_for(folder, label, owned, unproven)
+            swapping.move_in(folder, self.label_name)
+        elif (folder / READY).is_dir() and not swapping.files_in(folder / READY):
+            swapping.move_in(folder, self.label_name)

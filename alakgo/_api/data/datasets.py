@@ -1,13 +1,16 @@
 """`generate` and `export`."""
 
-from collections.abc import Sequence
+import filecmp
+import zipfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from alakgo._api import arguments
 from alakgo._api.arguments import PathLike, as_list, path_of
 from alakgo._api.data import sgf_export as sgf
-from alakgo._games import make_game
+from alakgo._games import make_game, stored_game
 from alakgo._players.building import entrant
 from alakgo._players.specs import MOVE_TIMEOUT, Spec
 from alakgo._ray import jobs_to_play
@@ -17,15 +20,17 @@ from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_number, check_whole
 from mcts.support.files import replacing
 from training.data import generator
+from training.data.manifest import DATASET
 from training.data.other_formats import WRITERS
 from training.selfplay.run import GAMES, RUN
 from training.supervised.views import Dataset
+from training.support.locks import real
 
 
 def open_dataset(source: PathLike | Dataset) -> Dataset:
     """A self-play run stands for its games."""
     folder = path_of(source)
-    return Dataset(folder / GAMES if RUN.is_at(folder) else folder, make_game)
+    return Dataset(folder / GAMES if RUN.is_at(folder) else folder, stored_game)
 
 
 def generate(
@@ -55,7 +60,8 @@ def generate(
         decisive_only,
         check_number("--keep-quiet", keep_quiet, 0, 1),
     )
-    files = [_check_export(path_of(file), chosen, folder, overwrite) for file in as_list(export)]
+    may_exist = overwrite or bool((DATASET.proof(folder) or {}).get("complete"))
+    files = [_check_export(path_of(f), lambda: chosen, folder, may_exist) for f in as_list(export)]
     entrants = [
         entrant(chosen, spec, move_timeout) for spec in (player, opponent) if spec is not None
     ]
@@ -63,28 +69,48 @@ def generate(
         generator.generate(chosen, entrants, plan, folder, workers, overwrite)
     dataset = open_dataset(folder)
     for file in files:
-        _export(dataset, file)
+        _export(dataset, file, overwrite)
     return dataset
 
 
-def _check_export(file: Path, game: Game, dataset: Path, overwrite: bool) -> Path:
+def _check_export(file: Path, game: Callable[[], Game], dataset: Path, overwrite: bool) -> Path:
     endings = [*WRITERS, *sgf.ENDINGS]
     if file.suffix.lower() not in endings:
         raise InputError(f"'{file}' names no format; end it in one of {', '.join(endings)}")
     if file.suffix.lower() in sgf.ENDINGS:
-        as_go(game, f"'{file}'")
-    if dataset.resolve() in file.resolve().parents:
+        as_go(game(), f"'{file}'")
+    if real(file).is_relative_to(real(dataset)):
         raise InputError(f"'{file}' would be taken for a shard; name a file outside '{dataset}'")
     return arguments.check_new_file(file, overwrite)
 
 
-def _export(dataset: Dataset, file: Path, only: int | None = None, comments: bool = False) -> int:
-    """Return the number of games written."""
+def _is_same(one: Path, other: Path) -> bool:
+    """Archives are compared by what they hold, since they are stamped with the time."""
+    if not (zipfile.is_zipfile(one) and zipfile.is_zipfile(other)):
+        return filecmp.cmp(one, other, shallow=False)
+    with (
+        suppress(zipfile.BadZipFile),
+        zipfile.ZipFile(one) as ours,
+        zipfile.ZipFile(other) as theirs,
+    ):
+        first, second = ([(m.filename, m.CRC) for m in each.infolist()] for each in (ours, theirs))
+        return first == second and not theirs.comment
+    return False
+
+
+def _export(
+    dataset: Dataset, file: Path, overwrite: bool, only: int | None = None, comments: bool = False
+) -> int:
+    """Return the number of games written. A file that holds just this export may be there."""
     with replacing(file) as temporary:
         if file.suffix.lower() in sgf.ENDINGS:
-            return sgf.write_records(dataset, temporary, only, comments)
-        WRITERS[file.suffix.lower()](dataset, temporary)
-        return int(dataset.manifest["games"])
+            count = sgf.write_records(dataset, temporary, only, comments)
+        else:
+            WRITERS[file.suffix.lower()](dataset, temporary)
+            count = int(dataset.manifest["games"])
+        if file.exists() and not _is_same(temporary, file):
+            arguments.check_new_file(file, overwrite)
+    return count
 
 
 def export(
@@ -100,7 +126,10 @@ def export(
     For SGF, `game` picks one by its number, and `comments` adds the searches' thoughts.
     """
     dataset = open_dataset(data)
-    file = _check_export(path_of(output), dataset._game(), dataset.path, overwrite)
+    file = _check_export(path_of(output), dataset._game, dataset.path, overwrite)
     if (game is not None or comments) and file.suffix.lower() not in sgf.ENDINGS:
         raise InputError(f"--game and --comments are for SGF, not for '{file}'; leave them out")
-    return Report(kind="export", path=str(file), games=_export(dataset, file, game, comments))
+    only = None if game is None else check_whole("--game", game, 0, 2**62)
+    return Report(
+        kind="export", path=str(file), games=_export(dataset, file, overwrite, only, comments)
+    )

@@ -7,11 +7,11 @@ import itertools
 import os
 import stat
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -28,9 +28,10 @@ from go.sgf.replay import checked_steps
 from mcts.support.errors import InputError, check_choice
 from training.arena.referee import GameLog
 from training.data import shards
-from training.data.dataset import DATASET
 from training.data.dataset_writer import DatasetWriter, encode
+from training.data.manifest import DATASET
 from training.supervised.views import Dataset
+from training.support.claims import claim
 from training.support.jobs import job_count, ordered_map
 from training.support.progress import progress
 
@@ -160,6 +161,28 @@ def _sources(paths: Sequence[Path], folder: Path) -> str:
     return _fingerprint(paths, resolves=True)
 
 
+def _write(folder: Path, job: Mapping[str, Any], reading: _Reading, jobs: int) -> None:
+    with closing(reading.batches()) as batches:
+        first = next(batches, None)
+        if first is None:
+            reading.problems.refuse(reading.filtered)
+        writer = DatasetWriter(folder)
+        numbered = enumerate(itertools.chain([first], batches))
+        for _ in ordered_map(
+            lambda each: writer.write(each[0], encode(_shard(each[1]))), numbered, jobs, ahead=1
+        ):
+            pass
+    writer.finish(
+        job,
+        Go(reading.rows_by_size.most_common(1)[0][0]),
+        players=[],
+        seed=None,
+        rows_by_size=dict(sorted(reading.rows_by_size.items())),
+        filtered=reading.filtered,
+        **reading.problems.summary(),
+    )
+
+
 def import_sgf(
     sources: PathLike | Sequence[PathLike],
     output: PathLike,
@@ -191,28 +214,7 @@ def import_sgf(
     )
     job = {"command": "import", "sources": _sources(paths, folder), **asdict(wanted)}
     job |= {"encoding": codecs.lookup(encoding).name} if encoding else {}
-    with DATASET.claim(folder, job, overwrite, keep_old=True) as is_done:
-        if is_done:
-            return open_dataset(folder)
-        reading = _Reading(paths, encoding, wanted)
-        with closing(reading.batches()) as batches:
-            first = next(batches, None)
-            if first is None:
-                reading.problems.refuse(reading.filtered)
-            DATASET.reset(folder, job)  # only now, so that a failed import loses nothing
-            writer = DatasetWriter(folder)
-            numbered = enumerate(itertools.chain([first], batches))
-            for _ in ordered_map(
-                lambda each: writer.write(each[0], encode(_shard(each[1]))), numbered, jobs, ahead=1
-            ):
-                pass
-        writer.finish(
-            job,
-            Go(reading.rows_by_size.most_common(1)[0][0]),
-            players=[],
-            seed=None,
-            rows_by_size=dict(sorted(reading.rows_by_size.items())),
-            filtered=reading.filtered,
-            **reading.problems.summary(),
-        )
+    with claim(DATASET, folder, job, overwrite, mends=False) as (place, is_done):
+        if not is_done:
+            _write(place, job, _Reading(paths, encoding, wanted), jobs)
     return open_dataset(folder)

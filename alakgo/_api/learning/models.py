@@ -7,7 +7,7 @@ from typing import Any
 from alakgo._api.arguments import PathLike, as_list, check_seed, command_line, path_of
 from alakgo._api.data.datasets import open_dataset
 from alakgo._api.learning.playout_tables import train_table
-from alakgo._games import as_learned, flag, make_game
+from alakgo._games import as_learned, flag, stored_game
 from alakgo._report import Report
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_choice, check_whole
@@ -21,6 +21,7 @@ from training.models.tasks import TASKS, Task
 from training.selfplay.run import Run, open_model
 from training.supervised import examples, scoring, trainer
 from training.supervised.views import Dataset
+from training.support.claims import check_not_an_input
 from training.support.progress import log
 
 
@@ -120,13 +121,17 @@ def train(
         list(map(path_of, as_list(data))),
         None if init is None else open_model(path_of(init)),
     )
+    teacher = None if teacher is None else path_of(teacher)
+    check_not_an_input(folder, [*sources, *filter(None, [start and start.path, teacher])])
     shape = _given(backend=backend, layers=None if layers is None else tuple(as_list(layers)))
     shape |= _given(history=history, liberty_planes=liberty_planes)
     shape |= _given(ko_plane=ko_plane, legal_plane=legal_plane)
-    teaching = _given(teacher=teacher and path_of(teacher), balance=balance or None)
+    teaching = _given(
+        teacher=teacher, balance=check_whole("--balance", balance or 0, 0, 10**6) or None
+    )
     asked = _given(epochs=epochs, batch_size=batch_size, learning_rate=learning_rate)
     asked |= _given(class_weights=None if class_weights else False)
-    shown = shape | teaching | _given(teacher=teacher and path_of(teacher).name) | asked
+    shown = shape | teaching | _given(teacher=teacher and teacher.name) | asked
     shown |= {"init": start and start.path.name, "max_rows": max_rows, "size": size, "seed": seed}
     command = command_line(
         "train", task, *(each.name for each in sources), "-o", folder.name, **shown
@@ -151,7 +156,7 @@ def evaluate(
 ) -> Report:
     """Score a model on a dataset, with the metrics of `train`."""
     trained, dataset = open_model(path_of(model)), open_dataset(data)
-    game = make_game(trained.card["game"], **trained.card["rules"])
+    game = stored_game(trained.card["game"], **trained.card["rules"])
     if architecture_of(trained.card).fits_any_board and dataset.manifest["game"] == game.name:
         game = game if examples.rows_on_board(dataset, game) else dataset._game()
     scores = scoring.evaluate(StoredModel(trained, game), dataset, _check_max_rows(max_rows))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from alakgo._api.data.datasets import open_dataset
-from alakgo._games import make_game
+from alakgo._games import stored_game
 from alakgo._players.building import entrant, table_weights, with_model
 from mcts.support.errors import InputError, check_number, check_whole
 from training.data import generator
@@ -54,7 +54,7 @@ def train_table(
         raise InputError("a table learns from datasets, one network, or both; name those")
     opened = open_model(teachers[0]) if teachers and teachers[0] else None
     source = datasets[0].manifest if datasets or opened is None else opened.card
-    game = make_game(source["game"], **source["rules"] | ({} if size is None else {"size": size}))
+    game = stored_game(source["game"], **source["rules"] | ({} if size is None else {"size": size}))
     task, network = PlayoutTable(game), StoredModel(opened, game) if opened else None
     if network and not network.task.is_network:
         raise InputError(f"'{network.path}' is a table itself; give a network as the teacher")

@@ -1,8 +1,9 @@
 """`selfplay`."""
 
 import inspect
-from collections.abc import Mapping
-from contextlib import ExitStack
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_origin
@@ -10,26 +11,31 @@ from typing import Any, get_origin
 from alakgo._api.arguments import PathLike, as_list, command_line, path_of
 from alakgo._api.learning.config import read_config
 from alakgo._api.learning.evaluation import Evaluation
-from alakgo._games import as_learned, make_game, rule_names
+from alakgo._games import as_learned, make_game, rule_names, stored_game
 from alakgo._pages import write_page
 from alakgo._players.building import entrant
+from alakgo._players.specs import parse
 from alakgo._ray import LOCAL, jobs_on
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_choice
 from mcts.support.memory import check_memory
 from training.models import runtimes
 from training.models.architectures import Architecture, usual_kind
-from training.models.model import Model
+from training.models.model import Model, ModelFiles
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
+from training.selfplay import run as stored_run
 from training.selfplay.actor import actor_bytes
 from training.selfplay.job import SelfPlayJob
 from training.selfplay.replay_buffer import row_type
 from training.selfplay.run import RUN, Run, open_model
 from training.selfplay.settings import OTHER_NAMES, SETTINGS, SelfPlaySettings, make_settings
-from training.support.folders import PAGE
+from training.support import swapping
+from training.support.claims import OtherSettings, check_not_an_input, claim
+from training.support.folders import PAGE, Damaged, Label
 from training.support.frameworks import load_keras_on
 from training.support.jobs import job_count
+from training.support.locks import real
 from training.support.progress import log
 
 _TYPES = SelfPlaySettings.__annotations__
@@ -61,16 +67,39 @@ def _shape(
     return replace(settings, layers=architecture.layers), architecture
 
 
+def _first_model(folder: Path, label: Label, given: Any) -> str | None:
+    """Return the name of the model that a run began with, which may be gone or have trained on."""
+    words = shlex.split(open_model(folder).card["command"])
+    name = words[words.index("--init") + 1] if "--init" in words[:-1] else None
+    if given is None or path_of(given).name == name:
+        return name
+    with suppress(InputError):
+        if ModelFiles(open_model(path_of(given))).fingerprint == label["job"]["init"]:
+            return name
+    raise OtherSettings(
+        f"'{folder}' holds a run made with other settings (init); leave --init out to go on"
+    )
+
+
+def _models_of(players: Sequence[Any]) -> list[Path]:
+    given = (parse(player).given.get(role) for player in players for role in ("model", "prior"))
+    return [path_of(each) for each in given if isinstance(each, str) and path_of(each).exists()]
+
+
 def _job(
-    name: str, folder: Path, options: Mapping[str, Any], stored: Mapping[str, Any], stack: ExitStack
+    name: str, folder: Path, options: Mapping[str, Any], label: Label, stack: ExitStack
 ) -> SelfPlayJob:
-    """`options` are those that were given, and `stored` the settings of the run that goes on."""
+    """`options` are those that were given, and `label` is that of the run that goes on."""
     rules = {rule: options[rule] for rule in options.keys() - {*SETTINGS, "init"}}
-    game, initial = as_learned(make_game(name, **rules)), None
-    if "init" in options:
-        initial = StoredModel(open_model(path_of(str(options["init"]))), game, Prior)
-        if folder.resolve() in initial.path.resolve().parents:
-            raise InputError(f"--init '{options['init']}' is this run itself; give -o a new folder")
+    game, initial, stored = as_learned(make_game(name, **rules)), None, label.get("job", {})
+    init = path_of(options["init"]) if "init" in options else None
+    if init and real(init).is_relative_to(real(folder)):
+        raise InputError(f"--init '{init}' is this run itself; give -o a new folder")
+    check_not_an_input(folder, _models_of(options.get("opponents", ())))
+    resumed = label if label.get("complete") and stored.get("init") else None
+    first_name = _first_model(folder, label, init) if resumed else init and init.name
+    if start := folder if resumed else init:
+        initial = StoredModel(open_model(start), game, Prior)
     settings, architecture = _shape(game, {**_given(stored), **options}, initial)
     jobs, ray = job_count(settings.jobs), None if settings.ray is None else str(settings.ray)
     needed = jobs * actor_bytes(game, settings) + architecture.training_bytes(
@@ -91,13 +120,52 @@ def _job(
     shown = {
         SETTINGS[key].flags[0][2:] if key in SETTINGS else key: options[key] for key in options
     }
-    shown["init"] = initial and path_of(options["init"]).name
+    shown["init"] = first_name
     return SelfPlayJob(
         *(game, settings, architecture, initial, folder, trainers),
         players=stack.enter_context(jobs_on(ray, jobs - trainers)),
         evaluation=evaluation if evaluation.games else None,
         command=command_line("selfplay", name, "-o", folder.name, **shown),
+        resumed=resumed,
     )
+
+
+def _label_to_go_on(folder: Path) -> Label:
+    """Refuse a damaged run before anything is written to it."""
+    label = RUN.read(folder, complete=False, strict=True)
+    for fault in RUN.faults(folder) if label.get("complete") else ():
+        if not fault.is_minor:
+            raise Damaged(fault)
+    return label
+
+
+def _mend_events(job: SelfPlayJob, label: Label) -> None:
+    """Write TensorBoard's files again from the log."""
+    load_keras_on(job.training_threads)
+    from training.fitting.tensorboard import EventLog
+
+    folder = job.folder / stored_run.TENSORBOARD
+    swapping.delete(job.folder, [folder / name for name in stored_run.event_digests(job.folder)])
+    with closing(EventLog(folder)) as events:
+        for row in label["log"]:
+            numbers = {name: each for name, each in row.items() if isinstance(each, int | float)}
+            events.write(round(60 * row["minutes"]), numbers)
+    RUN.amend(job.folder, events=stored_run.event_digests(job.folder))
+
+
+def _carry_out(job: SelfPlayJob) -> None:
+    label = RUN.read(job.folder, complete=False)
+    if stored_run.damaged_events(job.folder, label):
+        _mend_events(job, label)
+    if label.get("counts", {}).get("seconds", 0) >= job.budget and label["is_concluded"]:
+        log.info(f"'{job.folder}' has had its time; give more --minutes to go on.")
+        stored_run.write_log(job.folder, label["log"])
+        return
+    load_keras_on(job.training_threads)
+    from training.selfplay.loop import Loop  # late, since it takes TensorFlow's seconds
+
+    Loop(job).run()
+    RUN.amend(job.folder, events=stored_run.event_digests(job.folder))
 
 
 def selfplay(
@@ -114,25 +182,20 @@ def selfplay(
     The same call resumes, and one with more minutes goes on. The other keywords are the run's
     settings and the game's rules. They override the TOML file `config`, whose keys are their names.
     """
-    folder, options = path_of(output), _given({**options, "init": init and path_of(init)})
+    folder, options = (
+        path_of(output),
+        _given({**options, "init": None if init is None else path_of(init)}),
+    )
     if config is not None:
         names = *SETTINGS, *OTHER_NAMES, "init", *rule_names(game)
         options = _given(read_config(path_of(config), names)) | options
-    goes_on = RUN.is_at(folder) and not overwrite
-    stored = RUN.read(folder, complete=False)["job"] if goes_on else {}
+    label = _label_to_go_on(folder) if RUN.is_at(folder) and not overwrite else {}
     with ExitStack() as stack:
-        job = _job(game, folder, options, stored, stack)
-        stack.enter_context(RUN.claim(folder, job.identity, overwrite))
-        label = RUN.read(folder, complete=False)
-        if label.get("counts", {}).get("seconds", 0) >= job.budget and label["is_concluded"]:
-            log.info(f"'{folder}' has had its time; give more --minutes to go on.")
-        else:
-            load_keras_on(job.training_threads)
-            from training.selfplay.loop import Loop  # late, since it takes TensorFlow's seconds
-
-            Loop(job).run()
-        run = Run(folder, make_game)
-        write_page(run, folder / PAGE)
+        job = _job(game, folder, options, label, stack)
+        with claim(RUN, folder, job.identity, overwrite, goes_on=True) as (place, _):
+            _carry_out(replace(job, folder=place))
+    run = Run(folder, stored_game)
+    write_page(run, folder / PAGE)
     return run
 
 

@@ -1,13 +1,17 @@
 """`pipeline`: the main job."""
 
+import json
+import shlex
 import time
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 from alakgo._api import arguments
 from alakgo._api.arguments import PathLike, path_of
 from alakgo._api.pipeline.plan import SCALES, TABLE_ROWS, Scale, budget_text, matches, short_name
 from alakgo._api.pipeline.stages import Stages
+from alakgo._api.pipeline.storage import PIPELINE
 from alakgo._api.playing.exact import grade
 from alakgo._api.playing.player import player
 from alakgo._games import as_learned, flag, make_game
@@ -17,17 +21,14 @@ from alakgo._players.specs import Spec, parse
 from alakgo._report import Report
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_choice, check_whole
-from training.support.folders import PAGE, Format
+from training.arena.referee import jobs_for
+from training.fitting.recipe import Recipe
+from training.models.architectures import usual_kind
+from training.models.tasks import Prior
+from training.support.claims import claim
+from training.support.folders import PAGE
 from training.support.jobs import job_count
 from training.support.progress import log
-
-PIPELINE = Format(
-    "pipeline",
-    "pipeline.json",
-    version=1,
-    keys=("report",),
-    owned=("random", "kills", "search", "prior", "kills-table", "prior-table", "matches", PAGE),
-)
 
 
 def _learn(game: Game, scale: Scale, stages: Stages, backend: str) -> dict[str, Any]:
@@ -79,6 +80,26 @@ def _grade(
     return grades
 
 
+def _check(game: Game, scale: Scale, jobs: int) -> None:
+    """Make now the refusals that a stage would make only after others had been replaced."""
+    kind = usual_kind(Prior, game)
+    task, shape = Prior.for_network(game, kind.is_convolutional), kind.recipes[Prior].layers
+    asked = {} if scale.epochs is None else {"epochs": scale.epochs}
+    Recipe.checked(task, kind.checked(shape), "keras", class_weights=True, seed=0, **asked)
+    jobs_for([entrant(game, parse("mcts").with_budget(scale.sims, None))] * 2, jobs)
+
+
+def _moved(report: Report, place: Path, folder: Path) -> Report:
+    """Return the report of a successor, with the paths that it will have once it is in place."""
+    old, new = (json.dumps(str(each))[1:-1] for each in (place, folder))
+    moved = Report(json.loads(json.dumps(report).replace(old, new)))
+    for index, command in enumerate(report["commands"]):
+        if not command.startswith("#"):
+            words = (word.replace(str(place), str(folder)) for word in shlex.split(command))
+            moved["commands"][index] = shlex.join(words)
+    return moved
+
+
 def pipeline(
     game: str,
     output: PathLike,
@@ -113,24 +134,30 @@ def pipeline(
     }
     scale = replace(SCALES.get(game, Scale()), **changes)
     check_choice("backend", backend, ("keras", "sklearn"))
-    stages = Stages(game, folder, job_count(jobs), {"seed": arguments.check_seed(seed), **rules})
-    options = {**changes, "backend": backend, **stages.playing}
+    playing, threads = {"seed": arguments.check_seed(seed), **rules}, job_count(jobs)
+    _check(learned, scale, threads)
+    options = {**changes, "backend": backend, **playing}
     whole = arguments.command_line("pipeline", game, "-o", str(folder), **options)
-    stages.commands += [whole, "# which is, stage by stage:"]
-    job = {"game": game, "rules": chosen.rules, **asdict(scale), "backend": backend, "seed": seed}
-    before = PIPELINE.read(folder, complete=False) if PIPELINE.is_at(folder) else {}
+    job = {"game": game, "rules": chosen.rules, **asdict(scale), "backend": backend}
+    job["seed"] = int(seed)
+    before = {} if overwrite else PIPELINE.proof(folder) or {}
     # Another game or other rules would share no stage, and so are more likely a slip.
-    claimed = {**(before.get("job") or job), "game": game, "rules": chosen.rules}
-    with PIPELINE.claim(folder, claimed, overwrite):
-        last = {} if overwrite else before.get("report", {})
-        PIPELINE.write(folder, job, complete=False, report=last)
-        (folder / PAGE).unlink(missing_ok=True)
-        report = Report(kind="pipeline", path=str(folder), game=game, rules=chosen.rules)
+    claimed = {**before.get("job", job), "game": game, "rules": chosen.rules}
+    with claim(PIPELINE, folder, claimed, overwrite, goes_on=True) as (place, _):
+        last = before.get("report", {})
+
+        def unfinish() -> None:
+            PIPELINE.write(place, job, complete=False, report=last)
+
+        stages = Stages(game, place, threads, playing, unfinish)
+        stages.commands += [whole, "# which is, stage by stage:"]
+        report = Report(kind="pipeline", path=str(place), game=game, rules=chosen.rules)
         report["stages"] = _learn(chosen, scale, stages, backend)
         report["matches"], specs = _pit(learned, scale, stages)
         grading = specs, 10 * scale.match_games, stages, last.get("grades", [])
         report["grades"] = _grade(chosen, *grading) if game == "alak" else []
         report.update(commands=stages.commands, seconds=round(time.perf_counter() - began, 1))
-        write_page(report, folder / PAGE)
-        PIPELINE.write(folder, job, complete=True, report=report)
+        report = _moved(report, place, folder)
+        write_page(Report(report, path=str(place)), place / PAGE)
+        PIPELINE.write(place, job, complete=True, report=report)
     return report

@@ -10,12 +10,13 @@ from alakgo._api import arguments
 from alakgo._api.data.datasets import generate
 from alakgo._api.learning.models import train
 from alakgo._api.pipeline.plan import short_name
+from alakgo._api.pipeline.storage import match_folder
 from alakgo._api.playing.arena import arena
 from alakgo._api.playing.player import player
 from training.arena.tournament import Tournament
 from training.models.model import Model
 from training.supervised.views import Dataset
-from training.support.folders import OtherSettings
+from training.support.claims import OtherSettings
 from training.support.progress import log
 
 
@@ -30,6 +31,7 @@ class Stages:
     folder: Path
     jobs: int
     playing: dict[str, Any]  # the seed and the rules
+    on_change: Callable[[], None]  # called when a stage has been replaced
     commands: list[str] = field(default_factory=list)
 
     def _run(self, stage: Callable[..., Any], place: Path, words: list[str], **options: Any) -> Any:
@@ -38,7 +40,9 @@ class Stages:
             return stage(output=place, **options)
         except OtherSettings:
             log.info(f"'{place}' was made with other settings, so it is made again.")
-            return stage(output=place, **options, overwrite=True)
+        made = stage(output=place, **options, overwrite=True)
+        self.on_change()
+        return made
 
     def generate(self, name: str, **options: Any) -> Dataset:
         stage, words = partial(generate, self.game, jobs=self.jobs), ["generate", self.game]
@@ -51,5 +55,5 @@ class Stages:
     def arena(self, number: int, *players: str, **options: Any) -> Tournament:
         named = [player(each, name=short_name(each)) for each in players]  # the same under any path
         stage = partial(arena, self.game, *named, jobs=self.jobs)
-        place, words = self.folder / "matches" / f"{number:02d}", ["arena", self.game, *players]
+        place, words = match_folder(self.folder, number), ["arena", self.game, *players]
         return self._run(stage, place, words, **options, **self.playing)

@@ -1,7 +1,6 @@
 """`arena`."""
 
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from alakgo._api import arguments
@@ -13,14 +12,13 @@ from alakgo._ray import jobs_to_play
 from alakgo._records import sgf_of
 from go.game import Go
 from mcts.support.errors import InputError, check_number, check_whole
-from mcts.support.files import write_bytes
 from training.arena.round_robin import Schedule, run
 from training.arena.storage import MatchGame
 from training.arena.tournament import Tournament
 
 
-def _write_record(game: Go, comments: bool, played: MatchGame, path: Path) -> None:
-    write_bytes(path.with_suffix(".sgf"), sgf_of(game, played.log, game.komi, comments))
+def _record(game: Go, comments: bool, played: MatchGame) -> bytes:
+    return sgf_of(game, played.log, game.komi, comments)
 
 
 def arena(
@@ -61,6 +59,6 @@ def arena(
     folder = None if output is None else path_of(output)
     if comments and not (folder and isinstance(chosen, Go)):
         raise InputError("--comments go into Go's SGF files; play go, and give -o FOLDER")
-    writer = partial(_write_record, chosen, comments) if isinstance(chosen, Go) else None
+    writer = partial(_record, chosen, comments) if isinstance(chosen, Go) else None
     with jobs_to_play(entrants, jobs, ray) as workers:
         return run(chosen, entrants, schedule, workers, folder, overwrite, writer, comments)

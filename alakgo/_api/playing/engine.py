@@ -18,11 +18,13 @@ from mcts.search.decision import Decision
 from mcts.search.settings import MAX_SIMULATIONS
 from mcts.support.background import in_background
 from mcts.support.errors import InputError, check_number, check_whole
+from training.support.calls import checked
 
 
 class Engine:
     """A searching player and a position. Its tree is kept from call to call, and over moves."""
 
+    @checked
     def __init__(
         self,
         game: str,

@@ -9,6 +9,8 @@ from go.sgf.continuing import Continuation
 from mcts.contract.game import Game, State
 from mcts.support.files import write_bytes
 from training.arena.referee import GameLog
+from training.support.claims import check_output
+from training.support.locks import real
 
 
 class Saver:
@@ -28,10 +30,11 @@ class Saver:
     def claim(self, file: Path, overwrite: bool = False) -> None:
         """Refuse a file that could not be saved to without a loss."""
         if self._continuation and self._continuation.original.is_at(file):
+            check_output(file)
             self._continuation.check_rewritable()
         else:
-            check_new_file(file, overwrite or file.resolve() in self._own)
-            self._own.add(file.resolve())
+            check_new_file(file, overwrite or real(file) in self._own)
+            self._own.add(real(file))
 
     def save(self, log: GameLog, file: Path) -> None:
         self.claim(file)

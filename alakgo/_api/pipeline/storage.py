@@ -1,0 +1,100 @@
+"""What a pipeline's folder holds, and what `pipeline.json` says of it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from training.arena.storage import TOURNAMENT
+from training.data.manifest import DATASET, DatasetFacts
+from training.models.card import MatchResult, ModelFacts, check_training
+from training.models.model import MODEL
+from training.support.folders import PAGE, Fault, Format, Label
+from training.support.labels import Count, Number, Rules, Share
+from training.support.pages import page_faults
+
+_STAGES: dict[str, Format] = {
+    **dict.fromkeys(("random", "search"), DATASET),
+    **dict.fromkeys(("kills", "prior", "kills-table", "prior-table"), MODEL),
+}
+_MOST_MATCHES = 11
+
+
+class _Stage(Struct):
+    kind: Literal["dataset", "model"]
+    path: str
+
+
+class _Match(MatchResult):
+    budget: str
+
+
+class _Grade(Struct):
+    player: str
+    positions: Count
+    optimal_rate: Share
+    interval: tuple[Number, Number]
+
+
+class _Report(Struct):
+    kind: Literal["pipeline"]
+    game: str
+    rules: Rules
+    stages: dict[str, dict[str, Any]]
+    matches: Annotated[list[_Match], Meta(min_length=1)]
+    grades: list[_Grade]
+    commands: list[str]
+
+    def __post_init__(self) -> None:
+        for name, summary in self.stages.items():
+            if name not in _STAGES or msgspec.convert(summary, _Stage).kind != _STAGES[name].name:
+                raise ValueError("it has a stage that is not known")
+            msgspec.convert(summary, DatasetFacts if _STAGES[name] is DATASET else ModelFacts)
+            if _STAGES[name] is MODEL:
+                check_training(summary, summary)
+
+
+class _Finished(Struct):
+    report: _Report
+
+
+class _LastReport(Struct):
+    grades: list[_Grade] = []
+
+
+class _Unfinished(Struct):
+    report: _LastReport = msgspec.field(default_factory=_LastReport)
+
+
+def match_folder(folder: Path, number: int) -> Path:
+    return folder / "matches" / f"{number:02d}"
+
+
+class _Pipeline(Format):
+    name, finished, unfinished = "pipeline", _Finished, _Unfinished
+    marks = (f"matches/00/{TOURNAMENT.label_name}",)
+    other_names = (
+        *(pattern for stage, kind in _STAGES.items() for pattern in kind.patterns(stage)),
+        *TOURNAMENT.patterns("matches/[01][0-9]"),
+        PAGE,
+    )
+
+    def files(self, folder: Path, label: Label) -> list[Path]:
+        return [folder / PAGE]
+
+    def parts(self, folder: Path, label: Label) -> Iterator[tuple[Format, Path]]:
+        report = label["report"] if label.get("complete") else None
+        for stage in report["stages"] if report else _STAGES:
+            yield _STAGES[stage], folder / stage
+        for number in range(len(report["matches"]) if report else _MOST_MATCHES):
+            yield TOURNAMENT, match_folder(folder, number)
+
+    def check(self, folder: Path, label: Label) -> Iterator[Fault]:
+        for kind, part in self.parts(folder, label):
+            yield from kind.faults(part)
+        yield from page_faults(self, folder)
+
+
+PIPELINE = _Pipeline()

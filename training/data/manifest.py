@@ -1,0 +1,123 @@
+"""What a dataset's folder holds, and what its manifest says of it."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+import pyarrow as pa
+import pyarrow.parquet as parquet
+from msgspec import Meta, Struct
+
+from training.data.encoders import KILL_CLASSES
+from training.support.folders import Damaged, Fault, Format, Label, lost
+from training.support.labels import Count, Rules, digest_of
+
+GAMES_FOLDER = "_games"  # Parquet readers skip names that start with an underscore
+JOURNAL = "_journal.txt"  # the number and digest of each shard, noted before it is written
+_JOURNAL_LINE = re.compile(rb"^(\d{1,9}) ([0-9a-f]{16})$", re.MULTILINE)
+_SHARDS = f"part-{'[0-9]' * 6}.parquet"
+
+
+class DatasetFacts(Struct, kw_only=True):
+    """What a dataset's summary has too."""
+
+    game: str
+    rules: Rules
+    players: list[str]
+    seed: Count | None
+    games: Count
+    rows: Count
+    kills: Annotated[list[Count], Meta(min_length=KILL_CLASSES, max_length=KILL_CLASSES)]
+    results: dict[str, Count]
+    played: Count = -1
+    rows_by_size: dict[Annotated[str, Meta(pattern=r"^[0-9]{1,2}\Z")], Count] = {}
+    skipped: Count = -1
+    filtered: Count = -1
+
+    def __post_init__(self) -> None:
+        if (self.skipped < 0) != (self.filtered < 0) or max(self.played, self.skipped) < 0:
+            raise ValueError("it does not say how many games were played or left out")
+        if (sum(self.kills), sum(self.results.values())) != (self.rows, self.games):
+            raise ValueError("its counts disagree")
+
+
+class Manifest(DatasetFacts, kw_only=True):
+    shards: Annotated[list[Annotated[str, Meta(pattern=r"^[0-9a-f]+\Z")]], Meta(min_length=1)]
+    first_shard: Count = 0
+
+
+def shard_paths(folder: Path, index: int) -> tuple[Path, Path]:
+    name = f"part-{index:06d}.parquet"
+    return folder / GAMES_FOLDER / name, folder / name
+
+
+def listed_digests(label: Label) -> dict[int, str]:
+    return (
+        dict(enumerate(label["shards"], label.get("first_shard", 0)))
+        if label.get("complete")
+        else {}
+    )
+
+
+def noted_digests(folder: Path) -> dict[int, str]:
+    text = (folder / JOURNAL).read_bytes() if (folder / JOURNAL).is_file() else b""
+    return {int(index): digest.decode() for index, digest in _JOURNAL_LINE.findall(text)}
+
+
+def unnoted_shards(folder: Path, label: Label) -> list[int]:
+    """Return the shards of an unfinished dataset of the first release, which kept no journal."""
+    if label.get("complete") or label.get("journal"):
+        return []
+    return list(
+        itertools.takewhile(lambda index: shard_paths(folder, index)[0].exists(), itertools.count())
+    )
+
+
+def read_shard(folder: Path, index: int, digest: str) -> list[bytes]:
+    """Return the two files of a shard, checked: kernels trust the moves in them."""
+    games, rows = paths = shard_paths(folder, index)
+    for path in paths:
+        if not path.is_file():
+            raise Damaged(lost(path))
+    contents = [path.read_bytes() for path in paths]
+    if digest_of(*contents) != digest:
+        raise Damaged(Fault(f"'{rows}' or '{games}' is cut short or changed"))
+    return contents
+
+
+def lengths(contents: list[bytes]) -> list[int]:
+    """Return the numbers of games and of rows in a shard."""
+    return [parquet.read_metadata(pa.BufferReader(content)).num_rows for content in contents]
+
+
+class _Dataset(Format):
+    name, finished = "dataset", Manifest
+    marks, other_names = (f"{GAMES_FOLDER}/{_SHARDS}",), (_SHARDS, JOURNAL)
+    first_facts: ClassVar[dict[str, Any]] = {"journal": True}
+
+    def files(self, folder: Path, label: Label) -> Iterator[Path]:
+        older = reversed(unnoted_shards(folder, label))
+        for index in [*listed_digests(label), *noted_digests(folder), *older]:
+            yield from reversed(shard_paths(folder, index))
+        yield folder / JOURNAL
+
+    def miscount(self, folder: Path, label: Label, found: list[list[int]]) -> Fault | None:
+        """Return the fault, if the `lengths` of all the shards are not the manifest's."""
+        if [sum(each) for each in zip(*found, strict=True)] == [label["games"], label["rows"]]:
+            return None
+        return Fault(f"'{folder / self.label_name}' does not count what its shards hold")
+
+    def check(self, folder: Path, label: Label) -> Iterator[Fault]:
+        found = []
+        for index, digest in listed_digests(label).items():
+            try:
+                found.append(lengths(read_shard(folder, index, digest)))
+            except Damaged as error:
+                yield error.fault
+        if len(found) == len(label["shards"]) and (fault := self.miscount(folder, label, found)):
+            yield fault
+
+
+DATASET = _Dataset()

@@ -1,0 +1,184 @@
+"""Where a command may write, and how its result takes the place of another."""
+
+import errno
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mcts.support.errors import InputError
+from mcts.support.files import TEMPORARY_PREFIX
+from training.support import labels, swapping
+from training.support.folders import Damaged, Format, Label
+from training.support.locks import LOCK, is_held, locked, real
+from training.support.progress import log
+from training.support.swapping import READY, SET_ASIDE, SUCCESSOR
+
+_TEMPORARY = re.compile(re.escape(TEMPORARY_PREFIX) + r"[0-9a-f]{12}(\.\w+)?")
+# What file managers and file systems leave in a folder that its user sees as empty.
+_LITTER = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.directory|lost\+found", re.I)
+
+
+class OtherSettings(InputError):
+    """A folder is of the right kind, but another job's."""
+
+
+class Claim(NamedTuple):
+    folder: Path  # to write to: the one that was asked for, or its successor's
+    is_done: bool
+
+
+def check_not_an_input(path: Path, inputs: Iterable[Path]) -> None:
+    for source in inputs:
+        if real(source).is_relative_to(real(path)):
+            raise InputError(f"'{source}' is an input, so '{path}' must stay; give -o a new folder")
+
+
+def check_output(path: Path) -> None:
+    """Refuse a place that cannot be reached, or that is inside a stored folder."""
+    try:
+        path.stat()
+    except OSError as error:
+        if error.errno in (errno.ELOOP, errno.ENOTDIR):
+            raise InputError(f"cannot use '{path}': {error.strerror}; name another") from None
+    link = real(path.parent) / path.name if path.is_symlink() else real(path)
+    for parent in dict.fromkeys([*real(path).parents, *link.parents]):
+        for kind, name in labels.LABEL_NAMES.items():
+            with suppress(PermissionError):
+                if labels.is_ours(parent / name, kind) and not is_held(parent):
+                    raise InputError(
+                        f"'{path}' is inside the {kind} '{parent}'; name a place outside it"
+                    )
+
+
+def _differences(stored: Mapping[str, Any], job: Mapping[str, Any]) -> list[str]:
+    job = json.loads(json.dumps(job))
+    return [key for key in {**stored, **job} if stored.get(key) != job.get(key)]
+
+
+def _is_done(kind: Format, folder: Path, job: Mapping[str, Any]) -> bool:
+    label = kind.proof(folder)
+    if not label or not label.get("complete") or _differences(label["job"], job):
+        return False
+    for fault in (faults := kind.faults(folder))[:1]:
+        log.warning(f"{fault.what}, so it is made again")
+    return not faults
+
+
+def _check_empty(kind: Format, folder: Path) -> None:
+    for name in (entry.name for entry in folder.iterdir()):
+        is_ours = name == LOCK or _TEMPORARY.fullmatch(name) or name.startswith(SET_ASIDE)
+        if not is_ours and not _LITTER.fullmatch(name):
+            raise InputError(f"'{folder}' is not empty and not a {kind.name}; give a new folder")
+
+
+def _has_work(kind: Format, folder: Path, label: Label) -> bool:
+    written = (path for path in kind.owned(folder) if path != folder / kind.label_name)
+    return bool(label.get("complete")) or any(map(swapping.is_there, written))
+
+
+def _admit(kind: Format, folder: Path, job: Mapping[str, Any], overwrite: bool) -> bool:
+    """Refuse a folder that this job may not have. Return whether it holds something to replace."""
+    if not kind.is_at(folder):
+        _check_empty(kind, folder)
+        return False
+    try:
+        label = kind.read(folder, complete=False, strict=True)
+    except Damaged:
+        if overwrite:
+            return True
+        raise
+    if not kind.proof(folder):
+        return True
+    if not _has_work(kind, folder, label):
+        return False
+    if (differences := _differences(label["job"], job)) and not overwrite:
+        raise OtherSettings(
+            f"'{folder}' holds a {kind.name} made with other settings "
+            f"({', '.join(differences)}); give a new folder, or add --overwrite"
+        )
+    return overwrite
+
+
+@contextmanager
+def _made(folder: Path) -> Iterator[None]:
+    """A new folder that stays empty is removed again."""
+    missing = [each for each in (folder, *folder.parents) if not swapping.is_there(each)]
+    (real(folder) if folder.is_symlink() else folder).mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            for each in missing:
+                each.rmdir()
+
+
+@contextmanager
+def _begun(kind: Format, folder: Path, job: Mapping[str, Any]) -> Iterator[None]:
+    """Label the folder as this job's, and take that back if the job fails with nothing written."""
+    label, path = kind.proof(folder), folder / kind.label_name
+    if not label or _differences(label["job"], job):
+        kind.write(folder, job, complete=False, **kind.first_facts)
+    try:
+        yield
+    except BaseException:
+        if not label and set(swapping.files_in(folder)) <= {path, folder / LOCK}:
+            for inner in sorted(folder.rglob("*/"), reverse=True):
+                inner.rmdir()
+            path.unlink(missing_ok=True)
+        raise
+
+
+@contextmanager
+def _replacing(kind: Format, folder: Path, job: Mapping[str, Any]) -> Iterator[Path]:
+    """Yield the folder of a successor, which the same job goes on with if it was cut off."""
+    successor = folder / SUCCESSOR
+    with _made(successor):
+        if not kind.is_at(successor):
+            _check_empty(kind, successor)
+        elif not (label := kind.proof(successor)) or _differences(label["job"], job):
+            swapping.set_aside(folder, kind.unproven(successor))
+            swapping.delete(successor, kind.owned(successor))
+        with _begun(kind, successor, job):
+            yield successor
+        successor.rename(folder / READY)
+    kind.finish_swap(folder)
+
+
+@contextmanager
+def claim(
+    kind: Format,
+    folder: Path,
+    job: Mapping[str, Any],
+    overwrite: bool,
+    *,
+    mends: bool = True,
+    goes_on: bool = False,
+) -> Iterator[Claim]:
+    """Hold `folder` for `job`. It must be new, empty, this job's, or with `overwrite` of this kind.
+
+    What it holds is replaced only when the caller ends without an error. A job that `mends` can
+    repair its own damaged result in place, and one that `goes_on` is never done.
+    """
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"'{folder}' is a file; give a new or empty folder")
+    if not overwrite and not goes_on and _is_done(kind, folder, job):
+        yield Claim(folder, is_done=True)  # with no lock, so that it may be read-only
+        return
+    check_output(folder)
+    with _made(folder), locked(folder):
+        kind.finish_swap(folder)
+        replaces = _admit(kind, folder, job, overwrite)
+        for path in list(folder.rglob(f"{TEMPORARY_PREFIX}*")):
+            if _TEMPORARY.fullmatch(path.name):
+                path.unlink()
+        if replaces or (not mends and (kind.proof(folder) or {}).get("complete")):
+            with _replacing(kind, folder, job) as successor:
+                yield Claim(successor, not goes_on and _is_done(kind, successor, job))
+            return
+        if kind.is_at(folder / SUCCESSOR):
+            log.warning(f"'{folder / SUCCESSOR}' is left from an --overwrite that did not end")
+        with _begun(kind, folder, job):
+            yield Claim(folder, is_done=False)

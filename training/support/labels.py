@@ -1,0 +1,91 @@
+"""A label is the JSON file that says what a stored folder holds, and which job made it."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import msgspec
+
+LABEL_NAMES = {
+    "dataset": "_manifest.json",
+    "model": "card.json",
+    "run": "run.json",
+    "tournament": "tournament.json",
+    "pipeline": "pipeline.json",
+}
+CHECKSUM = "checksum"
+_CHECKSUM_FORM = re.compile("sha256:[0-9a-f]{16}")
+
+# What the declarations of labels are made of.
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+Number = Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]
+Amount = Annotated[float, msgspec.Meta(ge=0, le=1e30)]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+FileName = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]{0,99}\Z")]
+Rules = dict[str, Any]
+
+
+class Head(msgspec.Struct):
+    """What every label says, finished or not."""
+
+    format: str
+    version: Annotated[int, msgspec.Meta(ge=1)]
+    job: dict[str, Any]
+    complete: bool = False
+
+
+def digest_of(*contents: bytes) -> str:
+    digest = hashlib.sha256()
+    for content in contents:
+        digest.update(content)
+    return digest.hexdigest()[:16]
+
+
+def file_digest(path: Path) -> str | None:
+    return digest_of(path.read_bytes()) if path.is_file() else None
+
+
+def _checksum(facts: Mapping[str, Any]) -> str:
+    return f"sha256:{digest_of(json.dumps(facts, sort_keys=True).encode())}"
+
+
+def sealed(facts: Mapping[str, Any]) -> dict[str, Any]:
+    """Return `facts` with a checksum, which does not depend on how their JSON is laid out."""
+    plain = json.loads(json.dumps(facts, allow_nan=False))
+    plain.pop(CHECKSUM, None)
+    return {**plain, CHECKSUM: _checksum(plain)}
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a number")
+
+
+def unsealed(text: bytes) -> tuple[dict[str, Any], bool | None]:
+    """Return a JSON object without its checksum, and whether that holds; None if it has none."""
+    try:
+        facts = json.loads(text, parse_constant=_refuse_constant)
+    except (RecursionError, UnicodeError, json.JSONDecodeError):
+        raise ValueError("it is not JSON") from None
+    if not isinstance(facts, dict):
+        raise ValueError("it is not a JSON object")
+    if CHECKSUM in facts:
+        return facts, facts.pop(CHECKSUM) == _checksum(facts)
+    is_renamed = any(isinstance(v, str) and _CHECKSUM_FORM.fullmatch(v) for v in facts.values())
+    return facts, False if is_renamed else None
+
+
+def is_ours(path: Path, kind: str) -> bool:
+    """Whether a file is a label of this kind, or was one until it was cut short or a byte changed.
+
+    Other programs have their own `run.json`.
+    """
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(4096)
+    head = f'{{\n "format": "alakgo {kind}"'.encode()
+    changes = sum(ours != theirs for ours, theirs in zip(head, start, strict=False))
+    return f'"alakgo {kind}"'.encode() in start or changes <= (len(start) >= len(head))
