@@ -62,9 +62,8 @@ def generate(
     )
     may_exist = overwrite or bool((DATASET.proof(folder) or {}).get("complete"))
     files = [_check_export(path_of(f), lambda: chosen, folder, may_exist) for f in as_list(export)]
-    entrants = [
-        entrant(chosen, spec, move_timeout) for spec in (player, opponent) if spec is not None
-    ]
+    specs = [player] if opponent is None else [player, opponent]
+    entrants = [entrant(chosen, spec, move_timeout) for spec in specs]
     with jobs_to_play(entrants, jobs, ray) as workers:
         generator.generate(chosen, entrants, plan, folder, workers, overwrite)
     dataset = open_dataset(folder)
