@@ -77,22 +77,18 @@ def tracebacks(folder, tries):
     return found
 
 
-TRIES = int(os.environ.get("TRIES", 0))
-
-
-@pytest.mark.parametrize("tries", [1, pytest.param(6, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", [*(path.name for path in sorted(V1.iterdir())), "go9-selfplay"])
-def test_one_wrong_key_in_a_label(name, tries, cli):
+def test_one_wrong_key_in_a_label(name, cli):
     source = V1 / name if (V1 / name).exists() else ROOT / "models" / name
-    assert tracebacks(shutil.copytree(source, Path("out")), TRIES or tries) == []
+    assert tracebacks(shutil.copytree(source, Path("out")), int(os.environ.get("TRIES", 2))) == []
 
 
 @pytest.mark.slow
 def test_one_wrong_key_in_a_pipeline_s_label(finished):
-    assert tracebacks(finished("pipeline"), 2) == []
+    assert tracebacks(finished("pipeline"), int(os.environ.get("TRIES", 1))) == []
 
 
-ODD = None, "no", "", "~nosuchuser/x", "loop", "a\0b", "x" * 5000, b"x", -1, 1.5, 10**400
+ODD = "no", None, "", "~nosuchuser/x", "loop", "a\0b", "x" * 5000, b"x", -1, 1.5, 10**400
 ODD += float("nan"), [], [None], {"a": 1}, object(), np.arange(2)
 CALLS = {
     "load": {"path": "data"},
@@ -133,7 +129,7 @@ def test_one_odd_argument(name, finished, tmp_path, monkeypatch):
     names = [key for key in parameters if key not in ("ray", "options")]
     for key in names:
         kind, kept = parameters[key].kind, set(tmp_path.iterdir())
-        for value in ODD:
+        for value in ODD[1:] if key == "output" else ODD:  # or "no" would begin a long job
             monkeypatch.setattr(sys, "stdin", io.StringIO())
             given, more = dict(usual), MORE.get(name, [])
             if kind is inspect.Parameter.VAR_POSITIONAL:

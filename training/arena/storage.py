@@ -186,7 +186,8 @@ class _Tournament(Format):
         job = label["job"]
         planned = math.comb(len(job["players"]), 2) * job["games"]
         count = label["games"] if label.get("complete") else planned
-        for path in folder.glob(_RECORDS):
+        may_be_go = job["game"] == "go" or ":" in job["game"]
+        for path in folder.glob(_RECORDS) if may_be_go else ():
             number = path.stem.removeprefix("game-")
             if number.isdecimal() and int(number) < count:
                 yield record_path(folder, int(number))

@@ -26,13 +26,10 @@ from training.support.progress import log
 _PARQUET_OPTIONS = {
     "compression": "zstd",
     "use_dictionary": ["move"],
-    "column_encoding": dict.fromkeys(
-        ("game", "ply", "player", "board.list.element", "action", "kills", "outcome"),
-        "DELTA_BINARY_PACKED",
-    ),
     "write_statistics": ["game"],
     "write_batch_size": 2**14,
 }
+_AS_DIFFERENCES = "game", "ply", "player", "action", "kills", "outcome"
 
 
 class Encoded(NamedTuple):
@@ -54,10 +51,13 @@ def _tally(shard: Shard, contents: list[bytes]) -> dict[str, Any]:
 
 
 def encode(shard: Shard) -> Encoded:
-    contents = []
+    """Alak's cells pack best as differences, and those of a square board as they are."""
+    is_square = shard.games["size"].null_count == 0
+    columns = *_AS_DIFFERENCES, *["board.list.element"] * (not is_square)
+    contents, encodings = [], dict.fromkeys(columns, "DELTA_BINARY_PACKED")
     for table in (shard.games, shard.rows):
         buffer = io.BytesIO()
-        parquet.write_table(table, buffer, **_PARQUET_OPTIONS)
+        parquet.write_table(table, buffer, column_encoding=encodings, **_PARQUET_OPTIONS)
         contents.append(buffer.getvalue())
     return Encoded(contents, _tally(shard, contents))
 

@@ -1,12 +1,13 @@
 """What a model's card says. Keys that are not declared here are kept, and not checked."""
 
+import functools
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from training.data.encoders import KILL_CLASSES
-from training.models.tasks import TASKS, Kills
+from training.models.tasks import TASKS, Kills, Task
 from training.support.labels import Amount, Count, FileName, Number, Rules, Share
 
 _BY_CLASS = Meta(min_length=KILL_CLASSES, max_length=KILL_CLASSES)
@@ -101,14 +102,18 @@ class ModelFacts(Struct, kw_only=True):
             raise ValueError("its task is not known")
 
 
+@functools.cache
+def _scores(task: type[Task]) -> type:
+    figures: list[Any] = [("rows", Count), *((name, Number | None) for name in task.metric_labels)]
+    return msgspec.defstruct("Scores", figures, bases=(_KillScores,) if task is Kills else None)
+
+
 def check_training(facts: dict[str, Any], metrics: dict[str, Any]) -> None:
     """Raise msgspec's error unless a model from `train` has the figures of its task."""
     if "selfplay" in facts:
         return
-    task = TASKS[facts["task"]]
+    scores = _scores(TASKS[facts["task"]])
     msgspec.convert(facts, _Training)
-    figures: list[Any] = [("rows", Count), *((name, Number | None) for name in task.metric_labels)]
-    scores = msgspec.defstruct("Scores", figures, bases=(_KillScores,) * (task is Kills) or None)
     msgspec.convert(metrics, scores)
     if metrics.get("unseen", {}) is not None:
         msgspec.convert(metrics.get("unseen", {}), scores)

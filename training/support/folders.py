@@ -14,7 +14,7 @@ from mcts.support.files import write_bytes
 from training.support import labels, swapping
 from training.support.locks import locked
 from training.support.progress import log
-from training.support.swapping import READY
+from training.support.swapping import READY, SUCCESSOR
 
 PAGE = "report.html"  # in the folder of a pipeline or a run
 AGAIN = "run the command that made it again"
@@ -178,7 +178,8 @@ class Format:
         if label := self.proof(folder):
             yield from self.files(folder, label)
             for kind, part in self.parts(folder, label):
-                yield from kind.owned(part)
+                for place in (part / SUCCESSOR, part / READY, part):
+                    yield from kind.owned(place)
             yield folder / self.label_name
 
     def unproven(self, folder: Path) -> Iterator[Path]:

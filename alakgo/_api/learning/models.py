@@ -29,6 +29,10 @@ def _check_max_rows(max_rows: int | None) -> int | None:
     return None if max_rows is None else check_whole("--max-rows", max_rows, 100, 10**9)
 
 
+def _check_balance(balance: int | None) -> int | None:
+    return None if balance is None else check_whole("--balance", balance, 0, 10**6) or None
+
+
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
@@ -126,9 +130,7 @@ def train(
     shape = _given(backend=backend, layers=None if layers is None else tuple(as_list(layers)))
     shape |= _given(history=history, liberty_planes=liberty_planes)
     shape |= _given(ko_plane=ko_plane, legal_plane=legal_plane)
-    teaching = _given(
-        teacher=teacher, balance=check_whole("--balance", balance or 0, 0, 10**6) or None
-    )
+    teaching = _given(teacher=teacher, balance=_check_balance(balance))
     asked = _given(epochs=epochs, batch_size=batch_size, learning_rate=learning_rate)
     asked |= _given(class_weights=None if class_weights else False)
     shown = shape | teaching | _given(teacher=teacher and teacher.name) | asked
