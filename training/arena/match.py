@@ -84,6 +84,7 @@ def play_match(
         pairings = (_Pairing(*pair, number, openings[number // 2].steps) for number in numbers)
         with closing(jobs.map(play, pairings)) as games:
             for each in games:
+                played.append(each)
                 tally.add(each)
                 yield each
                 if (
