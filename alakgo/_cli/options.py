@@ -2,8 +2,10 @@
 
 import contextlib
 import functools
+import glob
 import inspect
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any
@@ -54,6 +56,7 @@ Ray = Annotated[
 ]
 ToMove = Annotated[str | None, Option(help="Who moves on an Alak board: x (default) or o.")]
 
+_MANY_FILES = "sources", "paths", "data", "positions"  # the arguments that take wildcards
 _JSON = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
 _RULES = {
     "size": Annotated[int | None, Option("-b", "--size", help="Go: lines, 2 to 19; 9.")],
@@ -98,11 +101,21 @@ def with_rules(function: Callable[..., Any]) -> Callable[..., Any]:
     return with_options(function, _RULES) if has_rules else function
 
 
+def _matching(word: str) -> list[str]:
+    """The files that a wildcard stands for, which Windows' shells leave to the program."""
+    if os.path.lexists(word):
+        return [word]
+    return sorted(glob.glob(word.replace("[", "[[]"))) or [word]  # noqa: PTH207
+
+
 def reporting(function: Callable[..., Any]) -> Callable[..., None]:
     """Give a command the rule options and `--json`, and have it print its result."""
 
     @functools.wraps(function)
     def command(as_json: bool, **arguments: Any) -> None:
+        for name in _MANY_FILES:
+            if isinstance(words := arguments.get(name), list):
+                arguments[name] = [path for word in words for path in _matching(word)]
         with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
             summary = function(**arguments).summary()
         print(json.dumps(summary, allow_nan=False) if as_json else render(summary))

@@ -68,8 +68,6 @@ def lab(page, program, tmp_path):
         notebook.metadata["kernelspec"] = {"name": "python3", "display_name": "Python 3"}
         nbformat.write(notebook, tmp_path / "notebooks" / "board.ipynb")
         options = [f"--port={port}", "--ip=127.0.0.1", "--no-browser", "--allow-root"]
-        options += ["--LabApp.news_url=", "--LabApp.extension_manager=readonly"]
-        options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
         homes = {f"JUPYTER_{name}_DIR": str(tmp_path / name) for name in ("CONFIG", "DATA")}
         environment = {**os.environ, **homes, "JUPYTER_TOKEN": token}
         with (tmp_path / "log").open("w") as log:

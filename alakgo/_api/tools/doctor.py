@@ -1,9 +1,9 @@
 """`doctor`. It has to work where other things are broken, so it imports each in a guard."""
 
 import contextlib
+import functools
 import importlib.metadata
 import platform
-import re
 import tempfile
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +16,7 @@ from training.support.frameworks import gpus
 from training.support.jobs import job_count, processor
 
 _ENGINES = "gnugo", "pachi", "katago", "leelaz"
+_TOOLS = {"test", "lint"}  # extras for working on alakgo
 
 
 def _version(package: str) -> str | None:
@@ -24,11 +25,32 @@ def _version(package: str) -> str | None:
     return None
 
 
-def _requirements() -> dict[str, bool]:
-    """Map each package that alakgo can use to whether it is required. Tools are left out."""
-    lines = importlib.metadata.requires("alakgo") or []
-    usable = (line for line in lines if not re.search("extra == .(test|lint)", line))
-    return {re.split(r"[^\w.-]", line)[0]: "extra ==" not in line for line in usable}
+def _packages(problems: list[str]) -> dict[str, str | None]:
+    """Map each package that alakgo can use to its version, and note those that will not do."""
+    from packaging.requirements import Requirement
+    from packaging.specifiers import SpecifierSet
+
+    metadata = importlib.metadata.metadata("alakgo")
+    if (python := platform.python_version()) not in SpecifierSet(metadata["Requires-Python"]):
+        problems.append(
+            f"Python is {python}, and alakgo needs {metadata['Requires-Python']}; "
+            "install alakgo with such a Python"
+        )
+    extras = set(metadata.get_all("Provides-Extra", [])) - _TOOLS
+    versions = {}
+    for wanted in map(Requirement, metadata.get_all("Requires-Dist", [])):
+        name, bounds, marker = wanted.name, wanted.specifier, wanted.marker
+        is_required = not marker or marker.evaluate({"extra": ""})
+        if marker and not is_required and not any(marker.evaluate({"extra": e}) for e in extras):
+            continue
+        versions[name] = version = _version(name)
+        if not version and is_required:
+            problems.append(f"{name} is missing; install alakgo again")
+        elif version and not bounds.contains(version, prereleases=True):
+            problems.append(
+                f'{name} is {version}, and alakgo needs {bounds}; pip install "{name}{bounds}"'
+            )
+    return versions
 
 
 def _cache_megabytes() -> float:
@@ -59,6 +81,15 @@ def _models() -> list[str]:
     return [model.path.name for model in models]
 
 
+def _load_in_keras(name: str) -> None:
+    from alakgo._shipped import shipped_folder
+    from training.models.model import Model, ModelFiles
+    from training.models.runtimes.in_keras import InKeras, keras_model
+
+    if InKeras.file in list(files := ModelFiles(Model(shipped_folder("models") / name))):
+        keras_model(files[InKeras.file])
+
+
 def doctor() -> Report:
     """Report what this installation has, and in `problems` what is wrong with it."""
     problems: list[str] = []
@@ -70,10 +101,12 @@ def doctor() -> Report:
             problems.append(f"{fault} ({str(error).partition(chr(10))[0]}); {remedy}")
             return None
 
-    wanted = tried(_requirements, "its list of packages cannot be read") or {}
-    packages = {name: _version(name) for name in wanted}
-    missing = (name for name, is_required in wanted.items() if is_required and not packages[name])
-    problems += [f"{name} is missing; install alakgo again" for name in missing]
+    packages = tried(lambda: _packages(problems), "its list of packages cannot be read") or {}
+    devices = tried(gpus, "Keras does not load, so nothing can be trained with it")
+    models = tried(_models, "the shipped models do not open")
+    for name in models if models and devices is not None else ():
+        load = functools.partial(_load_in_keras, name)
+        tried(load, f"Keras cannot load the shipped model {name}", "pip install --upgrade keras")
     cache_remedy = "set ALAKGO_CACHE to another, or every run compiles again"
     return Report(
         kind="doctor",
@@ -85,8 +118,8 @@ def doctor() -> Report:
         packages=packages,
         cache=str(cache_folder()),
         cache_megabytes=tried(_cache_megabytes, "the cache folder cannot be written", cache_remedy),
-        gpus=tried(gpus, "Keras does not load, so nothing can be trained with it"),
+        gpus=devices,
         engines=tried(_engines, "the Go code does not load"),
-        models=tried(_models, "the shipped models do not open"),
+        models=models,
         problems=problems,
     )

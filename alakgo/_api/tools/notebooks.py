@@ -9,6 +9,13 @@ from mcts.support.errors import InputError
 from mcts.support.files import write_bytes
 from training.support.progress import in_notebook
 
+# Left to itself, JupyterLab asks a package index about extensions, and offers news and updates.
+_OFFLINE = {
+    "--LabApp.extension_manager": "readonly",
+    "--LabApp.news_url": "None",
+    "--LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+}
+
 
 def notebooks(
     folder: PathLike = "notebooks", *, copy_only: bool = False, options: Sequence[str] = ()
@@ -25,5 +32,8 @@ def notebooks(
     if not copy_only and not in_notebook():
         from jupyterlab.labapp import LabApp
 
-        LabApp.launch_instance([f"--ServerApp.root_dir={place.resolve()}", *options])
+        given = {word.partition("=")[0] for word in options}
+        settings = {**_OFFLINE, "--ServerApp.root_dir": place.resolve()}
+        ours = [f"{flag}={value}" for flag, value in settings.items() if flag not in given]
+        LabApp.launch_instance([*ours, *options])
     return Report(kind="notebooks", path=str(place), copied=copied)

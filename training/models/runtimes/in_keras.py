@@ -1,7 +1,10 @@
 """A network as Keras itself runs it: for a GPU, and to check the other runtimes against."""
 
+import io
+import json
 import math
 import tempfile
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +16,34 @@ from training.models.tasks import Task
 from training.support.frameworks import load_keras
 
 
+def _without_defaults(node: dict[str, Any]) -> dict[str, Any]:
+    if "class_name" in node and isinstance(arguments := node.get("config"), dict):
+        node["config"] = {
+            name: value
+            for name, value in arguments.items()
+            if value is not None and (name, value) != ("optional", False)
+        }
+    return node
+
+
+def for_any_keras(content: bytes) -> bytes:
+    """Return a `.keras` file without the arguments that were left unset.
+
+    Keras writes every argument of a layer, and an older Keras refuses those that it does not know.
+    """
+    result = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(result, "w") as new:
+        for member in old.infolist():
+            part = old.read(member)
+            if member.filename == "config.json":
+                part = json.dumps(json.loads(part, object_hook=_without_defaults)).encode()
+            new.writestr(member, part)
+    return result.getvalue()
+
+
 def keras_model(content: bytes) -> Any:
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, InKeras.file)).write_bytes(content)
+        (path := Path(folder, InKeras.file)).write_bytes(for_any_keras(content))
         return load_keras().saving.load_model(path, compile=False, safe_mode=True)
 
 
@@ -38,7 +66,7 @@ class InKeras(Runtime):
     def export(self, network: Built, planes: np.ndarray) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
             network.model.save(path := Path(folder, self.file))
-            return path.read_bytes()
+            return for_any_keras(path.read_bytes())
 
     def load(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> Network:
         return KerasNetwork(keras_model(content), architecture, task)

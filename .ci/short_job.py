@@ -1,0 +1,33 @@
+"""Uses each dependency once, in the current folder, with whichever versions are installed."""
+
+import importlib
+from pathlib import Path
+
+import alakgo
+from alakgo._cli.main import run
+from training.models.runtimes.in_keras import keras_model
+
+STORED = Path(__file__).parent.parent / "tests" / "stored"
+
+
+def command(line: str) -> None:
+    assert run(line.split()) == 0, line
+
+
+found = alakgo.doctor()  # it loads every shipped model in Keras
+print(f"Python {found['python']}: {found['packages']}")
+assert not found["problems"], found["problems"]
+for path in STORED.rglob("model.keras"):
+    keras_model(path.read_bytes())
+
+small = "--search-games 4 --match-games 2 --sims 10 --epochs 1 -j 1"
+command(f"pipeline tictactoe -o out -n 40 {small}")
+command("generate tictactoe -n 40 -o games -j 1 --export games.csv")
+command("train prior games -o tower --architecture convolutional --layers 4 --epochs 1 -j 1")
+assert Path("tower/model.tflite").exists()
+command("evaluate tower games")
+
+Path("game.sgf").write_bytes("(;SZ[5]PB[Жёлтый игрок];B[cc])".encode("cp1251"))
+command("info game.sgf")
+for module in ("jupyterlab.labapp", "alakgo._widget.board"):
+    importlib.import_module(module)
