@@ -19,6 +19,9 @@ from alakgo._cli.main import run
 from go.gtp.outside import find_program
 
 ROOT = Path(__file__).parent.parent
+ISOLATED = ROOT / "tests" / "product" / "isolated.py"
+# Chromium looks up its maker's hosts as it starts, outside any page.
+CHROMIUM_FLAGS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # even as a shell's background job
 
@@ -68,11 +71,16 @@ def gnugo():
 
 
 @pytest.fixture
-def page():
-    """A page in Chromium that is kept to loopback. `page.faults` lists its errors."""
+def chromium():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program and not os.environ.get("CI"):
         pytest.skip("Chromium is not installed")
+    return program
+
+
+@pytest.fixture
+def page(chromium):
+    """A page in Chromium that is kept to loopback. `page.faults` lists its errors."""
     from playwright.sync_api import sync_playwright
 
     def route(request):
@@ -82,7 +90,7 @@ def page():
         return request.abort()
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
         page = browser.new_page(viewport={"width": 1200, "height": 1100})
         page.faults = []
         page.route("**/*", route)
@@ -91,6 +99,24 @@ def page():
         page.on("dialog", lambda box: (page.faults.append(box.message), box.dismiss()))
         yield page
         browser.close()
+
+
+@pytest.fixture
+def attempts_to_leave(tmp_path):
+    """Runs Python where there is nothing but loopback, and counts its tries to go elsewhere."""
+    unshare = ["unshare", "--map-root-user", "--net"]
+    unshare += ["--pid", "--kill-child", "--mount-proc"]  # so that no process outlives it
+    if not shutil.which("unshare") or subprocess.run([*unshare, "true"]).returncode:
+        pytest.skip("this system makes no network namespaces")
+
+    def count(*words, env=None):
+        command = [*unshare, sys.executable, ISOLATED, sys.executable, *words]
+        options = {"cwd": tmp_path, "env": env, "input": "", "text": True, "timeout": 600}
+        done = subprocess.run(list(map(str, command)), capture_output=True, **options)
+        assert done.returncode == 0, done.stderr
+        return int(done.stdout.split()[-1])
+
+    return count
 
 
 def free_port():

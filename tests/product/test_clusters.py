@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -151,23 +152,6 @@ assert not psutil.wait_procs(psutil.Process().children(recursive=True), 20)[1]
     assert done.returncode == 0, done.stderr.decode()
 
 
-@pytest.fixture
-def attempts_to_leave(tmp_path):
-    """Runs Python where there is nothing but loopback, and counts its tries to go elsewhere."""
-    unshare = ["unshare", "--map-root-user", "--net"]
-    if not shutil.which("unshare") or subprocess.run([*unshare, "true"]).returncode:
-        pytest.skip("this system makes no network namespaces")
-
-    def count(*words, env=None):
-        command = [*unshare, sys.executable, HERE / "isolated.py", sys.executable, *words]
-        options = {"cwd": tmp_path, "env": env, "input": "", "text": True}
-        done = subprocess.run(list(map(str, command)), capture_output=True, **options)
-        assert done.returncode == 0, done.stderr
-        return int(done.stdout.split()[-1])
-
-    return count
-
-
 def test_an_attempt_to_leave_the_namespace_is_seen(attempts_to_leave):
     script = "import socket; socket.socket().connect_ex(('{}', 9))"
     assert attempts_to_leave("-c", script.format("127.0.0.1")) == 0
@@ -192,6 +176,36 @@ def test_the_cluster_of_these_tests_tries_no_other_machine(attempts_to_leave):
     with tempfile.TemporaryDirectory() as folder:
         nodes = HERE / "two_nodes.py"
         assert attempts_to_leave(nodes, env=cluster_environment(folder)) == 0
+
+
+# Ray learns its address by asking the kernel for the route to 8.8.8.8, which sends nothing. That
+# route leads to loopback here, where a datagram that was sent would still be counted.
+AS_ON_A_NETWORK = """
+ip address add HOST/32 dev lo
+ip route add 8.8.8.8 dev lo src HOST
+"""
+USE_BOTH_NODES = """
+python -c "import ray; ray.init('auto'); assert len(ray.nodes()) == 2"
+python -m alakgo generate tictactoe -n 4 -o far --ray HOST:6379
+"""
+
+
+@pytest.mark.slow
+def test_the_manuals_cluster_starts_and_tries_no_other_machine(attempts_to_leave, tmp_path):
+    manual = (ROOT / "docs" / "clusters.md").read_text()
+    head, other = re.findall(r"^```sh\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
+    other = other.replace("TOKEN", "$(HOME=$PWD/head ray get-auth-token)")
+    homes = "mkdir {0}; export HOME=$PWD/{0}\n".format
+    script = f"{AS_ON_A_NETWORK}({homes('head')}{head})\n{homes('other')}{other}{USE_BOTH_NODES}"
+    script = script.replace("HOST", "198.51.100.1")  # reserved for documentation
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+    plain |= {"PATH": f"{Path(sys.executable).parent}:{plain['PATH']}:/usr/sbin"}
+    with tempfile.TemporaryDirectory() as folder:
+        ours = {"RAY_TMPDIR": folder, "ALAKGO_CACHE": str(cache_folder())}
+        environment = {**plain, **ours, "RAY_worker_niceness": "0"}
+        shell = f"import os; os.execvp('sh', ['sh', '-ec', {script!r}])"
+        assert attempts_to_leave("-c", shell, env=environment) == 0
+    assert alakgo.load(tmp_path / "far").summary()["games"] == 4
 
 
 def test_a_bad_address_is_refused_before_anything_is_written(cli, tmp_path):

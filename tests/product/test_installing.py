@@ -1,18 +1,22 @@
 """The wheel, `doctor` and shell completion."""
 
+import email
 import importlib.metadata
+import io
 import json
 import os
+import platform
 import subprocess
 import sys
 import zipfile
 
-import numpy as np
 import pytest
 from conftest import ROOT
 
 import alakgo
 from alakgo._games import GAMES
+from training.models.model import Model, ModelFiles
+from training.models.runtimes.in_keras import for_any_keras
 
 
 @pytest.mark.slow
@@ -74,10 +78,67 @@ def test_help_lists_every_game(cli):
     assert ", ".join(GAMES) in " ".join(cli("arena", "--help").out.split())
 
 
-def test_doctor_takes_its_packages_from_the_metadata(monkeypatch):
-    lines = ["numpy>=2", "not-there<2,>=1", "nor.this>=1; extra == 'ray'", "ruff; extra == 'lint'"]
-    monkeypatch.setattr(importlib.metadata, "requires", lambda name: lines)
-    monkeypatch.setattr("alakgo._api.tools.doctor._gpus", list)  # spares loading TensorFlow
+@pytest.fixture
+def without_keras(monkeypatch):
+    """Spares loading TensorFlow."""
+    monkeypatch.setattr("alakgo._api.tools.doctor.gpus", list)
+    monkeypatch.setattr("training.models.runtimes.in_keras.keras_model", len)
+
+
+def test_doctor_holds_python_and_the_packages_to_the_metadata(monkeypatch, without_keras):
+    lines = ["Requires-Python: <3.2", "Provides-Extra: ray", "Provides-Extra: lint"]
+    wanted = "numpy>=2", "numba<0.1", "not-there<2,>=1", "elsewhere; sys_platform == 'none'"
+    wanted += "nor.this>=1; extra == 'ray'", "scipy>=99; extra == 'ray'", "ruff; extra == 'lint'"
+    metadata = email.message_from_string("\n".join(lines + [f"Requires-Dist: {w}" for w in wanted]))
+    real = importlib.metadata.metadata
+    monkeypatch.setattr(
+        importlib.metadata, "metadata", lambda name: metadata if name == "alakgo" else real(name)
+    )
     found = alakgo.doctor()
-    assert found["packages"] == {"numpy": np.__version__, "not-there": None, "nor.this": None}
-    assert found["problems"] == ["not-there is missing; install alakgo again"]
+    versions = {name: importlib.metadata.version(name) for name in ("numpy", "numba", "scipy")}
+    assert found["packages"] == {**versions, "not-there": None, "nor.this": None}
+    assert [problem.partition(";")[0] for problem in found["problems"]] == [
+        f"Python is {platform.python_version()}, and alakgo needs <3.2",
+        f"numba is {versions['numba']}, and alakgo needs <0.1",
+        "not-there is missing",
+        f"scipy is {versions['scipy']}, and alakgo needs >=99",
+    ]
+
+
+def test_doctor_names_each_shipped_model_that_keras_cannot_load(monkeypatch, without_keras):
+    monkeypatch.setattr("training.models.runtimes.in_keras.keras_model", float)
+    named = [problem.split()[6] for problem in alakgo.doctor()["problems"] if "Keras" in problem]
+    assert named == sorted(path.parent.name for path in ROOT.glob("models/*/model.keras"))
+
+
+def test_a_keras_file_loses_its_unset_arguments_and_keeps_its_weights():
+    old = (ROOT / "tests" / "stored" / "v1" / "prior" / "model.keras").read_bytes()
+    before, after = (zipfile.ZipFile(io.BytesIO(each)).read for each in (old, for_any_keras(old)))
+    assert after("model.weights.h5") == before("model.weights.h5")
+    for recent in (b'"optional"', b'"quantization_config"', b'"input_axes"', b'"output_axes"'):
+        assert (recent in before("config.json"), recent in after("config.json")) == (True, False)
+
+
+def test_the_shipped_keras_files_have_no_unset_arguments():
+    contents = [path.read_bytes() for path in ROOT.glob("models/*/model.keras")]
+    configs = [zipfile.ZipFile(io.BytesIO(each)).read("config.json") for each in contents]
+    assert configs and not [each for each in configs if b'"seed": null' in each]
+
+
+def test_a_shipped_model_has_the_fingerprint_that_stored_jobs_know_it_by():
+    prior = ModelFiles(Model(ROOT / "models" / "alak-prior"))
+    assert prior.fingerprint == "753142deebe93d23 8a8edeb4eb413661"
+
+
+def test_wildcards_are_expanded_without_a_shell(cli, tmp_path):
+    for name in ("b.sgf", "[a].sgf", "a.sgf", "notes.txt"):
+        (tmp_path / name).write_text("(;SZ[5];B[cc])")
+    for word, names in (
+        ("*.sgf", "[a] a b"),
+        ("[a].sgf", "[a]"),
+        ("[a]*", "[a]"),
+        ("?.sgf", "a b"),
+    ):
+        assert cli("info", word).out == cli("info", *(f"{n}.sgf" for n in names.split())).out != ""
+    assert cli("import", "?.sgf", "-o", "data", "--json").json["games"] == 2
+    assert "'*.zip'" in cli("info", "*.zip").err

@@ -1,9 +1,11 @@
 import ast
+import os
 import re
+from pathlib import Path
 
 import nbformat
 import pytest
-from conftest import ROOT
+from conftest import CHROMIUM_FLAGS, ROOT
 from nbclient import NotebookClient
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -44,3 +46,19 @@ def test_the_command_copies_them_and_keeps_a_users_changes(cli, tmp_path):
     lost.unlink()
     assert cli("notebooks", "--copy-only", "--json").json["copied"] == [lost.name]
     assert mine.read_text() == "mine"
+
+
+def test_jupyterlab_is_kept_offline_unless_the_user_says_otherwise(cli, monkeypatch):
+    launches = []
+    monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", launches.append)
+    cli("notebooks")
+    cli("notebooks", "--", "--LabApp.extension_manager=pypi")
+    managers = [[word for word in words if "extension_manager" in word] for words in launches]
+    assert managers == [[f"--LabApp.extension_manager={name}"] for name in ("readonly", "pypi")]
+
+
+@pytest.mark.slow
+def test_jupyterlab_and_our_browser_try_no_other_machine(attempts_to_leave, chromium, tmp_path):
+    homes = {f"JUPYTER_{name}_DIR": str(tmp_path / name) for name in ("CONFIG", "DATA")}
+    visit = Path(__file__).with_name("visit_lab.py")
+    assert attempts_to_leave(visit, chromium, *CHROMIUM_FLAGS, env=os.environ | homes) == 0
