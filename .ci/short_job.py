@@ -1,6 +1,8 @@
 """Uses each dependency once, in the current folder, with whichever versions are installed."""
 
+import contextlib
 import importlib
+import io
 from pathlib import Path
 
 import alakgo
@@ -11,7 +13,8 @@ STORED = Path(__file__).parent.parent / "tests" / "stored"
 
 
 def command(line: str) -> None:
-    assert run(line.split()) == 0, line
+    with contextlib.redirect_stdout(io.StringIO()):
+        assert run(line.split()) == 0, line
 
 
 found = alakgo.doctor()  # it loads every shipped model in Keras
@@ -22,10 +25,11 @@ for path in STORED.rglob("model.keras"):
 
 small = "--search-games 4 --match-games 2 --sims 10 --epochs 1 -j 1"
 command(f"pipeline tictactoe -o out -n 40 {small}")
-command("generate tictactoe -n 40 -o games -j 1 --export games.csv")
-command("train prior games -o tower --layers 4 --epochs 1 -j 1")
+command("generate go -b 5 -n 20 -o games -j 1 --export games.csv")
+command("train prior games -o tower --layers 4 --epochs 1")
 assert Path("tower/model.tflite").exists()
 command("evaluate tower games")
+command("arena go -b 5 policy:model=tower policy:runtime=int8 -n 2 -j 1")
 
 Path("game.sgf").write_bytes("(;SZ[5]PB[Жёлтый игрок];B[cc])".encode("cp1251"))
 command("info game.sgf")

@@ -15,6 +15,11 @@ from playwright.sync_api import sync_playwright
 PORT, TOKEN = 8888, secrets.token_hex()
 LAB = f"http://127.0.0.1:{PORT}/lab"
 
+# Chromium asks the kernel for the route to this address, which sends nothing, and no flag stops it.
+# The route leads to loopback here, where a datagram that was sent would still be counted.
+route = "ip -6 route add local 2001:4860:4860::8888 dev lo"
+subprocess.run(route.split(), check=True, env={"PATH": f"{os.environ['PATH']}:/usr/sbin"})
+
 command = [sys.executable, "-m", "alakgo", "notebooks", "--", "--no-browser", "--allow-root"]
 server = subprocess.Popen([*command, "--ip=127.0.0.1"], env=os.environ | {"JUPYTER_TOKEN": TOKEN})
 while socket.socket().connect_ex(("127.0.0.1", PORT)):
