@@ -65,8 +65,7 @@ class ModelFiles(Mapping[str, bytes]):
 
     def __init__(self, model: Model) -> None:
         self._folder, self._digests = model.path, model.card["files"]
-        # A card names it if the same weights were written anew, so that stored jobs still match.
-        self.fingerprint = model.card.get("fingerprint") or " ".join(self._digests.values())
+        self.fingerprint = " ".join(self._digests.values())
 
     def __getitem__(self, name: str) -> bytes:
         path = self._folder / name
