@@ -25,7 +25,8 @@ for path in STORED.rglob("model.keras"):
 
 small = "--search-games 4 --match-games 2 --sims 10 --epochs 1 -j 1"
 command(f"pipeline tictactoe -o out -n 40 {small}")
-command("train prior out/search -o plain --backend sklearn --epochs 1")
+command("generate alak -n 40 -o random -j 1")
+command("train kills random -o kills --backend sklearn --epochs 1")
 command("generate go -b 5 -n 20 -o games -j 1 --export games.csv")
 command("train prior games -o tower --layers 4 --epochs 1")
 assert Path("tower/model.tflite").exists()
