@@ -221,3 +221,18 @@ def test_a_failed_retraining_keeps_the_old_model(classifier, tmp_path):
     with pytest.raises(alakgo.InputError, match="2 different games"):
         alakgo.train("kills", alakgo.generate("alak", 1, tmp_path / "one"), folder, overwrite=True)
     assert alakgo.info(folder)["accuracy"] == classifier.metrics["accuracy"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("error", [AttributeError("no lite"), KeyboardInterrupt()], ids=repr)
+def test_a_model_is_stored_before_it_is_converted_and_plays_without(
+    cli, go_data, monkeypatch, error
+):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr("training.models.runtimes.litert_export._converter", fail)
+    outcome = cli("train", "prior", go_data.path, "-o", "m", "--epochs", 1, "--layers", 4)
+    assert outcome.status == 130 or "has no litert form (no lite)" in outcome.err
+    assert list(alakgo.load("m").card["files"]) == ["model.keras"]
+    assert cli("analyze", "go", "-b", 5, "--player", "az:model=m,sims=4").status == 0

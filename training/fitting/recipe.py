@@ -1,9 +1,9 @@
 """How a model is to be trained on a dataset."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -16,6 +16,12 @@ from training.support.progress import log
 STEPS_AT_ONCE = 20  # a small network learns faster than Python can ask it to
 _SMALLEST_BATCH = 8
 _FEWEST_STEPS_AN_EPOCH = 100  # small datasets get smaller batches, or they would learn nothing
+
+
+class Fitted(NamedTuple):
+    files: dict[str, bytes]
+    facts: dict[str, Any]  # for the card
+    convert: Callable[[], "Fitted"] | None = None  # gives more of both, once these are stored
 
 
 @dataclass(frozen=True)

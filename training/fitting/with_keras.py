@@ -1,12 +1,11 @@
 """Fits a network with Keras, on a GPU if it finds one."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from training.fitting import export, losses
-from training.fitting.recipe import STEPS_AT_ONCE, Recipe
+from training.fitting.recipe import STEPS_AT_ONCE, Fitted, Recipe
 from training.models.stored_model import StoredModel
 from training.models.tasks import Examples
 from training.support.frameworks import load_keras
@@ -16,10 +15,7 @@ keras = load_keras()
 _TYPICAL_ROWS = 1000  # for calibrating and checking an inexact export
 
 
-def fit(
-    recipe: Recipe, examples: Examples, initial: StoredModel | None
-) -> tuple[dict[str, bytes], dict[str, Any]]:
-    """Return the model's files, and facts for its card."""
+def fit(recipe: Recipe, examples: Examples, initial: StoredModel | None) -> Fitted:
     keras.utils.set_random_seed(recipe.seed % 2**32)
     task, inputs = recipe.task, examples["inputs"]
     network = recipe.architecture.build(task)
@@ -48,5 +44,7 @@ def fit(
             verbose=0,
         )
     sample = inputs[np.random.default_rng(recipe.seed).permutation(len(inputs))[:_TYPICAL_ROWS]]
-    files, reports = export.conversions(network, sample)
-    return export.files_of(network) | files, {"losses": history.history["loss"], **reports}
+    facts = {"losses": history.history["loss"], **export.NO_REPORTS}
+    return Fitted(
+        export.files_of(network), facts, lambda: Fitted(*export.conversions(network, sample))
+    )

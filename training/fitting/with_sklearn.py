@@ -3,13 +3,12 @@
 import itertools
 import math
 import warnings
-from typing import Any
 
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
 from training.data.encoders import KILL_CLASSES
-from training.fitting.recipe import Recipe
+from training.fitting.recipe import Fitted, Recipe
 from training.models.runtimes import dense
 from training.models.stored_model import StoredModel
 from training.models.tasks.task import Batch, Examples
@@ -20,10 +19,7 @@ _RATE_SHARE = 0.5  # of Keras's learning rate: these steps are not clipped
 _L2_PENALTY = 1e-2
 
 
-def fit(
-    recipe: Recipe, examples: Examples, initial: StoredModel | None
-) -> tuple[dict[str, bytes], dict[str, Any]]:
-    """Return the model's files, and each epoch's training loss."""
+def fit(recipe: Recipe, examples: Examples, initial: StoredModel | None) -> Fitted:
     class_weights, file = recipe.task.class_weights, dense.CompiledDense.file
     assert class_weights is not None
     count = len(examples["inputs"])
@@ -71,4 +67,4 @@ def fit(
             recipe.check_loss(epoch, total / steps)
             losses.append(total / steps)
     layers = list(zip(classifier.coefs_, classifier.intercepts_, strict=True))
-    return {file: dense.to_bytes(layers)}, {"losses": losses}
+    return Fitted({file: dense.to_bytes(layers)}, {"losses": losses})

@@ -11,10 +11,10 @@ from mcts.compiled.randomness import new_stream
 from mcts.support.errors import InputError
 from training.arena.openings import random_opening
 from training.data import encoders
-from training.fitting.export import Publisher, conversions, files_of
+from training.fitting.export import NO_REPORTS, Publisher, conversions, files_of
 from training.fitting.learner import Learner
 from training.fitting.tensorboard import EventLog
-from training.models.model import card_head
+from training.models.model import add_files, card_head
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
 from training.selfplay import run
@@ -114,9 +114,8 @@ class Loop:
         self._tick()
         self._archive.flush()
         network = self._learner.averaged()
-        files, reports = conversions(network, self._sample_planes()) if is_last else ({}, {})
-        files = files_of(network) | files
-        card = card_head(self._task, network.architecture, self._job.command) | reports
+        files = files_of(network)
+        card = card_head(self._task, network.architecture, self._job.command) | NO_REPORTS
         facts = {"depth": len(network.architecture.layers), "runtime": self._publisher.runtime}
         if self._job.players.is_remote:
             facts["remote_games"] = self._actors.remote_games
@@ -169,3 +168,6 @@ class Loop:
             with self._actors:
                 self._work(events, advance)
             self._store(events, is_last=True)
+        files, reports = conversions(self._learner.averaged(), self._sample_planes())
+        if self._checkpoints.latest and (files or reports):
+            add_files(self._checkpoints.latest.path, files, **reports)

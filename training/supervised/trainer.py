@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from training.data.dataset import StoredGames
-from training.fitting.recipe import Recipe
+from training.fitting.recipe import Fitted, Recipe
 from training.models import model, runtimes
 from training.models.model import MODEL
 from training.models.stored_model import StoredModel
@@ -16,20 +16,19 @@ from training.supervised.scoring import score
 from training.support.claims import claim
 from training.support.progress import log
 
-# From a recipe, the training rows and a model to start from, to files and facts for the card.
-Fitter = Callable[[Recipe, Examples, StoredModel | None], tuple[dict[str, bytes], dict[str, Any]]]
+Fitter = Callable[[Recipe, Examples, StoredModel | None], Fitted]  # perhaps from an earlier model
 
 
-def fit_network(recipe: Recipe, training: Examples, initial: StoredModel | None) -> Any:
+def fit_network(recipe: Recipe, training: Examples, initial: StoredModel | None) -> Fitted:
     """It imports a library only now, so that bad input is refused before that takes its seconds."""
     recipe.task.weigh_classes(training, recipe.uses_class_weights)
     if recipe.backend == "keras":
         from training.fitting.with_keras import fit
     else:
         from training.fitting.with_sklearn import fit
-    files, facts = fit(recipe, training, initial)
-    weights = recipe.task.class_weights
-    return files, {"class_weights": None if weights is None else weights.tolist(), **facts}
+    fitted, weights = fit(recipe, training, initial), recipe.task.class_weights
+    fitted.facts["class_weights"] = None if weights is None else weights.tolist()
+    return fitted
 
 
 def train(
@@ -56,7 +55,7 @@ def train(
         training, held_out, is_unseen = data.split(
             data.collect(task, datasets, max_rows, recipe.seed)
         )
-        files, facts = fit(recipe, training, initial)
+        files, facts, convert = fit(recipe, training, initial)
         network = runtimes.first_exact(files, architecture, task)
         unseen = score(task, network, [data.subset(held_out, is_unseen)])
         model.save(
@@ -69,3 +68,5 @@ def train(
             metrics={**score(task, network, [held_out]), "unseen": unseen},
             seconds=round(time.perf_counter() - began, 1),
         )
+        if convert and (more := convert()).files | more.facts:
+            model.add_files(place, more.files, **more.facts)

@@ -13,7 +13,7 @@ from alakgo._games import stored_game
 from alakgo._players.building import entrant, table_weights, with_model
 from mcts.support.errors import InputError, check_number, check_whole
 from training.data import generator
-from training.fitting.recipe import Recipe
+from training.fitting.recipe import Fitted, Recipe
 from training.models.architectures.architecture import Table
 from training.models.model import MODEL, Model
 from training.models.runtimes.table import TableLookup
@@ -68,7 +68,7 @@ def train_table(
     recipe = Recipe.checked(task, Table(()), "numba", **asked)
     check_number("--learning-rate", recipe.learning_rate, 1e-7, 100)
 
-    def fit(recipe: Recipe, training: Examples, initial: StoredModel | None) -> Any:
+    def fit(recipe: Recipe, training: Examples, initial: StoredModel | None) -> Fitted:
         weights = table_weights(initial) if initial else np.zeros(task.features.count, np.float32)
         losses, errors = fit_policy(task.features, recipe, training, weights), None
         if balance and isinstance(taught, PriorTeacher):
@@ -77,7 +77,7 @@ def train_table(
         np.savez_compressed(stored := io.BytesIO(), weights=weights)
         cited = network and {"name": network.path.name, "command": network.card["command"]}
         facts = {"teacher": cited, "losses": losses, "balancing_errors": errors}
-        return {TableLookup.file: stored.getvalue()}, facts
+        return Fitted({TableLookup.file: stored.getvalue()}, facts)
 
     particulars = {"balance": balance, "teacher": network and network.fingerprint}
     initial = StoredModel(start, game, PlayoutTable) if start else None

@@ -124,7 +124,7 @@ def graph_of(
 
 def read_keras(content: bytes) -> Graph:
     """Make the graph of a model from the bytes of its `.keras` file."""
-    import h5py  # type: ignore[import-untyped]
+    import h5py
 
     weights, seen = {}, Counter[str]()
     try:
