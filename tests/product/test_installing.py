@@ -121,7 +121,7 @@ def test_a_keras_file_loses_its_unset_arguments_and_keeps_its_weights():
 def test_the_shipped_keras_files_have_no_unset_arguments():
     contents = [path.read_bytes() for path in ROOT.glob("models/*/model.keras")]
     configs = [zipfile.ZipFile(io.BytesIO(each)).read("config.json") for each in contents]
-    assert configs and not [each for each in configs if b'"seed": null' in each]
+    assert configs and not [each for each in configs if b'"optional"' in each]
 
 
 def test_wildcards_are_expanded_without_a_shell(cli, tmp_path):

@@ -15,19 +15,27 @@ from training.models.runtimes.runtime import Network, Runtime
 from training.models.tasks import Task
 from training.support.frameworks import load_keras
 
+# Arguments that the lowest Keras allowed does not know, with the values that leave them unset.
+_RECENT_DEFAULTS = [
+    ("optional", False),
+    ("quantization_config", None),
+    ("input_axes", None),
+    ("output_axes", None),
+]
+
 
 def _without_defaults(node: dict[str, Any]) -> dict[str, Any]:
     if "class_name" in node and isinstance(arguments := node.get("config"), dict):
         node["config"] = {
             name: value
             for name, value in arguments.items()
-            if value is not None and (name, value) != ("optional", False)
+            if (name, value) not in _RECENT_DEFAULTS
         }
     return node
 
 
 def for_any_keras(content: bytes) -> bytes:
-    """Return a `.keras` file without the arguments that were left unset.
+    """Return a `.keras` file without the recent arguments that were left unset.
 
     Keras writes every argument of a layer, and an older Keras refuses those that it does not know.
     """
