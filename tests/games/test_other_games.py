@@ -142,13 +142,19 @@ def test_no_network_learns_a_hidden_game(cli):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "games", "sims", "layers"),
-    [("connect4", 400, 100, [128]), ("ultimate", 600, 100, [128]), ("amazons", 60, 300, [16])],
+    ("name", "games", "sims", "layers", "match"),
+    [
+        ("connect4", 300, 100, 64, 100),
+        ("ultimate", 900, 100, 128, 800),
+        ("amazons", 30, 300, 8, 40),
+    ],
 )
-def test_each_open_game_is_learned_well_enough_to_beat_random(tmp_path, name, games, sims, layers):
+def test_each_open_game_is_learned_well_enough_to_beat_random(
+    tmp_path, name, games, sims, layers, match
+):
     """Without any learning the bare policy would score about a half."""
     data = alakgo.generate(name, games, tmp_path / "data", player=f"mcts:sims={sims}", openings=2)
-    prior = alakgo.train("prior", data, tmp_path / "prior", epochs=3, layers=layers)
+    prior = alakgo.train("prior", data, tmp_path / "prior", epochs=5, layers=layers)
     assert alakgo.evaluate(prior, data)["rows"] == prior.metrics["rows"] > 0
     options = {"init": prior, "sims": 2, "evaluation_games": 0, "runtime": "float32"}
     run = trained_until(
@@ -156,4 +162,4 @@ def test_each_open_game_is_learned_well_enough_to_beat_random(tmp_path, name, ga
     )
     for model in (prior, run):
         player = alakgo.player("policy:temperature=0.1", model)
-        assert alakgo.arena(name, player, "random", games=200).pairs[0]["interval"][0] > 0.5
+        assert alakgo.arena(name, player, "random", games=match).pairs[0]["interval"][0] > 0.5

@@ -45,7 +45,7 @@ class SelfPlayJob:
     def inherited(self) -> dict[str, Any]:
         """What the self-play behind the initial model amounts to."""
         nothing = {"core_hours": 0, "games": 0, "positions": 0, "samples": 0, "commands": []}
-        behind = self.initial.card.get("selfplay", nothing) if self.initial else nothing
+        behind: Any = self.initial.card.get("selfplay", nothing) if self.initial else nothing
         if not self.resumed:
             return behind
         own = self.resumed["counts"]
