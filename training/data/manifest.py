@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
-import pyarrow as pa
-import pyarrow.parquet as parquet
 from msgspec import Meta, Struct
 
 from training.data.encoders import KILL_CLASSES
@@ -89,6 +87,9 @@ def read_shard(folder: Path, index: int, digest: str) -> list[bytes]:
 
 def lengths(contents: list[bytes]) -> list[int]:
     """Return the numbers of games and of rows in a shard."""
+    import pyarrow as pa  # late, since a player that opens a run needs none of it
+    import pyarrow.parquet as parquet
+
     return [parquet.read_metadata(pa.BufferReader(content)).num_rows for content in contents]
 
 

@@ -44,7 +44,8 @@ class SelfPlayJob:
     @property
     def inherited(self) -> dict[str, Any]:
         """What the self-play behind the initial model amounts to."""
-        nothing = {"core_hours": 0, "games": 0, "positions": 0, "samples": 0, "commands": []}
+        nothing: dict[str, Any] = {"core_hours": 0, "games": 0, "positions": 0, "samples": 0}
+        nothing["commands"] = []
         behind = self.initial.card.get("selfplay", nothing) if self.initial else nothing
         if not self.resumed:
             return behind

@@ -35,6 +35,11 @@ def checked(function: Callable[Given, Result]) -> Callable[Given, Result]:
             parameter = signature.parameters[name]
             if parameter.kind is parameter.VAR_POSITIONAL:
                 bound.arguments[name] = tuple(_checked(parameter, each) for each in value)
+            elif parameter.kind is parameter.VAR_KEYWORD:  # NumPy's values become Python's
+                bound.arguments[name] = {
+                    key: each.tolist() if hasattr(each, "tolist") else each
+                    for key, each in value.items()
+                }
             else:
                 bound.arguments[name] = _checked(parameter, value)
         return function(*bound.args, **bound.kwargs)

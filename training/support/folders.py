@@ -87,9 +87,12 @@ class Format:
     def is_at(self, folder: Path) -> bool:
         return any((each / self.label_name).is_file() for each in (folder, folder / READY))
 
+    def _has_marks(self, folder: Path) -> bool:
+        return any(any(folder.glob(mark)) for mark in self.marks)
+
     def lost_label(self, folder: Path) -> Fault | None:
         """Return the fault, if `folder` has the files of this kind and not their label."""
-        if self.is_at(folder) or not any(any(folder.glob(mark)) for mark in self.marks):
+        if self.is_at(folder) or not self._has_marks(folder):
             return None
         return Fault(
             f"'{folder / self.label_name}' is missing", f"move '{folder}' away and {AGAIN}"
@@ -106,6 +109,7 @@ class Format:
             raise InputError(f"'{folder}' is not a {self.name}: it has no {self.label_name}")
         with path.open("rb") as file:
             text = file.read(_LARGEST_LABEL)
+        label = None
         try:
             label, holds = labels.unsealed(text)
             head = msgspec.convert(label, labels.Head)
@@ -116,7 +120,8 @@ class Format:
             elif holds is False:
                 raise ValueError("its checksum does not hold")
         except (ValueError, msgspec.ValidationError) as error:
-            if not labels.is_ours(path, self.name):
+            is_wrecked = label is None and self._has_marks(folder)
+            if not is_wrecked and not labels.is_ours(path, self.name):
                 raise InputError(
                     f"'{path}' is not the label of an alakgo {self.name}; give another folder"
                 ) from None

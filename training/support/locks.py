@@ -5,7 +5,7 @@ The system releases the lock however its holder dies.
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -29,19 +29,22 @@ def is_held(folder: Path) -> bool:
 def locked(folder: Path) -> Iterator[None]:
     import filelock
 
-    lock = filelock.FileLock(folder / LOCK)
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"another command is writing to '{folder}'; wait for it to end") from None
-    except OSError as error:
-        error.filename = str(folder)
-        raise
-    before = _held.set((*_held.get(), real(folder)))
-    try:
-        yield
-    finally:
-        _held.reset(before)
-        with suppress(OSError):  # while it is held, so that nobody else's lock is removed
-            (folder / LOCK).unlink()
-        lock.release()
+    path, busy = folder / LOCK, f"another command is writing to '{folder}'; wait for it to end"
+    with ExitStack() as stack:
+        try:
+            opened = stack.enter_context(path.open("ab"))
+            stack.enter_context(filelock.FileLock(path).acquire(blocking=False))
+            if not os.path.samestat(os.fstat(opened.fileno()), path.stat()):
+                raise InputError(busy)  # its last holder has removed the file that we opened
+        except (filelock.Timeout, FileNotFoundError):
+            raise InputError(busy) from None
+        except OSError as error:
+            error.filename = str(folder)
+            raise
+        before = _held.set((*_held.get(), real(folder)))
+        try:
+            yield
+        finally:
+            _held.reset(before)
+            with suppress(OSError):  # while it is held, so that nobody else's lock is removed
+                path.unlink()

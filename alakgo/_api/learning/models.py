@@ -126,7 +126,7 @@ def train(
         None if init is None else open_model(path_of(init)),
     )
     teacher = None if teacher is None else path_of(teacher)
-    check_not_an_input(folder, [*sources, *filter(None, [start and start.path, teacher])])
+    check_not_an_input(folder, [*sources, *filter(None, [start.path if start else None, teacher])])
     shape = _given(backend=backend, layers=None if layers is None else tuple(as_list(layers)))
     shape |= _given(history=history, liberty_planes=liberty_planes)
     shape |= _given(ko_plane=ko_plane, legal_plane=legal_plane)
