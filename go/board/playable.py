@@ -34,7 +34,8 @@ def update(state: Record, played: int, freed: Array, freed_count: int) -> None:
         point_sets.update(stale, state.urgent)
     for index in range(freed_count):
         point_sets.add(stale, freed[index])
-    for point in (played, *neighbours(state, played)):
+    # With a star in place of the sum, Python 3.14 would build a list, which needs the heap.
+    for point in (played,) + neighbours(state, played):  # noqa: RUF005
         if state.colour[point] == EMPTY:
             if not board.touches_empty(state, point):  # or else it was, and is, open to both
                 point_sets.add(stale, point)

@@ -15,6 +15,7 @@ from conftest import ROOT
 
 import alakgo
 from alakgo._games import GAMES
+from training.models.model import Model, ModelFiles
 from training.models.runtimes.in_keras import for_any_keras
 
 
@@ -122,6 +123,11 @@ def test_the_shipped_keras_files_have_no_unset_arguments():
     contents = [path.read_bytes() for path in ROOT.glob("models/*/model.keras")]
     configs = [zipfile.ZipFile(io.BytesIO(each)).read("config.json") for each in contents]
     assert configs and not [each for each in configs if b'"optional"' in each]
+
+
+def test_a_shipped_model_has_the_fingerprint_that_stored_jobs_know_it_by():
+    prior = ModelFiles(Model(ROOT / "models" / "alak-prior"))
+    assert prior.fingerprint == "753142deebe93d23 8a8edeb4eb413661"
 
 
 def test_wildcards_are_expanded_without_a_shell(cli, tmp_path):

@@ -1,5 +1,6 @@
 """A dataset in formats for other tools. Each is written a shard at a time."""
 
+import io
 import pickle
 import zipfile
 from collections.abc import Callable
@@ -38,11 +39,16 @@ def write_csv(dataset: StoredGames, path: Path) -> None:
     cells = _cell_count(dataset)
     plain = [ROWS.field(name) for name in _COLUMNS if name != "board"]
     schema = pa.schema([*plain, *((f"cell_{cell}", pa.int8()) for cell in range(cells))])
-    options = csv.WriteOptions(eol="\r\n")
-    with path.open("wb") as file, csv.CSVWriter(file, schema, write_options=options) as writer:
+
+    def lines(rows: pa.Table, has_header: bool = False) -> bytes:
+        csv.write_csv(rows, text := io.BytesIO(), csv.WriteOptions(include_header=has_header))
+        return text.getvalue().replace(b"\n", b"\r\n")  # its `eol` option needs pyarrow 27
+
+    with path.open("wb") as file:
+        file.write(lines(schema.empty_table(), has_header=True))
         for shard in dataset._shards(_COLUMNS):
             facts = (shard.rows[field.name] for field in plain)
-            writer.write(pa.table([*facts, *_boards(shard.rows, cells).T], schema=schema))
+            file.write(lines(pa.table([*facts, *_boards(shard.rows, cells).T], schema=schema)))
 
 
 def write_npz(dataset: StoredGames, path: Path) -> None:

@@ -58,7 +58,7 @@ class MatchResult(Struct):
     wins: Count
     draws: Count
     losses: Count
-    distinct_games: Count
+    distinct_games: Count | None
     score: Share
     interval: tuple[Number, Number]
 
@@ -122,6 +122,7 @@ def check_training(facts: dict[str, Any], metrics: dict[str, Any]) -> None:
 class Card(ModelFacts, kw_only=True):
     metrics: dict[str, Any]
     files: dict[FileName, str]
+    fingerprint: str | UnsetType = UNSET
     adding: list[FileName] = []  # files that are being added
 
 

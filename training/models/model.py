@@ -100,7 +100,7 @@ class Model:
         return self.card["metrics"]
 
     def summary(self) -> dict[str, Any]:
-        hidden = ("job", "files", "complete", "format", "metrics", "adding")
+        hidden = ("job", "files", "complete", "format", "metrics", "adding", "fingerprint")
         facts = {key: value for key, value in self.card.items() if key not in hidden}
         return {"kind": "model", "path": str(self.path), **facts, **self.metrics}
 
@@ -113,7 +113,8 @@ class ModelFiles(Mapping[str, bytes]):
 
     def __init__(self, model: Model) -> None:
         self._folder, self._digests = model.path, model.card["files"]
-        self.fingerprint = " ".join(self._digests.values())
+        # A card names it if the same weights were written anew, so that stored jobs still match.
+        self.fingerprint = model.card.get("fingerprint") or " ".join(self._digests.values())
 
     def __getitem__(self, name: str) -> bytes:
         path = self._folder / name
