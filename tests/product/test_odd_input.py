@@ -77,6 +77,7 @@ def tracebacks(folder, tries):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*(path.name for path in sorted(V1.iterdir())), "go9-selfplay"])
 def test_one_wrong_key_in_a_label(name, cli):
     source = V1 / name if (V1 / name).exists() else ROOT / "models" / name

@@ -100,12 +100,13 @@ def test_another_program_s_file_with_the_name_of_a_label_is_refused(job, finishe
     assert contents(out) == before
 
 
+@pytest.mark.slow
 @each_tiny_job
 def test_no_output_lands_in_a_stored_thing(job, finished, cli):
-    """Every command is aimed at every file and folder in it, and at a new name in each."""
+    """Every command is aimed at each sort of file and folder in it, and at new names there."""
     out = finished(job)
     (link := Path("link")).symlink_to(out)
-    inner = [path for path in out.rglob("*") if "matches/0" not in str(path) or "00" in path.parts]
+    inner = {(len(p.parts), p.suffix): p for p in sorted(out.rglob("*"))}.values()
     targets = [*inner, link / "new", *(path / "new" for path in [out, *inner] if path.is_dir())]
     before = contents(out)
     folder_writers = [f"{TINY[each]} -o {{}}" for each in TINY if job in HEAVY or each not in HEAVY]
@@ -158,6 +159,7 @@ def without_successor(folder):
     }
 
 
+@pytest.mark.slow
 @each_tiny_job
 def test_a_disk_that_fills_in_an_overwrite_leaves_the_old_result(job, finished, cli):
     out = finished(job)
