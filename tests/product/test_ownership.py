@@ -46,6 +46,7 @@ def works(outcome):
     return outcome
 
 
+@pytest.mark.slow
 @each_tiny_job
 def test_a_stranger_s_file_in_every_folder_survives(job, finished, cli):
     out = finished(job)
@@ -183,6 +184,7 @@ def test_a_disk_that_fills_in_an_overwrite_leaves_the_old_result(job, finished, 
     assert without_successor(out) == contents(out) != before
 
 
+@pytest.mark.slow
 @each_tiny_job
 def test_a_kill_in_an_overwrite_leaves_the_old_result_or_the_new(job, finished, cli, tmp_path):
     """`kill -9` leaves the disk as it is, so a copy before each change gives every such state."""

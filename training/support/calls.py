@@ -12,7 +12,14 @@ Result = TypeVar("Result")
 _ANY_TEXT = "name"  # a player's may be a number
 
 
+def _plain(value: Any) -> Any:
+    """Rules and settings are compared and stored as Python's own values, not as NumPy's."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 def _checked(parameter: inspect.Parameter, value: Any) -> Any:
+    if parameter.annotation is parameter.empty:
+        return _plain(value)
     kind = inspect.formatannotation(parameter.annotation).strip("'")
     if value is None and kind.endswith(" | None"):
         return None
@@ -35,11 +42,8 @@ def checked(function: Callable[Given, Result]) -> Callable[Given, Result]:
             parameter = signature.parameters[name]
             if parameter.kind is parameter.VAR_POSITIONAL:
                 bound.arguments[name] = tuple(_checked(parameter, each) for each in value)
-            elif parameter.kind is parameter.VAR_KEYWORD:  # NumPy's values become Python's
-                bound.arguments[name] = {
-                    key: each.tolist() if hasattr(each, "tolist") else each
-                    for key, each in value.items()
-                }
+            elif parameter.kind is parameter.VAR_KEYWORD:
+                bound.arguments[name] = {key: _plain(each) for key, each in value.items()}
             else:
                 bound.arguments[name] = _checked(parameter, value)
         return function(*bound.args, **bound.kwargs)
