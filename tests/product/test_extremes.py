@@ -33,8 +33,8 @@ BASES = {
     "bench": "go9-copy",
 }
 NEVER_RIGHT = "-100000", "1" + "0" * 30, "1e400", "nan", "five", ""
-ZERO_IS_RIGHT = """--seed --komi --handicap --openings --keep-quiet --game --balance --exam-games
-    --move --mistakes --resign"""
+ZERO_IS_RIGHT = """--seed --komi --handicap --openings --keep-quiet --game --balance
+    --evaluation-games --move --mistakes --resign"""
 
 
 def numbers_of(command):

@@ -182,3 +182,8 @@ def test_a_game_that_a_file_names_is_imported_only_for_its_rules(finished, cli):
 def test_a_closed_standard_output(program):
     process = program("info", V1 / "dataset", stdout=None, preexec_fn=lambda: os.close(1))
     assert (process.communicate()[1], process.returncode) == (b"", 0)
+
+
+def test_every_shipped_card_is_as_declared():
+    folders = [card.parent for card in ROOT.glob("models/*/card.json")]
+    assert len(alakgo.info(*folders)["items"]) == len(folders) > 1

@@ -58,7 +58,7 @@ class MatchResult(Struct):
     wins: Count
     draws: Count
     losses: Count
-    distinct_games: Count
+    distinct_games: Count | None
     score: Share
     interval: tuple[Number, Number]
 
