@@ -3,14 +3,12 @@
 python benchmarks/record_results.py MODEL TOURNAMENT...
 """
 
-import json
 import sys
 from pathlib import Path
 
 import alakgo
-from mcts.support.files import write_bytes
 from training.arena.storage import TOURNAMENT
-from training.models.model import Model, ModelFiles
+from training.models.model import MODEL, Model, ModelFiles
 
 KEPT = "a", "b", "games", "wins", "draws", "losses", "distinct_games", "score", "interval"
 
@@ -26,5 +24,4 @@ def results_of(model: Model, folder: Path) -> list[dict]:
 if __name__ == "__main__":
     model = Model(Path(sys.argv[1]))
     results = [row for folder in sys.argv[2:] for row in results_of(model, Path(folder))]
-    card = json.dumps({**model.card, "results": results}, indent=1)
-    write_bytes(model.path / "card.json", f"{card}\n".encode())
+    MODEL.amend(model.path, results=results)

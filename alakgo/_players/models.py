@@ -1,5 +1,6 @@
 """Which models a player uses: shipped ones, stored ones, or a user's own."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,8 @@ def _find(source: Any, game: Game, need: _Need) -> StoredModel | OwnModel:
     if source is None:
         return shipped_model(game, tasks[0], *kinds)
     if isinstance(source, str):
-        return StoredModel(open_model(Path(source).expanduser()), game, *tasks)
+        path = Path(os.path.expanduser(source))  # noqa: PTH111 (leaves an unknown user as it is)
+        return StoredModel(open_model(path), game, *tasks)
     return OwnModel(source, game, tasks[0])
 
 

@@ -17,7 +17,7 @@ import alakgo
 from mcts.support import files
 from training.data.manifest import DATASET
 from training.models.model import add_files
-from training.support.claims import claim
+from training.support.claims import check_output, claim
 
 # Names that are close to ours, and some of ours that these jobs do not write.
 STRANGERS = "NOTES.txt", "part-mine.parquet", "part-900001.parquet", "game-900001.sgf"
@@ -104,16 +104,18 @@ def test_another_program_s_file_with_the_name_of_a_label_is_refused(job, finishe
 @pytest.mark.slow
 @each_tiny_job
 def test_no_output_lands_in_a_stored_thing(job, finished, cli):
-    """Every command is aimed at each sort of file and folder in it, and at new names there."""
+    """Every command is aimed at each sort of file and folder in it, and into each dataset."""
     out = finished(job)
     (link := Path("link")).symlink_to(out)
     inner = {(len(p.parts), p.suffix): p for p in sorted(out.rglob("*"))}.values()
-    targets = [*inner, link / "new", *(path / "new" for path in [out, *inner] if path.is_dir())]
+    datasets = [path.parent for path in out.rglob(DATASET.label_name)]
+    targets = [*inner, *(link / path.relative_to(out) / "new" for path in datasets)]
     before = contents(out)
     folder_writers = [f"{TINY[each]} -o {{}}" for each in TINY if job in HEAVY or each not in HEAVY]
     for line in [*FILE_WRITERS, *folder_writers]:
         for target in targets:
-            if (target.name, line.split()[0]) != ("report.html", "report"):
+            is_new_name = "{}." in line and target.name != "new"
+            if not is_new_name and (target.name, line.split()[0]) != ("report.html", "report"):
                 outcome = cli(*line.format(target).split(), "--overwrite")
                 assert outcome.status == 2, (line, target)
     for other in TINY.keys() - {job, *HEAVY * (job not in HEAVY)}:
@@ -122,10 +124,37 @@ def test_no_output_lands_in_a_stored_thing(job, finished, cli):
     assert contents(out) == before
 
 
+@each_tiny_job
+def test_every_name_that_a_job_writes_is_kept_for_it(job, finished):
+    out = finished(job)
+    for path in [*out.rglob("*"), out / "_successor" / "new"]:
+        with pytest.raises(alakgo.InputError, match="is inside the"):
+            check_output(path)
+
+
+@pytest.mark.parametrize(("job", "place"), [("train", "out"), ("arena", "out/records")])
+def test_a_new_name_in_a_stored_folder_is_the_user_s(job, place, finished, cli):
+    before = contents(out := finished(job))
+    works(cli("export", "data", "-o", f"{place}/mine.csv"))
+    works(cli(*tiny("arena", f"{place}/my-match")))
+    assert contents(out).items() > before.items()
+    assert works(cli("info", "out")).err == ""
+
+
+def test_a_model_is_trained_further_in_place(finished, cli):
+    before = contents(out := finished("train"))
+    words = "train", "kills", "data", "--init", "out", "--epochs", 1, "-o"
+    works(cli(*words, "elsewhere"))
+    assert cli(*words, "out").status == 2
+    assert contents(out) == before
+    works(cli(*words, "out", "--overwrite"))
+    weights = [(folder / "weights.npz").read_bytes() for folder in (out, Path("elsewhere"))]
+    assert weights[0] == weights[1] != before["weights.npz"]
+
+
 @pytest.mark.parametrize(
     ("job", "line"),
     [
-        ("train", "train kills data --init out -o out"),
         ("train", "train playout data --teacher out -o ./out/"),
         ("train", "train playout out -o out"),
         ("generate", "train kills out -o out"),

@@ -1,6 +1,7 @@
 """Where a command may write, and how its result takes the place of another."""
 
 import errno
+import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,6 +20,14 @@ from training.support.swapping import READY, SET_ASIDE, SUCCESSOR
 _TEMPORARY = re.compile(re.escape(TEMPORARY_PREFIX) + r"[0-9a-f]{12}(\.\w+)?")
 # What file managers and file systems leave in a folder that its user sees as empty.
 _LITTER = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.directory|lost\+found", re.I)
+# The paths that each kind of folder keeps for itself, beside its label.
+_RESERVED = {
+    "dataset": r".*",  # Parquet readers take every file there for a shard
+    "model": r"model(-int8)?\.(keras|tflite)|(weights|table|learner)\.npz",
+    "run": r"games|networks(/\d{6})?|tensorboard(/events\..*)?|log\.csv|report\.html",
+    "tournament": r"games\.jsonl|records(/game-\d+\.sgf)?",
+    "pipeline": r"random|search|(kills|prior)(-table)?|matches(/\d\d)?|report\.html",
+}
 
 
 class OtherSettings(InputError):
@@ -36,18 +45,25 @@ def check_not_an_input(path: Path, inputs: Iterable[Path]) -> None:
             raise InputError(f"'{source}' is an input, so '{path}' must stay; give -o a new folder")
 
 
+def _is_reserved(kind: str, inner: Path) -> bool:
+    """Letter case does not count, since it does not on every file system."""
+    reserved = "|".join([_RESERVED[kind], *map(re.escape, (labels.LABEL_NAMES[kind], LOCK))])
+    return bool(re.fullmatch(f"{reserved}|{SUCCESSOR}.*", inner.as_posix(), re.I | re.S))
+
+
 def check_output(path: Path) -> None:
-    """Refuse a place that cannot be reached, or that is inside a stored folder."""
+    """Refuse a place that cannot be reached, or that belongs to a stored folder around it."""
     try:
         path.stat()
     except OSError as error:
         if error.errno in (errno.ELOOP, errno.ENOTDIR):
             raise InputError(f"cannot use '{path}': {error.strerror}; name another") from None
     link = real(path.parent) / path.name if path.is_symlink() else real(path)
-    for parent in dict.fromkeys([*real(path).parents, *link.parents]):
-        for kind, name in labels.LABEL_NAMES.items():
+    for place in {real(path), link}:
+        for parent, (kind, name) in itertools.product(place.parents, labels.LABEL_NAMES.items()):
             with suppress(PermissionError):
-                if labels.is_ours(parent / name, kind) and not is_held(parent):
+                is_reserved = _is_reserved(kind, place.relative_to(parent))
+                if is_reserved and labels.is_ours(parent / name, kind) and not is_held(parent):
                     raise InputError(
                         f"'{path}' is inside the {kind} '{parent}'; name a place outside it"
                     )

@@ -22,6 +22,7 @@ from training.selfplay.run import Run, open_model
 from training.supervised import examples, scoring, trainer
 from training.supervised.views import Dataset
 from training.support.claims import check_not_an_input
+from training.support.locks import real
 from training.support.progress import log
 
 
@@ -126,7 +127,9 @@ def train(
         None if init is None else open_model(path_of(init)),
     )
     teacher = None if teacher is None else path_of(teacher)
-    check_not_an_input(folder, [*sources, *filter(None, [start.path if start else None, teacher])])
+    # A model may be trained further in place: it stays whole until its successor is.
+    kept = [start.path] if start and real(start.path) != real(folder) else []
+    check_not_an_input(folder, [*sources, *kept, *filter(None, [teacher])])
     shape = _given(backend=backend, layers=None if layers is None else tuple(as_list(layers)))
     shape |= _given(history=history, liberty_planes=liberty_planes)
     shape |= _given(ko_plane=ko_plane, legal_plane=legal_plane)

@@ -7,6 +7,7 @@ from alakgo._report import Report
 from alakgo._shipped import shipped_folder
 from mcts.support.errors import InputError
 from mcts.support.files import write_bytes
+from training.support.claims import check_output
 from training.support.progress import in_notebook
 
 # Left to itself, JupyterLab asks a package index about extensions, and offers news and updates.
@@ -24,6 +25,7 @@ def notebooks(
     place, copied = path_of(folder), []
     if place.exists() and not place.is_dir():
         raise InputError(f"'{folder}' is a file; name a folder")
+    check_output(place / "any.ipynb")
     place.mkdir(parents=True, exist_ok=True)
     for source in sorted(shipped_folder("notebooks").glob("*.ipynb")):
         if not (place / source.name).exists():
