@@ -19,6 +19,7 @@ from training.models.tower.graph import UnsupportedLayerError, graph_of, read_ke
 from training.models.tower.network import TowerNetwork
 from training.models.tower.program import Kind, forward
 from training.models.tower.tiles import TRANSFORMS
+from training.support.frameworks import load_keras
 
 ROOT = Path(__file__).parents[2]
 TOLERANCE = 1e-4
@@ -39,9 +40,7 @@ TOWERS = [
 
 @pytest.fixture(scope="module")
 def keras():
-    from training.fitting.framework import keras
-
-    return keras
+    return load_keras()
 
 
 def randomised(model, seed=0):

@@ -22,7 +22,7 @@ BASES = {
     "export": "data -o out.sgf",
     "train": "kills data -o out",
     "evaluate": "model data",
-    "selfplay": "go -b 5 -o out",
+    "selfplay": "go -b 5 -o out --minutes 0.01",
     "arena": "go -b 5 random mcts -n 2",
     "play": "go -b 5",
     "analyze": "go game.sgf --all-moves",
