@@ -115,8 +115,9 @@ main()
 def test_a_request_to_end_leaves_no_engine_and_no_partial_file(fake, tmp_path, name, is_writing):
     number, engine = getattr(signal, name), fake("stubborn" if is_writing else "hang")
     start = ["-c", STUCK] if is_writing else ["-m", "alakgo"]
+    options = "-b", "5", "-o", "out", "--move-timeout", "5"  # the first game ends when that is up
     process = subprocess.Popen(
-        [sys.executable, *start, "arena", "go", engine, "random", "-b", "5", "-o", "out"],
+        [sys.executable, *start, "arena", "go", engine, "random", *options],
         cwd=tmp_path,
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),

@@ -112,7 +112,7 @@ def served():
 
     def serve(spec):
         player = build(GO, spec)
-        engine = Engine(GO, lambda _: player, new_stream(0), "0", 0.0, False)
+        engine = Engine(GO, lambda _: player, new_stream(0), 0.0, False)
         threads.append(threading.Thread(target=engine.serve, args=(iter(lines.get, None), output)))
         threads[-1].start()
         return player, lines, output
