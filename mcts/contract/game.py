@@ -6,7 +6,7 @@ import functools
 import math
 from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from mcts.contract import records, verbs
 from mcts.contract.encoding import Encoding
 from mcts.contract.features import Features
 from mcts.contract.symmetries import Symmetry
-from mcts.support.errors import InputError, unknown_name
+from mcts.support.errors import InputError, check_switch, unknown_name
 
 
 class Game:
@@ -209,8 +209,18 @@ class State:
         moves = np.empty(self.game.most_legal_moves, np.int32)
         return moves[: records.list_moves(self.record, which, moves)]
 
-    def legal_moves(self) -> np.ndarray:
-        return self._listed(verbs.LEGAL)
+    @overload
+    def legal_moves(self, text: Literal[False] = False) -> np.ndarray: ...
+
+    @overload
+    def legal_moves(self, text: Literal[True]) -> list[str]: ...
+
+    def legal_moves(self, text: bool = False) -> np.ndarray | list[str]:
+        """Return the legal moves as numbers, or with `text` as they are typed."""
+        moves = self._listed(verbs.LEGAL)
+        if text is False or not check_switch("text", text):
+            return moves
+        return list(map(self.game.move_text, moves.tolist()))
 
     def candidate_moves(self) -> np.ndarray:
         return self._listed(verbs.CANDIDATE)
