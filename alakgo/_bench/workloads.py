@@ -128,21 +128,22 @@ def _runtime_alone(runtime: str, rows: int, seed: int, **rules: Any) -> Workload
 
 
 def _training(seed: int, **rules: Any) -> Workload:
-    """Self-play's steps on the shipped tower, with as many threads as TensorFlow takes."""
+    """Self-play's steps on the shipped tower, on one thread."""
+    from threadpoolctl import ThreadpoolController
+
     from training.fitting.learner import Learner
 
     model = shipped_model(make_game("go", **rules), Prior, "selfplay")
     task, generator = model.task, np.random.default_rng(seed)
     assert isinstance(task, Prior)
-    learner, width = (
-        Learner(task, model.architecture, seed),
-        sum(h.size for h in task.selfplay_heads),
-    )
+    learner, pools = Learner(task, model.architecture, seed), ThreadpoolController()
+    width = sum(head.size for head in learner.heads)
     inputs = generator.integers(2, size=(_TRAINING_ROWS, *task.input_shape)).astype(np.float32)
     targets = generator.random((_TRAINING_ROWS, width), np.float32) / task.game.move_count
 
     def run() -> dict[str, int]:
-        learner.step((inputs, targets), 1e-4)
+        with pools.limit(limits=1, user_api="blas"):
+            learner.step((inputs, targets), 1e-4)
         return {"units": _TRAINING_ROWS}
 
     return run

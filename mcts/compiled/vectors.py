@@ -90,6 +90,15 @@ def minimum(one: Vectors, other: Vectors) -> Vectors:
     raise NotImplementedError("vectors exist only in compiled code")
 
 
+def where_positive(signs: Vectors, numbers: Vectors) -> Vectors:
+    """Return `numbers` in the lanes where `signs` are above 0, and 0 in the others."""
+    raise NotImplementedError("vectors exist only in compiled code")
+
+
+def _gated(builder: Any, signs: Any, numbers: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", signs, VECTOR(None)), numbers, VECTOR(None))
+
+
 def _arithmetic(name: str) -> Callable[..., Any]:
     return lambda builder, one, other: getattr(builder, name)(one, other, flags=FUSED)
 
@@ -107,6 +116,7 @@ _define(operator.mul, _arithmetic("fmul"))
 _define(operator.truediv, _arithmetic("fdiv"))
 _define(maximum, _choice(">"))
 _define(minimum, _choice("<"))
+_define(where_positive, _gated)
 
 
 def pointers_to(

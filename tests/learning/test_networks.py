@@ -11,6 +11,8 @@ from mcts.contract.encoding import Encoding
 from training.arena.openings import random_opening
 from training.data import encoders
 from training.fitting import export
+from training.fitting.learner import Learner
+from training.fitting.muon import Muon, orthogonalised
 from training.models import runtimes
 from training.models.architectures.dead_units import reset_dead_units, without_dead_branches
 from training.models.architectures.towers import Tower
@@ -39,8 +41,6 @@ def by_keras(network, planes):
 
 
 def test_growing_changes_no_output_and_every_export_agrees():
-    from training.fitting.learner import Learner
-
     task, generator = (
         Prior(make_game("go", size=5), Encoding(tuple("abc"))),
         np.random.default_rng(0),
@@ -62,24 +62,19 @@ def test_growing_changes_no_output_and_every_export_agrees():
 
 
 def test_a_step_leaves_the_mean_output_to_the_bias_alone():
-    from training.fitting.muon import Muon
-
-    keras, generator = load_keras(), np.random.default_rng(0)
+    generator = np.random.default_rng(0)
     inputs, targets = 5 + generator.random((64, 12)), generator.normal(3, 1, (64, 4))
-    layer = keras.layers.Dense(4)
-    network = keras.Sequential([keras.Input((12,)), layer])
-    optimizer = Muon([layer.kernel], [layer])
-    network.compile(optimizer, "mse")
-    optimizer.learning_rate = 0.01
-    optimizer.centre_on([inputs])
-    assert np.mean(network(inputs), axis=0) == pytest.approx(0, abs=1e-4)
-    network.train_on_batch(inputs, targets)
-    assert np.mean(network(inputs), axis=0) == pytest.approx(0.01, abs=1e-4)  # Adam's first step
+    kernel, bias = generator.normal(0, 0.3, (12, 4)), np.zeros(4)
+    optimiser = Muon([kernel, bias], matrices={0}, biases={0: 1})
+    optimiser.centre_on({0: inputs.mean(axis=0)})
+    assert np.mean(inputs @ kernel + bias, axis=0) == pytest.approx(0, abs=1e-4)
+    errors, before = inputs @ kernel + bias - targets, kernel.copy()
+    optimiser.step([inputs.T @ errors, errors.sum(axis=0)], 0.01)
+    assert np.abs(kernel - before).max() > 1e-3
+    assert np.mean(inputs @ kernel + bias, axis=0) == pytest.approx(0.01, abs=1e-4)  # Adam's first
 
 
 def test_orthogonalising_brings_singular_values_near_one():
-    from training.fitting.muon import orthogonalised
-
     matrix = np.random.default_rng(0).normal(size=(72, 8)) * np.logspace(0, 1.5, 8)
     for each in (matrix, matrix.T):
         found = np.array(orthogonalised(each.astype(np.float32)))

@@ -109,7 +109,7 @@ def test_games_are_legal_pass_late_and_are_cut_off_and_scored():
 def test_the_replay_buffer_holds_what_a_plain_replay_gives(game):
     games, encoding, valuation = played(game, 6), game.selfplay_encoding(), valuation_in(game)
     td_lambda, discount = lambda_and_discount(game)
-    buffer = ReplayBuffer(task_of(game), 5000, 0)
+    buffer = ReplayBuffer(task_of(game), 5000)
     rows = iter(buffer._rows[: buffer.add(shard_of(game, games, 0))])
     for each in games:
         log, plies = each.log, np.flatnonzero(each.visits.any(axis=1))
@@ -140,10 +140,11 @@ def test_the_replay_buffer_holds_what_a_plain_replay_gives(game):
 
 
 def test_batches_turn_planes_and_targets_alike_and_come_from_the_newest_rows():
-    buffer, shard = ReplayBuffer(task_of(GO), 100, 0), shard_of(GO, played(GO, 20), 0)
+    buffer, shard = ReplayBuffer(task_of(GO), 100), shard_of(GO, played(GO, 20), 0)
     assert buffer.add(shard) > 200
+    generator = np.random.default_rng(0)
     for _ in range(30):
-        planes, targets = buffer.batch(64, positions=10**6)
+        planes, targets = buffer.batch(64, 10**6, task_of(GO).heads, generator)
         legal_plane = GO.selfplay_encoding().names.index("legal")
         assert (planes[:, :, legal_plane] == (targets[:, :25] >= 0)).all()
     buffer._rows["value"] = 0
@@ -167,7 +168,8 @@ def test_the_archive_is_an_ordinary_dataset_that_keeps_the_newest_games(tmp_path
     assert numbers[0] > 0 and numbers == list(range(numbers[0], 60))
     assert rows[rows.game == 59].action.tolist() == games[59].log.steps
     assert len(rows) == len(dataset)
-    assert [shard.games["game"][0].as_py() for shard in archive.newest(1)] == [50]
+    assert [shard.games["game"][0].as_py() for shard in archive.newest(1, 60)] == [50]
+    assert [shard.games["game"][0].as_py() for shard in archive.newest(1, 50)] == [40]
     assert alakgo.export(dataset, tmp_path / "rows.csv")["games"] == len(numbers)
 
 

@@ -1,16 +1,21 @@
 """Whole runs, and the networks in them."""
 
+import itertools
 import json
 import signal
 import time
+from functools import partial
 
+import numpy as np
 import pandas as pd
 import pytest
-from conftest import trained_until
+from conftest import slow, trained_until
 
 import alakgo
 from alakgo import _shipped
 from alakgo._api.learning.config import read_config
+from training.selfplay import pacing
+from training.selfplay.checkpoints import Checkpoints
 from training.selfplay.run import RUN
 
 SMALL = "--layers", "64,64", "--batch-size", 128, "--parallel-games", 32, "--exam-games", 4
@@ -71,6 +76,7 @@ def test_a_loss_that_is_not_finite_stops_the_run(cli):
     ("words", "reason"),
     [
         (["--minutes", 0], "--minutes must be a number from 0.01"),
+        (["--minutes", 1, "--games", 9], "give only one of them"),
         (["--sims", 1], "--sims must be a whole number from 2"),
         (["--search", "gumble"], "did you mean 'gumbel'"),
         (["--runtime", "int8"], "choose from auto, float32, compiled, keras"),
@@ -152,3 +158,40 @@ def test_a_run_starts_from_the_shipped_model_on_another_board(cli, runtime, sear
     assert behind["core_hours"] > initial.card["selfplay"]["core_hours"]
     assert behind["commands"][:-1] == initial.card["selfplay"]["commands"]
     assert cli("export", "run", "-o", "games.sgf", "--comments").status == 0
+
+
+def what_a_run_made(folder):
+    run = alakgo.load(folder)
+    with np.load(run.model.path / "learner.npz") as learner:
+        weights = {name: learner[name].tobytes() for name in learner}
+    return list(map(list, run.dataset.games_table()["steps"])), weights
+
+
+@pytest.mark.parametrize(
+    ("game", "options"),
+    [
+        ("tictactoe", {"games": 1000, "layers": [16], "batch_size": 600}),
+        slow("go", {"games": 160, "layers": [8, 8], "size": 5, "sims": 4}),
+    ],
+)
+def test_a_seed_repeats_a_run_of_so_many_games_whatever_the_jobs_and_crashes(
+    monkeypatch, tmp_path, game, options
+):
+    monkeypatch.setattr(pacing, "_CHECKPOINTS", 4)
+    monkeypatch.setattr(pacing.Loop, "convert", lambda loop: None)
+    run = partial(alakgo.selfplay, game, evaluation_games=0, **options)
+    assert run(tmp_path / "whole", jobs=1).summary()["samples"] > 0
+    store, calls = Checkpoints.store, itertools.count()
+
+    def crash_once(*arguments):
+        """The games since the last checkpoint are on the disk by now."""
+        return 1 / 0 if next(calls) == 2 else store(*arguments)
+
+    monkeypatch.setattr(Checkpoints, "store", crash_once)
+    with pytest.raises(ZeroDivisionError):
+        run(tmp_path / "broken", jobs=3)
+    run(tmp_path / "broken", jobs=2)
+    games, weights = what_a_run_made(tmp_path / "whole")
+    assert len(games) == options["games"]
+    assert what_a_run_made(tmp_path / "broken") == (games, weights)
+    assert len(set(map(tuple, games))) > len(games) / 2

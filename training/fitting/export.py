@@ -62,10 +62,16 @@ def conversions(network: Built, planes: np.ndarray) -> tuple[dict[str, bytes], d
 class Publisher:
     """Hands a learning network to the threads that play, in its fastest form."""
 
-    def __init__(self, runtime: str, rows: int, is_for_others: bool = False) -> None:
-        """The threads ask about `rows` inputs at once. Other machines cannot share our GPU."""
+    def __init__(
+        self, runtime: str, rows: int, is_for_others: bool = False, is_timed: bool = True
+    ) -> None:
+        """The threads ask about `rows` inputs at once. Other machines cannot share our GPU.
+
+        Unless the runtimes are timed, the choice is the same on every machine.
+        """
+        self._is_timed = is_timed
         self._asked, self._rows, self._chosen = runtime, rows, dict[str, str]()
-        self._may_use_gpu = runtime == AUTO and bool(gpus()) and not is_for_others
+        self._may_use_gpu = runtime == AUTO and bool(gpus()) and is_timed and not is_for_others
         self.runtime, self.is_slow = FLOAT32, False  # of the latest export
 
     def _fastest(self, network: Built, planes: np.ndarray, asked: str) -> Runtime:
@@ -83,7 +89,10 @@ class Publisher:
             networks = runtimes.loaded({name: partial(load, name) for name in quick})
             inputs = np.resize(planes, (self._rows, *planes.shape[1:]))
             slow = next((name for name in names if usable[name].is_converted), InKeras.name)
-            self._chosen[asked] = runtimes.fastest(networks, inputs) if networks else slow
+            if networks and self._is_timed:
+                self._chosen[asked] = runtimes.fastest(networks, inputs)
+            else:
+                self._chosen[asked] = [slow, *networks][-1]
         return usable[self._chosen[asked]]
 
     def maker(self, network: Built, planes: np.ndarray) -> NetworkMaker:

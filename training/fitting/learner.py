@@ -1,21 +1,24 @@
 """The network of a self-play run, as it learns and grows."""
 
+import copy
 import io
 import statistics
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from training.fitting import losses
+from training.fitting.gradients.compiled import CompiledGradients, Map
+from training.fitting.losses import Objective
 from training.fitting.muon import Muon
 from training.models.architectures import Architecture, Built
 from training.models.architectures.dead_units import reset_dead_units
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
 from training.models.tasks.task import Batch
-from training.support.frameworks import load_keras
+from training.models.tower.graph import UnsupportedLayerError
+from training.support.frameworks import gpus, load_keras
 
-keras = load_keras()
 # Squared errors of things in [-1, 1] are small beside a cross-entropy.
 _LOSS_WEIGHTS = {"policy": 1.0, "value": 3.0, "score": 1.0, "ownership": 3.0}
 _WEIGHT_DECAY = 0.05
@@ -24,70 +27,108 @@ _WARM_UP_STEPS, _STEPS_BETWEEN_CENTRINGS, _STEPS_BETWEEN_RESETS = 30, 25, 1000
 _STEPS_BETWEEN_AVERAGES, _LEAST_AVERAGE_SHARE = 5, 0.04
 
 
+def _gradients_of(objective: Objective) -> Any:
+    """Ours are the faster on a CPU."""
+    if not gpus():
+        with suppress(UnsupportedLayerError):
+            return CompiledGradients(objective)
+    from training.fitting.gradients.in_keras import KerasGradients
+
+    return KerasGradients(objective)
+
+
 class Learner:
+    """The weights are NumPy's while they learn, in the order of the Keras network's."""
+
     def __init__(self, task: Prior, architecture: Architecture, seed: int) -> None:
-        keras.utils.set_random_seed(seed % 2**32)
-        self._task, self._losses = task, list[dict[str, float]]()
+        self._task, self._seed, self._losses = task, seed, list[dict[str, float]]()
         self._build(architecture)
 
     def _build(self, architecture: Architecture) -> None:
-        self.architecture, task = architecture, self._task
-        self._network, self._twin = network, _ = [architecture.build(task) for _ in range(2)]
-        self._average = network.model.get_weights()
-        affine = [layer for layer in network.model.layers if getattr(layer, "use_bias", False)]
-        centred = [layer for layer in affine if layer.trainable]
-        self._probe = keras.Model(network.model.input, [layer.input for layer in centred])
-        hidden = [layer.kernel for layer in network.hidden_layers if hasattr(layer, "kernel")]
-        optimizer = Muon(hidden, centred, weight_decay=_WEIGHT_DECAY)
-        optimizer.exclude_from_weight_decay(var_names=losses.NOT_DECAYED)
-        parts = losses.by_head(network, task.selfplay_heads)
-        metrics = [keras.metrics.MeanMetricWrapper(parts[name], f"{name}_loss") for name in parts]
-        self._trainer = architecture.flattened(network.model, task)
-        self._trainer.compile(optimizer, losses.total(parts, _LOSS_WEIGHTS), metrics=metrics)
-        optimizer.build(self._trainer.trainable_variables)
-        self._steps = 0
+        load_keras().utils.set_random_seed((self._seed + len(architecture.layers)) % 2**32)
+        self.architecture, self._network = architecture, architecture.build(self._task)
+        model, hidden = self._network.model, self._network.hidden_layers
+        present = [head.name for head in architecture.heads(self._task)]
+        self.heads = [head for head in self._task.selfplay_heads if head.name in present]
+        self._gradients = _gradients_of(Objective(self._network, self.heads, _LOSS_WEIGHTS))
+        self._weights, self._average = (
+            [np.array(each) for each in model.get_weights()] for _ in range(2)
+        )
+        own = dict(zip(map(id, model.weights), self._weights, strict=True))
+        self._by_layer = {each.name: [own[id(v)] for v in each.weights] for each in model.layers}
+        self._trained = [layer for layer in model.layers if layer.trainable_weights]
+        variables = [id(each) for layer in self._trained for each in layer.trainable_weights]
+        kernels = {e: variables.index(id(e.kernel)) for e in self._trained if hasattr(e, "kernel")}
+        self._centred = {e.name: at for e, at in kernels.items() if getattr(e, "use_bias", False)}
+        self._optimiser = Muon(
+            [own[variable] for variable in variables],
+            matrices={at for layer, at in kernels.items() if layer in hidden},
+            biases={at: at + 1 for at in self._centred.values()},
+            weight_decay=_WEIGHT_DECAY,
+        )
+
+    def _in_keras(self, weights: list[np.ndarray]) -> Built:
+        self._network.model.set_weights(weights)
+        return self._network
+
+    def _read_into(self, weights: list[np.ndarray]) -> None:
+        for numbers, new in zip(weights, self._network.model.get_weights(), strict=True):
+            numbers[...] = new
 
     def start_from(self, model: StoredModel) -> None:
-        model.copy_weights_to(self._network)
-        self._average = self._network.model.get_weights()
+        source = model.architecture.build(self._task)
+        model.copy_weights_to(source)
+        self._network.copy_weights_from(source)
+        self._read_into(self._weights)
+        self._read_into(self._average)
 
     def grow_to(self, architecture: Architecture) -> None:
-        network, averaged = self._network, self.averaged()
+        network, both = self._network, (self._weights, self._average)
         self._build(architecture)
-        self._network.copy_weights_from(network)
-        self._twin.copy_weights_from(self._network)
-        self._twin.copy_weights_from(averaged)
-        self._average = self._twin.model.get_weights()
+        for old, new in zip(both, (self._weights, self._average), strict=True):
+            network.model.set_weights(old)
+            self._network.copy_weights_from(network)
+            self._read_into(new)
 
     def _reset_dead_units(self, inputs: np.ndarray) -> None:
         """The average takes the same changes, since half of one would not be harmless."""
-        before = self._network.model.get_weights()
-        reset_dead_units(self._network, inputs)
+        shape = self.architecture.input_shape(self._task)
+        reset_dead_units(self._in_keras(self._weights), inputs.reshape(-1, *shape))
         after = self._network.model.get_weights()
-        for average, old, new in zip(self._average, before, after, strict=True):
+        for average, old, new in zip(self._average, self._weights, after, strict=True):
             np.copyto(average, new, where=new != old)
+        self._read_into(self._weights)
 
-    def _centre(self, planes: np.ndarray) -> None:
-        inputs = planes.reshape(-1, *self.architecture.input_shape(self._task))
-        if self._steps % _STEPS_BETWEEN_RESETS == _STEPS_BETWEEN_CENTRINGS:
-            self._reset_dead_units(inputs)
-        self._trainer.optimizer.centre_on(self._probe.predict_on_batch(inputs))
+    def warm_up(self, inputs: np.ndarray) -> None:
+        """Have the backward pass compiled. It works on a copy, so nothing is learned."""
+        targets = np.zeros((len(inputs), sum(head.size for head in self.heads)), np.float32)
+        self._gradients(copy.deepcopy(self._by_layer), (inputs.astype(np.float32), targets))
 
-    def step(self, batch: Batch, learning_rate: float) -> float:
-        """Return the batch's loss."""
-        if self._steps % _STEPS_BETWEEN_CENTRINGS == 0:
-            self._centre(batch[0])
-        self._steps += 1
-        warmth = min(self._steps / _WARM_UP_STEPS, 1)
-        self._trainer.optimizer.learning_rate = learning_rate * warmth
-        self._losses.append(self._trainer.train_on_batch(*batch, return_dict=True))
-        if self._steps % _STEPS_BETWEEN_AVERAGES == 0:
-            share = max(min(8 * _STEPS_BETWEEN_AVERAGES / self._steps, 0.5), _LEAST_AVERAGE_SHARE)
-            for average, weights in zip(
-                self._average, self._network.model.get_weights(), strict=True
-            ):
-                average += share * (weights - average)
-        return self._losses[-1]["loss"]
+    @np.errstate(all="ignore")  # a loss that is not finite is reported
+    def step(self, batch: Batch, learning_rate: float, spread: Map = map) -> float:
+        """Return the batch's loss. `spread` is like `map`, and may use threads."""
+        optimiser = self._optimiser
+        if optimiser.steps % _STEPS_BETWEEN_RESETS == _STEPS_BETWEEN_CENTRINGS:
+            self._reset_dead_units(batch[0])
+        if optimiser.steps % _STEPS_BETWEEN_CENTRINGS == 0:
+            means = self._gradients.mean_inputs(self._by_layer, batch[0])
+            optimiser.centre_on({at: means[name] for name, at in self._centred.items()})
+        losses, found = self._gradients(self._by_layer, batch, spread)
+        self._losses.append(losses)
+        gradients = [
+            each
+            for layer in self._trained
+            for each in found[layer.name][: len(layer.trainable_weights)]
+        ]
+        optimiser.step(gradients, learning_rate * min((optimiser.steps + 1) / _WARM_UP_STEPS, 1))
+        if optimiser.steps % _STEPS_BETWEEN_AVERAGES == 0:
+            share = min(8 * _STEPS_BETWEEN_AVERAGES / optimiser.steps, 0.5)
+            for average, weights in zip(self._average, self._weights, strict=True):
+                average += max(share, _LEAST_AVERAGE_SHARE) * (weights - average)
+        return losses["loss"]
+
+    def threads_for(self, batch_size: int) -> int:
+        return int(self._gradients.parts(batch_size))
 
     def take_losses(self) -> dict[str, float]:
         """Each loss's mean since the last call."""
@@ -96,23 +137,22 @@ class Learner:
         return {name: statistics.fmean(step[name] for step in steps) for name in names}
 
     def averaged(self) -> Built:
-        """Return the network to play with. The next call changes it."""
-        self._twin.model.set_weights(self._average)
-        return self._twin
-
-    def _variables(self) -> list[Any]:
-        """Return all that training goes on from, in the order of a stored `learner.npz`."""
-        return [*self._network.model.weights, *self._trainer.optimizer.variables]
+        """Return the network to play with. The next call of any method may change it."""
+        return self._in_keras(self._average)
 
     def to_bytes(self) -> bytes:
-        buffer = io.BytesIO()
-        arrays = [variable.numpy() for variable in self._variables()]
-        np.savez(buffer, *arrays, steps=self._steps, allow_pickle=False)
+        """The weights come first and the optimiser's state last; a reader skips what is between."""
+        buffer, optimiser = io.BytesIO(), self._optimiser
+        np.savez(
+            buffer, *self._weights, *optimiser.state, steps=optimiser.steps, allow_pickle=False
+        )
         return buffer.getvalue()
 
     def restore(self, content: bytes) -> None:
         """After `start_from` the same checkpoint's model, which is the average."""
-        arrays = np.load(io.BytesIO(content), allow_pickle=False)
-        for index, variable in enumerate(self._variables()):
-            variable.assign(arrays[f"arr_{index}"])
-        self._steps = int(arrays["steps"])
+        stored, state = np.load(io.BytesIO(content), allow_pickle=False), self._optimiser.state
+        arrays = [stored[f"arr_{index}"] for index in range(len(stored) - 1)]
+        arrays[len(self._weights) : -len(state)] = []
+        for numbers, saved in zip((*self._weights, *state), arrays, strict=True):
+            numbers[...] = saved
+        self._optimiser.steps = int(stored["steps"])

@@ -1,7 +1,8 @@
 """One thread's share of the playing, and how its games become rows of a dataset."""
 
+import itertools
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,17 +19,20 @@ from mcts.search.root import draw_noise
 from mcts.search.settings import Settings
 from mcts.search.tree import BYTES_PER_NODE, ROOT, new_tree
 from mcts.search.variants.gumbel import VALUE_SCALE, Gumbel
+from mcts.support import interrupts
 from training.arena.openings import random_opening
 from training.arena.referee import GameLog
 from training.data import shards
 from training.data.dataset import SELFPLAY
 from training.models.tasks import Prior
 from training.selfplay.settings import GUMBEL, SelfPlaySettings
-from training.selfplay.stepping import PROGRESS, GameInPlay, Plan, advance
+from training.selfplay.stepping import ENDED, PLAYING, PROGRESS, VACANT, GameInPlay, Plan, advance
 from training.selfplay.values import CUT_OFF, valuation_in
 
 _NOISE_SHARE, _DECIDED = 0.25, 0.8
 _BYTES_A_CHILD = 20  # of a search's findings and noise, kept until its game ends
+_FINDINGS = "values", "moves", "visits", "policies"
+_LEAVES_IN_A_CALL = 256
 _LEAST_STORED_SHARE = 1e-3  # of the policy, for a move without visits
 
 
@@ -39,6 +43,7 @@ class Played:
     moves: np.ndarray  # by ply and candidate, like the next two
     visits: np.ndarray
     policies: np.ndarray
+    number: int  # of its random stream
 
 
 def search_settings(settings: SelfPlaySettings) -> Settings:
@@ -68,14 +73,14 @@ def actor_bytes(game: Game, settings: SelfPlaySettings) -> int:
 
 
 class Actor:
-    """Keeps `settings.parallel_games` going. Each game has a random stream of its own."""
+    """Keeps up to `settings.parallel_games` going. Each game has a random stream of its own."""
 
     def __init__(
         self, task: Prior, settings: SelfPlaySettings, network: Predictor, purpose: int
     ) -> None:
         """`purpose` sets its streams apart from those of other actors with the same seed."""
         self._game = game = task.game
-        self._settings, self._purpose, self._begun = settings, purpose, 0
+        self._settings, self._purpose, self._endless = settings, purpose, itertools.count()
         count, (plies, nodes), search = (
             settings.parallel_games,
             _sizes(game, settings),
@@ -108,8 +113,7 @@ class Actor:
             valuation=valuation_in(game),
         )
         self.set_effort(settings.sims, VALUE_SCALE)
-        for slot in range(count):
-            self._begin(slot)
+        self._numbers = [0] * count  # by slot
 
     def set_effort(self, simulations: int, value_scale: float) -> None:
         self._plan = self._plan._replace(simulations=simulations)
@@ -117,17 +121,16 @@ class Actor:
             if isinstance(variant, Gumbel):
                 variant.plan(simulations, value_scale)
 
-    def _begin(self, slot: int) -> None:
+    def _begin(self, slot: int, number: int, purpose: int) -> None:
         game, games, settings = self._game, self._games, self._settings
-        stream = new_stream(settings.seed, self._begun, self._purpose)
-        self._begun += 1
+        stream, self._numbers[slot] = new_stream(settings.seed, number, purpose), number
         state = random_opening(game, draw_below(stream, settings.openings + 1), stream)
         if state.is_over:
             state = game.start()
         if self._plan.noise_share:
             games.noise[slot] = draw_noise(game, numpy_generator(stream), *games.noise.shape[1:])
         ply = len(state.steps)
-        games.progress[slot] = ply, min(ply + settings.cutoff, games.steps.shape[1]), True, 1
+        games.progress[slot] = ply, min(ply + settings.cutoff, games.steps.shape[1]), PLAYING, 1
         games.states[slot, :1].view(np.uint8)[:] = np.frombuffer(state.record, np.uint8)
         games.stream[slot], games.steps[slot, :ply] = stream, state.steps
         games.visits[slot] = games.policies[slot] = games.tree.visits[slot, ROOT] = 0
@@ -135,33 +138,51 @@ class Actor:
     def _finish(self, slot: int) -> Played:
         game, games = self._game, self._games
         plies, state = int(games.progress["ply"][slot, 0]), game.start()
-        state.record = games.states[slot, 0]
+        state.record, games.progress["stage"][slot] = games.states[slot, 0], VACANT
         result = int(np.sign(value_for(state.record, 0)))
         ending = game.ending(plies, result) if state.is_over else CUT_OFF
         steps = games.steps[slot, :plies].tolist()
-        found = games.values, games.moves, games.visits, games.policies
+        found = {name: getattr(games, name)[slot, :plies].copy() for name in _FINDINGS}
         return Played(
             GameLog(steps, result, ending, (SELFPLAY, SELFPLAY), state.margin),
-            *(each[slot, :plies].copy() for each in found),
+            number=self._numbers[slot],
+            **found,
         )
+
+    def _slots(self, stage: int) -> list[int]:
+        return np.flatnonzero(self._games.progress["stage"] == stage).tolist()
+
+    def _step(self, numbers: Iterator[int], purpose: int) -> list[Played]:
+        """Begin games in the vacant slots, play on a little, and return those that ended."""
+        for slot, number in zip(self._slots(VACANT), numbers, strict=False):
+            self._begin(slot, number, purpose)
+        evaluator, batches = self.evaluator, max(_LEAVES_IN_A_CALL // len(self._numbers), 1)
+        arguments = self._games, self._plan, evaluator.batch, self._scratch, evaluator.compiled
+        ended = advance(*arguments, batches)
+        if evaluator.compiled is None:
+            evaluator.run()
+        return list(map(self._finish, self._slots(ENDED))) if ended else []
 
     def play(self, seconds: float) -> list[Played]:
         """Play for about this long, and return the games that ended."""
         deadline, played = time.perf_counter() + seconds, []
         while True:
-            if advance(self._games, self._plan, self.evaluator.batch, self._scratch):
-                for slot in np.flatnonzero(self._games.progress["is_playing"] == 0).tolist():
-                    played.append(self._finish(slot))
-                    self._begin(slot)
-            self.evaluator.run()
+            played += self._step(self._endless, self._purpose)
             if time.perf_counter() >= deadline:
                 return played
+
+    def play_out(self, numbers: range) -> list[Played]:
+        """Play the games of these numbers to their ends. Any actor would play them alike."""
+        played, waiting = list[Played](), iter(numbers)
+        while len(played) < len(numbers):
+            interrupts.check()
+            played += self._step(waiting, 0)
+        return sorted(played, key=lambda each: each.number)
 
 
 def _search_columns(played: Sequence[Played]) -> dict[str, pa.Array]:
     values, moves, visits, policies = (
-        np.concatenate([getattr(each, name) for each in played])
-        for name in ("values", "moves", "visits", "policies")
+        np.concatenate([getattr(each, name) for each in played]) for name in _FINDINGS
     )
     rows, places = np.nonzero((visits > 0) | (policies > _LEAST_STORED_SHARE))
     order = np.lexsort((-policies[rows, places], -visits[rows, places], rows))
@@ -184,11 +205,8 @@ def shard_of(game: Game, played: Sequence[Played], first_number: int) -> shards.
     return shards.Shard(games, rows)
 
 
-def warm_up(task: Prior, settings: SelfPlaySettings) -> shards.Shard:
-    """Have all of this module's kernels compiled, by one brief game with no network."""
+def warm_up(task: Prior, settings: SelfPlaySettings, network: Predictor) -> shards.Shard:
+    """Have all of this module's kernels compiled, by one brief game."""
     brief = replace(settings, parallel_games=1, openings=0, cutoff=2, sims=2)
-    actor = Actor(task, brief, lambda _: np.zeros((1, task.output_size)), 0)
     random_opening(task.game, 1, new_stream(0))
-    while not (played := actor.play(0)):
-        pass
-    return shard_of(task.game, played, 0)
+    return shard_of(task.game, Actor(task, brief, network, 0).play_out(range(1)), 0)

@@ -4,8 +4,10 @@ import itertools
 import queue
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from concurrent.futures import Future
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,7 +15,7 @@ from mcts.search.evaluator import Predictor
 from mcts.support import interrupts
 from mcts.support.background import in_background
 from training.models.tasks import Prior
-from training.selfplay.actor import Actor, Played
+from training.selfplay.actor import Actor, Played, warm_up
 from training.selfplay.settings import SelfPlaySettings
 from training.support.jobs import Jobs
 
@@ -29,11 +31,12 @@ class Publication(NamedTuple):
 
 
 class Slice(NamedTuple):
-    """One task: play on for a while."""
+    """One task: play on for so many seconds, or play some numbered games to their ends."""
 
     purpose: int  # of the actor's random streams, if this is its first slice
-    seconds: float
+    extent: float | range
     published: Publication
+    is_rest: bool = False  # only wait, so that training has the core
 
 
 class FinishedGames(NamedTuple):
@@ -44,66 +47,81 @@ class FinishedGames(NamedTuple):
 
 @dataclass
 class _Playing:
-    """Each thread that takes a slice keeps an actor, whose unfinished games wait for its next."""
+    """A slice goes to the actor that has waited longest with its unfinished games."""
 
     task: Prior
     settings: SelfPlaySettings
-    _actors: dict[int, tuple[Actor, int]] = field(default_factory=dict)  # with a network's version
+    _idle: deque[tuple[Actor, int]] = field(default_factory=deque)  # with a network's version
+
+    def _actor_for(self, work: Slice) -> Actor:
+        published = work.published
+        try:
+            actor, version = self._idle.popleft()
+        except IndexError:
+            network = published.make_network()
+            warm_up(self.task, self.settings, network)
+            return Actor(self.task, self.settings, network, work.purpose)
+        if version != published.version:
+            actor.evaluator.switch_to(published.make_network())
+        return actor
 
     def __call__(self, work: Slice) -> FinishedGames:
-        began, thread, published = time.thread_time(), threading.get_ident(), work.published
-        actor, version = self._actors.get(thread, (None, None))
-        if actor is None:
-            actor = Actor(self.task, self.settings, published.make_network(), work.purpose)
-        elif version != published.version:
-            actor.evaluator.switch_to(published.make_network())
-        self._actors[thread], before = (actor, published.version), actor.evaluator.evaluations
-        actor.set_effort(*published.effort)
-        games = actor.play(work.seconds)
-        return FinishedGames(
-            games, actor.evaluator.evaluations - before, time.thread_time() - began
-        )
+        if work.is_rest:
+            time.sleep(_SLICE_SECONDS)
+            return FinishedGames([], 0, 0.0)
+        began, actor, extent = time.thread_time(), self._actor_for(work), work.extent
+        before = actor.evaluator.evaluations
+        actor.set_effort(*work.published.effort)
+        games = actor.play_out(extent) if isinstance(extent, range) else actor.play(extent)
+        evaluations = actor.evaluator.evaluations - before
+        self._idle.append((actor, work.published.version))
+        return FinishedGames(games, evaluations, time.thread_time() - began)
 
 
 class ActorPool:
-    """The `jobs` play all the time, and the caller too when it has nothing to train on."""
+    """The `jobs` play in the background, and the caller too when it has nothing to train on."""
 
     def __init__(self, task: Prior, settings: SelfPlaySettings, jobs: Jobs, played: int) -> None:
         """`played` counts the run's earlier games, so that a resumed one repeats none."""
-        self._own, self._theirs = (_Playing(task, settings) for _ in range(2))
-        self._jobs, self._stop = jobs, threading.Event()
-        self._purposes, self._versions = (
-            itertools.count((1 + played) * _PURPOSES_A_POOL),
-            itertools.count(),
-        )
+        self._own = _Playing(task, settings)
+        self._theirs = _Playing(task, settings) if jobs.is_remote else self._own
+        self._jobs, self._versions = jobs, itertools.count()
+        self._purposes = itertools.count((1 + played) * _PURPOSES_A_POOL)
         self._results: queue.SimpleQueue[FinishedGames] = queue.SimpleQueue()
         self.evaluations = 0  # as of the last `take_games`
         self.remote_games, self.remote_core_seconds = 0, 0.0
+        self.resting = 0  # so many of this machine's jobs leave their cores to training
 
     def publish(self, make_network: NetworkMaker, *effort: Any) -> None:
         """Games in progress go on with the new network."""
         self._published = Publication(next(self._versions), make_network, effort)
 
+    def _slice(self, extent: float | range, is_rest: bool = False) -> Slice:
+        return Slice(next(self._purposes), extent, self._published, is_rest)
+
     def start(self) -> None:
-        """Wait for the jobs to play a step. A worker must first start, import and maybe compile."""
+        """Wait for the jobs to be ready. A worker must first start, import and maybe compile."""
         self._jobs.connect()
-        steps = [Slice(next(self._purposes), 0.0, self._published) for _ in range(self._jobs.count)]
         if self._jobs.is_remote:
-            list(self._jobs.map(self._theirs, steps))
+            firsts = [self._slice(range(0)) for _ in range(self._jobs.count)]
+            list(self._jobs.map(self._theirs, firsts))
 
-    def play(self) -> None:
-        self._results.put(self._own(Slice(next(self._purposes), _SLICE_SECONDS, self._published)))
+    def play(self, extent: float | range = _SLICE_SECONDS) -> None:
+        self._results.put(self._own(self._slice(extent)))
 
-    def _slices(self) -> Iterator[Slice]:
-        seconds = _REMOTE_SLICE_SECONDS if self._jobs.is_remote else _SLICE_SECONDS
-        while not self._stop.is_set():
-            yield Slice(next(self._purposes), seconds, self._published)
+    def _endless_slices(self) -> Iterator[Slice]:
+        for turn in itertools.count():
+            if self._jobs.is_remote:
+                yield self._slice(_REMOTE_SLICE_SECONDS)
+            else:
+                yield self._slice(_SLICE_SECONDS, turn % self._jobs.count < self.resting)
 
-    def _gather(self) -> None:
-        interrupts.listen_to(self._stop)
+    def _gather(self, slices: Iterator[Slice], stop: threading.Event) -> None:
+        interrupts.listen_to(stop)
+        wanted = itertools.takewhile(lambda _: not stop.is_set(), slices)
         with (
             suppress(KeyboardInterrupt),
-            closing(self._jobs.map(self._theirs, self._slices(), ahead=2)) as results,
+            closing(self._jobs.map(self._theirs, wanted, ahead=2)) as results,
         ):
             for finished in results:
                 self._results.put(finished)
@@ -111,14 +129,18 @@ class ActorPool:
                     self.remote_games += len(finished.games)
                     self.remote_core_seconds += finished.core_seconds
 
-    def __enter__(self) -> "ActorPool":
+    @contextmanager
+    def playing(self, parts: Iterator[range] | None = None) -> Iterator[Future[None]]:
+        """Have the jobs play these games, or else without end, for as long as the block lasts."""
+        stop = threading.Event()
+        slices = self._endless_slices() if parts is None else map(self._slice, parts)
         may_play = self._jobs.count or self._jobs.is_remote  # workers may yet join
-        self._gathering = in_background(self._gather if may_play else lambda: None)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stop.set()
-        self._gathering.exception()
+        self._gathering = in_background(self._gather if may_play else lambda *_: None, slices, stop)
+        try:
+            yield self._gathering
+        finally:
+            stop.set()
+            self._gathering.exception()
 
     def take_games(self) -> list[Played]:
         """Those that have ended since the last call. Raises what any job has raised."""

@@ -1,5 +1,6 @@
 """A run's games, as an ordinary dataset that grows at one end and is trimmed at the other."""
 
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,17 +32,19 @@ class Archive:
     def _dataset(self) -> StoredGames:
         return StoredGames(self._folder, lambda *_, **__: self._game)
 
-    def newest(self, searched_rows: int) -> Iterator[Shard]:
-        """In order, the last shards: as few as hold this many searched rows."""
+    def newest(self, searched_rows: int, before: int) -> Iterator[Shard]:
+        """In order, the last shards of games `before` that number: as few as hold so many rows."""
         if not DATASET.is_at(self._folder):
             return
         dataset = self._dataset()
-        skipped = len(dataset.manifest["shards"])
+        skipped, count = len(dataset.manifest["shards"]), 0
         while skipped and searched_rows > 0:
             skipped -= 1
-            values = next(dataset._shards(["value"], skipped)).rows["value"]
-            searched_rows -= len(values) - values.null_count
-        yield from dataset._shards(None, skipped)
+            shard = next(dataset._shards(["value"], skipped))
+            if shard.games["game"][0].as_py() < before:
+                searched_rows -= len(shard.rows) - shard.rows["value"].null_count
+                count += 1
+        yield from itertools.islice(dataset._shards(None, skipped), count)
 
     def add(self, shard: Shard) -> None:
         self._waiting.append(shard)

@@ -22,7 +22,7 @@ class SelfPlayJob:
     architecture: Architecture  # when fully grown
     initial: StoredModel | None  # once it has a checkpoint, that stands in for its first model
     folder: Path
-    training_threads: int
+    threads: int  # of this machine, for playing and training together
     players: Jobs
     evaluation: Evaluation | None
     command: str
@@ -32,6 +32,12 @@ class SelfPlayJob:
     def budget(self) -> float:
         """Seconds, earlier calls' included."""
         return 60 * self.settings.minutes
+
+    def age(self, games: int, seconds: float) -> float:
+        """Return the seconds that the schedule goes by. With a budget in games they are nominal."""
+        return (
+            seconds if self.settings.games is None else self.budget * (games / self.settings.games)
+        )
 
     @property
     def identity(self) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """The newest searched positions, encoded, from which batches are drawn."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from training.data import encoders
@@ -7,7 +9,7 @@ from training.data.columns import flattened, policy_targets
 from training.data.positions import final_owners, positions_at
 from training.data.shards import Shard
 from training.models.tasks import Prior
-from training.models.tasks.task import Batch
+from training.models.tasks.task import Batch, Head
 from training.selfplay.values import returns, valuation_in
 
 # Early games go stale fast, so the window starts small, and grows by a share of all positions.
@@ -32,10 +34,9 @@ def row_type(task: Prior) -> np.dtype:
 class ReplayBuffer:
     """A ring: once `capacity` rows have come, it takes no more memory."""
 
-    def __init__(self, task: Prior, capacity: int, seed: int) -> None:
+    def __init__(self, task: Prior, capacity: int) -> None:
         self._task, self._symmetries = task, task.game.symmetries()
         self._rows = np.zeros(capacity, row_type(task))
-        self._generator = np.random.default_rng(seed)
         self.added = 0
 
     def span(self, positions: int) -> int:
@@ -69,14 +70,15 @@ class ReplayBuffer:
             self.added += len(part)
         return len(rows)
 
-    def batch(self, size: int, positions: int) -> Batch:
-        """Return random rows under a random symmetry, with the targets of self-play's heads."""
-        ages = self._generator.integers(min(self.span(positions), self.added), size=size)
+    def batch(
+        self, size: int, positions: int, heads: Sequence[Head], generator: np.random.Generator
+    ) -> Batch:
+        """Return random rows under a random symmetry, with the targets of these heads."""
+        ages = generator.integers(min(self.span(positions), self.added), size=size)
         rows = self._rows[(self.added - 1 - ages) % len(self._rows)]
-        task, symmetry = (
-            self._task,
-            self._symmetries[self._generator.integers(len(self._symmetries))],
-        )
-        examples = {head.name: rows[head.name] for head in task.selfplay_heads}
-        examples["inputs"] = np.unpackbits(rows["planes"], axis=2, count=task.encoding.channels)
-        return task.batch(examples, task.selfplay_heads, symmetry)
+        examples = {head.name: rows[head.name] for head in heads}
+        channels = self._task.input_shape[-1]
+        bits = np.unpackbits(rows["planes"].ravel())  # far faster than along an axis
+        examples["inputs"] = bits.reshape(*rows["planes"].shape[:2], -1)[..., :channels]
+        symmetry = self._symmetries[generator.integers(len(self._symmetries))]
+        return self._task.batch(examples, heads, symmetry)

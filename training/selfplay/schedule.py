@@ -7,7 +7,7 @@ from training.models.architectures import Architecture
 from training.selfplay.settings import GUMBEL, SelfPlaySettings
 
 _FIRST_BLOCKS, _FULLY_GROWN_AT = 2, 0.4
-_LEAST_SECONDS_TO_GROW = 300  # each new block costs some seconds of tracing
+_LEAST_SECONDS_TO_GROW = 120
 _LAST_RATE_SHARE = 0.05
 _EARLY_SHARE, _MOST_EARLY_SECONDS = 0.25, 240
 _FIRST_SCALE_FACTOR, _YOUNG_POSITIONS = 10.0, 800_000

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field, fields
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from mcts.support.errors import check_choice, check_number, check_whole
+from mcts.support.errors import InputError, check_choice, check_number, check_whole
 
 GUMBEL, PUCT = "gumbel", "puct"
 _VARIANTS = "solver", "transpositions"
+_PLIES_A_MINUTE = 150_000
 Check = Callable[[str, Any, Any], Any]  # from a flag, its value and the run, to the value
 
 
@@ -42,6 +43,13 @@ def _number(low: float, high: float) -> Check:
     return lambda flag, value, run: check_number(flag, value, low, high)
 
 
+def _minutes(run: Any) -> float:
+    """A run of so many games has the schedule of one that would play about as many."""
+    if run.games is None:
+        return 15
+    return min(max(run.games * run.game.typical_plies / _PLIES_A_MINUTE, 0.01), 10**6)
+
+
 def _layers(run: Any) -> tuple[int, ...]:
     blocks = 3 if run.minutes < 25 else 4 if run.minutes < 90 else 6
     return (32,) * blocks if run.is_tower else (256, 256, 256)
@@ -52,7 +60,15 @@ class SelfPlaySettings:
     """Games for a dense network are short and may go in circles, so many brief ones, begun all
     over, teach most."""
 
-    minutes: float = _free("The whole run's time, resumed or not; 15.", 15, _number(0.01, 10**6))
+    games: int = _free(
+        "End after so many games in all, in a run that its seed repeats.",
+        None,
+        _whole(1, 10**9),
+        ("--games", "-n"),
+    )
+    minutes: float = _free(
+        "The whole run's time, resumed or not; 15.", _minutes, _number(0.01, 10**6)
+    )
     search: str = _setting(
         "gumbel (default), or puct as in AlphaZero.",
         GUMBEL,
@@ -98,6 +114,7 @@ class SelfPlaySettings:
     )
     seed: int = _setting("For the first weights and the games; 0.", 0, _whole(0, 2**63 - 1))
     runtime: str = _free("auto (default), float32, or a runtime's name.", "auto")
+    keep: int = _free("Keep so many networks, spread over the run.", None, _whole(1, 1000))
     disk: float = _free("Megabytes of games to keep; 1000.", 1000, _number(0.01, 10**9))
     opponents: list[str] = _free(
         "A player to measure against; may be repeated.",
@@ -130,6 +147,8 @@ OTHER_NAMES = {"exam_games": "evaluation_games"}
 
 def make_settings(game: Any, is_tower: bool, asked: Mapping[str, Any]) -> SelfPlaySettings:
     """Check what was asked for, and fill in the rest."""
+    if asked.get("games") is not None and asked.get("minutes") is not None:
+        raise InputError("a run ends after --games or after --minutes; give only one of them")
     chosen: dict[str, Any] = {}
     for name, (_, default, check, flags, _) in SETTINGS.items():
         run, value = SimpleNamespace(game=game, is_tower=is_tower, **chosen), asked.get(name)

@@ -1,6 +1,6 @@
 """Many games of self-play in step: each searches on until it needs the network, and then waits."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from mcts.compiled.rows import row_of
 from mcts.contract import verbs
 from mcts.contract.verbs import Scratch
 from mcts.search import hooks, network_search, root
-from mcts.search.evaluator import Batch, is_waiting
+from mcts.search.evaluator import Batch, is_waiting, run_compiled
 from mcts.search.hooks import Variants, Walk
 from mcts.search.network_search import Valuation
 from mcts.search.rule import Rule
@@ -19,7 +19,8 @@ from mcts.search.tree import ROOT, Tree, children, clear
 _SEARCHED_ONE_IN = 5  # of the moves of a decided game; the bare policy makes the others
 
 # A game is cut off at `last_ply`, and `due` simulations of its search are still to be begun.
-PROGRESS = np.dtype([(name, np.int64) for name in ("ply", "last_ply", "is_playing", "due")])
+PROGRESS = np.dtype([(name, np.int64) for name in ("ply", "last_ply", "stage", "due")])
+VACANT, PLAYING, ENDED = range(3)  # a row's stages
 
 
 class Plan(NamedTuple):
@@ -87,28 +88,42 @@ def _go_on(game: GameInPlay, progress: Record, plan: Plan) -> None:
     game.steps[progress.ply] = tree.move[child]
     verbs.play(state, signed(tree.move[child]))
     progress.ply, progress.due = progress.ply + 1, 1
-    progress.is_playing = progress.ply < progress.last_ply and not verbs.is_over(state)
+    if progress.ply >= progress.last_ply or verbs.is_over(state):
+        progress.stage = ENDED
     tree.visits[ROOT] = 0
 
 
+@inline
+def _search_on(game: GameInPlay, plan: Plan, batch: Batch, slot: int, scratch: Scratch) -> bool:
+    """Go on until the game waits in its slot. Return whether it has ended instead."""
+    progress, state, tree, variants = game.progress[0], game.states[0], game.tree, game.variants
+    while progress.stage == PLAYING:
+        if not (tree.visits[ROOT] or is_waiting(batch, slot)):
+            clear(tree, verbs.to_move(state))
+            hooks.restart(variants, progress.ply)
+        rule = plan.early_rule if progress.ply < plan.early_plies else plan.rule
+        walk = Walk(game.states[1], rule, game.stream, scratch.moves)
+        progress.due -= network_search.advance(
+            variants, tree, state, walk, plan.valuation, scratch, batch, slot, progress.due
+        )
+        if is_waiting(batch, slot):
+            break
+        _go_on(game, progress, plan)
+    return progress.stage == ENDED
+
+
 @kernel
-def advance(games: GameInPlay, plan: Plan, batch: Batch, scratch: Scratch) -> int:
-    """Search on in each row of `games` until it waits in its slot. Return how many have ended."""
+def advance(
+    games: GameInPlay, plan: Plan, batch: Batch, scratch: Scratch, network: Any, batches: int
+) -> int:
+    """Search on in each row of `games`, and return how many have ended.
+
+    A compiled `network` runs from here, on up to so many `batches`; any other is then due.
+    """
     ended = 0
-    for slot in range(len(games.progress)):
-        game = row_of(games, slot)
-        progress, state, tree, variants = game.progress[0], game.states[0], game.tree, game.variants
-        while progress.is_playing:
-            if not (tree.visits[ROOT] or is_waiting(batch, slot)):
-                clear(tree, verbs.to_move(state))
-                hooks.restart(variants, progress.ply)
-            rule = plan.early_rule if progress.ply < plan.early_plies else plan.rule
-            walk = Walk(game.states[1], rule, game.stream, scratch.moves)
-            progress.due -= network_search.advance(
-                variants, tree, state, walk, plan.valuation, scratch, batch, slot, progress.due
-            )
-            if is_waiting(batch, slot):
-                break
-            _go_on(game, progress, plan)
-        ended += not progress.is_playing
+    for _ in range(batches):
+        for slot in range(len(games.progress)):
+            ended += _search_on(row_of(games, slot), plan, batch, slot, scratch)
+        if not run_compiled(network, batch) or ended:
+            break
     return ended

@@ -12,6 +12,8 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
+from mcts.support.background import in_background
+
 log = logging.getLogger("alakgo")
 _LINE_SECONDS, _REDRAW_SECONDS = 20, 1
 _this_thread = threading.local()
@@ -84,3 +86,21 @@ def progress(what: str, total: int | None, done: int = 0) -> Iterator[Callable[[
     style |= {"disable": getattr(_this_thread, "is_quiet", False), "leave": False, "miniters": 0}
     with bars()(desc=what, total=total, initial=done, **style) as meter:
         yield meter.update
+
+
+@contextmanager
+def stage(what: str) -> Iterator[None]:
+    """Show that work of no known length is going on, and for how long it has been."""
+    done = threading.Event()
+
+    def count_seconds() -> None:
+        with progress(f"{what}, seconds", None) as advance:
+            while not done.wait(1):
+                advance(1)
+
+    counting = in_background(count_seconds)
+    try:
+        yield
+    finally:
+        done.set()
+        counting.result()

@@ -29,6 +29,7 @@ from training.selfplay.actor import actor_bytes
 from training.selfplay.job import SelfPlayJob
 from training.selfplay.replay_buffer import row_type
 from training.selfplay.run import RUN, Run, open_model
+from training.selfplay.run_log import Counts
 from training.selfplay.settings import OTHER_NAMES, SETTINGS, SelfPlaySettings, make_settings
 from training.support import swapping
 from training.support.claims import OtherSettings, check_not_an_input, claim
@@ -112,7 +113,6 @@ def _job(
         name for name, each in runtimes.by_name(architecture).items() if each.is_timed or not ray
     ]
     check_choice("runtime", settings.runtime, [runtimes.AUTO, runtimes.FLOAT32, *usable])
-    trainers = max(jobs // 2, 1) if ray in (None, LOCAL) else jobs
     opponents = [entrant(game, player) for player in settings.opponents]
     evaluation = Evaluation(game, opponents, settings.evaluation_games)
     if evaluation.games:
@@ -122,8 +122,8 @@ def _job(
     }
     shown["init"] = first_name
     return SelfPlayJob(
-        *(game, settings, architecture, initial, folder, trainers),
-        players=stack.enter_context(jobs_on(ray, jobs - trainers)),
+        *(game, settings, architecture, initial, folder, jobs),
+        players=stack.enter_context(jobs_on(ray, jobs - 1 if ray in (None, LOCAL) else 0)),
         evaluation=evaluation if evaluation.games else None,
         command=command_line("selfplay", name, "-o", folder.name, **shown),
         resumed=resumed,
@@ -141,7 +141,7 @@ def _label_to_go_on(folder: Path) -> Label:
 
 def _mend_events(job: SelfPlayJob, label: Label) -> None:
     """Write TensorBoard's files again from the log."""
-    load_keras_on(job.training_threads)
+    load_keras_on(max(job.threads // 2, 1))
     from training.fitting.tensorboard import EventLog
 
     folder = job.folder / stored_run.TENSORBOARD
@@ -157,14 +157,16 @@ def _carry_out(job: SelfPlayJob) -> None:
     label = RUN.read(job.folder, complete=False)
     if stored_run.damaged_events(job.folder, label):
         _mend_events(job, label)
-    if label.get("counts", {}).get("seconds", 0) >= job.budget and label["is_concluded"]:
-        log.info(f"'{job.folder}' has had its time; give more --minutes to go on.")
+    counts = Counts(**label.get("counts", {}))
+    if job.age(counts.games, counts.seconds) >= job.budget and label["is_concluded"]:
+        had, more = ("games", "games") if job.settings.games else ("time", "minutes")
+        log.info(f"'{job.folder}' has had its {had}; give more --{more} to go on.")
         stored_run.write_log(job.folder, label["log"])
         return
-    load_keras_on(job.training_threads)
-    from training.selfplay.loop import Loop  # late, since it takes TensorFlow's seconds
+    load_keras_on(max(job.threads // 2, 1))
+    from training.selfplay.pacing import carry_out  # late, since it takes TensorFlow's seconds
 
-    Loop(job).run()
+    carry_out(job)
     RUN.amend(job.folder, events=stored_run.event_digests(job.folder))
 
 
@@ -179,7 +181,8 @@ def selfplay(
 ) -> Run:
     """Learn a game from its rules alone, until the run at `output` is `minutes` (15) old.
 
-    The same call resumes, and one with more minutes goes on. The other keywords are the run's
+    With `games` in place of minutes, the seed repeats a run exactly.
+    The same call resumes, and one with a larger budget goes on. The other keywords are the run's
     settings and the game's rules. They override the TOML file `config`, whose keys are their names.
     """
     folder, options = (

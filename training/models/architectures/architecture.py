@@ -103,6 +103,10 @@ class Architecture:
         """Return the outputs of the Keras network that `task.heads` are made of."""
         return [0]
 
+    def all_outputs(self, task: Task) -> list[int]:
+        """Return the outputs of the Keras network that `heads` are made of."""
+        return self.played_outputs(task)
+
     def input_shape(self, task: Task) -> tuple[int, ...]:
         return task.input_shape
 

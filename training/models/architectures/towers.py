@@ -65,6 +65,9 @@ class Tower(Architecture):
         has_other_moves = task.game.move_count > task.game.cell_count
         return list(map(_OUTPUTS.index, ["cells", *["other_moves"] * has_other_moves, "value"]))
 
+    def all_outputs(self, task: Task) -> list[int]:
+        return self.played_outputs(task) + [_OUTPUTS.index(head.name) for head in task.extra_heads]
+
     def input_shape(self, task: Task) -> tuple[int, ...]:
         return task.spatial_shape
 
@@ -88,8 +91,7 @@ class Tower(Architecture):
         keras = load_keras()
         layers, inputs = keras.layers, keras.Input(task.input_shape)
         outputs = model(layers.Reshape(task.spatial_shape)(inputs))
-        extras = [_OUTPUTS.index(head.name) for head in task.extra_heads]
-        parts = [layers.Flatten()(outputs[index]) for index in self.played_outputs(task) + extras]
+        parts = [layers.Flatten()(outputs[index]) for index in self.all_outputs(task)]
         return keras.Model(inputs, layers.Concatenate()(parts))
 
 

@@ -9,22 +9,11 @@ from mcts.contract.encoding import Encoding
 from mcts.contract.game import Game
 from training.data import encoders
 from training.data.columns import Rows, identities, policy_targets
+from training.models.tasks.heads import bounded, distribution
 from training.models.tasks.policy import PolicyTask
-from training.models.tasks.task import Examples, Head, Tally, share
-from training.support.frameworks import Tensor
+from training.models.tasks.task import Examples, Tally, share
 
 _VALUE_LABELS = {"value_error": "value's squared error", "baseline_value_error": "  of always 0"}
-
-
-def _cross_entropy(ops: Any, policy: Tensor, logits: Tensor) -> Tensor:
-    """Return the cross-entropy over the legal moves; the others are negative in `policy`."""
-    return -ops.sum(ops.relu(policy) * ops.log_softmax(ops.where(policy < 0, -1e4, logits)), axis=1)
-
-
-def _squared_error(ops: Any, targets: Tensor, outputs: Tensor) -> Tensor:
-    """Return the mean squared error after a tanh, with none where a target is unknown."""
-    given = ops.tanh(outputs)
-    return ops.mean(ops.square(given - ops.where(ops.isnan(targets), given, targets)), axis=1)
 
 
 class Prior(PolicyTask):
@@ -34,10 +23,10 @@ class Prior(PolicyTask):
 
     def __init__(self, game: Game, encoding: Encoding | None) -> None:
         super().__init__(game, encoding)
-        policy = Head("policy", game.move_count, _cross_entropy, attrgetter("moves"))
-        score = Head("score", 1, _squared_error)
-        ownership = Head("ownership", game.cell_count, _squared_error, attrgetter("cells"))
-        self.heads = [policy, Head("value", 1, _squared_error)]
+        policy = distribution("policy", game.move_count, attrgetter("moves"))
+        score = bounded("score")
+        ownership = bounded("ownership", game.cell_count, attrgetter("cells"))
+        self.heads = [policy, bounded("value")]
         self.extra_heads = score, ownership
         self.selfplay_heads = self.heads + [score] * game.has_score
         self.selfplay_heads += [ownership] * game.has_ownership

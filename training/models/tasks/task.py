@@ -28,6 +28,8 @@ class Head(NamedTuple):
     loss: Callable[[Any, Tensor, Tensor], Tensor]  # by row, from Keras's ops, targets and outputs
     order: Callable[[Symmetry], np.ndarray] | None = None  # of its targets, if they turn
     classes: int = 1  # outputs for each target
+    # In NumPy, from targets and outputs: the loss summed over the rows, and its gradient.
+    with_slope: Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray]] | None = None
 
 
 def spans(sizes: Mapping[str, int]) -> dict[str, slice]:

@@ -8,30 +8,11 @@ import numpy as np
 
 from mcts.compiled.vectors import LANES
 from training.models.tower import tiles
+from training.models.tower.padding import LINE, aligned_zeros, padded, slot_size, whole
 from training.models.tower.products import in_panels
 from training.models.tower.program import INSTRUCTION, Kind
 from training.models.tower.rounding import rounded
 from training.models.tower.steps import Step
-
-_LINE = 16  # the numbers in a cache line
-
-
-def _whole(count: int, unit: int = LANES) -> int:
-    """Round up to whole vectors, or other units."""
-    return count + -count % unit
-
-
-def _aligned_zeros(size: int, dtype: type) -> np.ndarray:
-    """Start on a cache line, so that no vector straddles two."""
-    spare: np.ndarray = np.zeros(size + _LINE, dtype)
-    return spare[-spare.ctypes.data // spare.itemsize % _LINE :][:size]
-
-
-def _padded(weights: np.ndarray) -> np.ndarray:
-    """Add columns of zeros, up to a whole number of vectors."""
-    padded = np.zeros((*weights.shape[:-1], _whole(weights.shape[-1])), np.float32)
-    padded[..., : weights.shape[-1]] = weights
-    return padded
 
 
 def _owner(step: Step) -> Step:
@@ -44,7 +25,7 @@ def _owner(step: Step) -> Step:
 def _stride(step: Step) -> int:
     """Rows are whole vectors, whose spare lanes never reach a result. Only the planes' rows are
     packed, since they are converted faster so; their spare lanes are the next row's."""
-    return step.shape[-1] if _owner(step).kind == Kind.INPUT else _whole(step.shape[-1])
+    return step.shape[-1] if _owner(step).kind == Kind.INPUT else whole(step.shape[-1])
 
 
 class _Pool:
@@ -55,7 +36,7 @@ class _Pool:
         self._parts: dict[int, np.ndarray] = {}
 
     def reserve(self, size: int) -> int:
-        start, self._size = self._size, self._size + _whole(size, _LINE)
+        start, self._size = self._size, self._size + whole(size, LINE)
         return start
 
     def add(self, part: np.ndarray) -> int:
@@ -63,10 +44,10 @@ class _Pool:
         return start
 
     def joined(self) -> np.ndarray:
-        whole = _aligned_zeros(self._size, self._dtype)
+        joined = aligned_zeros(self._size, self._dtype)
         for start, part in self._parts.items():
-            whole[start : start + part.size] = part.ravel()
-        return whole
+            joined[start : start + part.size] = part.ravel()
+        return joined
 
 
 class _Assembler:
@@ -74,7 +55,7 @@ class _Assembler:
         self._is_rounded = is_rounded
         self.instructions: list[tuple[Any, ...]] = []
         self.tables, self.weights, self.memory = map(_Pool, (np.uint32, np.float32, np.float32))
-        widest = _whole(max(step.shape[-1] for step in steps))
+        widest = whole(max(step.shape[-1] for step in steps))
         # Cells that are off the board are read from one row, and written to another.
         self._zeros, self._discard = self.memory.reserve(widest), self.memory.reserve(widest)
         self._readers = Counter(
@@ -91,12 +72,12 @@ class _Assembler:
         return self._free[size].pop() if self._free[size] else self.memory.reserve(size)
 
     def _place(self, step: Step) -> None:
-        self._starts[step] = self._allocate(step.rows * _whole(step.shape[-1]))
+        self._starts[step] = self._allocate(step.rows * whole(step.shape[-1]))
         self._translate(step)
         for operand in map(_owner, step.operands()):
             self._readers[operand] -= 1
             if not self._readers[operand]:
-                self._free[operand.rows * _whole(operand.shape[-1])].append(self._starts[operand])
+                self._free[operand.rows * whole(operand.shape[-1])].append(self._starts[operand])
 
     def _rows(self, step: Step) -> np.ndarray:
         """Return where each row of a tensor starts."""
@@ -111,14 +92,14 @@ class _Assembler:
         return np.broadcast_to(rows, step.shape[:-1])
 
     def _per_channel(self, step: Step, numbers: np.ndarray | float) -> int:
-        return self.weights.add(_padded(np.broadcast_to(numbers, step.shape[-1])))
+        return self.weights.add(padded(np.broadcast_to(numbers, step.shape[-1])))
 
     def _emit(self, kind: Kind, step: Step, source: Step, **fields: int) -> None:
         instruction = {
             "kind": kind,
             "rows": source.rows,
             "depth": source.shape[-1],
-            "width": _whole(step.shape[-1]),
+            "width": whole(step.shape[-1]),
             "source": self._starts[_owner(source)],
             "stride": _stride(source),
             "target": self._starts[step],
@@ -137,7 +118,7 @@ class _Assembler:
             case Kind.CONVOLVE:
                 self._convolve(step, source)
             case Kind.MULTIPLY:
-                matrix = in_panels(_padded(step.table.reshape(1, source.shape[-1], -1)))
+                matrix = in_panels(padded(step.table.reshape(1, source.shape[-1], -1)))
                 self._emit(step.kind, step, source, factors=self.weights.add(matrix))
                 self._map(step, step)
             case Kind.MAP:
@@ -161,9 +142,8 @@ class _Assembler:
     def _convolve(self, step: Step, source: Step) -> None:
         side = tiles.best_side(step.shape[:-1])
         patches = tiles.cover(self._rows(source), side, 1, self._zeros)
-        matrices = _padded(tiles.transformed(step.table * step.scale, side))
-        slot = _whole(len(patches) * _whole(max(matrices.shape[1:])), _LINE)
-        slot |= _LINE  # an odd number of lines, so that the slots fall in different cache sets
+        matrices = padded(tiles.transformed(step.table * step.scale, side))
+        slot = slot_size(len(patches) * whole(max(matrices.shape[1:])))
         slots = self._allocate(size := slot * (len(matrices) + 1))
         units: np.ndarray = np.empty(0)
         if self._is_rounded:

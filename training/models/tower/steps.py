@@ -31,6 +31,7 @@ class Step:
     bias: np.ndarray | float = 0.0
     addend: "Step | None" = None
     has_relu: bool = False
+    layer: str = ""  # the name of the one whose kernel it has
 
     @property
     def rows(self) -> int:
@@ -93,7 +94,8 @@ def _weighted(layer: Layer, source: Step) -> Step:
         raise ValueError(f"it takes {kernel.shape[-2]} channels, not {source.shape[-1]}")
     kind = Kind.CONVOLVE if kernel.shape[:-2] == (3, 3) else Kind.MULTIPLY
     bias = layer.weights[1] if layer.settings["use_bias"] else 0.0
-    step = Step(kind, (*source.shape[:-1], kernel.shape[-1]), [source], kernel, bias=bias)
+    shape = *source.shape[:-1], kernel.shape[-1]
+    step = Step(kind, shape, [source], kernel, bias=bias, layer=layer.name)
     return _activated(step, layer.settings["activation"])
 
 

@@ -1,0 +1,91 @@
+"""Our own backward pass, against Keras's."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from alakgo._games import make_game
+from mcts.contract.encoding import Encoding
+from training.fitting.gradients.compiled import CompiledGradients
+from training.fitting.losses import Objective
+from training.models.architectures import BLOCKS
+from training.models.architectures.dense import Dense
+from training.models.architectures.towers import Tower
+from training.models.tasks import Prior
+from training.models.tower.graph import UnsupportedLayerError
+
+
+def odd_block(layers, features, filters, index):
+    """A shared layer, a tensor added to its own convolution, scales, maxima and joined channels."""
+    shared = layers.Conv2D(filters, 3, padding="same", use_bias=False)
+    branch = layers.Add()([features, layers.Rescaling(0.5, 0.1)(shared(features))])
+    branch = layers.Activation("tanh")(shared(layers.ReLU()(branch)))
+    largest = layers.GlobalMaxPooling2D()(branch)
+    branch = layers.Conv2D(filters, 1, activation="relu")(layers.Concatenate()([branch, features]))
+    return layers.Add()([branch, largest, features]), []
+
+
+def problem(game, architecture, channels, rows):
+    task, generator = Prior(game, Encoding(tuple("p" * channels))), np.random.default_rng(rows)
+    network = architecture.build(task)
+    weights = {
+        layer.name: [
+            generator.normal(0, np.prod(each.shape[:-1] or 25) ** -0.5, each.shape).astype("f4")
+            for each in layer.weights
+        ]
+        for layer in network.model.layers
+    }
+    weights["summary"] = [each / 4 for each in weights.get("summary", [])]
+    taught = task.selfplay_heads
+    targets = generator.uniform(-0.3, 1, (rows, sum(head.size for head in taught))).astype("f4")
+    targets[::3, game.move_count] = np.nan
+    inputs = generator.integers(2, size=(rows, *task.input_shape)).astype("f4")
+    importance = {head.name: 1 + place for place, head in enumerate(taught)}
+    return Objective(network, taught, importance), weights, (inputs, targets)
+
+
+@pytest.mark.parametrize(
+    ("game", "architecture", "channels", "rows"),
+    [
+        (make_game("go"), Tower((32, 32)), 24, 37),
+        (make_game("go", size=7), Tower((5, 48), "odd"), 3, 10),
+        (make_game("connect4"), Dense((20, 9)), 2, 600),
+    ],
+    ids=["small tiles", "large tiles and odd layers", "dense"],
+)
+def test_losses_gradients_and_mean_inputs_are_those_of_keras(
+    monkeypatch, game, architecture, channels, rows
+):
+    from training.fitting.gradients.in_keras import KerasGradients
+
+    monkeypatch.setitem(BLOCKS, "odd", odd_block)
+    objective, weights, batch = problem(game, architecture, channels, rows)
+    ours, theirs = CompiledGradients(objective), KerasGradients(objective)
+    (losses, found), (their_losses, wanted) = ours(weights, batch), theirs(weights, batch)
+    assert losses == pytest.approx(their_losses, rel=1e-4)
+    for name, gradients in wanted.items():
+        for mine, other in zip(found[name], gradients, strict=False):
+            assert np.abs(mine - other).max() < 2e-3 * np.abs(other).max(), name
+    means = ours.mean_inputs(weights, batch[0])
+    for name, mean in theirs.mean_inputs(weights, batch[0]).items():
+        assert means[name] == pytest.approx(mean, abs=1e-3)
+
+
+def test_threads_change_no_bit_of_a_gradient():
+    objective, weights, batch = problem(make_game("go", size=5), Tower((8,)), 4, 150)
+    gradients = CompiledGradients(objective)
+    with ThreadPoolExecutor(3) as pool:
+        np.testing.assert_equal(gradients(weights, batch, pool.map), gradients(weights, batch))
+
+
+@pytest.mark.parametrize("odd", ["BatchNormalization", "Dropout", "regularised"])
+def test_a_layer_that_acts_otherwise_in_training_is_left_to_keras(monkeypatch, odd):
+    def block(layers, features, filters, index):
+        if odd == "regularised":
+            return layers.Conv2D(filters, 1, kernel_regularizer="l2", name="odd")(features), []
+        return getattr(layers, odd)(*[0.5] * (odd == "Dropout"), name="odd")(features), []
+
+    monkeypatch.setitem(BLOCKS, "odd", block)
+    with pytest.raises(UnsupportedLayerError, match="'odd'"):
+        CompiledGradients(problem(make_game("go", size=5), Tower((4,), "odd"), 2, 1)[0])

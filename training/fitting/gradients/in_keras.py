@@ -1,0 +1,73 @@
+"""Gradients by Keras, for any layers and on a GPU."""
+
+from typing import Any
+
+import numpy as np
+
+from training.fitting import losses
+from training.fitting.gradients.backpropagation import Weights
+from training.fitting.gradients.compiled import Found, Map
+from training.models.tasks.task import Batch
+from training.support.frameworks import Tensor, load_keras
+
+keras = load_keras()
+
+
+class _Recorder(keras.optimizers.Optimizer):  # type: ignore[name-defined]
+    """Keeps the gradients in place of applying them, which works with each of Keras's backends."""
+
+    def build(self, variables: list[Any]) -> None:
+        super().build(variables)
+        self.gradients = [self.add_variable_from_reference(each, "gradient") for each in variables]
+
+    def update_step(self, gradient: Tensor, variable: Any, learning_rate: Tensor) -> None:
+        self.assign(self.gradients[self._get_variable_index(variable)], gradient)
+
+
+class KerasGradients:
+    def __init__(self, objective: losses.Objective) -> None:
+        network = objective.network
+        self._layers = [layer for layer in network.model.layers if layer.weights]
+        self._shape = -1, *network.architecture.input_shape(network.task)
+        self._affine = [layer for layer in self._layers if getattr(layer, "use_bias", False)]
+        self._probe = (
+            keras.Model(
+                network.model.inputs[0], {layer.name: layer.input for layer in self._affine}
+            )
+            if self._affine
+            else None
+        )
+        parts = losses.by_head(network, objective.taught)
+        metrics = [keras.metrics.MeanMetricWrapper(parts[name], f"{name}_loss") for name in parts]
+        self._trainer = network.architecture.flattened(network.model, network.task)
+        total = losses.total(parts, objective.weights)
+        self._trainer.compile(_Recorder(0.0, name="recorder"), total, metrics=metrics)
+        self._trainer.optimizer.build(self._trainer.trainable_variables)
+
+    def parts(self, rows: int) -> int:
+        return 1
+
+    def _load(self, weights: Weights) -> None:
+        for layer in self._layers:
+            layer.set_weights(weights[layer.name])
+
+    def mean_inputs(self, weights: Weights, inputs: np.ndarray) -> dict[str, np.ndarray]:
+        self._load(weights)
+        found = self._probe.predict_on_batch(inputs.reshape(self._shape)) if self._probe else {}
+        return {name: each.reshape(-1, each.shape[-1]).mean(axis=0) for name, each in found.items()}
+
+    def __call__(self, weights: Weights, batch: Batch, spread: Map = map) -> Found:
+        """It also updates the running statistics in `weights`. Keras has threads of its own."""
+        self._load(weights)
+        found, trainer = self._trainer.train_on_batch(*batch, return_dict=True), self._trainer
+        slopes = dict(
+            zip(map(id, trainer.trainable_variables), trainer.optimizer.gradients, strict=True)
+        )
+        gradients = dict[str, list[np.ndarray]]()
+        for layer in self._layers:
+            for variable, numbers in zip(layer.weights, weights[layer.name], strict=True):
+                if id(variable) in slopes:
+                    gradients.setdefault(layer.name, []).append(np.array(slopes[id(variable)]))
+                else:
+                    numbers[...] = variable.numpy()
+        return found, gradients

@@ -1,0 +1,49 @@
+"""The kinds of a prior's heads. Each has its loss for Keras, and in NumPy with its gradient."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mcts.contract.symmetries import Symmetry
+from training.models.tasks.task import Head
+from training.support.frameworks import Tensor
+
+Order = Callable[[Symmetry], np.ndarray]
+_RULED_OUT = -1e4  # as a logit
+_LEAST_LOGIT = -40.0  # below the largest; a smaller share would lead to slow denormal numbers
+
+
+def _cross_entropy(ops: Any, shares: Tensor, logits: Tensor) -> Tensor:
+    logits = ops.where(shares < 0, _RULED_OUT, logits)
+    return -ops.sum(ops.relu(shares) * ops.log_softmax(logits), axis=1)
+
+
+def _cross_entropy_with_slope(shares: np.ndarray, logits: np.ndarray) -> tuple[float, np.ndarray]:
+    logits, shares = np.where(shares < 0, _RULED_OUT, logits), np.maximum(shares, 0)
+    logits -= logits.max(axis=1, keepdims=True)
+    odds = np.exp(np.maximum(logits, _LEAST_LOGIT))
+    total = odds.sum(axis=1, keepdims=True)
+    loss = -np.sum(shares * (logits - np.log(total)))
+    return loss, odds * (shares.sum(axis=1, keepdims=True) / total) - shares
+
+
+def distribution(name: str, size: int, order: Order | None = None) -> Head:
+    """Logits, taught by cross-entropy. A negative target marks a choice that is not legal."""
+    return Head(name, size, _cross_entropy, order, with_slope=_cross_entropy_with_slope)
+
+
+def _squared_error(ops: Any, targets: Tensor, outputs: Tensor) -> Tensor:
+    given = ops.tanh(outputs)
+    return ops.mean(ops.square(given - ops.where(ops.isnan(targets), given, targets)), axis=1)
+
+
+def _squared_error_with_slope(targets: np.ndarray, outputs: np.ndarray) -> tuple[float, np.ndarray]:
+    given, size = np.tanh(outputs), outputs.shape[1]
+    errors = np.where(np.isnan(targets), 0, given - targets)
+    return np.sum(errors * errors) / size, errors * (1 - given * given) * (2 / size)
+
+
+def bounded(name: str, size: int = 1, order: Order | None = None) -> Head:
+    """Numbers before their tanh, taught by mean squared error. NaN marks an unknown target."""
+    return Head(name, size, _squared_error, order, with_slope=_squared_error_with_slope)
