@@ -1,15 +1,19 @@
 """Alak under the game contract."""
 
+import functools
 from typing import Any
 
 import numpy as np
 
-from alak import encoding, notation, rules
-from alak.rules import CELLS
+from alak import encoding, notation, positions, rules
+from alak.rules import CELLS, FEWEST_CELLS, FEWEST_PIECES, MOST_CELLS, PIECES
 from mcts.contract import verbs
 from mcts.contract.game import Game, State
 from mcts.contract.symmetries import Symmetry
 from mcts.support.errors import check_choice, check_switch, check_whole
+
+# Of the standard game's random games. Their length grows about as the square of the board's.
+_RANDOM_PLIES, _LEGAL_SHARE = 46, 22 / 35
 
 verbs.register(
     rules.STATE,
@@ -23,25 +27,49 @@ class Alak(Game):
     name = "alak"
     player_names = ("x", "o")
     dtype = rules.STATE
-    board_shape = (CELLS,)
-    view_shape = (encoding.VIEW_CELLS, encoding.VIEW_CHANNELS)
-    move_count = CELLS * CELLS
-    most_legal_moves = rules.MOST_LEGAL_MOVES
-    typical_legal_moves = 22
-    typical_plies = 46
     key_is_complete = True
 
-    def __init__(self, suicide: bool = False, max_plies: int = 200) -> None:
+    def __init__(
+        self,
+        suicide: bool = False,
+        max_plies: int = 200,
+        size: int = CELLS,
+        pieces: int | None = None,
+    ) -> None:
         self.suicide = check_switch("--suicide", suicide)
         self.max_plies = check_whole("--max-plies", max_plies, 1, 10_000)
+        self.size = size = check_whole("--size", size, FEWEST_CELLS, MOST_CELLS)
+        if pieces is None:
+            pieces = min(max(size // 2 - 1, FEWEST_PIECES), PIECES)
+        # With a cell to spare, some move is always legal.
+        self.pieces = check_whole(
+            f"--pieces on {size} cells", pieces, FEWEST_PIECES, (size - 1) // 2
+        )
+        self.cell_names = notation.CELL_NAMES[:size]
+        self.board_shape, self.move_count = (size,), size * size
+        self.view_shape = (encoding.view_cells(size), encoding.VIEW_CHANNELS)
+        self.most_legal_moves = self.pieces * (size - self.pieces - FEWEST_PIECES)
+        self.typical_legal_moves = max(round(_LEGAL_SHARE * self.most_legal_moves), 2)
+        self.typical_plies = round(_RANDOM_PLIES * (size / CELLS) ** 2)
+        self.model_rules = () if size == CELLS else ("size",)
 
     @property
     def rules(self) -> dict[str, Any]:
-        return {"suicide": self.suicide, "max_plies": self.max_plies}
+        """The standard board goes without saying, so what was stored for it keeps matching."""
+        rules: dict[str, Any] = {"suicide": self.suicide, "max_plies": self.max_plies}
+        if self.size != CELLS:
+            return rules | {"size": self.size, "pieces": self.pieces}
+        return rules if self.pieces == PIECES else rules | {"pieces": self.pieces}
+
+    @functools.cached_property
+    def numbering(self) -> positions.Numbering:
+        return positions.numbering(self.size, self.pieces)
 
     def initial_record(self) -> np.void:
-        record = super().initial_record()
-        record["own"], record["enemy"] = notation.parse_board(notation.START)
+        record, row = super().initial_record(), (1 << self.pieces) - 1
+        record["own"], record["enemy"] = row, row << self.size - self.pieces
+        record["cells"], record["pieces"] = self.size, self.pieces
+        record["reciprocal"] = rules.reciprocal_of(self.size)
         record["plies_left"], record["allows_suicide"] = self.max_plies, self.suicide
         return record
 
@@ -52,46 +80,47 @@ class Alak(Game):
         return State(self, record)
 
     def position(self, text: str, to_move: str | None = None) -> State:
-        """A board, or moves from the start."""
-        if "," in text or not set(text.lower()) & set("xo_"):
+        """A board, or moves from the start. On a long board `o` also names a cell."""
+        if "," in text or not set(text.lower()) & set("xo_") - set(self.cell_names):
             return super().position(text, to_move)
         side = check_choice("side to move", (to_move or "x").lower(), self.player_names)
         player = self.player_names.index(side)
-        pieces = notation.parse_board(text)
+        pieces = notation.parse_board(text, self.size, self.pieces)
         return self.state_of(pieces[player], pieces[1 - player], player)
 
     def ending(self, plies: int, result: int) -> str:
         return "finished" if result else "move limit"
 
     def move_text(self, move: int) -> str:
-        return notation.move_text(move)
+        return notation.move_text(move, self.size)
 
     def parse_move(self, text: str) -> int:
-        return notation.parse_move(text)
+        return notation.parse_move(text, self.size, self.pieces)
 
     def board_text(self, state: State) -> str:
         pieces = int(state.record["own"]), int(state.record["enemy"])
-        return notation.board_text(pieces[state.to_move], pieces[1 - state.to_move])
+        return notation.board_text(pieces[state.to_move], pieces[1 - state.to_move], self.size)
 
     def why_illegal(self, state: State, move: int) -> str:
-        origin, landing = divmod(move, CELLS)
+        origin, landing = divmod(move, self.size)
         board, side = self.board_text(state), self.player_names[state.to_move]
         if board[origin] != side:
-            return f"cell {notation.CELL_NAMES[origin]} holds no piece of {side}"
+            return f"cell {self.cell_names[origin]} holds no piece of {side}"
         if board[landing] != "_":
-            return f"cell {notation.CELL_NAMES[landing]} is not empty"
+            return f"cell {self.cell_names[landing]} is not empty"
         return "it is suicide (it kills nothing, and leaves your own run flanked)"
 
     def render(self, state: State) -> str:
-        return f"{self.board_text(state)}\n{notation.CELL_NAMES}"
+        return f"{self.board_text(state)}\n{self.cell_names}"
 
     def render_before_removal(self, state: State, move: int) -> str:
-        origin, landing = divmod(move, CELLS)
+        origin, landing = divmod(move, self.size)
         board = list(self.board_text(state))
         board[origin], board[landing] = "_", board[origin]
-        return f"{''.join(board)}\n{notation.CELL_NAMES}"
+        return f"{''.join(board)}\n{self.cell_names}"
 
     def symmetries(self) -> list[Symmetry]:
-        """Mirroring both cells of `origin * CELLS + landing` reverses the list of moves."""
-        same = np.arange(CELLS), np.arange(self.move_count), np.arange(encoding.VIEW_CELLS)
+        """Mirroring both cells of `origin * size + landing` reverses the list of moves."""
+        counts = self.size, self.move_count, encoding.view_cells(self.size)
+        same = [np.arange(count) for count in counts]
         return [Symmetry(*same), Symmetry(*(indices[::-1] for indices in same))]

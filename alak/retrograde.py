@@ -4,100 +4,114 @@ A position's *distance* is 0 for a draw, `plies + 1` if the player to move wins 
 plies, and `-(plies + 1)` if they lose in that many. The winner hurries and the loser delays.
 """
 
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
 from alak import rules
-from alak.rules import CELLS, FEWEST_PIECES, MOST_LEGAL_MOVES, MOST_PIECES
-from mcts.compiled.jit import Array, Record, inline, kernel
+from alak.game import Alak
+from alak.positions import (
+    Numbering,
+    count_placements,
+    count_positions,
+    index_of,
+    indices_of,
+    placements,
+)
+from alak.rules import CELLS, FEWEST_PIECES, PIECES
+from mcts.compiled.jit import Array, Record, inline, kernel, unsigned
 
-INDEX_COUNT = 3**CELLS
-_MASKS = np.arange(1 << CELLS)
-# A mask read as a number in base 3. A position's index has a digit a cell: empty, own or enemy.
-_TERNARY = sum((_MASKS >> cell & 1) * 3**cell for cell in range(CELLS)).astype(np.int32)  # type: ignore[union-attr]
-_SLICE = 100_000
-
-
-@inline
-def index_of(own: Any, enemy: Any) -> Any:
-    """Of two masks, or of two arrays of them."""
-    return _TERNARY[own] + 2 * _TERNARY[enemy]
-
-
-def _placements(own_counts: range, enemy_counts: range) -> np.ndarray:
-    """Rows of (own, enemy) masks with those numbers of pieces and no flanked run."""
-    counts = np.bitwise_count(_MASKS)
-    enemies = _MASKS[np.isin(counts, enemy_counts)]
-    rows = []
-    for mask in _MASKS[np.isin(counts, own_counts)]:
-        enemy = enemies[enemies & mask == 0]
-        # Adding a bit at the foot of a run carries to the cell past its head.
-        own_flanked = (mask + (mask & enemy << 1)) & enemy
-        enemy_flanked = (enemy + (enemy & mask << 1)) & mask
-        enemy = enemy[own_flanked | enemy_flanked == 0]
-        rows.append(np.column_stack([np.full_like(enemy, mask), enemy]))
-    return np.concatenate(rows)
+_SLICE = 50_000
+_BYTES_A_POSITION = 48  # its masks and index, and the copies that are made on the way
 
 
-def all_positions() -> np.ndarray:
+def slices(count: int) -> Iterator[slice]:
+    """Yield parts of `count` positions, each so short that Ctrl-C need not wait."""
+    return (slice(start, start + _SLICE) for start in range(0, count, _SLICE))
+
+
+def all_positions(cells: int = CELLS, pieces: int = PIECES) -> np.ndarray:
     """Rows of (own, enemy) masks, for every position in which the game goes on."""
-    alive = range(FEWEST_PIECES, MOST_PIECES + 1)
-    return _placements(alive, alive)
+    alive = range(FEWEST_PIECES, pieces + 1)
+    return placements(cells, alive, alive)
+
+
+def bytes_to_solve(game: Alak) -> int:
+    """Most of them hold the successors of every position."""
+    each = 4 * game.most_legal_moves + _BYTES_A_POSITION
+    distances = 2 * sum(count_placements(game.size, game.pieces))
+    return each * count_positions(game.size, game.pieces) + distances
 
 
 @kernel
 def _list_successors(
-    positions: Array, state: Record, child: Record, moves: Array, successors: Array
+    numbers: Numbering, positions: Array, state: Record, child: Record, moves: Array, table: Array
 ) -> None:
     for row in range(len(positions)):
         state.own, state.enemy = positions[row, 0], positions[row, 1]
-        for column in range(rules.legal_moves(state, moves)):
+        count = rules.legal_moves(state, moves)
+        for column in range(count):
             child.own, child.enemy = state.own, state.enemy
             rules.play(child, moves[column])
-            successors[row, column] = index_of(child.own, child.enemy)
+            table[row, column] = index_of(numbers, child.own, child.enemy)
+        for column in range(count, table.shape[1]):
+            table[row, column] = -1
 
 
-def successor_table(positions: np.ndarray, suicide: bool) -> np.ndarray:
+def successor_table(game: Alak, positions: np.ndarray) -> np.ndarray:
     """For each position, the index after each legal move, padded with -1."""
-    state, child = np.zeros(2, rules.STATE)
-    state["allows_suicide"] = child["allows_suicide"] = suicide
-    moves = np.empty(MOST_LEGAL_MOVES, np.int32)
-    table = np.full((len(positions), MOST_LEGAL_MOVES), -1, np.int32)
-    for start in range(0, len(positions), _SLICE):
-        part = slice(start, start + _SLICE)
-        _list_successors(positions[part], state, child, moves, table[part])
+    working = game.initial_record(), game.initial_record(), game.scratch().moves
+    table = np.empty((len(positions), game.most_legal_moves), np.int32)
+    for part in slices(len(positions)):
+        _list_successors(game.numbering, positions[part], *working, table[part])
     return table
+
+
+@inline
+def _can_win(successors: Array, distances: Array) -> bool:
+    for successor in successors:
+        if successor < 0:
+            break
+        if distances[unsigned(successor)] < 0:
+            return True
+    return False
+
+
+@inline
+def _must_lose(successors: Array, distances: Array) -> bool:
+    for successor in successors:
+        if successor >= 0 and distances[unsigned(successor)] <= 0:
+            return False
+    return True
 
 
 @kernel
 def _settle(indices: Array, successors: Array, distances: Array, distance: int) -> int:
-    """Mark the positions that are `distance` from the end, knowing all that are nearer."""
-    settled = 0
+    """Mark the positions that are `distance` from the end, knowing all that are nearer.
+
+    No one is ever forced into suicide, so the winner moves last: even distances are wins.
+    """
+    settled, is_win = 0, distance % 2 == 0
     for row in range(len(indices)):
         if distances[indices[row]]:
             continue
-        can_win, must_lose = False, True
-        for successor in successors[row]:
-            if successor >= 0:
-                reply = distances[successor]
-                can_win |= -distance < reply < 0
-                must_lose &= 0 < reply < distance
-        if can_win or must_lose:
-            distances[indices[row]] = distance if can_win else -distance
-            settled += 1
+        if is_win and _can_win(successors[row], distances):
+            distances[indices[row]], settled = distance, settled + 1
+        elif not is_win and _must_lose(successors[row], distances):
+            distances[indices[row]], settled = -distance, settled + 1
     return settled
 
 
-def solve_all(suicide: bool) -> np.ndarray:
+def solve_all(game: Alak) -> np.ndarray:
     """The distance of every position, by index, with no limit on the length of a game."""
-    distances = np.zeros(INDEX_COUNT, np.int8)
-    beaten = _placements(range(FEWEST_PIECES), range(FEWEST_PIECES, MOST_PIECES + 1))
-    distances[index_of(beaten[:, 0], beaten[:, 1])] = -1
-    distances[index_of(beaten[:, 1], beaten[:, 0])] = 1  # the opponent committed suicide
-    positions = all_positions()
-    indices, successors = index_of(*positions.T), successor_table(positions, suicide)
-    distance = 2
-    while _settle(indices, successors, distances, distance):
+    numbers, alive = game.numbering, range(FEWEST_PIECES, game.pieces + 1)
+    distances = np.zeros(numbers.size, np.int16)
+    beaten = placements(game.size, range(FEWEST_PIECES), alive)
+    distances[indices_of(numbers, beaten)] = -1
+    distances[indices_of(numbers, beaten[:, ::-1])] = 1  # the opponent committed suicide
+    positions = all_positions(game.size, game.pieces)
+    indices, successors = indices_of(numbers, positions), successor_table(game, positions)
+    distance, parts = 2, list(slices(len(positions)))
+    while sum(_settle(indices[part], successors[part], distances, distance) for part in parts):
         distance += 1
     return distances

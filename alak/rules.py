@@ -1,6 +1,7 @@
 """Alak's rules, on bit masks: bit i stands for cell i.
 
-A move is `origin * CELLS + landing`. `alak.reference` says the same things slowly.
+A move is `origin * cells + landing`. The board's length is part of the state, so all boards share
+their compiled code. `alak.reference` says the same things slowly.
 """
 
 import numpy as np
@@ -9,12 +10,11 @@ from mcts.compiled.bits import bit_length, count_bits, lowest_bit, nth_bit
 from mcts.compiled.jit import Array, Record, inline, signed
 from mcts.compiled.randomness import Stream, below
 
-CELLS = 14
-BOARD = (1 << CELLS) - 1
-MOST_PIECES = 5
+CELLS, PIECES = 14, 5  # of the standard game
+FEWEST_CELLS, MOST_CELLS = 5, 32  # the two masks of the longest board fill a key
 FEWEST_PIECES = 2  # a side with fewer has lost
-MOST_LEGAL_MOVES = MOST_PIECES * (CELLS - MOST_PIECES - FEWEST_PIECES)
-_VALUE_OF_A_PIECE = 0.3
+_VALUE_OF_A_PIECE = 0.3  # in the standard game; less where a side can lead by more
+_RECIPROCAL_BITS = 16  # enough for an exact quotient of every move on the longest board
 
 STATE = np.dtype(
     [
@@ -22,9 +22,16 @@ STATE = np.dtype(
         ("enemy", np.int64),
         ("player", np.int64),
         ("plies_left", np.int64),
-        ("allows_suicide", np.int64),
+        ("reciprocal", np.int32),  # of `cells`, since multiplying is faster than dividing
+        ("cells", np.int16),
+        ("pieces", np.int8),  # that each side began with
+        ("allows_suicide", np.int8),
     ]
 )
+
+
+def reciprocal_of(cells: int) -> int:
+    return (1 << _RECIPROCAL_BITS) // cells + 1
 
 
 @inline
@@ -69,40 +76,45 @@ def _is_allowed(state: Record, origin: int, landing: int) -> bool:
 
 
 @inline
-def split(move: int) -> tuple[int, int]:
-    origin = signed(np.uint32(move) // np.uint32(CELLS))
-    return origin, move - origin * CELLS
+def split(state: Record, move: int) -> tuple[int, int]:
+    origin = signed(move) * state.reciprocal >> _RECIPROCAL_BITS
+    return origin, move - origin * state.cells
+
+
+@inline
+def _empty_cells(state: Record) -> int:
+    return (1 << state.cells) - 1 & ~(state.own | state.enemy)
 
 
 @inline
 def legal_moves(state: Record, moves: Array) -> int:
-    count, pieces = 0, state.own
+    count, pieces, cells, landings = 0, state.own, signed(state.cells), _empty_cells(state)
     while pieces:
         origin = lowest_bit(pieces)
         pieces &= pieces - 1
-        empty = BOARD & ~(state.own | state.enemy)
+        empty = landings
         while empty:
             landing = lowest_bit(empty)
             empty &= empty - 1
             if _is_allowed(state, origin, landing):
-                moves[count] = origin * CELLS + landing
+                moves[count] = origin * cells + landing
                 count += 1
     return count
 
 
 def random_move(state: Record, stream: Stream, moves: Array) -> int:
     """Suicides are rare, so drawing again after one is cheaper than listing the moves."""
-    empty = BOARD & ~(state.own | state.enemy)
+    empty = _empty_cells(state)
     while True:
         origin = nth_bit(state.own, below(stream, count_bits(state.own)))
         landing = nth_bit(empty, below(stream, count_bits(empty)))
         if _is_allowed(state, origin, landing):
-            return origin * CELLS + landing
+            return origin * state.cells + landing
 
 
 @inline
 def play(state: Record, move: int) -> None:
-    origin, landing = split(move)
+    origin, landing = split(state, move)
     staying = state.own ^ 1 << origin
     killed = victims(staying, state.enemy, landing)
     moved = staying | 1 << landing
@@ -114,7 +126,7 @@ def play(state: Record, move: int) -> None:
 
 
 def kills(state: Record, move: int) -> int:
-    origin, landing = split(move)
+    origin, landing = split(state, move)
     return count_bits(victims(state.own ^ 1 << origin, state.enemy, landing))
 
 
@@ -136,8 +148,11 @@ def result(state: Record) -> float:
 
 
 def estimate(state: Record) -> float:
-    return _VALUE_OF_A_PIECE * (count_bits(state.own) - count_bits(state.enemy))
+    value = _VALUE_OF_A_PIECE * (count_bits(state.own) - count_bits(state.enemy))
+    if state.pieces > PIECES:
+        value *= (PIECES - FEWEST_PIECES) / (state.pieces - FEWEST_PIECES)
+    return value
 
 
 def key(state: Record) -> np.uint64:
-    return np.uint64(state.own << CELLS | state.enemy)
+    return np.uint64(state.own << state.cells | state.enemy)

@@ -11,12 +11,18 @@ import numpy as np
 
 from alak import retrograde
 from alak.game import Alak
+from alak.positions import count_placements, count_positions, indices_of
 from mcts.compiled.randomness import Stream, draw_below
 from mcts.compiled.sources import source_digest
 from mcts.contract.game import State
 from mcts.players.player import Player
 from mcts.search.decision import Candidate, Decision
+from mcts.support.errors import InputError
 from mcts.support.files import cache_folder, replacing
+from mcts.support.memory import physical_memory
+
+_SHARE_OF_MEMORY = 0.75  # the system and the rest of the program need some too
+_MOST_INDICES = 2**31
 
 
 class Verdict(NamedTuple):
@@ -24,14 +30,31 @@ class Verdict(NamedTuple):
     plies: int | None  # to the end with best play; None for a draw
 
 
-@functools.cache
-def _distances(suicide: bool) -> np.ndarray:
-    path = cache_folder() / "solved" / f"alak-{source_digest([__name__], suicide)}.npz"
+def why_unsolvable(game: Alak) -> str | None:
+    """Return why this machine cannot solve the game, if it cannot. The answer comes at once."""
+    needed, most = retrograde.bytes_to_solve(game), _SHARE_OF_MEMORY * physical_memory()
+    if needed <= most and sum(count_placements(game.size, game.pieces)) <= _MOST_INDICES:
+        return None
+    limit = f"it may use {most / 2**30:,.1f}" if needed > most else "it cannot number so many"
+    return (
+        f"alak with {game.size} cells and {game.pieces} pieces has "
+        f"{count_positions(game.size, game.pieces):,} positions, for which the solver would need "
+        f"{needed / 2**30:,.1f} GB, and {limit}"
+    )
+
+
+@functools.lru_cache(maxsize=4)
+def _distances(suicide: bool, size: int, pieces: int) -> np.ndarray:
+    game = Alak(suicide, size=size, pieces=pieces)
+    if reason := why_unsolvable(game):
+        raise InputError(f"{reason}; lower --size or --pieces")
+    digest = source_digest([__name__], suicide, size, pieces)
+    path = cache_folder() / "solved" / f"alak-{digest}.npz"
     damage = OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error
     with contextlib.suppress(*damage), path.open("rb") as file:
         return np.load(file)["distances"]
     logging.getLogger("alakgo").info("Solving Alak, once for this machine.")
-    distances = retrograde.solve_all(suicide)
+    distances = retrograde.solve_all(game)
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as temporary:
@@ -54,10 +77,11 @@ class Solver:
 
     def __init__(self, game: Alak) -> None:
         self.game = game
-        self._distances = _distances(game.suicide)
+        self._distances = _distances(game.suicide, game.size, game.pieces)
 
     def verdict(self, state: State) -> Verdict:
-        distance = int(self._distances[retrograde.index_of(*_pieces(state))])
+        (index,) = indices_of(self.game.numbering, np.array([_pieces(state)]))
+        distance = int(self._distances[index])
         return Verdict(int(np.sign(distance)), abs(distance) - 1 if distance else None)
 
     def move_verdicts(self, state: State) -> dict[int, Verdict]:
@@ -70,18 +94,23 @@ class Solver:
 
     def values(self, positions: np.ndarray) -> np.ndarray:
         """The value of each row of (own, enemy) masks."""
-        return np.sign(self._distances[retrograde.index_of(*positions.T)])
+        return np.sign(self._distances[indices_of(self.game.numbering, positions)])
 
     def move_values(self, positions: np.ndarray) -> np.ma.MaskedArray:
         """A row of move values for each row of (own, enemy) masks."""
-        successors = retrograde.successor_table(positions, self.game.suicide)
+        successors = retrograde.successor_table(self.game, positions)
         return np.ma.masked_array(-np.sign(self._distances[successors]), successors < 0)
 
     def decisive_positions(self) -> np.ndarray:
         """Rows of (own, enemy) masks, for the positions whose moves differ in value."""
-        positions = retrograde.all_positions()
-        values = self.move_values(positions)
-        return positions[values.min(axis=1) != values.max(axis=1)]
+        positions = retrograde.all_positions(self.game.size, self.game.pieces)
+        values = np.sign(self._distances).astype(np.int8)
+        is_decisive = np.empty(len(positions), bool)
+        for part in retrograde.slices(len(positions)):
+            successors = retrograde.successor_table(self.game, positions[part])
+            replies = values[successors]
+            is_decisive[part] = ((replies != replies[:, :1]) & (successors >= 0)).any(axis=1)
+        return positions[is_decisive]
 
 
 class PerfectPlayer(Player):

@@ -59,7 +59,10 @@ ToMove = Annotated[str | None, Option(help="Who moves on an Alak board: x (defau
 _MANY_FILES = "sources", "paths", "data", "positions"  # the arguments that take wildcards
 _JSON = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
 _RULES = {
-    "size": Annotated[int | None, Option("-b", "--size", help="Go: lines, 2 to 19; 9.")],
+    "size": Annotated[
+        int | None, Option("-b", "--size", help="Go: lines, 2 to 19; 9. Alak: cells, 5 to 32; 14.")
+    ],
+    "pieces": Annotated[int | None, Option(help="Alak: a side's pieces; 5, or fewer to fit.")],
     "komi": Annotated[float | None, Option(help="Go: 7.5, or 0 when scoring captures.")],
     "scoring": Annotated[str | None, Option(help="Go: area (default) or captures.")],
     "repetition": Annotated[

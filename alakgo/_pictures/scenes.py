@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from alak.game import Alak
-from alak.notation import CELL_NAMES
 from go.game import Go
 from go.rules.notation import COLUMNS
 from mcts.contract.game import Game, State
@@ -49,7 +48,7 @@ def layout(game: Game) -> dict[str, Any]:
         columns, rows = list(COLUMNS[:size]), [str(size - row) for row in range(size)]
         return {"kind": "go", "columns": columns, "rows": rows, "stars": _star_points(size)}
     if isinstance(game, Alak):
-        return {"kind": "alak", "columns": list(CELL_NAMES), "rows": [""], "stars": []}
+        return {"kind": "alak", "columns": list(game.cell_names), "rows": [""], "stars": []}
     return {"kind": "text"}
 
 

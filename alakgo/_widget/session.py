@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from alak.game import Alak
+from alak.rules import CELLS
 from alakgo._pictures import scenes
 from alakgo._players.building import entrant
 from alakgo._players.specs import Spec, parse
@@ -10,16 +12,21 @@ from alakgo._records import reopened
 from go.dead_stones import mean_ownership
 from go.game import Go
 from mcts.compiled.randomness import new_stream
-from mcts.contract.game import State
+from mcts.contract.game import Game, State
 from mcts.players.player import Forfeit, Player, Resigned
 from mcts.search.decision import Decision, win_rate
 from mcts.support.errors import InputError
 from training.arena.played_game import every_position, verdict
 from training.arena.referee import GameLog
 
-_HUMAN, _ANALYST = "human", "az"
-_USUAL_PLAYERS = _HUMAN, "random", "greedy", "g2g", "policy", "mcts", _ANALYST
+_HUMAN = "human"
+_USUAL_PLAYERS = _HUMAN, "random", "greedy", "g2g", "policy", "mcts", "az"
 NOTHING, MOVES, OWNERSHIP = "nothing", "the engine's moves", "ownership"
+
+
+def usual_engine(game: Game) -> str:
+    """Return `az`, unless no network is shipped for this board."""
+    return "mcts" if isinstance(game, Alak) and game.size != CELLS else "az"
 
 
 class Session:
@@ -31,7 +38,7 @@ class Session:
         self.specs = list(usual)
         self.seats = [self._place_of(spec) for spec in seated]
         thinkers = [spec for spec in seated if spec.searches or spec.name == "policy"]
-        self._analyst = self._place_of(analyst or (*thinkers, parse(_ANALYST))[0])
+        self._analyst = self._place_of(analyst or (*thinkers, parse(usual_engine(self.game)))[0])
         self.overlays, self.overlay = [NOTHING, MOVES, *[OWNERSHIP] * is_go], 0
         self._players: dict[tuple[int, bool], Player] = {}
         self._seed, self._stream = seed, new_stream(seed)

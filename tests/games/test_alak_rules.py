@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from alak import reference, retrograde
 from alak.game import Alak
+from alak.positions import indices_of
 from mcts.search.playouts import Light
 from mcts.support.errors import InputError
 from training.data import encoders, generator, shards
@@ -84,12 +85,12 @@ def test_bit_masks_agree_with_the_plain_rules(cells, x_count, o_count, side, sui
 
 def test_the_numbers_of_move_sequences_from_the_start():
     positions = retrograde.all_positions()
-    row_of = np.full(retrograde.INDEX_COUNT, -1)
-    row_of[retrograde.index_of(*positions.T)] = np.arange(len(positions))
-    paths, totals = Counter({retrograde.index_of(0b11111, 0b11111 << 9): 1}), []
+    row_of = np.full(GAME.numbering.size, -1)
+    row_of[indices_of(GAME.numbering, positions)] = np.arange(len(positions))
+    paths, totals = Counter(indices_of(GAME.numbering, np.array([[0b11111, 0b11111 << 9]]))), []
     for _ in range(6):
         alive = [index for index in paths if row_of[index] >= 0]
-        table = retrograde.successor_table(positions[row_of[alive]], suicide=False)
+        table = retrograde.successor_table(GAME, positions[row_of[alive]])
         weights = np.array([paths[index] for index in alive])[:, None] * (table >= 0)
         counts = np.bincount(table[table >= 0], weights[table >= 0])
         paths = {index: int(counts[index]) for index in np.flatnonzero(counts)}

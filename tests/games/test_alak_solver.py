@@ -23,7 +23,7 @@ def test_the_count_of_all_positions_and_the_start():
 def test_the_longest_win():
     (longest,) = alakgo.solve("alak", "xoo_xo__xo_xx_")["positions"]
     assert (longest["value"], longest["plies"]) == ("win", 25)
-    assert solver._distances(False).max() == 25 + 1
+    assert solver._distances(False, 14, 5).max() == 25 + 1
 
 
 def test_the_side_to_move_can_be_o():
@@ -57,13 +57,13 @@ def test_each_value_follows_from_its_successors_by_the_plain_rules(suicide):
 
 
 def test_a_damaged_table_is_solved_again(tmp_path, monkeypatch):
-    good = solver._distances(False)
+    good = solver._distances(False, 14, 5)
     monkeypatch.setattr(solver, "cache_folder", lambda: tmp_path)
-    monkeypatch.setattr(retrograde, "solve_all", lambda suicide: good)
-    solver._distances.__wrapped__(False)
+    monkeypatch.setattr(retrograde, "solve_all", lambda game: good)
+    solver._distances.__wrapped__(False, 14, 5)
     (file,) = (tmp_path / "solved").iterdir()
     file.write_bytes(file.read_bytes()[:1000])
-    assert (solver._distances.__wrapped__(False) == good).all()
+    assert (solver._distances.__wrapped__(False, 14, 5) == good).all()
     assert (np.load(file)["distances"] == good).all()
 
 

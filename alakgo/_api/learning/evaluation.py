@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeGuard
 
 from alak.game import Alak
-from alak.solver import Solver
+from alak.positions import count_positions
+from alak.solver import Solver, why_unsolvable
 from alakgo._api.playing.exact import grade_entrant
 from alakgo._players.building import entrant, with_model
 from mcts.contract.game import Game
@@ -16,11 +18,18 @@ from training.support.jobs import Threads
 from training.support.progress import quiet
 
 _GRADED, _GRADED_POSITIONS = "az:sims=100", 500
+_MOST_POSITIONS_TO_GRADE = 2_000_000  # listing more would take too much of a run's time
 _EARLIER_GAMES_FACTOR = 2  # a close match needs more games, and these are quick
 
 
 def _with_model(game: Game, player: str, model: Path) -> Entrant:
     return entrant(game, with_model(player, model))
+
+
+def _is_graded(game: Game) -> TypeGuard[Alak]:
+    if not isinstance(game, Alak) or why_unsolvable(game):
+        return False
+    return count_positions(game.size, game.pieces) <= _MOST_POSITIONS_TO_GRADE
 
 
 @dataclass(frozen=True)
@@ -33,10 +42,12 @@ class Evaluation:
 
     def warm_up(self) -> None:
         """Compile now what would else be charged to the run's clock, and refuse bad opponents."""
-        graded = [entrant(self.game, _GRADED)] if isinstance(self.game, Alak) else []
-        with Roster(self.game, [*self.opponents, *graded]):
-            if isinstance(self.game, Alak):
-                Solver(self.game)
+        with Roster(self.game, self.opponents):
+            if not _is_graded(self.game):
+                return
+        standard = Alak()  # which has a shipped network, and shares its code with every board
+        with Roster(standard, [entrant(standard, _GRADED)]):
+            Solver(self.game)
 
     def _score(self, player: Entrant, opponent: Entrant, games: int, seed: int) -> float:
         match = round_robin.run(
@@ -56,7 +67,7 @@ class Evaluation:
                     _EARLIER_GAMES_FACTOR * self.games,
                 )
                 scores[AGAINST_EARLIER] = self._score(policy, rival, games, seed)
-            if isinstance(game, Alak):
+            if _is_graded(game):
                 marks = grade_entrant(
                     game, _with_model(game, _GRADED, model), _GRADED_POSITIONS, 0, 1
                 )

@@ -7,9 +7,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from alak.game import Alak
+from alak.solver import why_unsolvable
 from alakgo._api import arguments
 from alakgo._api.arguments import PathLike, path_of
-from alakgo._api.pipeline.plan import SCALES, TABLE_ROWS, Scale, budget_text, matches, short_name
+from alakgo._api.pipeline.plan import TABLE_ROWS, Scale, budget_text, matches, scale_of, short_name
 from alakgo._api.pipeline.stages import Stages
 from alakgo._api.pipeline.storage import PIPELINE
 from alakgo._api.playing.exact import grade
@@ -68,6 +70,11 @@ def _grade(
     game: Game, specs: list[Spec], positions: int, stages: Stages, known: list[dict[str, Any]]
 ) -> list[dict[str, Any]]:
     """Those of `known` whose settings still hold are not measured again."""
+    if not isinstance(game, Alak):
+        return []
+    if reason := why_unsolvable(game):
+        log.warning(f"no player is graded: {reason}")
+        return []
     log.info("Grading against the exact solver.")
     grades, options = [], {"positions": positions, **stages.playing}
     for spec in specs:
@@ -132,7 +139,7 @@ def pipeline(
         for name, value in asked.items()
         if value is not None
     }
-    scale = replace(SCALES.get(game, Scale()), **changes)
+    scale = replace(scale_of(chosen), **changes)
     check_choice("backend", backend, ("keras", "sklearn"))
     playing, threads = {"seed": arguments.check_seed(seed), **rules}, job_count(jobs)
     _check(learned, scale, threads)
@@ -155,7 +162,7 @@ def pipeline(
         report["stages"] = _learn(chosen, scale, stages, backend)
         report["matches"], specs = _pit(learned, scale, stages)
         grading = specs, 10 * scale.match_games, stages, last.get("grades", [])
-        report["grades"] = _grade(chosen, *grading) if game == "alak" else []
+        report["grades"] = _grade(chosen, *grading)
         report.update(commands=stages.commands, seconds=round(time.perf_counter() - began, 1))
         report = _moved(report, place, folder)
         write_page(Report(report, path=str(place)), place / PAGE)

@@ -1,7 +1,7 @@
 """The size of each stage of a pipeline, and the matches that it plays."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,13 @@ SCALES = {
 # Playouts that ask the network from Python get this many times fewer simulations and games.
 _SLOW_SIMULATIONS, _SLOW_GAMES = 50, 5
 TABLE_ROWS = 50_000
+
+
+def scale_of(game: Game) -> Scale:
+    scale = SCALES.get(game.name, Scale())
+    if game.name == "alak":  # on a short board, the usual opening would be the whole game
+        return replace(scale, openings=min(scale.openings, game.typical_plies // 4))
+    return scale
 
 
 def matches(game: Game, scale: Scale, folder: Path) -> Iterator[tuple[str, str, dict[str, Any]]]:

@@ -51,7 +51,7 @@ def solve(game: str, *positions: str, to_move: str | None = None, **rules: Any) 
     states = [alak.position(text, to_move) for text in positions] or [alak.start()]
     solver, counts = Solver(alak), None
     if not positions:
-        values = solver.values(retrograde.all_positions())
+        values = solver.values(retrograde.all_positions(alak.size, alak.pieces))
         counts = {name: int(np.sum(values == value)) for value, name in _VALUE_NAMES.items()}
         counts["positions"] = len(values)
     solutions = [_solution(solver, state) for state in states]
@@ -61,7 +61,9 @@ def solve(game: str, *positions: str, to_move: str | None = None, **rules: Any) 
 def grade_entrant(alak: Alak, player: Entrant, positions: int, seed: int, jobs: int) -> Report:
     with Roster(alak, [player]) as roster:
         solver, generator = Solver(alak), np.random.default_rng(seed)
-        sample = generator.choice(solver.decisive_positions(), positions, replace=False)
+        decisive = solver.decisive_positions()
+        positions = min(positions, len(decisive))
+        sample = generator.choice(decisive, positions, replace=False)
 
         def keeps_value(number: int) -> bool:
             state = alak.state_of(*sample[number])
@@ -92,7 +94,10 @@ def grade(
     jobs: int | None = None,
     **rules: Any,
 ) -> Report:
-    """How often `player` keeps the exact value, in positions whose moves differ in value."""
+    """How often `player` keeps the exact value, in positions whose moves differ in value.
+
+    A board that has fewer such `positions` than are asked for is graded on them all.
+    """
     alak = _alak(game, rules)
     check_whole("--positions", positions, 1, 500_000)
     graded = entrant(alak, player)
