@@ -7,6 +7,8 @@ from ._api.data.datasets import generate as generate
 from ._api.data.importing import import_sgf as import_sgf
 from ._api.learning.models import evaluate as evaluate
 from ._api.learning.models import train as train
+from ._api.learning.own_models import encode as encode
+from ._api.learning.own_models import save_model as save_model
 from ._api.learning.selfplay import selfplay as selfplay
 from ._api.looking import position as position
 from ._api.looking import report as report

@@ -11,6 +11,7 @@ from alakgo._games import flag
 from mcts.compiled.randomness import MAX_SEED
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_whole
+from training.models.libraries.interface import is_estimator
 
 PathLike: TypeAlias = str | os.PathLike[str]
 MAX_GAMES = 10**9
@@ -36,10 +37,23 @@ def path_of(source: Any) -> Path:
     return path
 
 
+def model_source(source: Any) -> Any:
+    """Return a user's estimator as it is, and whatever else names a model as a path."""
+    if is_estimator(source):
+        return source
+    if not isinstance(getattr(source, "path", source), str | os.PathLike):
+        raise InputError(
+            f"a {type(source).__name__} is not a model; give a Keras model, a scikit-learn "
+            "classifier with predict_proba, or the path of a model or a run"
+        )
+    return path_of(source)
+
+
 def as_list(items: Any) -> list[Any]:
     """Lets one item stand for a list of one."""
     is_many = isinstance(items, Iterable) and getattr(items, "shape", None) != ()
-    return list(items) if is_many and not isinstance(items, str) else [items]
+    is_one = isinstance(items, str) or is_estimator(items)  # a forest is a sequence of trees
+    return list(items) if is_many and not is_one else [items]
 
 
 def _word(value: Any) -> str:

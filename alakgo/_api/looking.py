@@ -68,6 +68,8 @@ def report(path: Any, output: PathLike | None = None, *, overwrite: bool = False
     kind = item.summary().get("kind") if hasattr(item, "summary") else None
     if kind not in ("pipeline", "run", "tournament", "model", "dataset"):
         raise InputError(f"a {type(path).__name__} has no page; give what alakgo.load opens")
+    if "file" in item.summary():
+        raise InputError(f"'{item.summary()['path']}' has no card to show; give it to save_model")
     own = path_of(item.summary()["path"]) / PAGE if kind in ("pipeline", "run") else None
     if output is not None and not (own and real(path_of(output)) == real(own)):
         file = check_new_file(path_of(output), overwrite)

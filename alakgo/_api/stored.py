@@ -9,6 +9,7 @@ from alakgo._api.data.sgf_info import describe_games
 from alakgo._api.pipeline.storage import PIPELINE
 from alakgo._api.problems import Problems
 from alakgo._games import stored_game
+from alakgo._named_models import is_model_file, model_path, named_model
 from alakgo._report import Report
 from mcts.support.errors import InputError
 from training.arena.storage import TOURNAMENT
@@ -29,8 +30,13 @@ def _lost_label(folder: Path) -> Fault | None:
 
 
 def load(path: PathLike) -> Dataset | Model | Run | Tournament | Report:
-    """Open a dataset, a model, a self-play run, a tournament or the report of a pipeline."""
-    folder = path_of(path)
+    """Open a dataset, a model, a self-play run, a tournament or the report of a pipeline.
+
+    A model may also be a `.keras`, `.onnx` or `.skops` file, or the name of a shipped one.
+    """
+    folder = model_path(path_of(path))
+    if is_model_file(folder):
+        return named_model(folder)
     if DATASET.is_at(folder):
         return open_dataset(folder)
     if MODEL.is_at(folder):
@@ -77,15 +83,16 @@ def info(*paths: PathLike, encoding: str | None = None) -> Report:
     items: list[dict[str, Any]] = []
     games: list[dict[str, Any]] = []
     problems = Problems()
-    for path in map(path_of, paths):
-        if not (kind := next((kind for kind in _KINDS if kind.is_at(path)), None)):
+    for path in map(model_path, map(path_of, paths)):
+        kind = next((kind for kind in _KINDS if kind.is_at(path)), None)
+        if not kind and not is_model_file(path):
             if fault := _lost_label(path):
                 problems.add(str(path), str(fault))
             if not fault or any(path.rglob("*.[sS][gG][fF]")):
                 games += describe_games(path, encoding, problems)
             continue
         try:
-            items.append(_checked_summary(kind, path))
+            items.append(_checked_summary(kind, path) if kind else load(path).summary())
         except InputError as error:
             problems.add(str(path), str(error))
     if not items and not games:

@@ -65,13 +65,16 @@ def import_sgf(
 @app.command()
 @reporting
 def export(
-    data: Annotated[str, Argument(help="A dataset.")],
-    output: Annotated[str, Option("-o", "--output", help="A .csv, .npz, .pkl, .sgf or .zip file.")],
+    data: Annotated[str, Argument(help="A dataset; for .onnx, a model.")],
+    output: Annotated[
+        str, Option("-o", "--output", help="A .csv, .npz, .pkl, .sgf, .zip or .onnx file.")
+    ],
     overwrite: shared.Overwrite = False,
     game: Annotated[int | None, Option(help="SGF: only the game with this number.")] = None,
     comments: shared.Comments = False,
+    size: Annotated[int | None, Option("-b", "--size", help="ONNX: a tower's board.")] = None,
 ) -> Any:
-    """Write a dataset in another format."""
+    """Write a dataset or a model in another format."""
     return alakgo.export(**passed(locals()))
 
 

@@ -75,7 +75,7 @@ def train(
 @app.command()
 @reporting
 def evaluate(
-    model: Annotated[str, Argument(help="A model.")],
+    model: Annotated[str, Argument(help="A model: its folder, file or shipped name.")],
     data: Annotated[str, Argument(help="A dataset.")],
     max_rows: shared.MaxRows = None,
 ) -> Any:

@@ -36,14 +36,16 @@ def _scored(section: Section, summary: Summary, rows: str) -> list[Section]:
 
 
 def _model(summary: Summary) -> list[Section]:
+    if "file" in summary:
+        return [Section(f"Model {summary['path']}", stored.file_facts(summary))]
     title = f"Model {summary['path']}: {summary['task']} for {summary['game']}"
     results = [match_text.pairs_table(summary["results"])] if "results" in summary else []
     if "selfplay" in summary:
         return [Section(title, learning_text.model_facts(summary), results)]
     section = Section(title, stored.model_facts(summary), results)
-    if len(summary["losses"]) > 1:
+    if len(summary.get("losses", ())) > 1:
         section.pictures["Learning curve"] = learning.epochs([summary])
-    return _scored(section, summary, "held out")
+    return _scored(section, summary, "held out") if "rows" in summary else [section]
 
 
 def _evaluation(summary: Summary) -> list[Section]:

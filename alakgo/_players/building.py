@@ -4,13 +4,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from alakgo._games import as_learned
+from alakgo._players.functions import FunctionPlayer
 from alakgo._players.models import Models, models_of, uses_models
+from alakgo._players.playouts import is_slow_to_ask, warn_if_slow
+from alakgo._players.playouts import learned_playout as learned_playout
+from alakgo._players.playouts import table_playout as table_playout
+from alakgo._players.playouts import table_weights as table_weights
 from alakgo._players.search_options import search_settings, searched_game
 from alakgo._players.specs import (
+    FUNCTION,
     MAX_SECONDS,
     MOVE_TIMEOUT,
     PLAYOUT_TEMPERATURE,
@@ -31,16 +36,11 @@ from mcts.search.worker import Guides, PythonPlayout
 from mcts.support.errors import InputError, check_number
 from training.arena.referee import Entrant
 from training.models.own_model import OwnModel
-from training.models.runtimes import Network
-from training.models.runtimes.dense import DenseNetwork
-from training.models.runtimes.table import TableNetwork
 from training.models.stored_model import StoredModel
 from training.models.tasks import PlayoutTable, Prior
-from training.policies.g2g import DEFAULT_THRESHOLD
 from training.policies.learned_players import G2GPlayer, PriorPlayer
-from training.policies.learned_playouts import compiled_g2g, compiled_prior
-from training.policies.network_playout import network_prior
-from training.support.progress import log
+
+_LEAST_BATCHES, _LARGEST_BATCH = 25, 16  # in a move: fewer and larger ones would blunt the search
 
 
 def _greedy(game: Game) -> Greedy:
@@ -49,45 +49,6 @@ def _greedy(game: Game) -> Greedy:
             f"nothing is ever killed in {game.name}, so greedy cannot play; use random"
         )
     return Greedy()
-
-
-def _compilable(game: Game, network: Network) -> DenseNetwork | None:
-    return network if isinstance(network, DenseNetwork) and game.key_is_complete else None
-
-
-def learned_playout(
-    model: StoredModel | OwnModel,
-    threshold: float = DEFAULT_THRESHOLD,
-    temperature: float = PLAYOUT_TEMPERATURE,
-    network: Network | None = None,
-) -> Policy | PythonPlayout:
-    """Compiled if it can be, and else the reference playout, which asks the model from Python."""
-    task, network = model.task, network or model.network()
-    dense = _compilable(task.game, network)
-    if isinstance(task, Prior) and not dense and hasattr(network, "compiled"):
-        return network_prior(task, network.compiled, temperature)
-    if isinstance(task, Prior):
-        return (
-            compiled_prior(task, dense, temperature)
-            if dense
-            else PriorPlayer(task, network, temperature)
-        )
-    return (
-        compiled_g2g(task, dense, threshold) if dense else G2GPlayer(task, network, threshold, True)
-    )
-
-
-def table_weights(model: StoredModel | OwnModel) -> np.ndarray:
-    network = model.network()
-    assert isinstance(network, TableNetwork)
-    return network.weights
-
-
-def table_playout(
-    model: StoredModel | OwnModel, temperature: float = TABLE_TEMPERATURE, light_share: float = 0.0
-) -> Policy:
-    features = PlayoutTable(model.task.game).features
-    return features.playout(table_weights(model) / temperature, light_share)
 
 
 def _playout(
@@ -171,6 +132,7 @@ _BUILDERS: dict[str, Callable[[Game, Spec, Models], Player]] = {
     "mcts": _searcher,
     "az": _searcher,
     "perfect": _perfect,
+    FUNCTION: lambda game, spec, _: FunctionPlayer(spec.given["function"], spec.label),
 }
 
 
@@ -185,10 +147,12 @@ def _outside(game: Game, spec: Spec, timeout: float) -> Callable[[], Player]:
     return partial(outside.OutsidePlayer, outside.command_words(spec.given["command"]), timeout)
 
 
-def with_model(player: str, model: Path) -> Spec:
+def with_model(player: str, model: Path | Any) -> Spec:
     """It keeps its plain name."""
     spec = parse(player)
-    return replace(spec, given={**spec.given, "model": str(model)})
+    return replace(
+        spec, given={**spec.given, "model": str(model) if isinstance(model, Path) else model}
+    )
 
 
 def _build(game: Game, played: Game, spec: Spec, models: Models) -> Player:
@@ -199,26 +163,24 @@ def _build(game: Game, played: Game, spec: Spec, models: Models) -> Player:
     return in_whole_moves(played, player)
 
 
-def _is_in_python(model: StoredModel | OwnModel) -> bool:
-    network = model.network()
-    if isinstance(model.task, Prior):
-        return not hasattr(network, "compiled")
-    return not _compilable(model.task.game, network)
-
-
-def _warn_if_slow(game: Game, spec: Spec, models: Models) -> None:
-    model = models.get("playout")
-    if model and model.task.is_network and _is_in_python(model):
-        remedy = "dense ReLU layers would compile" if game.key_is_complete else "use fewer sims"
-        log.warning(
-            f"'{spec.label}' cannot run its model compiled, so it uses the reference playout, "
-            f"which asks Python at every move and is thousands of times slower; {remedy}"
-        )
+def _in_batches(game: Game, spec: Spec, models: Models) -> Spec:
+    """Have `az` ask a slow model about several leaves at once, unless it is told otherwise."""
+    if spec.name != "az" or not is_slow_to_ask(models["model"]) or "batch" in spec.given:
+        return spec
+    batch = min(1 + spec["sims"] // _LEAST_BATCHES, _LARGEST_BATCH)
+    batched = replace(spec, given={**spec.given, "batch": batch})
+    try:
+        search_settings(game, batched)
+    except InputError:  # some variants take one leaf at a time
+        return spec
+    return spec if spec["mix"] else batched
 
 
 def _identity(spec: Spec, models: Models) -> str:
     """All that sets a player apart from another of the same label."""
     parts = [model.fingerprint for model in models.values()]
+    if spec.name == FUNCTION:
+        return spec.given["function"].fingerprint
     if "name" in spec.given:
         hidden = {"name", "model", *["prior"] * ("prior" in models)}
         options = sorted(spec.given.keys() - hidden)
@@ -247,7 +209,8 @@ def entrant(
                 f"networks see a move's parts in order; give '{spec.text}' split=fixed"
             )
     models = models_of(played, spec)
-    _warn_if_slow(played, spec, models)
+    identity, spec = _identity(spec, models), _in_batches(played, spec, models)
+    warn_if_slow(spec, models)
     memory = search_settings(played, spec).usual_bytes(played) if spec.searches else 0
     build = partial(_build, game, played, spec, models)
-    return Entrant(spec.label, build, _identity(spec, models), spec.threads, memory)
+    return Entrant(spec.label, build, identity, spec.threads, memory)

@@ -1,9 +1,9 @@
 """Which models a player uses: shipped ones, stored ones, or a user's own."""
 
-import os
 from pathlib import Path
 from typing import Any
 
+from alakgo._named_models import in_game
 from alakgo._players.specs import Spec
 from alakgo._shipped import shipped_model
 from mcts.contract.game import Game
@@ -11,7 +11,6 @@ from mcts.support.errors import InputError, unknown_name
 from training.models.own_model import OwnModel
 from training.models.stored_model import StoredModel
 from training.models.tasks import Kills, PlayoutTable, Prior, Task
-from training.selfplay.run import open_model
 
 Models = dict[str, StoredModel | OwnModel]  # by role: the player's `model`, a `playout`, a `prior`
 # The tasks whose models will do, and the kinds of shipped one in order of preference.
@@ -35,10 +34,7 @@ def _find(source: Any, game: Game, need: _Need) -> StoredModel | OwnModel:
     tasks, kinds = need
     if source is None:
         return shipped_model(game, tasks[0], *kinds)
-    if isinstance(source, str):
-        path = Path(os.path.expanduser(source))  # noqa: PTH111 (leaves an unknown user as it is)
-        return StoredModel(open_model(path), game, *tasks)
-    return OwnModel(source, game, tasks[0])
+    return in_game(source, game, *tasks)
 
 
 def models_of(game: Game, spec: Spec) -> Models:

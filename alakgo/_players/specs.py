@@ -1,13 +1,18 @@
 """The players that can be named, their options, and how `name:key=value,...` is read."""
 
-from collections.abc import Callable
+import inspect
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from alakgo._players.functions import Function
 from alakgo._report import Report
 from mcts.search.settings import MAX_NODES, MAX_SIMULATIONS
 from mcts.support.errors import InputError, check_choice, check_number, check_whole
 from mcts.support.files import readable
+from training.models.libraries.interface import is_estimator
 from training.models.runtimes import AUTO, FLOAT32, RUNTIMES
 from training.policies.g2g import DEFAULT_THRESHOLD
 from training.support.jobs import MAX_JOBS
@@ -17,6 +22,8 @@ PLAYOUT_TEMPERATURE, TABLE_TEMPERATURE = 0.25, 0.6  # of a network in a playout,
 MOVE_TIMEOUT = 60.0  # seconds for each reply of an outside engine
 MAX_SECONDS = 86_400
 SAMPLES = 10
+FUNCTION = "MODULE:FUNCTION"
+_ADDRESS = re.compile(r"([^\W\d][\w.]*:[^\W\d][\w.]*)(?:,(.*))?", re.DOTALL)
 
 
 def _whole(low: int, high: int) -> Reader:
@@ -165,6 +172,7 @@ PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
     "perfect": ("Alak's exact solver, setting traps among equal moves", {}),
     "gnugo": ("GNU Go, if it is installed", {"level": Option(_whole(0, 30), 10, "its strength")}),
     "gtp": ("any Go engine, as gtp:COMMAND LINE; {seed} in it varies by game", {}),
+    FUNCTION: ("a Python function of your own, from a position to a move", {}),
 }
 
 
@@ -172,7 +180,7 @@ PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
 class Spec:
     text: str
     name: str
-    given: dict[str, Any]  # `model` and `prior` may be a user's objects
+    given: dict[str, Any]  # `model`, `prior` and `function` may be a user's objects
 
     def __getitem__(self, option: str) -> Any:
         return self.given.get(option, PLAYERS[self.name][1][option].default)
@@ -214,18 +222,23 @@ class Spec:
         return f"<Player {self.label}>"
 
 
-def parse(text: str | Spec) -> Spec:
+def parse(text: Any) -> Spec:
     if isinstance(text, Spec):
         return text
+    if callable(text) and not is_estimator(text) and not inspect.isclass(text):
+        function = Function.of(text)
+        return Spec(function.name, FUNCTION, {"function": function})
     if not isinstance(text, str):
         raise InputError(
             f"a {type(text).__name__} is not a player; name one, or make one with alakgo.player"
         )
     name, _, rest = text.strip().partition(":")
+    given: dict[str, Any] = {}
+    if name not in PLAYERS and (found := _ADDRESS.fullmatch(text.strip())):
+        name, rest, given = FUNCTION, found[2] or "", {"function": Function.imported(found[1])}
     options = PLAYERS[check_choice("player", name, PLAYERS)][1] | {"name": _NAME}
     if name == "gtp":
         return Spec(text.strip(), name, {"command": rest})
-    given = {}
     for part in filter(str.strip, rest.split(",")):
         key, _, value = (piece.strip() for piece in part.partition("="))
         check_choice(f"option of {name}", key, options)
@@ -235,6 +248,26 @@ def parse(text: str | Spec) -> Spec:
             raise InputError(f"'{text}' gives {key} twice; keep one")
         given[key] = options[key].read(key, value)
     return Spec(text.strip(), name, given)
+
+
+def _objects(spec: Spec) -> list[int]:
+    """Return the identities of the user's models and function in a player."""
+    held = [each.call if isinstance(each, Function) else each for each in spec.given.values()]
+    return [id(each) for each in held if is_estimator(each) or callable(each)]
+
+
+def told_apart(specs: Sequence[Spec]) -> list[Spec]:
+    """Number the unnamed players that share a label, but not their models or functions."""
+    alike: dict[str, list[list[int]]] = defaultdict(list)
+    for spec in specs:
+        if _objects(spec) not in alike[spec.label]:
+            alike[spec.label].append(_objects(spec))
+    return [
+        replace(spec, text=f"{spec.text} #{alike[spec.label].index(_objects(spec)) + 1}")
+        if len(alike[spec.label]) > 1
+        else spec
+        for spec in specs
+    ]
 
 
 def players() -> Report:

@@ -1,22 +1,26 @@
 """Makes work fit to travel to a worker that shares no disk with us.
 
 Games go by name, since building one is what registers its rules; a game of the user's own takes its
-file along. Models take their files, and a roster leaves its players behind.
+file along, and a user's function its code. Models take their files, and a roster leaves its
+players behind.
 """
 
+import contextlib
 import hashlib
 import io
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from alakgo._games import GAMES, OPEN_SPIEL, build_game
+from alakgo._players.functions import Function
 from mcts.contract.game import Game
 from mcts.contract.stepwise import Stepwise
 from mcts.support.errors import InputError
 from mcts.support.files import cache_folder, write_bytes
 from training.arena.referee import Roster
-from training.models.model import ModelFiles
+from training.models.model_files import ModelFiles
 
 
 def _source_of(game: Game) -> bytes | None:
@@ -52,14 +56,27 @@ def _reduced(item: Any) -> Any:
     return NotImplemented
 
 
+def _lone_module(function: Function) -> ModuleType | None:
+    """Return a function's module if that is one file of the user's, which a worker may lack."""
+    call = getattr(function.call, "func", function.call)
+    module = sys.modules.get(name := getattr(call, "__module__", None) or "")
+    file = Path(getattr(module, "__file__", None) or "")
+    return module if file.name == f"{name}.py" and "site-packages" not in file.parts else None
+
+
 def pack(item: Any) -> bytes:
     from ray import cloudpickle
 
     class Packer(cloudpickle.CloudPickler):
         def reducer_override(self, part: Any) -> Any:
+            module = _lone_module(part) if isinstance(part, Function) else None
+            if module and module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
             found = _reduced(part)
             return super().reducer_override(part) if found is NotImplemented else found
 
     buffer = io.BytesIO()
-    Packer(buffer).dump(item)
+    with contextlib.ExitStack() as stack:
+        Packer(buffer).dump(item)
     return buffer.getvalue()

@@ -53,6 +53,20 @@ def metrics_table(summary: Summary, title: str) -> Table:
         [label, *(number(scores[key], ".5f") for scores in sets.values())]
         for key, label in labels.items()
     ]
+    if largest := summary.get("largest_kill"):
+        rows += [
+            ["positions with a kill", f"{largest['positions']:,}"],
+            ["  where g2g takes the largest", number(largest["rate"], ".5f")],
+            ["  and with draw=on", number(largest["rate_with_draw"], ".5f")],
+        ]
+        by_kills = zip(
+            KILL_NAMES, largest["positions_by_kills"], largest["rate_by_kills"], strict=True
+        )
+        rows += [
+            [f"  if that is {kills} ({count:,})", number(rate, ".5f")]
+            for kills, count, rate in by_kills
+            if count
+        ]
     return Table(["", *sets], rows)
 
 
@@ -84,7 +98,19 @@ def int8_facts(summary: Summary) -> dict[str, str]:
     }
 
 
+def own_facts(summary: Summary) -> dict[str, str]:
+    own, sources = summary["own"], ", ".join(each["name"] for each in summary["data"])
+    compiled = f"compiled, as {own['compiled']}" if own["compiled"] else ""
+    return {
+        "model": f"{summary['backend']}, {own['title']} {list(summary['layers']) or ''}".strip(),
+        "runs": compiled or f"from Python: {own['obstacle']}",
+        "trained": f"by you, on {sources or 'data that it does not name'}",
+    }
+
+
 def model_facts(summary: Summary) -> dict[str, str]:
+    if "own" in summary:
+        return own_facts(summary)
     shape = summary["layers"] or summary["encoding"]["shape"]
     facts = {
         "network": f"{summary['backend']}, {summary['architecture']} {shape}",
@@ -97,9 +123,19 @@ def model_facts(summary: Summary) -> dict[str, str]:
     return {name: fact for name, fact in facts.items() if fact}
 
 
+def file_facts(summary: Summary) -> dict[str, str]:
+    """A bare file has no card, but one of our ONNX exports says what it is for."""
+    facts = {"model": f"{summary['backend']}, {summary['file']['title']}"}
+    facts["takes"] = summary["file"]["takes"]
+    return facts | ({"for": f"{summary['task']} in {summary['game']}"} if summary["game"] else {})
+
+
 def model(summary: Summary) -> str:
+    if "file" in summary:
+        return listed(f"Model {summary['path']}", file_facts(summary))
     title = f"Model {summary['path']}: {summary['task']} for {game_with_rules(summary)}"
-    return f"{listed(title, model_facts(summary))}\n\n{metrics(summary, 'held out')}"
+    scores = [metrics(summary, "held out")] if "rows" in summary else []
+    return "\n\n".join([listed(title, model_facts(summary)), *scores])
 
 
 def records(summary: Summary) -> str:

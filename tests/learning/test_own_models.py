@@ -2,16 +2,27 @@
 
 import numpy as np
 import pytest
+from sklearn.decomposition import PCA
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.naive_bayes import BernoulliNB
 from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import alakgo
 from alakgo._games import make_game
+from alakgo._players.building import entrant, learned_playout
+from alakgo._players.specs import told_apart
+from mcts.compiled.randomness import new_stream
+from mcts.search.playouts import choose_move
+from training.arena.openings import random_opening
 from training.data import encoders
+from training.models.architectures import Own
 from training.models.own_model import OwnModel
-from training.models.runtimes.dense import DenseNetwork
-from training.models.tasks import Kills
+from training.models.runtimes.compiled_tower import CompiledTower
+from training.models.tasks import Kills, Prior
 from training.models.tasks.task import log_softmax
 from training.support.frameworks import load_keras
 
@@ -76,34 +87,176 @@ def test_tf_data_serves_each_row_once_an_epoch_in_some_orientation(go_data):
     assert sorted(served(go_data.to_tensorflow("prior", symmetries=False)[0])) == sorted(upright)
 
 
+def test_a_validation_split_takes_whole_games_from_the_training_side(alak_data, kills):
+    split = alak_data.to_numpy("kills", flat=True, validation=0.2)
+    x_train, _, x_validation, y_validation, x_test, _ = split
+    assert np.array_equal(x_test, kills.x_test)
+    assert len(x_train) + len(x_validation) == len(kills.x_train)
+    assert 0.1 < len(y_validation) / len(alak_data) < 0.3
+    assert (split.unseen >= kills.unseen).all() and split.unseen.sum() > kills.unseen.sum()
+    with pytest.raises(alakgo.InputError, match=r"validation must be a number from 0 to 0\.8"):
+        alak_data.to_numpy("kills", validation=2)
+
+
+def test_the_unseen_rows_are_those_in_no_orientation_of_the_training_rows(alak_data):
+    arrays = alak_data.to_numpy("kills", flat=True, symmetries=True)
+    trained = set(map(bytes, arrays.x_train))
+    assert arrays.unseen.tolist() == [bytes(row) not in trained for row in arrays.x_test]
+    assert 0 < arrays.unseen.mean() < 1
+
+
+def tree(**options):
+    return DecisionTreeClassifier(random_state=0, **options)
+
+
 @pytest.mark.parametrize(
-    ("estimator", "largest_class", "is_compiled"),
+    ("estimator", "classes", "obstacle"),
     [
-        (MLPClassifier((16,), max_iter=5, random_state=0), 5, True),
-        (MLPClassifier((16,), max_iter=5, random_state=0), 1, True),
-        (MLPClassifier((16,), "tanh", max_iter=5, random_state=0), 5, False),
-        (LogisticRegression(max_iter=20), 2, True),
-        (DecisionTreeClassifier(random_state=0), 2, False),
+        (MLPClassifier((16,), max_iter=5, random_state=0), range(6), ""),
+        (MLPClassifier((16,), max_iter=5, random_state=0), [0, 1], ""),
+        (MLPClassifier((16,), "tanh", max_iter=5, random_state=0), range(6), "is tanh"),
+        (LogisticRegression(max_iter=20), range(3), ""),
+        (tree(), [0, 2, 5], ""),
+        (tree(), [3], ""),
+        (RandomForestClassifier(11, max_depth=9, random_state=0), range(6), ""),
+        (make_pipeline(StandardScaler(), ExtraTreesClassifier(3, random_state=0)), range(6), ""),
+        (make_pipeline(FunctionTransformer(np.negative), tree()), range(6), ""),
+        (make_pipeline(StandardScaler(), PCA(9), LogisticRegression(max_iter=20)), range(3), ""),
+        (make_pipeline(PCA(9), tree(max_depth=3)), range(3), "mix features"),
+        (make_pipeline(FunctionTransformer(np.sort), tree()), range(3), "'functiontransformer'"),
+        (BernoulliNB(), range(3), "a BernoulliNB does not compile"),
     ],
 )
-def test_an_estimator_plays_on_its_own_probabilities(kills, estimator, largest_class, is_compiled):
-    estimator.fit(kills.x_train, np.minimum(kills.y_train, largest_class))
-    network = OwnModel(estimator, ALAK, Kills).network()
-    assert isinstance(network, DenseNetwork) == is_compiled
-    chances = np.exp(log_softmax(network(kills.x_test.reshape(-1, 27, 4))))
-    assert np.allclose(
-        chances[:, estimator.classes_], estimator.predict_proba(kills.x_test), atol=1e-4
-    )
+def test_an_estimator_plays_on_its_own_probabilities(kills, estimator, classes, obstacle):
+    labels = np.take(classes, kills.y_train[:4000], mode="clip")
+    model = OwnModel(estimator.fit(kills.x_train[:4000] * 1.0, labels), ALAK, Kills)
+    assert obstacle in model.architecture.facts.obstacle
+    assert hasattr(model.network(), "compiled") == (not obstacle)
+    chances = np.exp(log_softmax(model.network()(kills.x_test.reshape(-1, 27, 4))))
+    wanted = estimator.predict_proba(kills.x_test * 1.0)
+    assert np.allclose(chances[:, estimator.classes_], wanted, atol=1e-5)
 
 
-def test_a_tree_beats_random_and_says_that_its_playouts_are_slow(kills, capsys):
-    tree = DecisionTreeClassifier(random_state=0).fit(kills.x_train, kills.y_train)
-    (pair,) = alakgo.arena("alak", alakgo.player("g2g", tree), "random", games=40).pairs
+def test_a_forests_compiled_playout_draws_from_the_moves_with_enough_votes(kills):
+    forest = RandomForestClassifier(5, random_state=0).fit(*kills[:2])
+    policy, stream = learned_playout(OwnModel(forest, ALAK, Kills)), new_stream(0)
+    for plies in range(12):
+        state = random_opening(ALAK, plies, stream)
+        votes = np.rint(5 * forest.predict_proba(alakgo.encode(state, "kills", flat=True)))
+        passes = votes[:, np.flatnonzero((votes >= 4).any(axis=0))[-1]] >= 4
+        drawn = {
+            choose_move(policy, state.record, stream, ALAK.scratch().moves) for _ in range(900)
+        }
+        assert drawn == set(state.legal_moves()[passes])
+
+
+def test_a_tree_beats_random_and_what_does_not_compile_says_so(kills, capsys):
+    (pair,) = alakgo.arena("alak", alakgo.player("g2g", tree().fit(*kills[:2])), "random").pairs
     assert (pair["a"], pair["score"] > 0.7) == ("g2g:model=DecisionTreeClassifier", True)
     assert "reference" not in capsys.readouterr().err
-    slow = alakgo.player("mcts:playout=g2g,cutoff=3", tree, name="slow")
+    slow = alakgo.player("mcts:playout=g2g,cutoff=3", BernoulliNB().fit(*kills[:2]), name="slow")
     assert alakgo.arena("alak", slow, "random", games=2, sims=3).pairs[0]["a"] == "slow"
-    assert capsys.readouterr().err.count("uses the reference playout") == 1
+    assert capsys.readouterr().err.count("a BernoulliNB does not compile") == 1
+
+
+def test_unnamed_models_of_one_class_are_told_apart(kills, tmp_path):
+    one, other = (tree(max_depth=depth).fit(*kills[:2]) for depth in (1, 2))
+    players = [alakgo.player("g2g", each) for each in (one, other, one)]
+    labels = [each.label for each in told_apart([*players, alakgo.player("g2g", one, name="x")])]
+    assert labels == [*(f"g2g:model=DecisionTreeClassifier #{n}" for n in (1, 2, 1)), "x"]
+    data = alakgo.generate("alak", 2, tmp_path / "data", player=players[0], opponent=players[1])
+    assert data.manifest["players"] == labels[:2]
+
+
+def tower(keras, value="tanh", policy="softmax", inner="relu", planes=15, flat=False):
+    """A residual block with normalisation, whose weights and statistics are all random."""
+    layers, inputs = keras.layers, keras.Input((25 * planes,) if flat else (5, 5, planes))
+    stem = layers.Conv2D(8, 3, padding="same")(layers.Reshape((5, 5, planes))(inputs))
+    branch = layers.BatchNormalization()(layers.Conv2D(8, 3, padding="same")(stem))
+    features = layers.Flatten()(layers.Activation(inner, name="inner")(stem + branch))
+    outputs = {"policy": layers.Dense(26, policy)(features)}
+    if value:
+        outputs["a_value"] = layers.Dense(1, value)(features)
+    model, generator = keras.Model(inputs, outputs), np.random.default_rng(0)
+    model.set_weights(
+        [
+            generator.uniform(0.5, 1.5, each.shape)
+            if each.name in ("gamma", "moving_variance")
+            else generator.normal(0, 0.08, each.shape)
+            for each in model.weights
+        ]
+    )
+    return model
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"value": "linear", "policy": "linear", "planes": 24}, {"value": None, "flat": True}],
+)
+def test_a_keras_tower_is_compiled_saved_and_exported_with_its_own_answers(
+    keras, tmp_path, options
+):
+    network, state = tower(keras, **options), alakgo.position("go", "C3,B2,D4", size=5)
+    saved = alakgo.save_model(network, tmp_path / "model", game="go", task="prior", size=5)
+    planes = alakgo.encode(state, "prior", model=saved, flat="flat" in options)
+    answer = network.predict_on_batch(planes[None] * 1.0)
+    scores = answer["policy"][0, state.legal_moves()]
+    scores = np.exp(scores) if "policy" in options else scores
+    wanted, value = scores / scores.sum(), np.clip(answer.get("a_value", [[0]])[0][0], -1, 1)
+    alakgo.export(saved, tmp_path / "model.onnx")
+    for model in (saved, alakgo.load(tmp_path / "model.onnx")):
+        found = model.predict(state)
+        assert np.allclose(found["policy"], wanted, atol=1e-5)
+        assert found.attrs["value"] == pytest.approx(value, abs=1e-5)
+    stored, inputs = saved._in_game(state.game), planes.reshape(1, 25, -1)
+    for compiled in (stored.network("float32"), OwnModel(network, state.game).network("float32")):
+        assert hasattr(compiled, "compiled")
+        assert np.allclose(
+            np.exp(log_softmax(compiled(inputs)[0, state.legal_moves()])), wanted, atol=1e-5
+        )
+        assert np.tanh(compiled(inputs)[0, -1]) == pytest.approx(value, abs=1e-5)
+    assert "int16" in stored.runtimes
+
+
+@pytest.mark.slow
+def test_a_value_with_no_tanh_is_the_same_inside_a_compiled_kernel(keras):
+    from mcts.compiled.jit import kernel
+    from mcts.search.evaluator import forward
+
+    network = OwnModel(tower(keras, "linear"), make_game("go", size=5)).network("float32")
+    planes, outputs = np.eye(25, 15, dtype=np.uint8), np.zeros(27, np.float32)
+    kernel(lambda *arguments: forward(*arguments))(network.compiled, planes, outputs)
+    assert outputs == pytest.approx(network(planes[None])[0], abs=1e-5)
+
+
+def test_a_tower_that_does_not_compile_is_asked_in_batches_and_the_layer_is_named(keras, capsys):
+    game, network = make_game("go", size=5), tower(keras, inner="gelu")
+    assert entrant(game, alakgo.player("az:sims=100", network)).build().settings.batch == 5
+    assert "layer 'inner' does not compile, since its activation is gelu" in capsys.readouterr().err
+    for options in ("batch=1", "gumbel=on,batch=1", "mix=0.5"):
+        assert entrant(game, alakgo.player(f"az:{options}", network)).build().settings.batch == 1
+
+
+@pytest.mark.parametrize("options", [{}, {"value": "linear", "policy": "linear"}])
+def test_a_wrapped_network_gives_the_same_logits_in_training_and_in_play(keras, options):
+    task = Prior.for_network(make_game("go", size=5))
+    wrapped = Own.wrap(tower(keras, **options), task)
+    twin = wrapped.architecture.build(task)
+    twin.copy_weights_from(wrapped)
+    planes = np.random.default_rng(0).integers(2, size=(3, 25, 15), dtype=np.uint8)
+    trained = wrapped.architecture.flattened(wrapped.model, task)(planes * 1.0)
+    assert np.allclose(
+        *(
+            np.hstack([log_softmax(each[:, :-1]), np.tanh(each[:, -1:])])
+            for each in (np.array(trained), CompiledTower().maker(twin, planes, 1)()(planes))
+        ),
+        atol=1e-4,
+    )
+    assert [layer.units for layer in wrapped.head_layers] in ([1, 26], [26, 1])
+    with pytest.raises(alakgo.InputError, match=r"\(None, 26\) and the value \(None, 1\)"):
+        Own.wrap(tower(keras, value=None), task)
+    with pytest.raises(alakgo.InputError, match=r"take \(None, 5, 5, 15\).*not \(None, 5, 5, 3\)"):
+        Own.wrap(tower(keras, planes=3), task)
 
 
 @pytest.mark.parametrize(("activation", "is_compiled"), [("relu", True), ("gelu", False)])

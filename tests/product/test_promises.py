@@ -23,6 +23,8 @@ PARAMETERS = {
     "position": "game text to_move move",
     "report": "path output overwrite",
     "widget": "game first second analyst seed",
+    "encode": "position task model flat",
+    "save_model": "estimator path game task data overwrite",
     "evaluate": "model data max_rows",
     "export": "data output game comments overwrite",
     "generate": """game games output player opponent seed jobs openings decisive_only
@@ -49,7 +51,7 @@ MEMBERS = {
     "Dataset": "game games_table summary to_numpy to_pandas to_tensorflow",
     "Engine": "legal_moves play result start stop think",
     "InputError": "",
-    "Model": "metrics summary",
+    "Model": "metrics predict summary",
     "PlayedGame": "moves players position result",
     "Report": "summary",
     "Run": "dataset model summary to_pandas",

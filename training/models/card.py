@@ -7,6 +7,7 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from training.data.encoders import KILL_CLASSES
+from training.models.architectures.own import OwnFacts
 from training.models.tasks import TASKS, Kills, Task
 from training.support.labels import Amount, Count, FileName, Number, Rules, Share
 
@@ -92,6 +93,7 @@ class ModelFacts(Struct, kw_only=True):
     block: str | None = None
     any_size: bool = False
     selfplay: _SelfPlay | UnsetType = UNSET
+    own: OwnFacts | UnsetType = UNSET
     int8: _Int8 | None = None
     teacher: _Teacher | None = None
     class_weights: list[Number] | None = None
@@ -110,10 +112,11 @@ def _scores(task: type[Task]) -> type:
 
 def check_training(facts: dict[str, Any], metrics: dict[str, Any]) -> None:
     """Raise msgspec's error unless a model from `train` has the figures of its task."""
-    if "selfplay" in facts:
+    if "selfplay" in facts or ("own" in facts and not metrics):
         return
     scores = _scores(TASKS[facts["task"]])
-    msgspec.convert(facts, _Training)
+    if "own" not in facts:
+        msgspec.convert(facts, _Training)
     msgspec.convert(metrics, scores)
     if metrics.get("unseen", {}) is not None:
         msgspec.convert(metrics.get("unseen", {}), scores)

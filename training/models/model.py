@@ -1,27 +1,38 @@
 """A trained model on disk: a card, and a file for each runtime."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from mcts.contract.game import Game, State
 from mcts.support.errors import InputError
 from mcts.support.files import write_bytes
 from training.models.architectures import Architecture
 from training.models.card import Card, UnfinishedCard, check_training
+from training.models.model_files import ModelFiles as ModelFiles
+from training.models.own_model import OwnModel
+from training.models.predicting import Predictor
 from training.models.runtimes import RUNTIMES
+from training.models.stored_model import StoredModel
 from training.models.tasks import Task
 from training.support import swapping
-from training.support.folders import Damaged, Fault, Format, Label, lost
+from training.support.folders import Fault, Format, Label, lost
 from training.support.labels import FileName, digest_of, file_digest
 from training.support.locks import is_held, locked
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class _Model(Format):
     name, finished, unfinished = "model", Card, UnfinishedCard
-    marks = tuple(runtime.file for runtime in RUNTIMES)
+    marks = tuple(each.file for each in RUNTIMES if not each.is_for_own_models)
+    other_names = tuple(each.file for each in RUNTIMES if each.is_for_own_models)
 
     def validate(self, label: Label) -> None:
         super().validate(label)
@@ -93,6 +104,19 @@ class Model:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.card = MODEL.read(path)
+        self._predictor = Predictor(self._in_game)
+
+    def _in_game(self, game: Game, *tasks: type[Task]) -> StoredModel | OwnModel:
+        """Return it ready to run, unless it is for another game, or for none of `tasks`."""
+        return StoredModel(self, game, *tasks)
+
+    def predict(self, position: State) -> pd.DataFrame:
+        """Return what the model says of each legal move, as they are typed.
+
+        A kill classifier's columns are the probabilities of 0 to 5 kills. A prior's one column is
+        `policy`, and `attrs["value"]` is its value for the player to move.
+        """
+        return self._predictor(position)
 
     @property
     def metrics(self) -> dict[str, Any]:
@@ -106,28 +130,3 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model '{self.path}': {self.card['game']} {self.card['task']}>"
-
-
-class ModelFiles(Mapping[str, bytes]):
-    """A model's files by name. Each is read when it is asked for, and held to its digest."""
-
-    def __init__(self, model: Model) -> None:
-        self._folder, self._digests = model.path, model.card["files"]
-        # A card names it if the same weights were written anew, so that stored jobs still match.
-        self.fingerprint = model.card.get("fingerprint") or " ".join(self._digests.values())
-
-    def __getitem__(self, name: str) -> bytes:
-        path = self._folder / name
-        content = path.read_bytes() if path.is_file() else b""
-        if digest_of(content) != self._digests.get(name):
-            raise Damaged(lost(path))
-        return content
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._digests)
-
-    def __len__(self) -> int:
-        return len(self._digests)
-
-    def verify(self) -> None:
-        list(self.values())

@@ -1,153 +1,127 @@
-"""A user's Keras model or scikit-learn estimator, in the place of a stored model.
-
-It is known only by what it can do, so neither library is imported here.
-"""
+"""A user's Keras, scikit-learn or ONNX model, in the place of a stored model."""
 
 import hashlib
-import math
-import threading
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from mcts.compiled.randomness import new_stream
 from mcts.contract.game import Game
 from mcts.support.errors import InputError
-from training.arena.openings import random_opening
-from training.data import encoders
-from training.models.own_layers import IMPOSSIBLE, dense_layers_of
+from training.models import runtimes
+from training.models.architectures import own
+from training.models.architectures.own import Copy, Own, OwnFacts
+from training.models.libraries import interface as interfaces
+from training.models.libraries.interface import LibraryNetwork, agree
+from training.models.libraries.keras_graph import PlayedGraph, graph_of_model
+from training.models.own_copies import NoCopy, copy_of_sklearn, dense_layers_of_keras
 from training.models.runtimes import AUTO, Network
+from training.models.runtimes.compiled_tower import CompiledInt16, CompiledTower, tower_network
 from training.models.runtimes.dense import DenseNetwork, Layer
-from training.models.tasks import Task
+from training.models.runtimes.forest import ForestNetwork, Trees
+from training.models.tasks import Kills, Prior, Task
 from training.models.tasks.task import log_softmax
+from training.models.tower.graph import UnsupportedLayerError
 
-_PROBES = 64
-_MOST_VALUE, _AGREEMENT = 1 - 1e-6, 1e-3
-_ONE_AT_A_TIME = threading.Lock()  # neither library promises that threads may share a model
-
-
-def is_estimator(model: Any) -> bool:
-    return hasattr(model, "predict_on_batch") or hasattr(model, "predict_proba")
+_ROUNDING_ERROR = 0.03  # the most that int16 may move a policy or a value, on average
 
 
-def _probe(task: Task) -> np.ndarray:
-    """The inputs of some positions of random games."""
-    game, encoding, stream = task.game, task.encoding, new_stream(0)
-    plies = [probe * game.typical_plies // _PROBES for probe in range(_PROBES)]
-    positions = [random_opening(game, count, stream) for count in plies]
-    positions = [state for state in positions if not state.is_over]
-    states = encoders.records_of(positions)
-    if encoding:
-        return encoders.planes(game, encoding, states)
-    return encoders.views(game, states, np.array([each.casual_moves()[0] for each in positions]))
+def _exported_task(purpose: dict[str, Any], game: Game, kinds: Sequence[type[Task]]) -> Task:
+    """One of our ONNX files says which game, task and planes it is for."""
+    if purpose.get("game") != game.name:
+        raise InputError(f"it is a model for {purpose.get('game')}; give one for {game.name}")
+    kind = next((kind for kind in kinds if kind.name == purpose.get("task")), None)
+    if kind is None:
+        raise InputError(f"its task is {purpose.get('task')}; give a {kinds[0].title}")
+    try:
+        return kind.described(game, purpose["encoding"])
+    except (KeyError, TypeError, AttributeError):
+        raise InputError("it does not say which planes it takes; export it again") from None
+
+
+def _tasks_to_try(estimator: Any, game: Game, kinds: Sequence[type[Task]]) -> list[Task]:
+    """A prior may also take the planes of self-play. With no `kinds`, any task will do."""
+    has_views = game.has_kills and game.view_shape is not None
+    wanted = [kind for kind in kinds or [*[Kills] * has_views, Prior] if kind.is_network]
+    if not wanted:
+        raise InputError(
+            "playout=patterns takes a table; distil your model with 'train playout', or use "
+            "playout=prior"
+        )
+    if interfaces.library_of(estimator) == "onnx" and estimator.purpose:
+        return [_exported_task(estimator.purpose, game, wanted)]
+    tasks = [kind.for_network(game) for kind in wanted]
+    return tasks + [Prior(game, game.selfplay_encoding())] * (wanted[-1] is Prior)
 
 
 class OwnModel:
-    """Checked against one game and task. It is also the `Network` that asks the estimator."""
+    """Checked against one game and task, and copied into compiled code if it can be."""
 
-    def __init__(self, estimator: Any, game: Game, kind: type[Task]) -> None:
-        if not kind.is_network:
-            raise InputError("playout=patterns takes a table; for your model use playout=prior")
-        self._estimator, self.name = estimator, type(estimator).__name__
-        self._is_keras = hasattr(estimator, "predict_on_batch")
-        self.task = task = kind.for_network(game)
-        self._classes = task.heads[0].size
-        self.input_size, self.output_size = math.prod(task.input_shape), task.output_size
-        self._role = f"a {task.title} for {game.name}"
-        self._shape, probe = self._input_shape(), _probe(task)
-        scores, _ = self._answers(probe)
-        self._gives_chances = bool(
-            scores.min() >= 0 and np.allclose(scores.sum(axis=1), 1, atol=1e-3)
-        )
-        outputs = self(probe)
+    def __init__(self, estimator: Any, game: Game, *kinds: type[Task]) -> None:
+        """Refuse a model that suits none of `kinds`, saying what was expected."""
+        self.estimator, self.name = estimator, interfaces.name_of(estimator)
+        task, layout = interfaces.task_and_layout(estimator, _tasks_to_try(estimator, game, kinds))
+        self.task, probe = task, interfaces.probe_of(task)
+        self.interface = interfaces.examined(estimator, layout, task, probe)
+        outputs = LibraryNetwork(estimator, self.interface, task)(probe)
         self.fingerprint = hashlib.sha256(outputs.round(4).tobytes()).hexdigest()[:16]
-        self._layers = self._matching_layers(probe, outputs)
-
-    def _refusal(self, wanted: str, found: object) -> InputError:
-        return InputError(f"as {self._role}, this {self.name} must {wanted}, not {found}")
-
-    def _input_shape(self) -> tuple[int, ...]:
-        flat, spatial = (self.input_size,), self.task.spatial_shape
-        source = f'as Dataset.to_numpy("{self.task.name}"'
-        if not self._is_keras:
-            if not hasattr(self._estimator, "classes_"):
-                raise InputError(f"this {self.name} is not fitted; call its fit first")
-            if (found := getattr(self._estimator, "n_features_in_", flat[0])) != flat[0]:
-                raise self._refusal(f"take {flat[0]} features, {source}, flat=True) gives", found)
-            return flat
-        if not self._estimator.built:
-            raise InputError(f"this {self.name} has no weights yet; give it an Input, or fit it")
+        self.copy: list[Layer] | Trees | PlayedGraph | None = None
+        facts = OwnFacts(self.name, self.interface, None, "", own.has_convolutions(estimator))
         try:
-            found = self._estimator.input_shape
-        except AttributeError:  # a subclass of Model does not say
-            return spatial
-        for shape in (spatial, flat, self.task.input_shape):
-            sizes = zip(found[1:], shape, strict=False)
-            if len(found) == 1 + len(shape) and all(own in (None, size) for own, size in sizes):
-                return shape
-        raise self._refusal(f"take {(None, *spatial)} or {(None, *flat)}, {source}) gives", found)
+            facts = replace(facts, compiled=self._copied(probe, outputs))
+        except (NoCopy, UnsupportedLayerError) as error:
+            obstacle = str(error) if isinstance(error, NoCopy) else own.obstacle_of(error)
+            self.copy, facts = None, replace(facts, obstacle=obstacle)
+        if facts.compiled == "tower" and facts.is_convolutional and isinstance(task, Prior):
+            facts = replace(facts, rounds_well=self._rounds_well(probe, outputs))
+        self.architecture = Own(
+            own.widths_of(estimator), facts, own.takes_any_board(estimator, task)
+        )
+        self._choices: dict[str, str] = {}  # a copy that is sent to a worker keeps them
 
-    def _answers(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        """A score for each class or move, and the values if there are any."""
-        inputs = inputs.reshape(len(inputs), *self._shape).astype(np.float32)
-        estimator = self._estimator
-        try:
-            with _ONE_AT_A_TIME:
-                answer = (
-                    estimator.predict_on_batch if self._is_keras else estimator.predict_proba
-                )(inputs)
-        except (ValueError, TypeError) as error:
-            cause = " ".join(str(error).split())[:200]
-            raise self._refusal(f"take {(None, *self._shape)}", f"fail with: {cause}") from error
-        return self._heads(answer) if self._is_keras else (self._by_class(answer), None)
+    def _copied(self, probe: np.ndarray, outputs: np.ndarray) -> Copy:
+        """Set `copy` to what gives the same answers in compiled code, and return its kind."""
+        model, task = self.estimator, self.task
+        if self.interface.library == "onnx":
+            raise NoCopy("ONNX Runtime runs it")
+        if self.interface.library == "sklearn":
+            self.copy = copy_of_sklearn(model, probe, task.heads[0].size, task.output_size)
+        else:
+            self.copy = dense_layers_of_keras(model, probe[0].size, task.output_size)
+            if not (self.copy and agree(task, self._compiled()(probe), outputs)):
+                self.copy = graph_of_model(model, self.interface, task)
+        if not agree(task, self._compiled()(probe), outputs):
+            raise NoCopy("a compiled copy of it gives other answers")
+        if isinstance(self.copy, PlayedGraph):
+            return "tower"
+        return "forest" if isinstance(self.copy, Trees) else "dense"
 
-    def _by_class(self, chances: Any) -> np.ndarray:
-        classes = self._estimator.classes_
-        if isinstance(chances, list) or not np.isin(classes, range(self._classes)).all():
-            wanted = f"have one target, of whole numbers from 0 to {self._classes - 1}"
-            raise self._refusal(wanted, f"the classes {np.array2string(np.hstack([*classes])[:9])}")
-        spread = np.zeros((len(chances), self._classes), np.float32)
-        spread[:, np.asarray(classes, int)] = chances
-        return spread
+    def _rounds_well(self, probe: np.ndarray, outputs: np.ndarray) -> bool:
+        both = outputs, self._compiled(CompiledInt16.name)(probe)
+        policies = [np.exp(log_softmax(each[:, :-1])) for each in both]
+        values = [np.tanh(each[:, -1]) for each in both]
+        moved = np.abs(np.subtract(*policies)).sum(axis=1) / 2, np.abs(np.subtract(*values))
+        return all(each.mean() <= _ROUNDING_ERROR for each in moved)
 
-    def _heads(self, answer: Any) -> tuple[np.ndarray, np.ndarray | None]:
-        several = answer.values() if isinstance(answer, dict) else answer
-        heads = list(several) if isinstance(answer, dict | list | tuple) else [answer]
-        shapes = ", ".join(str((None, *np.shape(head)[1:])) for head in heads)
-        heads = sorted((np.reshape(head, (len(head), -1)) for head in heads), key=lambda h: -h.size)
-        widths = [head.shape[1] for head in heads]
-        if widths not in ([self._classes], [head.size for head in self.task.heads]):
-            others = self.task.heads[1:]
-            more = "".join(
-                f", and may give a {head.name} (None, {head.size}) too" for head in others
-            )
-            raise self._refusal(f"give (None, {self._classes}){more}", shapes)
-        return heads[0], heads[1] if len(heads) > 1 else None
-
-    def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        scores, values = self._answers(inputs)
-        if not (np.isfinite(scores).all() and (values is None or np.isfinite(values).all())):
-            raise self._refusal("give finite numbers", "NaN or infinity; train it again")
-        if self._gives_chances:
-            scores = np.log(np.maximum(scores, math.exp(IMPOSSIBLE)))
-        outputs = np.zeros((len(inputs), self.output_size), np.float32)
-        outputs[:, : self._classes] = scores
-        if values is not None:
-            outputs[:, -1:] = np.arctanh(np.clip(values, -_MOST_VALUE, _MOST_VALUE))
-        return outputs
-
-    def _matching_layers(self, probe: np.ndarray, outputs: np.ndarray) -> list[Layer] | None:
-        """Its weights, if our own compiled network gives the same answers with them."""
-
-        def meaning(logits: np.ndarray) -> np.ndarray:
-            chances = np.exp(log_softmax(logits[:, : self._classes]))
-            return np.hstack([chances, np.tanh(logits[:, self._classes :])])
-
-        layers = dense_layers_of(self._estimator, self._classes, self.output_size)
-        if layers is None or len(layers[0][0]) != self.input_size:
-            return None
-        gaps = np.abs(meaning(DenseNetwork(layers)(probe)) - meaning(outputs))
-        return layers if gaps.max() < _AGREEMENT else None
+    def _compiled(self, runtime: str = CompiledTower.name) -> Network:
+        assert self.copy is not None
+        if isinstance(self.copy, PlayedGraph):
+            return tower_network(self.copy, int16=runtime == CompiledInt16.name)
+        if isinstance(self.copy, Trees):
+            return ForestNetwork(self.copy, self.task)
+        return DenseNetwork(self.copy)
 
     def network(self, runtime: str = AUTO, rows: int = 1) -> Network:
-        return DenseNetwork(self._layers) if self._layers else self
+        """Return a network for one thread. A runtime that it lacks means an exact one."""
+        if self.copy is None or runtime == self.interface.library:
+            return LibraryNetwork(self.estimator, self.interface, self.task)
+        if runtime == AUTO and runtime not in self._choices:
+            names = [
+                CompiledTower.name,
+                *[CompiledInt16.name] * self.architecture.facts.rounds_well,
+            ]
+            self._choices[AUTO] = runtimes.chosen(
+                names, self._compiled, self.architecture, self.task
+            )
+        return self._compiled(self._choices.get(runtime, runtime))

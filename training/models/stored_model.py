@@ -1,9 +1,7 @@
 """A stored model, checked against a game and ready to be run in it."""
 
-import hashlib
 import math
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 
@@ -12,26 +10,35 @@ from mcts.support.errors import InputError, check_choice
 from training.data import encoders
 from training.models import runtimes
 from training.models.architectures import Built, architecture_of
-from training.models.model import Model, ModelFiles
+from training.models.libraries.keras_files import keras_model
+from training.models.model_files import Carded, ModelFiles
 from training.models.runtimes import AUTO, Network
-from training.models.runtimes.in_keras import InKeras, keras_model
+from training.models.runtimes.in_keras import InKeras
 from training.models.tasks import TASKS, Task
 from training.models.tasks.task import spans
+from training.models.tower.graph import UnsupportedLayerError
 
 
-def misfit(model: Model, game: Game) -> str | None:
+def misfit(model: Carded, game: Game) -> str | None:
     """Return why a model is not for this game or board, if it is not."""
     card = model.card
     if card["game"] != game.name:
         return f"is a model for {card['game']}; give one for {game.name}"
-    for rule in () if architecture_of(card).fits_any_board else game.model_rules:
-        if (own := card["rules"].get(rule)) != game.rules[rule]:
-            return f"is a model for {rule} {own}, not {game.rules[rule]}; train one for that {rule}"
+    if architecture_of(card).fits_any_board:
+        return None
+    rules, usual = card["rules"], "the usual"  # which a game may leave unsaid
+    cells = game.cell_count if card["encoding"].get("planes") is not None else None
+    cells = cells or (game.view_shape or [None])[0]
+    sees_other = "size" in rules and card["encoding"]["shape"][0] != cells
+    for rule in (*game.model_rules, *["size"] * sees_other):
+        if (own := rules.get(rule, usual)) != (wanted := game.rules.get(rule, usual)):
+            shown = f"{usual} {rule}" if own == usual else f"{rule} {own}"
+            return f"is a model for {shown}, not {wanted}; train one for that {rule}"
     return None
 
 
 class StoredModel:
-    def __init__(self, model: Model, game: Game, *tasks: type[Task]) -> None:
+    def __init__(self, model: Carded, game: Game, *tasks: type[Task]) -> None:
         """Refuse a model for another game or board, or for none of `tasks` if any are given."""
         self.path, self.card = path, card = model.path, model.card
         kind = TASKS[check_choice(f"task in '{path}'", card["task"], TASKS)]
@@ -59,23 +66,20 @@ class StoredModel:
         names = runtimes.candidates(self.runtimes, asked)
         if not names:
             raise InputError(f"'{self.path}' has no {asked} form that agrees with it; use float32")
-        if len(names) == 1:
-            return names[0]
-        inputs = np.zeros((1, *self.task.input_shape), np.uint8)
-        key = hashlib.sha256(repr((self.architecture, inputs.shape, names)).encode()).hexdigest()
-
-        def timed() -> str:
-            networks = runtimes.loaded({name: partial(self.network, name) for name in names})
-            return runtimes.fastest(networks, inputs) if networks else InKeras.name
-
-        return runtimes.remembered(key[:16], [*names, InKeras.name], timed)
+        return runtimes.chosen(names, self.network, self.architecture, self.task)
 
     def network(self, runtime: str = AUTO, rows: int = 1) -> Network:
         """Return a new network for one thread, which will be given `rows` inputs at once."""
         if runtime not in self._choices:
             self._choices[runtime] = self._choose(runtime)
         chosen = self.runtimes[self._choices[runtime]]
-        network = chosen.load(self.files[chosen.file], self.architecture, self.task, rows)
+        content = self.files[chosen.file]
+        try:
+            network = chosen.load(content, self.architecture, self.task, rows)
+        except UnsupportedLayerError:
+            raise
+        except InputError as error:
+            raise InputError(f"cannot use '{self.path / chosen.file}': {error}") from error
         inputs, outputs = math.prod(self.task.input_shape), self.task.output_size
         if (network.input_size, network.output_size) != (inputs, outputs):
             raise InputError(
@@ -86,6 +90,8 @@ class StoredModel:
 
     def head(self, name: str, state: State) -> np.ndarray:
         """Return one head's outputs for a position, by Keras, so that any head will do."""
+        if name not in (head.name for head in self.architecture.heads(self.task)):
+            raise InputError(f"'{self.path}' has no {name} head; give a self-play tower")
         task, model = self.task, keras_model(self.files[InKeras.file])
         assert task.encoding is not None
         planes = encoders.planes(task.game, task.encoding, encoders.records_of([state]))

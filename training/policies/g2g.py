@@ -3,6 +3,7 @@
 from mcts.compiled.jit import Array, inline, kernel
 
 DEFAULT_THRESHOLD = 0.8
+_ROUNDING = 1e-6  # eight votes of ten trees reach 0.8, even by way of a float32 logarithm
 
 
 @inline
@@ -18,7 +19,7 @@ def shortlist(chances: Array, moves: Array, count: int, threshold: float) -> int
         passed, surest, surest_chance = 0, 0, -1.0
         for index in range(count):
             chance = chances[index, kills]
-            if chance >= threshold:
+            if chance >= threshold - _ROUNDING:
                 if chance > surest_chance:
                     surest, surest_chance = passed, chance
                 moves[passed] = moves[index]

@@ -1,11 +1,11 @@
-"""Learned playouts that never leave compiled code: a dense network, and a memo by position.
+"""Learned playouts that never leave compiled code: a compiled network, and a memo by position.
 
 The memo holds a *sampling table* for each position met so far, whose entries each name a move. A
 playout move is then one look-up and one draw, in just one cache line. A table depends on nothing
 but its position, so what the memo happens to hold changes only the speed.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,9 @@ from mcts.compiled.jit import Array, Record, generic, implement, inline, signed,
 from mcts.compiled.randomness import Stream, below, scramble
 from mcts.contract import verbs
 from mcts.contract.game import Game
+from mcts.search.evaluator import forward
 from mcts.search.playouts import Policy, pick_move
 from training.data.encoders import KILL_CLASSES
-from training.models.runtimes.dense import Dense, DenseNetwork, forward
 from training.models.tasks import Prior, Task
 from training.policies.g2g import shortlist
 
@@ -30,8 +30,9 @@ class CompiledG2G(NamedTuple):
     """One entry for each move on the G2G shortlist."""
 
     memo: Array
-    network: Dense
+    network: Any
     inputs: Array
+    outputs: Array
     chances: Array  # (most_legal_moves, KILL_CLASSES)
     threshold: float
 
@@ -40,8 +41,9 @@ class CompiledPrior(NamedTuple):
     """Entries in proportion to the prior: each move's share is right to within one entry."""
 
     memo: Array
-    network: Dense
+    network: Any
     inputs: Array
+    outputs: Array
     chances: Array  # (most_legal_moves,)
     layout: Array
     temperature: float
@@ -58,23 +60,20 @@ def _new_memo(game: Game) -> np.ndarray:
     return memory[start : start + size].view(slot)
 
 
-def compiled_g2g(task: Task, network: DenseNetwork, threshold: float) -> CompiledG2G:
-    inputs = np.zeros(task.input_shape, np.uint8)
+def _working_space(task: Task) -> tuple[np.ndarray, np.ndarray]:
+    return np.zeros(task.input_shape, np.uint8), np.zeros(task.output_size, np.float32)
+
+
+def compiled_g2g(task: Task, network: Any, threshold: float) -> CompiledG2G:
+    """`network` is the `compiled` form of one."""
     chances = np.zeros((task.game.most_legal_moves, KILL_CLASSES))
-    return CompiledG2G(_new_memo(task.game), network.compiled, inputs, chances, threshold)
+    return CompiledG2G(_new_memo(task.game), network, *_working_space(task), chances, threshold)
 
 
-def compiled_prior(task: Prior, network: DenseNetwork, temperature: float) -> CompiledPrior:
-    memo, inputs = _new_memo(task.game), np.zeros(task.input_shape, np.uint8)
-    chances, layout = np.zeros(task.game.most_legal_moves), task.encoding.layout
-    return CompiledPrior(memo, network.compiled, inputs, chances, layout, temperature)
-
-
-@inline
-def _clear(inputs: Array) -> None:
-    for cell in range(inputs.shape[0]):
-        for channel in range(inputs.shape[1]):
-            inputs[cell, channel] = 0
+def compiled_prior(task: Prior, network: Any, temperature: float) -> CompiledPrior:
+    memo, chances = _new_memo(task.game), np.zeros(task.game.most_legal_moves)
+    inputs, outputs = _working_space(task)
+    return CompiledPrior(memo, network, inputs, outputs, chances, task.encoding.layout, temperature)
 
 
 @generic
@@ -85,11 +84,11 @@ def _fill_table(policy: Policy, state: Record, moves: Array, entries: Array) -> 
 def _fill_from_classifier(policy: CompiledG2G, state: Record, moves: Array, entries: Array) -> int:
     count = verbs.casual_moves(state, moves)
     for index in range(count):
-        _clear(policy.inputs)
+        policy.inputs.fill(0)
         verbs.write_move_view(state, signed(moves[index]), policy.inputs)
-        forward(policy.network, policy.inputs)
+        forward(policy.network, policy.inputs, policy.outputs)
         for kills in range(policy.chances.shape[1]):
-            policy.chances[index, kills] = policy.network.signals[0, kills]
+            policy.chances[index, kills] = policy.outputs[kills]
         softmax(policy.chances[index], policy.chances.shape[1])
     count = shortlist(policy.chances, moves, count, policy.threshold)
     for index in range(count):
@@ -99,11 +98,11 @@ def _fill_from_classifier(policy: CompiledG2G, state: Record, moves: Array, entr
 
 def _fill_from_prior(policy: CompiledPrior, state: Record, moves: Array, entries: Array) -> int:
     count = verbs.casual_moves(state, moves)
-    _clear(policy.inputs)
+    policy.inputs.fill(0)
     verbs.write_planes(state, policy.layout, policy.inputs)
-    forward(policy.network, policy.inputs)
+    forward(policy.network, policy.inputs, policy.outputs)
     for index in range(count):
-        policy.chances[index] = policy.network.signals[0, moves[index]] / policy.temperature
+        policy.chances[index] = policy.outputs[moves[index]] / policy.temperature
     softmax(policy.chances, count)
     # Evenly spaced marks along the cumulative prior. Their offset differs from one position to
     # the next, so that rounding favours no kind of move.

@@ -6,18 +6,35 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcts.compiled.randomness import MAX_SEED
-from mcts.support.errors import check_choice, check_whole
+from mcts.support.errors import InputError, check_choice, check_whole
 from training.data.dataset import StoredGames
 from training.models.tasks import TASKS, Examples
 from training.supervised import examples as data
 from training.support.frameworks import load_keras
 
 
-class Arrays(NamedTuple):
+class _TwoSides(NamedTuple):
     x_train: np.ndarray
     y_train: Any  # kills: the classes; prior: (policies, values)
     x_test: np.ndarray
     y_test: Any
+
+
+class _ThreeSides(NamedTuple):
+    x_train: np.ndarray
+    y_train: Any
+    x_validation: np.ndarray
+    y_validation: Any
+    x_test: np.ndarray
+    y_test: Any
+
+
+class Arrays(_TwoSides):
+    unseen: np.ndarray  # for each test row, whether no training row is the same in any orientation
+
+
+class ArraysWithValidation(_ThreeSides):
+    unseen: np.ndarray
 
 
 def _pair(inputs: Any, *targets: Any) -> tuple[Any, Any]:
@@ -36,7 +53,9 @@ class Split:
             check_whole("max_rows", max_rows, 100, 10**9)
         self._task = bound = TASKS[task].for_network(dataset._game(stepwise=True))
         self._shape = (-1, math.prod(bound.input_shape)) if flat else (-1, *bound.spatial_shape)
-        training, held_out, _ = data.split(data.collect(bound, [dataset], max_rows, seed))
+        training, held_out, self._unseen = data.split(
+            data.collect(bound, [dataset], max_rows, seed)
+        )
         self._training, self._held_out = bound.for_users(training), bound.for_users(held_out)
 
     def _arrays(self, examples: Examples, turned: bool) -> tuple[Any, Any]:
@@ -46,9 +65,26 @@ class Split:
         return _pair(inputs.reshape(self._shape), *targets)
 
     def to_numpy(self, symmetries: bool) -> Arrays:
-        return Arrays(
+        arrays = Arrays(
             *self._arrays(self._training, symmetries), *self._arrays(self._held_out, False)
         )
+        arrays.unseen = self._unseen
+        return arrays
+
+    def with_validation(self, share: float, symmetries: bool) -> ArraysWithValidation:
+        """Validation gets the games whose split keys follow the held-out ones."""
+        keys = self._training["split_key"]
+        if keys.min() == keys.max():
+            raise InputError("a validation split needs at least 3 different games; add games")
+        line = np.clip(data.HELD_OUT_SHARE + share, np.nextafter(keys.min(), 1), keys.max())
+        training = data.subset(self._training, keys >= line)
+        arrays = ArraysWithValidation(
+            *self._arrays(training, symmetries),
+            *self._arrays(data.subset(self._training, keys < line), False),
+            *self._arrays(self._held_out, False),
+        )
+        arrays.unseen = ~np.isin(self._held_out["identity"], training["identity"])
+        return arrays
 
     def _pipeline(self, examples: Examples, size: int, is_shuffled: bool, turned: bool) -> Any:
         load_keras()  # so that TensorFlow loads quietly

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from mcts.contract.game import State
 from training.data import encoders
+from training.models.own_model import OwnModel
 from training.models.stored_model import StoredModel
 from training.models.tasks import Kills, Prior, Task
 from training.models.tasks.task import log_softmax
-from training.policies.g2g import DEFAULT_THRESHOLD
-from training.policies.learned_players import G2GPlayer
+from training.policies.shortlists import shortlists
 
 
 class KillTeacher:
@@ -16,13 +15,12 @@ class KillTeacher:
 
     player = "g2g:draw=on"  # that plays its own games
 
-    def __init__(self, model: StoredModel) -> None:
-        self._player = G2GPlayer(model.task, model.network(), DEFAULT_THRESHOLD, draws=True)
+    def __init__(self, model: StoredModel | OwnModel) -> None:
+        self._task, self._network = model.task, model.network()
 
     def __call__(self, states: np.ndarray, is_candidate: np.ndarray) -> np.ndarray:
         shares = np.zeros(is_candidate.shape)
-        for row, record in enumerate(states):
-            moves = self._player.shortlist(State(self._player.game, record))
+        for row, moves in enumerate(shortlists(self._task, self._network, states)):
             shares[row, moves] = 1 / len(moves)
         return shares
 
@@ -32,7 +30,7 @@ class PriorTeacher:
 
     player = "policy:temperature=1"
 
-    def __init__(self, model: StoredModel) -> None:
+    def __init__(self, model: StoredModel | OwnModel) -> None:
         self._task, self._network = model.task, model.network()
 
     def outputs(self, states: np.ndarray) -> np.ndarray:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from mcts.support.errors import check_whole
+from mcts.support.errors import check_number, check_whole
 from training.data.dataset import StoredGames
 from training.supervised import arrays, examples
-from training.supervised.arrays import Arrays
+from training.supervised.arrays import Arrays, ArraysWithValidation
 from training.support.calls import checked
 
 if TYPE_CHECKING:
@@ -37,14 +37,20 @@ class Dataset(StoredGames):
         *,
         flat: bool = False,
         symmetries: bool = False,
+        validation: bool | float = False,
         max_rows: int | None = None,
         seed: int = 0,
-    ) -> Arrays:
+    ) -> Arrays | ArraysWithValidation:
         """`x_train, y_train, x_test, y_test` for `"kills"` or `"prior"`, split by game.
 
         `flat` is for scikit-learn. `symmetries` gives the training rows in every orientation.
+        `validation`, a share of the games or True for a tenth, puts `x_validation, y_validation`
+        in the middle. The result's `unseen` marks the test rows that never occur in training.
         """
-        return arrays.Split(self, task, flat, max_rows, seed).to_numpy(symmetries)
+        share = examples.HELD_OUT_SHARE if validation is True else validation
+        share = check_number("validation", 0 if share is None else share, 0, 0.8)
+        split = arrays.Split(self, task, flat, max_rows, seed)
+        return split.with_validation(share, symmetries) if share else split.to_numpy(symmetries)
 
     @checked
     def to_tensorflow(

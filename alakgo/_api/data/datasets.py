@@ -10,9 +10,11 @@ from typing import Any
 from alakgo._api import arguments
 from alakgo._api.arguments import PathLike, as_list, path_of
 from alakgo._api.data import sgf_export as sgf
+from alakgo._api.data.model_export import export_model
 from alakgo._games import make_game, stored_game
+from alakgo._named_models import model_path
 from alakgo._players.building import entrant
-from alakgo._players.specs import MOVE_TIMEOUT, Spec
+from alakgo._players.specs import MOVE_TIMEOUT, Spec, parse, told_apart
 from alakgo._ray import jobs_to_play
 from alakgo._records import as_go
 from alakgo._report import Report
@@ -22,12 +24,13 @@ from mcts.support.files import replacing
 from training.data import generator
 from training.data.manifest import DATASET
 from training.data.other_formats import WRITERS
-from training.selfplay.run import GAMES, RUN
+from training.models.model import MODEL, Model
+from training.selfplay.run import GAMES, RUN, Run
 from training.supervised.views import Dataset
 from training.support.locks import real
 
 
-def open_dataset(source: PathLike | Dataset) -> Dataset:
+def open_dataset(source: PathLike | Dataset | Model | Run) -> Dataset:
     """A self-play run stands for its games."""
     folder = path_of(source)
     return Dataset(folder / GAMES if RUN.is_at(folder) else folder, stored_game)
@@ -62,7 +65,7 @@ def generate(
     )
     may_exist = overwrite or bool((DATASET.proof(folder) or {}).get("complete"))
     files = [_check_export(path_of(f), lambda: chosen, folder, may_exist) for f in as_list(export)]
-    specs = [player] if opponent is None else [player, opponent]
+    specs = told_apart([*map(parse, [player] if opponent is None else [player, opponent])])
     entrants = [entrant(chosen, spec, move_timeout) for spec in specs]
     with jobs_to_play(entrants, jobs, ray) as workers:
         generator.generate(chosen, entrants, plan, folder, workers, overwrite)
@@ -113,17 +116,28 @@ def _export(
 
 
 def export(
-    data: PathLike | Dataset,
+    data: PathLike | Dataset | Model | Run,
     output: PathLike,
     *,
     game: int | None = None,
     comments: bool = False,
+    size: int | None = None,
     overwrite: bool = False,
 ) -> Report:
-    """Write a dataset in the format that the ending of `output` names.
+    """Write a dataset in the format that the ending of `output` names, or a model as `.onnx`.
 
-    For SGF, `game` picks one by its number, and `comments` adds the searches' thoughts.
+    For SGF, `game` picks one by its number, and `comments` adds the searches' thoughts. For
+    ONNX, `size` picks the board of a network that fits any.
     """
+    if (file := path_of(output)).suffix.lower() == ".onnx":
+        if game is not None or comments:
+            raise InputError(f"--game and --comments are for SGF, not for '{file}'; leave them out")
+        export_model(data, file, size, overwrite)
+        return Report(kind="export", path=str(file))
+    if MODEL.is_at(model_path(path_of(data))):
+        raise InputError(f"'{file}' names no format for a model; end it in .onnx")
+    if size is not None:
+        raise InputError(f"--size is for ONNX, not for '{file}'; leave it out")
     dataset = open_dataset(data)
     file = _check_export(path_of(output), dataset._game, dataset.path, overwrite)
     if (game is not None or comments) and file.suffix.lower() not in sgf.ENDINGS:

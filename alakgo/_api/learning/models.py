@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from alakgo._api.arguments import PathLike, as_list, check_seed, command_line, path_of
+from alakgo._api.arguments import PathLike, as_list, check_seed, command_line, model_source, path_of
 from alakgo._api.data.datasets import open_dataset
 from alakgo._api.learning.playout_tables import train_table
 from alakgo._games import as_learned, flag, stored_game
+from alakgo._named_models import in_game, model_path, named_model
 from alakgo._report import Report
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_choice, check_whole
@@ -15,10 +16,11 @@ from mcts.support.memory import check_memory
 from training.data.dataset import SELFPLAY
 from training.fitting.recipe import Recipe
 from training.models.architectures import architecture_of, usual_kind
+from training.models.bare_file import BareFile
 from training.models.model import Model
 from training.models.stored_model import StoredModel
 from training.models.tasks import TASKS, Task
-from training.selfplay.run import Run, open_model
+from training.selfplay.run import Run
 from training.supervised import examples, scoring, trainer
 from training.supervised.views import Dataset
 from training.support.claims import check_not_an_input
@@ -41,6 +43,17 @@ def _given(**options: Any) -> dict[str, Any]:
 def _refuse(options: Mapping[str, Any], what: str) -> None:
     for name in _given(**options):
         raise InputError(f"{flag(name)} does not apply to training {what}; leave it out")
+
+
+def _name_of(source: Any) -> str:
+    return source.name if isinstance(source, Path) else type(source).__name__
+
+
+def _initial(init: PathLike | Model) -> Model:
+    start = named_model(path_of(init))
+    if isinstance(start, BareFile) or "own" in start.card:
+        raise InputError(f"--init '{start.path}' is a model of your own; train it in its library")
+    return start
 
 
 def _recipe(
@@ -94,7 +107,7 @@ def _train_network(
 
 def train(
     task: str,
-    data: PathLike | Dataset | Sequence[PathLike | Dataset],
+    data: PathLike | Dataset | Sequence[PathLike | Dataset] | Any,
     output: PathLike,
     *,
     backend: str | None = None,
@@ -106,7 +119,7 @@ def train(
     init: PathLike | Model | None = None,
     max_rows: int | None = None,
     size: int | None = None,
-    teacher: PathLike | Model | Run | None = None,
+    teacher: PathLike | Model | Run | Any = None,
     balance: int = 0,
     history: int | None = None,
     liberty_planes: bool | None = None,
@@ -119,28 +132,27 @@ def train(
 
     `size` picks the board, in Go data that has several. `history` and the three after it choose
     Go's planes. A table learns the data's moves, or with a `teacher` that network's; a network in
-    place of the data is a teacher that plays its own games.
+    place of the data is a teacher that plays its own games. A teacher may be a model of your own.
     """
     kind, folder = TASKS[check_choice("thing to train", task, TASKS)], path_of(output)
-    sources, start = (
-        list(map(path_of, as_list(data))),
-        None if init is None else open_model(path_of(init)),
-    )
-    teacher = None if teacher is None else path_of(teacher)
+    sources = list(map(path_of if kind.is_network else model_source, as_list(data)))
+    start = None if init is None else _initial(init)
+    teacher = None if teacher is None else model_source(teacher)
     # A model may be trained further in place: it stays whole until its successor is.
     kept = [start.path] if start and real(start.path) != real(folder) else []
-    check_not_an_input(folder, [*sources, *kept, *filter(None, [teacher])])
+    inputs = [each for each in (*sources, *kept, teacher) if isinstance(each, Path)]
+    check_not_an_input(folder, map(model_path, inputs))
     shape = _given(backend=backend, layers=None if layers is None else tuple(as_list(layers)))
     shape |= _given(history=history, liberty_planes=liberty_planes)
     shape |= _given(ko_plane=ko_plane, legal_plane=legal_plane)
     teaching = _given(teacher=teacher, balance=_check_balance(balance))
     asked = _given(epochs=epochs, batch_size=batch_size, learning_rate=learning_rate)
     asked |= _given(class_weights=None if class_weights else False)
-    shown = shape | teaching | _given(teacher=teacher and teacher.name) | asked
-    shown |= {"init": start and start.path.name, "max_rows": max_rows, "size": size, "seed": seed}
-    command = command_line(
-        "train", task, *(each.name for each in sources), "-o", folder.name, **shown
+    shown = (
+        shape | teaching | _given(teacher=None if teacher is None else _name_of(teacher)) | asked
     )
+    shown |= {"init": start and start.path.name, "max_rows": max_rows, "size": size, "seed": seed}
+    command = command_line("train", task, *map(_name_of, sources), "-o", folder.name, **shown)
     storing: dict[str, Any] = {"folder": folder, "overwrite": overwrite, "command": command}
     storing["max_rows"], asked["seed"] = _check_max_rows(max_rows), check_seed(seed)
     if kind.is_network:
@@ -157,12 +169,21 @@ def train(
 
 
 def evaluate(
-    model: PathLike | Model | Run, data: PathLike | Dataset, *, max_rows: int | None = None
+    model: PathLike | Model | Run | Any, data: PathLike | Dataset, *, max_rows: int | None = None
 ) -> Report:
-    """Score a model on a dataset, with the metrics of `train`."""
-    trained, dataset = open_model(path_of(model)), open_dataset(data)
-    game = stored_game(trained.card["game"], **trained.card["rules"])
-    if architecture_of(trained.card).fits_any_board and dataset.manifest["game"] == game.name:
-        game = game if examples.rows_on_board(dataset, game) else dataset._game()
-    scores = scoring.evaluate(StoredModel(trained, game), dataset, _check_max_rows(max_rows))
-    return Report(kind="evaluation", model=str(trained.path), data=str(dataset.path), **scores)
+    """Score a model on a dataset, with the metrics of `train`. It may be one of your own.
+
+    A kill classifier is also scored by how often G2G takes the largest kill with it.
+    """
+    source = model_source(model)
+    trained = named_model(source) if isinstance(source, Path) else source
+    dataset = open_dataset(data)
+    if not isinstance(trained, Model) or isinstance(trained, BareFile):
+        game = as_learned(dataset._game())
+    else:
+        game = stored_game(trained.card["game"], **trained.card["rules"])
+        if architecture_of(trained.card).fits_any_board and dataset.manifest["game"] == game.name:
+            game = game if examples.rows_on_board(dataset, game) else dataset._game()
+    scores = scoring.evaluate(in_game(trained, game), dataset, _check_max_rows(max_rows))
+    name = str(trained.path) if isinstance(trained, Model) else _name_of(trained)
+    return Report(kind="evaluation", model=name, data=str(dataset.path), **scores)

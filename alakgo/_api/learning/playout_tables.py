@@ -10,16 +10,19 @@ import numpy as np
 
 from alakgo._api.data.datasets import open_dataset
 from alakgo._games import stored_game
-from alakgo._players.building import entrant, table_weights, with_model
+from alakgo._named_models import in_game, is_model_file, model_path, named_model
+from alakgo._players.building import entrant, with_model
+from alakgo._players.playouts import table_weights
 from mcts.support.errors import InputError, check_number, check_whole
 from training.data import generator
 from training.fitting.recipe import Fitted, Recipe
 from training.models.architectures.architecture import Table
 from training.models.model import MODEL, Model
+from training.models.own_model import OwnModel
 from training.models.runtimes.table import TableLookup
+from training.models.saving import digest_of_model
 from training.models.stored_model import StoredModel
 from training.models.tasks import Examples, PlayoutTable
-from training.selfplay.run import open_model
 from training.supervised import balancing, trainer
 from training.supervised.distilling import TEACHERS, PriorTeacher
 from training.supervised.table_fitting import fit_policy
@@ -30,33 +33,49 @@ from training.support.progress import log
 _OWN_ROWS = 100_000
 
 
-def _own_games(teacher: StoredModel, rows: int, seed: int, folder: Path) -> Dataset:
+def _is_model(source: Any) -> bool:
+    """A self-play run in place of the data stands for its games."""
+    return not isinstance(source, Path) or MODEL.is_at(model_path(source)) or is_model_file(source)
+
+
+def _cited(network: StoredModel | OwnModel, source: Any) -> dict[str, Any]:
+    if isinstance(network, StoredModel):
+        return {"name": network.path.name, "command": network.card["command"]}
+    return {"name": source.path.name if isinstance(source, Model) else network.name}
+
+
+def _own_games(teacher: StoredModel | OwnModel, rows: int, seed: int, folder: Path) -> Dataset:
     game = teacher.task.game
     plan = generator.Plan(max(rows // game.typical_plies, 10), seed)
     log.info(f"The teacher plays {plan.games:,} games.")
-    player = entrant(game, with_model(TEACHERS[type(teacher.task)].player, teacher.path))
+    source = teacher.path if isinstance(teacher, StoredModel) else teacher.estimator
+    player = entrant(game, with_model(TEACHERS[type(teacher.task)].player, source))
     generator.generate(game, [player], plan, folder, Threads(job_count(None)), overwrite=False)
     return open_dataset(folder)
 
 
 def train_table(
-    sources: Sequence[Path],
+    sources: Sequence[Any],
     size: int | None,
     start: Model | None,
     asked: Mapping[str, Any],
-    teacher: Path | None = None,
+    teacher: Any = None,
     balance: int = 0,
     **storing: Any,
 ) -> None:
-    teachers = [path for path in sources if MODEL.is_at(path)] + [teacher] * (teacher is not None)
-    datasets = [open_dataset(path) for path in sources if not MODEL.is_at(path)]
+    """Sources and the teacher are paths, or a user's estimators."""
+    teachers = [*filter(_is_model, sources), *[teacher] * (teacher is not None)]
+    datasets = [open_dataset(each) for each in sources if not _is_model(each)]
     if len(teachers) > 1 or not (teachers or datasets):
         raise InputError("a table learns from datasets, one network, or both; name those")
-    opened = open_model(teachers[0]) if teachers and teachers[0] else None
-    source = datasets[0].manifest if datasets or opened is None else opened.card
-    game = stored_game(source["game"], **source["rules"] | ({} if size is None else {"size": size}))
-    task, network = PlayoutTable(game), StoredModel(opened, game) if opened else None
-    if network and not network.task.is_network:
+    opened = next(
+        (named_model(each) if isinstance(each, Path) else each for each in teachers), None
+    )
+    source = datasets[0].manifest if datasets else getattr(opened, "card", {})
+    rules = (source.get("rules") or {}) | ({} if size is None else {"size": size})
+    game = stored_game(source.get("game") or "go", **rules)  # the one game that has patterns
+    task, network = PlayoutTable(game), in_game(opened, game) if teachers else None
+    if isinstance(network, StoredModel) and not network.task.is_network:
         raise InputError(f"'{network.path}' is a table itself; give a network as the teacher")
     task.teacher = taught = TEACHERS[type(network.task)](network) if network else None
     if (
@@ -75,11 +94,13 @@ def train_table(
             valued = balancing.valued_positions(task, datasets, taught, balance, recipe.seed)
             weights, errors = balancing.balance(game, task.features, weights, *valued, recipe.seed)
         np.savez_compressed(stored := io.BytesIO(), weights=weights)
-        cited = network and {"name": network.path.name, "command": network.card["command"]}
+        cited = network and _cited(network, opened)
         facts = {"teacher": cited, "losses": losses, "balancing_errors": errors}
         return Fitted({TableLookup.file: stored.getvalue()}, facts)
 
     particulars = {"balance": balance, "teacher": network and network.fingerprint}
+    if isinstance(network, OwnModel) and not isinstance(opened, Model):
+        particulars["teacher"] = digest_of_model(network)
     initial = StoredModel(start, game, PlayoutTable) if start else None
     with tempfile.TemporaryDirectory() as temporary:
         if network and not datasets:

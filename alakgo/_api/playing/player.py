@@ -1,13 +1,68 @@
 """`player`."""
 
 import os
+import threading
+import weakref
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
-from alakgo._api.arguments import path_of
+from alakgo._api.arguments import check_seed, path_of
+from alakgo._pictures.scenes import state_of
+from alakgo._players.building import entrant
 from alakgo._players.specs import PLAYERS, Spec, parse
-from mcts.support.errors import InputError
-from training.models.own_model import is_estimator
+from mcts.compiled.randomness import new_stream
+from mcts.contract.game import Game, State
+from mcts.players.player import Forfeit, Player, Resigned
+from mcts.support.errors import InputError, check_choice
+from training.models.libraries.interface import is_estimator
+
+
+class _Seat:
+    """A player as it was built for one game, with the random stream of its moves so far."""
+
+    def __init__(self) -> None:
+        self.lock, self.stream = threading.RLock(), new_stream(0)
+        self._built: dict[str, Player] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Seat, ()
+
+    def player(self, game: Game, spec: Spec) -> Player:
+        if (key := repr((game.name, game.rules))) not in self._built:
+            self._built[key] = built = entrant(game, spec).build()
+            weakref.finalize(self, built.close)
+            built.warm_up(game)
+        return self._built[key]
+
+
+class AskedPlayer(Spec):
+    """What `player` returns. It goes wherever a player is named."""
+
+    @cached_property
+    def _seat(self) -> _Seat:
+        return _Seat()
+
+    def move(self, position: State, *, seed: int | None = None) -> str:
+        """Return its move, as it is typed. The position stays as it is.
+
+        Its random choices go on from call to call, unless a `seed` fixes them.
+        """
+        state, seat = state_of(position), self._seat
+        if state.is_over:
+            raise InputError("the game is over; give a position with a move to make")
+        with seat.lock:
+            stream = seat.stream if seed is None else new_stream(check_seed(seed))
+            thinker = seat.player(state.game, self)
+            try:
+                thinker.new_game()
+                return state.game.move_text(thinker.choose(state, stream).move)
+            except (Forfeit, Resigned) as stop:
+                reason = str(stop) or "it resigns"
+                raise InputError(
+                    f"'{self.label}' gives no move ({reason}); try another player"
+                ) from None
 
 
 def _source(model: Any) -> tuple[Any, str]:
@@ -22,20 +77,40 @@ def _source(model: Any) -> tuple[Any, str]:
     )
 
 
-def player(kind: str, model: Any = None, *, prior: Any = None, name: str | None = None) -> Spec:
-    """A player such as `"g2g"` or `"mcts:playout=prior"`, with objects as its `model=` or `prior=`.
+def _setting(spec: Spec, option: str, value: Any) -> tuple[Any, str]:
+    """Read a keyword as its text would be read."""
+    known = PLAYERS[spec.name][1]
+    check_choice(f"option of {spec.name}", option, known)
+    text = ("on" if value else "off") if isinstance(value, bool) else str(value)
+    return known[option].read(option, text), text
 
-    They are Keras models, scikit-learn classifiers, or alakgo's own models, runs or their paths.
-    The result goes wherever a player is named.
+
+def player(
+    kind: str | Spec | Callable[[State], int | str],
+    model: Any = None,
+    *,
+    prior: Any = None,
+    name: str | None = None,
+    **options: Any,
+) -> AskedPlayer:
+    """A player such as `"g2g"` or `"mcts:playout=prior"`, or a `function(position) -> move`.
+
+    `model` and `prior` are Keras models, scikit-learn classifiers, or alakgo's own models, runs or
+    their paths. Further keywords are the player's options, such as `sims=200`. The result goes
+    wherever a player is named, and its `move(position)` asks it for one move.
     """
     spec = parse(kind)
-    for option, value in (("model", model), ("prior", prior)):
+    shown = spec.text
+    for option, value in {"model": model, "prior": prior, **options}.items():
         if value is None:
             continue
-        if option not in PLAYERS[spec.name][1]:
+        if option in ("model", "prior") and option not in PLAYERS[spec.name][1]:
             users = ", ".join(each for each, (_, known) in PLAYERS.items() if option in known)
-            raise InputError(f"'{kind}' uses no {option}; these do: {users}")
+            raise InputError(f"'{shown}' uses no {option}; these do: {users}")
         if option in spec.given:
-            raise InputError(f"'{kind}' names a {option} already; give only one")
-        spec = spec.with_option(option, *_source(value))
-    return spec if name is None else replace(spec, given={**spec.given, "name": str(name)})
+            raise InputError(f"'{shown}' names a {option} already; give only one")
+        setting = _setting(spec, option, value) if option in options else _source(value)
+        spec = spec.with_option(option, *setting)
+    if name is not None:
+        spec = replace(spec, given={**spec.given, "name": str(name)})
+    return AskedPlayer(spec.text, spec.name, spec.given)

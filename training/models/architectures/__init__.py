@@ -7,10 +7,11 @@ from mcts.contract.game import Game
 from mcts.support.errors import check_choice
 from training.models.architectures.architecture import Architecture, Built, Table
 from training.models.architectures.dense import Dense
+from training.models.architectures.own import Own
 from training.models.architectures.towers import BLOCKS, KillTower, Tower
 from training.models.tasks import TASKS, Task
 
-__all__ = ["BLOCKS", "Architecture", "Built", "architecture_of", "usual_kind"]
+__all__ = ["BLOCKS", "Architecture", "Built", "Own", "architecture_of", "usual_kind"]
 ARCHITECTURES: list[type[Architecture]] = [Tower, KillTower, Dense, Table]
 
 
@@ -23,6 +24,8 @@ def usual_kind(task: type[Task], game: Game, backend: str = "keras") -> type[Arc
 
 def architecture_of(card: Mapping[str, Any]) -> Architecture:
     """A tower's card that names no block is of residual ones."""
+    if card.get("own"):
+        return Own.described(card)
     task = TASKS[card["task"]]
     kinds = {kind.name: kind for kind in ARCHITECTURES if task in kind.recipes}
     kind = kinds[check_choice("architecture", card["architecture"], kinds)]

@@ -1,9 +1,10 @@
 """The runtimes, and which of them is the fastest for a network on this machine."""
 
 import contextlib
+import hashlib
 import time
 from collections.abc import Callable, Collection, Mapping
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from mcts.support.files import cache_folder, write_bytes
 from training.models.architectures import Architecture
 from training.models.runtimes.compiled_tower import CompiledInt16, CompiledTower
 from training.models.runtimes.dense import CompiledDense
+from training.models.runtimes.forest import CompiledForest
 from training.models.runtimes.in_keras import InKeras
+from training.models.runtimes.in_libraries import InOnnx, InSklearn
 from training.models.runtimes.litert import LiteRT, LiteRTInt8
 from training.models.runtimes.runtime import AUTO, FLOAT32, Network, Runtime
 from training.models.runtimes.table import TableLookup
@@ -21,8 +24,8 @@ from training.models.tower.graph import UnsupportedLayerError
 __all__ = ["AUTO", "FLOAT32", "RUNTIMES", "Network", "Runtime"]
 # In order of preference: to be chosen, one must be clearly faster than those before it.
 RUNTIMES: list[Runtime] = [
-    *(CompiledDense(), TableLookup(), CompiledTower(), LiteRT()),
-    *(CompiledInt16(), LiteRTInt8(), InKeras()),
+    *(CompiledDense(), TableLookup(), CompiledForest(), CompiledTower(), LiteRT()),
+    *(CompiledInt16(), LiteRTInt8(), InKeras(), InSklearn(), InOnnx()),
 ]
 _GAIN_FOR_A_CHANGE = 1.15
 _TIMINGS, _SECONDS_A_TIMING = 3, 0.02
@@ -38,9 +41,8 @@ def candidates(usable: Mapping[str, Runtime], asked: str) -> list[str]:
     """Return the names of those that a request may mean. FLOAT32 means the exact ones."""
     if asked not in (AUTO, FLOAT32):
         return [asked] if asked in usable else []
-    return [
-        name for name, each in usable.items() if each.is_timed and (each.is_exact or asked == AUTO)
-    ]
+    allowed = {name: each for name, each in usable.items() if each.is_exact or asked == AUTO}
+    return [name for name, each in allowed.items() if each.is_timed] or list(allowed)
 
 
 def first_exact(files: Mapping[str, bytes], architecture: Architecture, task: Task) -> Network:
@@ -93,3 +95,19 @@ def remembered(key: str, choices: Collection[str], choose: Callable[[], str]) ->
         path.parent.mkdir(parents=True, exist_ok=True)
         write_bytes(path, choice.encode())
     return choice
+
+
+def chosen(
+    names: list[str], load: Callable[[str], Network], architecture: Architecture, task: Task
+) -> str:
+    """Return the one of `names` that is the fastest on this machine; Keras if none can run."""
+    if len(names) == 1:
+        return names[0]
+    inputs = np.zeros((1, *task.input_shape), np.uint8)
+    key = hashlib.sha256(repr((architecture, inputs.shape, names)).encode()).hexdigest()
+
+    def timed() -> str:
+        networks = loaded({name: partial(load, name) for name in names})
+        return fastest(networks, inputs) if networks else InKeras.name
+
+    return remembered(key[:16], [*names, InKeras.name], timed)

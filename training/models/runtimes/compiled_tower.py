@@ -1,44 +1,92 @@
 """Convolutional networks in our own compiled code, which needs only the Keras file."""
 
 from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts.compiled.jit import implement
+from mcts.compiled.jit import Array, implement
 from mcts.search import evaluator
-from training.models.architectures import Architecture, Built
+from training.models.architectures import Architecture, Built, Own
+from training.models.libraries.interface import MOST_VALUE
+from training.models.libraries.keras_graph import PlayedGraph, graph_of_file, graph_of_model
 from training.models.runtimes.in_keras import InKeras
 from training.models.runtimes.runtime import Network, NetworkMaker, Runtime
 from training.models.tasks import Task
 from training.models.tower import program
-from training.models.tower.graph import Graph, graph_of, read_keras
+from training.models.tower.graph import graph_of, read_keras
 from training.models.tower.network import TowerNetwork
+
+
+class FinalValue(NamedTuple):
+    """A tower whose last output is the value itself, where a search expects its inverse tanh."""
+
+    tower: Any
+
+
+def _forward_to_logit(network: FinalValue, planes: Array, outputs: Array) -> None:
+    program.forward(network.tower, planes, outputs)
+    last = len(outputs) - 1
+    outputs[last] = np.arctanh(min(max(outputs[last], -MOST_VALUE), MOST_VALUE))
+
+
+class FinalValueNetwork:
+    def __init__(self, tower: TowerNetwork) -> None:
+        self._tower, self.input_size, self.output_size = tower, tower.input_size, tower.output_size
+
+    @property
+    def compiled(self) -> FinalValue:
+        return FinalValue(self._tower.compiled)
+
+    def __call__(self, planes: np.ndarray) -> np.ndarray:
+        outputs = self._tower(planes)
+        outputs[:, -1] = np.arctanh(np.clip(outputs[:, -1], -MOST_VALUE, MOST_VALUE))
+        return outputs
+
+
+def tower_network(played: PlayedGraph, int16: bool = False) -> Network:
+    tower = TowerNetwork(played.graph, played.board_shape, played.outputs, int16=int16)
+    return FinalValueNetwork(tower) if played.value_is_final else tower
+
+
+def stored_graph(content: bytes, architecture: Architecture, task: Task) -> PlayedGraph:
+    """Return the graph in a `.keras` file, as it is played."""
+    if isinstance(architecture, Own):
+        return graph_of_file(content, architecture.interface, task)
+    outputs = architecture.played_outputs(task)
+    return PlayedGraph(read_keras(content), task.game.board_shape, outputs)
 
 
 class CompiledTower(Runtime):
     name, file = "compiled", InKeras.file
 
     def suits(self, architecture: Architecture) -> bool:
+        if isinstance(architecture, Own):
+            return architecture.facts.compiled == "tower"
         return architecture.is_convolutional
 
-    def _maker(self, graph: Graph, architecture: Architecture, task: Task) -> NetworkMaker:
-        outputs = architecture.played_outputs(task)
-        return partial(TowerNetwork, graph, task.game.board_shape, outputs, int16=not self.is_exact)
-
     def load(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> Network:
-        return self._maker(read_keras(content), architecture, task)()
+        return tower_network(stored_graph(content, architecture, task), not self.is_exact)
 
     def maker(self, network: Built, planes: np.ndarray, rows: int) -> NetworkMaker:
-        weights = {layer.name: layer.get_weights() for layer in network.model.layers}
-        graph = graph_of(network.model.get_config(), weights)
-        return self._maker(graph, network.architecture, network.task)
+        architecture, model, task = network.architecture, network.model, network.task
+        if isinstance(architecture, Own):
+            played = graph_of_model(model, architecture.interface, task)
+        else:
+            weights = {layer.name: layer.get_weights() for layer in model.layers}
+            graph = graph_of(model.get_config(), weights)
+            played = PlayedGraph(graph, task.game.board_shape, architecture.played_outputs(task))
+        return partial(tower_network, played, not self.is_exact)
 
 
 class CompiledInt16(CompiledTower):
     name, is_exact = "int16", False
 
     def suits(self, architecture: Architecture) -> bool:
+        if isinstance(architecture, Own):
+            return super().suits(architecture) and architecture.facts.rounds_well
         return architecture.is_convolutional and architecture.fits_any_board
 
 
 implement(evaluator.forward, program.CompiledTower, program.forward)
+implement(evaluator.forward, FinalValue, _forward_to_logit)

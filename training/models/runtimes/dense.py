@@ -10,7 +10,7 @@ import numpy as np
 from mcts.compiled.jit import Array, implement, inline, kernel, unsigned
 from mcts.search import evaluator
 from mcts.support import interrupts
-from training.models.architectures import Architecture, Built, dense
+from training.models.architectures import Architecture, Built, Own, dense
 from training.models.runtimes.runtime import Network, Runtime
 from training.models.tasks import Task
 
@@ -83,6 +83,7 @@ class DenseNetwork:
     """For one thread at a time, since it holds its own working space."""
 
     def __init__(self, layers: Sequence[Layer]) -> None:
+        self.layers = layers
         widths = np.array([len(layers[0][0]), *(len(biases) for _, biases in layers)], np.int64)
         if [weights.shape for weights, _ in layers] != list(itertools.pairwise(widths)):
             raise ValueError("the layers do not fit together")
@@ -104,6 +105,8 @@ class CompiledDense(Runtime):
     name, file = "compiled", "weights.npz"
 
     def suits(self, architecture: Architecture) -> bool:
+        if isinstance(architecture, Own):
+            return architecture.facts.compiled == "dense"
         return isinstance(architecture, dense.Dense)
 
     def export(self, network: Built, planes: np.ndarray) -> bytes:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from training.models.architectures import Architecture, Built
+from training.models.architectures import Architecture, Built, Own
 from training.models.runtimes import litert_export
 from training.models.runtimes.runtime import Network, Runtime
 from training.models.tasks import Task
@@ -65,7 +65,7 @@ class LiteRT(Runtime):
     name, file, is_converted = "litert", "model.tflite", True
 
     def suits(self, architecture: Architecture) -> bool:
-        return architecture.is_convolutional
+        return architecture.is_convolutional and not isinstance(architecture, Own)
 
     def export(self, network: Built, planes: np.ndarray) -> bytes | None:
         return litert_export.to_float32(network)
@@ -78,7 +78,7 @@ class LiteRTInt8(LiteRT):
     name, file, is_exact = "int8", "model-int8.tflite", False
 
     def suits(self, architecture: Architecture) -> bool:
-        return architecture.is_convolutional and architecture.fits_any_board
+        return super().suits(architecture) and architecture.fits_any_board
 
     def export(self, network: Built, planes: np.ndarray) -> bytes | None:
         """None if LiteRT cannot run the result, as when the stem is dead on all of `planes`."""

@@ -33,6 +33,7 @@ class Runtime(ABC):
     file: str  # that it reads in a model's folder; runtimes may share one
     is_exact = True  # or else, if it has a file of its own, that must agree with an exact one
     is_timed = True  # by `auto`
+    is_for_own_models = False  # only they have its file
     is_converted = False  # its export takes seconds and may fail, so a model is stored first
 
     @abstractmethod

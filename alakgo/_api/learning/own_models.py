@@ -1,0 +1,108 @@
+"""`save_model` and `encode`."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from alakgo._api.arguments import PathLike, model_source, path_of
+from alakgo._api.data.datasets import open_dataset
+from alakgo._games import as_learned, make_game
+from alakgo._named_models import in_game, named_model
+from mcts.contract.game import Game, State
+from mcts.support.errors import InputError, check_choice
+from training.models import model as stored
+from training.models import saving
+from training.models.bare_file import BareFile
+from training.models.libraries.interface import is_estimator
+from training.models.model import MODEL, Model
+from training.models.own_model import OwnModel
+from training.models.predicting import as_seen, inputs_of
+from training.models.runtimes import FLOAT32
+from training.models.tasks import TASKS, Task
+from training.supervised import scoring
+from training.supervised.views import Dataset
+from training.support.claims import check_not_an_input, claim
+from training.support.progress import log
+
+
+def _network_task(name: str) -> type[Task]:
+    return TASKS[check_choice("task", name, (each for each in TASKS if TASKS[each].is_network))]
+
+
+def encode(position: State, task: str, *, model: Any = None, flat: bool = False) -> np.ndarray:
+    """Return a position's inputs, as `Dataset.to_numpy` gives them.
+
+    For `"prior"` they are its planes, and for `"kills"` one view for each legal move, in their
+    order. With a `model` they are what that one takes. `flat` is for scikit-learn.
+    """
+    state, kind = as_seen(position), _network_task(task)
+    if model is None:
+        seen = kind.for_network(state.game)
+    else:
+        seen = in_game(model_source(model), state.game, kind).task
+    inputs = inputs_of(state, seen)
+    inputs = inputs.reshape(-1, *([math.prod(seen.input_shape)] if flat else seen.spatial_shape))
+    return inputs[0] if seen.encoding else inputs
+
+
+def _source(estimator: Any) -> Any:
+    """Return an estimator as it is, and a bare file opened."""
+    if is_estimator(source := model_source(estimator)):
+        return source
+    if not isinstance(opened := named_model(source), BareFile):
+        raise InputError(f"'{source}' is a stored model already; copy its folder")
+    return opened
+
+
+def _game(source: Any, name: str | None, data: Dataset | None, rules: dict[str, Any]) -> Game:
+    """Whatever is not said is as in the training data, or in one of our ONNX files."""
+    known = data.manifest if data else source.card if isinstance(source, Model) else {}
+    if not (name := name or known.get("game")):
+        raise InputError('a model is saved for one game; give game=, such as game="alak"')
+    if name == known.get("game"):
+        rules = {**(known["rules"] or {}), **rules}
+    return as_learned(make_game(name, **rules))
+
+
+def save_model(
+    estimator: Any,
+    path: PathLike,
+    game: str | None = None,
+    task: str | None = None,
+    *,
+    data: PathLike | Dataset | None = None,
+    overwrite: bool = False,
+    **rules: Any,
+) -> Model:
+    """Store a Keras model, a scikit-learn classifier or a bare model file as a `Model`.
+
+    `task` is `"kills"` or `"prior"`; by default, the one whose inputs it takes. `data` is the
+    dataset whose `to_numpy` or `to_tensorflow` it learned from: the card then has its scores on the
+    held-out games, and `evaluate` leaves the other games out.
+    """
+    folder, source = path_of(path), _source(estimator)
+    datasets = [] if data is None else [open_dataset(data)]
+    inputs = [*datasets, *[source] * isinstance(source, Model)]
+    check_not_an_input(folder, [each.path for each in inputs])
+    chosen = _game(source, game, datasets[0] if datasets else None, rules)
+    model = in_game(source, chosen, *([] if task is None else [_network_task(task)]))
+    assert isinstance(model, OwnModel)
+    files, learned = saving.files_of(model), saving.digest_of_model(model)
+    job = {"game": chosen.name, "rules": chosen.rules, "task": model.task.name, "model": learned}
+    job["data"] = [each._fingerprint for each in datasets]
+    with claim(MODEL, folder, job, overwrite, mends=False) as (place, is_done):
+        if is_done:
+            log.info(f"'{folder}' already holds this model.")
+        else:
+            call = f"alakgo.save_model({model.name}, {folder.name!r})"
+            network = model.network(FLOAT32)
+            stored.save(
+                *(place, job, files),
+                **stored.card_head(model.task, model.architecture, call),
+                backend=model.interface.library,
+                fingerprint=learned,
+                data=[each._citation() for each in datasets],
+                metrics=scoring.held_out_scores(model.task, network, datasets) if datasets else {},
+            )
+    return Model(folder)

@@ -1,0 +1,61 @@
+"""From whatever names a model to the model: a folder, a run, a bare file or a shipped name."""
+
+import difflib
+import os
+from pathlib import Path
+from typing import Any
+
+from alakgo._shipped import shipped_folder
+from mcts.contract.game import Game
+from mcts.support.errors import InputError, unknown_name
+from training.models.bare_file import READERS, BareFile
+from training.models.libraries.interface import is_estimator
+from training.models.model import MODEL, Model
+from training.models.own_model import OwnModel
+from training.models.stored_model import StoredModel
+from training.models.tasks import Task
+from training.selfplay.run import open_model
+from training.support.labels import file_digest
+
+_NEARLY = 0.8  # of difflib's ratio
+
+
+def _shipped_names() -> list[str]:
+    return sorted(card.parent.name for card in shipped_folder("models").glob("*/card.json"))
+
+
+def model_path(path: Path) -> Path:
+    """Return a shipped model's folder for its name, unless something else is at that path."""
+    is_shipped = not os.path.lexists(path) and str(path) in _shipped_names()
+    return shipped_folder("models") / path if is_shipped else path
+
+
+def is_model_file(path: Path) -> bool:
+    return path.suffix.lower() in READERS and path.is_file()
+
+
+def _is_in_its_model(path: Path) -> bool:
+    card = MODEL.proof(path.parent) if MODEL.is_at(path.parent) else None
+    return bool(card and card.get("files", {}).get(path.name) == file_digest(path))
+
+
+def named_model(path: Path) -> Model:
+    """Open a model. A file of a stored model stands for all of it, whose card says more."""
+    path = model_path(path)
+    if os.path.isfile(path):  # noqa: PTH113 (a name that is too long is no error here)
+        return Model(path.parent) if _is_in_its_model(path) else BareFile(path)
+    if not os.path.lexists(path):
+        if difflib.get_close_matches(str(path), _shipped_names(), 1, _NEARLY):
+            raise unknown_name("model", path, [*_shipped_names(), "a folder or a file"])
+        if path.suffix.lower() in READERS:
+            raise InputError(f"'{path}' does not exist; check the path")
+    return open_model(path)
+
+
+def in_game(source: Any, game: Game, *tasks: type[Task]) -> StoredModel | OwnModel:
+    """Return an estimator, a `Model` or what a path names, ready to run as one of `tasks`."""
+    if is_estimator(source):
+        return OwnModel(source, game, *tasks)
+    if not isinstance(source, Model):
+        source = named_model(Path(os.path.expanduser(source)))  # noqa: PTH111 (never raises)
+    return source._in_game(game, *tasks)

@@ -1,0 +1,131 @@
+"""A user's `function(position) -> move` as a player."""
+
+import contextlib
+import functools
+import hashlib
+import importlib
+import inspect
+import operator
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mcts.compiled.randomness import Stream
+from mcts.contract.game import Game, State
+from mcts.contract.records import clone
+from mcts.players.player import Player
+from mcts.players.searching import resample
+from mcts.search.decision import Decision
+from mcts.support.errors import InputError
+
+_ONE_AT_A_TIME = threading.RLock()  # a function need not expect threads, and may call another
+_PLAIN = str, int, float, bool, type(None)
+
+
+def _told(error: BaseException) -> str:
+    """Name an error of a user's code, and the last line of theirs on the way to it."""
+    ours = Path(__file__).parents[2]
+    packages = [ours / name for name in ("alakgo", "training", "alak", "go", "mcts")]
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not any(map(Path(frame.filename).is_relative_to, packages))
+        and not any(word in frame.filename for word in ("site-packages", "importlib"))
+    ]
+    place = f" (line {frames[-1].lineno} of {Path(frames[-1].filename).name})" if frames else ""
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}{place}"
+
+
+@dataclass(frozen=True)
+class Function:
+    call: Callable[[State], Any]
+    name: str
+
+    @classmethod
+    def of(cls, call: Callable[[State], Any]) -> "Function":
+        inner = call.func if isinstance(call, functools.partial) else call
+        return cls(call, getattr(inner, "__name__", type(inner).__name__).strip("<>"))
+
+    @classmethod
+    def imported(cls, address: str) -> "Function":
+        """Import `module:function`, from the current folder if it is not installed."""
+        module, _, name = address.partition(":")
+        sys.path.append(folder := str(Path.cwd()))
+        try:
+            found = operator.attrgetter(name)(importlib.import_module(module))
+        except (Exception, SystemExit) as error:  # a user's file can raise anything
+            raise InputError(
+                f"cannot import the player '{address}': {_told(error)}; give module:function, or "
+                "see the players command"
+            ) from error
+        finally:
+            sys.path.remove(folder)
+        if not callable(found) or inspect.isclass(found):
+            raise InputError(f"'{address}' is not a function; name one from a position to a move")
+        return cls(found, address)
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of its own source, and of the plain values that it was made with."""
+        call, values = self.call, list[Any]()
+        if isinstance(call, functools.partial):
+            values = [*call.args, *call.keywords.values()]
+            call = call.func
+        with contextlib.suppress(TypeError, ValueError):
+            values += inspect.getclosurevars(call).nonlocals.values()
+        try:
+            source = inspect.getsource(call if inspect.isroutine(call) else type(call))
+        except (OSError, TypeError):  # as when it was typed at a prompt
+            code = getattr(call, "__code__", None)
+            source = repr((code.co_code, code.co_names)) if code else self.name
+            values += code.co_consts if code else ()
+        plain = [value for value in values if isinstance(value, _PLAIN)]
+        return hashlib.sha256(repr((source, plain)).encode()).hexdigest()[:16]
+
+
+def _position_text(state: State) -> str:
+    """Name a position as `alakgo.position` takes it, or else by its board."""
+    game, moves = state.game, ",".join(map(state.game.move_text, state.moves))
+    if state.moves != state.steps or game.after_steps(state.steps).key != state.key:
+        board = " / ".join(" ".join(line.split()) for line in repr(state).splitlines())
+        return f"the position [{board}], {game.player_names[state.to_move]} to move"
+    return f"the position after '{moves}'" if moves else "the initial position"
+
+
+class FunctionPlayer(Player):
+    """The function gets a copy, in which whatever its player cannot see is drawn anew."""
+
+    def __init__(self, function: Function, label: str) -> None:
+        self._function, self._label = function, label
+
+    def warm_up(self, game: Game) -> None:
+        """It is asked only for moves that count."""
+
+    def _shown(self, state: State, stream: Stream) -> State:
+        if not state.game.hides:
+            return state.copy()
+        resample(guess := clone(state.record), stream)
+        return State(state.game, guess)
+
+    def choose(self, state: State, stream: Stream) -> Decision:
+        shown = self._shown(state, stream)
+        try:
+            with _ONE_AT_A_TIME:
+                move = self._function.call(shown)
+        except (Exception, SystemExit) as error:
+            raise InputError(
+                f"'{self._label}' failed in {_position_text(state)} with {_told(error)}; mend that"
+            ) from error
+        try:
+            if isinstance(move, bool) or not (isinstance(move, str) or hasattr(move, "__index__")):
+                raise InputError(f"a {type(move).__name__} is not a move")
+            return Decision(state.check(move if isinstance(move, str) else operator.index(move)))
+        except (InputError, TypeError) as error:
+            raise InputError(
+                f"'{self._label}' gave {repr(move)[:40]} in {_position_text(state)}, but {error}; "
+                "return one of position.legal_moves()"
+            ) from None

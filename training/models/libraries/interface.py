@@ -1,0 +1,222 @@
+"""How a user's model takes a task's inputs, and what its outputs mean."""
+
+import itertools
+import math
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from mcts.compiled.randomness import new_stream
+from mcts.support.errors import InputError
+from training.arena.openings import random_opening
+from training.data import encoders
+from training.models.tasks import Task
+from training.models.tasks.task import log_softmax
+
+Library = Literal["keras", "sklearn", "onnx"]
+Layout = Literal["board", "flat", "cells", "channels first"]
+
+IMPOSSIBLE = -60.0  # the logit of a class that has no chance
+MOST_VALUE = 1 - 1e-6  # so that it has an inverse tanh
+_PROBES, _AGREEMENT = 64, 1e-3
+_ONE_AT_A_TIME = threading.Lock()  # Keras and scikit-learn do not let threads share a model
+
+
+@dataclass(frozen=True)
+class Interface:
+    library: Library
+    layout: Layout
+    scores: int = 0  # which output has one for each move or class
+    value: int | None = None  # which has the value, if any
+    gives_probabilities: bool = False  # or else logits
+    value_is_logit: bool = False  # it is given before its tanh
+
+
+def is_estimator(model: Any) -> bool:
+    return hasattr(model, "predict_on_batch") or hasattr(model, "predict_proba")
+
+
+def library_of(model: Any) -> Library:
+    if not hasattr(model, "predict_on_batch"):
+        return "sklearn"
+    return "onnx" if getattr(model, "library", None) == "onnx" else "keras"
+
+
+def name_of(model: Any) -> str:
+    return "ONNX model" if library_of(model) == "onnx" else type(model).__name__
+
+
+def one_line(error: BaseException) -> str:
+    return " ".join(str(error).replace("\x1b[1m", "").replace("\x1b[0m", "").split())[:200]
+
+
+def in_order(nest: Any) -> list[Any]:
+    """List a model's outputs as Keras does: those in a dict by their names."""
+    if isinstance(nest, dict):
+        return [nest[name] for name in sorted(nest)]
+    return list(nest) if isinstance(nest, list | tuple) else [nest]
+
+
+def shapes_of(task: Task) -> dict[Layout, tuple[int, ...]]:
+    """Return the shapes in which a model may take one input. Of two alike, the first is meant."""
+    *board, channels = task.spatial_shape
+    return {
+        "board": task.spatial_shape,
+        "flat": (math.prod(task.input_shape),),
+        "cells": task.input_shape,
+        "channels first": (channels, *board),
+    }
+
+
+def probe_of(task: Task) -> np.ndarray:
+    """Return the inputs of some positions of random games."""
+    game, encoding, stream = task.game, task.encoding, new_stream(0)
+    plies = [probe * game.typical_plies // _PROBES for probe in range(_PROBES)]
+    positions = [random_opening(game, count, stream) for count in plies]
+    positions = [state for state in positions if not state.is_over]
+    states = encoders.records_of(positions)
+    if encoding:
+        return encoders.planes(game, encoding, states)
+    return encoders.views(game, states, np.array([each.casual_moves()[0] for each in positions]))
+
+
+def agree(task: Task, outputs: np.ndarray, others: np.ndarray) -> bool:
+    """Whether two networks' logits stand for the same probabilities and values."""
+
+    def meaning(logits: np.ndarray) -> np.ndarray:
+        scores, values = np.hsplit(logits, [task.heads[0].size])
+        return np.hstack([np.exp(log_softmax(scores)), np.tanh(values)])
+
+    if outputs.shape != others.shape:
+        return False
+    return bool(np.abs(meaning(outputs) - meaning(others)).max() < _AGREEMENT)
+
+
+def _demand(task: Task) -> str:
+    return f"as a {task.title} for {task.game.name}"
+
+
+def _refusal(model: Any, task: Task, wanted: str, found: object) -> InputError:
+    return InputError(f"{_demand(task)}, this {name_of(model)} must {wanted}, not {found}")
+
+
+def _shape_taken(model: Any) -> Any:
+    """Return the shape of a batch, or None if the model does not say."""
+    if library_of(model) == "sklearn":
+        if not hasattr(model, "classes_"):
+            raise InputError(f"this {name_of(model)} is not fitted; call its fit first")
+        return (None, model.n_features_in_) if hasattr(model, "n_features_in_") else None
+    if not model.built:
+        raise InputError(f"this {name_of(model)} has no weights yet; give it an Input, or fit it")
+    return getattr(model, "input_shape", None)  # a subclass of Model has none
+
+
+def _inputs_wanted(model: Any, task: Task) -> str:
+    shapes, source = shapes_of(task), f'as Dataset.to_numpy("{task.name}"'
+    if library_of(model) == "sklearn":
+        return f"take {shapes['flat'][0]} features, {source}, flat=True) gives"
+    wanted = f"take {(None, *shapes['board'])} or {(None, *shapes['flat'])}, {source}) gives"
+    return wanted + f", or {(None, *shapes['channels first'])}" * (library_of(model) == "onnx")
+
+
+def task_and_layout(model: Any, tasks: Sequence[Task]) -> tuple[Task, Layout]:
+    """Return the first of `tasks` whose inputs the model takes, or say what each would need."""
+    found, is_sklearn = _shape_taken(model), library_of(model) == "sklearn"
+    if found is None:
+        return tasks[0], "flat" if is_sklearn else "board"
+    for task in tasks:
+        for layout, shape in shapes_of(task).items():
+            sizes = zip(found[1:], shape, strict=False) if isinstance(found, tuple) else ()
+            if sizes and len(found) == 1 + len(shape) and all(a in (None, b) for a, b in sizes):
+                return task, layout
+    first, *others = (next(alike) for _, alike in itertools.groupby(tasks, key=type))
+    more = "".join(f"; {_demand(task)}, it must {_inputs_wanted(model, task)}" for task in others)
+    shown = found[1] if is_sklearn else found
+    raise _refusal(model, first, _inputs_wanted(model, first), f"{shown}{more}")
+
+
+class LibraryNetwork:
+    """A `Network` that asks the model itself, from Python."""
+
+    def __init__(self, model: Any, interface: Interface, task: Task) -> None:
+        self.model, self.interface, self._task = model, interface, task
+        self._classes = task.heads[0].size
+        self.input_size, self.output_size = math.prod(task.input_shape), task.output_size
+
+    def _by_class(self, chances: Any) -> np.ndarray:
+        classes = self.model.classes_
+        if isinstance(chances, list) or not np.isin(classes, range(self._classes)).all():
+            wanted = f"have one target, of whole numbers from 0 to {self._classes - 1}"
+            found = f"the classes {np.array2string(np.hstack([*classes])[:9])}"
+            raise _refusal(self.model, self._task, wanted, found)
+        spread = np.zeros((len(chances), self._classes), np.float32)
+        spread[:, np.asarray(classes, int)] = chances
+        return spread
+
+    def answers(self, inputs: np.ndarray) -> list[np.ndarray]:
+        """Return the model's own outputs, with a column for every class."""
+        model, layout, library = self.model, self.interface.layout, self.interface.library
+        shape, inputs = shapes_of(self._task)[layout], inputs.astype(np.float32)
+        if layout == "channels first":
+            inputs = np.moveaxis(inputs.reshape(len(inputs), *self._task.spatial_shape), -1, 1)
+        inputs = np.ascontiguousarray(inputs).reshape(len(inputs), *shape)
+        try:
+            if library == "onnx":
+                return model.predict_on_batch(inputs)
+            with _ONE_AT_A_TIME:
+                answer = (model.predict_on_batch if library == "keras" else model.predict_proba)(
+                    inputs
+                )
+        except Exception as error:  # each library has errors of its own
+            failure = f"fail with: {one_line(error)}"
+            raise _refusal(model, self._task, f"take {(None, *shape)}", failure) from error
+        return in_order(answer) if library == "keras" else [self._by_class(answer)]
+
+    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        interface, outputs = self.interface, np.zeros((len(inputs), self.output_size), np.float32)
+        if not len(inputs):
+            return outputs
+        answers = [np.reshape(each, (len(inputs), -1)) for each in self.answers(inputs)]
+        if not all(np.isfinite(each).all() for each in answers):
+            found = "NaN or infinity; train it again"
+            raise _refusal(self.model, self._task, "give finite numbers", found)
+        if _places(self.model, self._task, answers) != (interface.scores, interface.value):
+            raise InputError(f"this {name_of(self.model)} is not as its card says; save it again")
+        scores = answers[interface.scores]
+        if interface.gives_probabilities:
+            scores = np.log(np.maximum(scores, math.exp(IMPOSSIBLE)))
+        outputs[:, : self._classes] = scores
+        if interface.value is not None:
+            values = answers[interface.value]
+            if not interface.value_is_logit:
+                values = np.arctanh(np.clip(values, -MOST_VALUE, MOST_VALUE))
+            outputs[:, -1:] = values
+        return outputs
+
+
+def _places(model: Any, task: Task, answers: list[Any]) -> tuple[int, int | None]:
+    """Return which output has the scores and which the value; their widths tell them apart."""
+    widths = [math.prod(np.shape(each)[1:]) for each in answers]
+    order = sorted(range(len(widths)), key=lambda place: -widths[place])
+    sizes = [head.size for head in task.heads]
+    if [widths[place] for place in order] not in (sizes[:1], sizes):
+        others = task.heads[1:]
+        more = "".join(f", and may give a {head.name} (None, {head.size}) too" for head in others)
+        shapes = ", ".join(str((None, *np.shape(each)[1:])) for each in answers)
+        raise _refusal(model, task, f"give (None, {sizes[0]}){more}", shapes)
+    return order[0], order[1] if len(order) > 1 else None
+
+
+def examined(model: Any, layout: Layout, task: Task, probe: np.ndarray) -> Interface:
+    """Work out what a model's outputs mean from its answers to `probe`, or refuse it."""
+    interface = Interface(library_of(model), layout)
+    answers = LibraryNetwork(model, interface, task).answers(probe)
+    scores, value = _places(model, task, answers)
+    if any(len(each) != len(probe) for each in answers):
+        raise _refusal(model, task, "give a row for each input", f"{len(answers[0])} for all")
+    found = np.reshape(answers[scores], (len(probe), -1))
+    sums_to_one = bool(found.min() >= 0 and np.allclose(found.sum(axis=1), 1, atol=1e-3))
+    return replace(interface, scores=scores, value=value, gives_probabilities=sums_to_one)

@@ -1,0 +1,95 @@
+"""Runs `.onnx` files through ONNX Runtime, with its telemetry off."""
+
+import importlib
+import importlib.util
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mcts.support.errors import InputError
+from training.models.libraries.interface import one_line
+
+METADATA_KEY = "alakgo"  # under which our exports say what they are for
+_INPUT_TYPES = {"float": np.float32, "double": np.float64, "float16": np.float16}
+_ONLY_FATAL_ERRORS = 4
+
+
+def onnx_package(name: str) -> Any:
+    """Import `onnx` or `onnxruntime`."""
+    if importlib.util.find_spec(name) is None:
+        raise InputError(
+            f"ONNX files need the package {name}; install alakgo with its [onnx] extra"
+        )
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or else it reports to its makers as it starts
+    package = importlib.import_module(name)
+    if name == "onnxruntime":
+        package.disable_telemetry_events()  # for a program that has imported it before
+    return package
+
+
+def _damaged(error: Exception) -> InputError:
+    return InputError(f"it is not a whole .onnx file ({one_line(error)}); export it again")
+
+
+def whole_onnx(path: Path) -> bytes:
+    """Return a file's model, with the weights that PyTorch may have put in a file beside it."""
+    onnx = onnx_package("onnx")
+    try:
+        return onnx.load(path, format="protobuf").SerializeToString()
+    except Exception as error:  # protobuf's, onnx's or the system's
+        raise _damaged(error) from error
+
+
+class OnnxModel:
+    """It answers as a Keras model does. Threads may share it."""
+
+    library, built = "onnx", True
+
+    def __init__(self, content: bytes) -> None:
+        runtime, self.content = onnx_package("onnxruntime"), content
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, _ONLY_FATAL_ERRORS
+        try:
+            self._session = runtime.InferenceSession(
+                content, options, ["CPUExecutionProvider"], enable_fallback=False
+            )
+        except Exception as error:  # its errors have no base class of their own
+            raise _damaged(error) from error
+        inputs = self._session.get_inputs()
+        kinds = [each.type.removeprefix("tensor(").removesuffix(")") for each in inputs]
+        if len(kinds) != 1 or kinds[0] not in _INPUT_TYPES:
+            found = ", ".join(kinds) or "none"
+            raise InputError(f"it must take one input, of float32, not {found}; export it so")
+        for output in self._session.get_outputs():
+            if not output.type.startswith("tensor("):
+                raise InputError(f"its output '{output.name}' is no tensor; export it without that")
+        self._name, self._type = inputs[0].name, _INPUT_TYPES[kinds[0]]
+        sizes = [size if isinstance(size, int) and size > 0 else None for size in inputs[0].shape]
+        self.input_shape, self._rows = (None, *sizes[1:]), sizes[0] if sizes else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OnnxModel, (self.content,)
+
+    @property
+    def purpose(self) -> dict[str, Any]:
+        """The `game`, `rules`, `task` and `encoding` of one of our exports; else nothing."""
+        text = self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "{}")
+        try:
+            return dict(json.loads(text))
+        except (ValueError, TypeError):
+            return {}
+
+    def _run(self, inputs: np.ndarray) -> list[np.ndarray]:
+        return self._session.run(None, {self._name: inputs.astype(self._type, copy=False)})
+
+    def predict_on_batch(self, inputs: np.ndarray) -> list[np.ndarray]:
+        """A model that was exported for a fixed number of rows is asked that many at a time."""
+        if not self._rows:
+            return self._run(inputs)
+        count, steps = len(inputs), -(-len(inputs) // self._rows)
+        padded = np.resize(inputs, (steps, self._rows, *inputs.shape[1:]))
+        by_output = zip(*map(self._run, padded), strict=True)
+        return [np.concatenate(parts, dtype=np.float32)[:count] for parts in by_output]

@@ -1,0 +1,149 @@
+"""Decision trees and forests, compiled. A forest's answer is the mean of its trees' leaves."""
+
+import io
+import math
+import zipfile
+from typing import NamedTuple
+
+import numpy as np
+
+from mcts.compiled.jit import Array, implement, inline, kernel, unsigned
+from mcts.search import evaluator
+from mcts.support import interrupts
+from mcts.support.errors import InputError
+from training.models.architectures import Architecture, Own
+from training.models.libraries.interface import IMPOSSIBLE
+from training.models.runtimes.runtime import Network, Runtime
+from training.models.tasks import Task
+
+# A branch goes on to its `next` node, or to the one after that if its input is over `most`.
+# A leaf's `next` is itself, and no input is over its `most`, so a walk that reaches it stays.
+NODE = np.dtype([("next", np.uint32), ("feature", np.uint16), ("most", np.uint8), ("pad", "u1")])
+ALWAYS, MOST_FEATURES = 255, 2**16
+_TREES_AT_ONCE = 8  # their walks do not wait for one another's memory
+_LEAST_CHANCE = math.exp(IMPOSSIBLE)
+_WALKS_IN_A_SLICE = 2**18
+
+
+class Trees(NamedTuple):
+    """A forest as it is stored. Each leaf has a span of `classes` and `shares`."""
+
+    roots: np.ndarray  # uint32
+    nodes: np.ndarray  # NODE
+    spans: np.ndarray  # uint32 (nodes + 1,): where each node's begins
+    classes: np.ndarray  # uint32
+    shares: np.ndarray  # float64: a probability, divided by the number of trees
+
+
+class Forest(NamedTuple):
+    roots: Array
+    nodes: Array
+    spans: Array
+    classes: Array
+    shares: Array
+    features: Array  # working space: the inputs in one row
+    places: Array  # the node that each of `_TREES_AT_ONCE` walks has reached
+    totals: Array  # by class
+
+
+@inline
+def _walk(forest: Forest, first: int, count: int) -> None:
+    """Take `count` trees to their leaves, a step of each in turn."""
+    places = forest.places
+    for tree in range(count):
+        places[unsigned(tree)] = forest.roots[unsigned(first + tree)]
+    has_moved = True
+    while has_moved:
+        has_moved = False
+        for tree in range(count):
+            place = places[unsigned(tree)]
+            node = forest.nodes[place]
+            places[unsigned(tree)] = node.next + (forest.features[node.feature] > node.most)
+            has_moved |= node.next != place
+
+
+@inline
+def forward(forest: Forest, inputs: Array, outputs: Array) -> None:
+    """Write the logarithm of each class's probability, and a value of 0 if there is room."""
+    channels, totals = unsigned(inputs.shape[1]), forest.totals
+    for cell in range(inputs.shape[0]):
+        for channel in range(channels):
+            forest.features[unsigned(cell) * channels + channel] = inputs[cell, channel]
+    totals.fill(0)
+    for first in range(0, len(forest.roots), _TREES_AT_ONCE):
+        count = min(_TREES_AT_ONCE, len(forest.roots) - first)
+        _walk(forest, first, count)
+        for tree in range(count):
+            leaf = forest.places[unsigned(tree)]
+            for entry in range(forest.spans[leaf], forest.spans[leaf + 1]):
+                totals[forest.classes[entry]] += forest.shares[entry]
+    outputs.fill(0)
+    for each in range(len(totals)):
+        outputs[each] = np.log(totals[each]) if totals[each] > _LEAST_CHANCE else IMPOSSIBLE
+
+
+implement(evaluator.forward, Forest, forward)
+
+
+@kernel
+def _forward_rows(forest: Forest, inputs: Array, outputs: Array) -> None:
+    for row in range(len(inputs)):
+        forward(forest, inputs[row], outputs[row])
+
+
+def _is_whole(trees: Trees, features: int, classes: int) -> bool:
+    """Compiled code checks no index, and a walk has to end."""
+    types = np.uint32, NODE, np.uint32, np.uint32, np.float64
+    if any(part.ndim != 1 or part.dtype != kind for part, kind in zip(trees, types, strict=True)):
+        return False
+    nodes, count = trees.nodes, len(trees.nodes)
+    places, following = np.arange(count), nodes["next"].astype(np.int64)
+    stays = (following == places) & (nodes["most"] == ALWAYS)
+    return bool(
+        (stays | ((following > places) & (following + 1 < count))).all()
+        and (nodes["feature"] < features).all()
+        and (trees.roots < count).all()
+        and len(trees.spans) == count + 1
+        and trees.spans.max() <= len(trees.classes) == len(trees.shares)
+        and (trees.classes < classes).all()
+        and np.isfinite(trees.shares).all()
+    )
+
+
+def to_bytes(trees: Trees) -> bytes:
+    np.savez_compressed(buffer := io.BytesIO(), allow_pickle=False, **trees._asdict())
+    return buffer.getvalue()
+
+
+class ForestNetwork:
+    """For one thread at a time, since it holds its own working space. Threads may share `trees`."""
+
+    def __init__(self, trees: Trees, task: Task) -> None:
+        self.input_size, self.output_size = math.prod(task.input_shape), task.output_size
+        features, places = np.zeros(self.input_size, np.uint8), np.zeros(_TREES_AT_ONCE, np.uint32)
+        self.compiled = Forest(*trees, features, places, np.zeros(task.heads[0].size))
+
+    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        outputs = np.empty((len(inputs), self.output_size), np.float32)
+        step = 1 + _WALKS_IN_A_SLICE // (1 + len(self.compiled.roots))
+        for first in range(0, len(inputs), step):
+            interrupts.check()
+            rows = slice(first, first + step)
+            _forward_rows(self.compiled, inputs[rows], outputs[rows])
+        return outputs
+
+
+class CompiledForest(Runtime):
+    name, file, is_for_own_models = "compiled", "forest.npz", True
+
+    def suits(self, architecture: Architecture) -> bool:
+        return isinstance(architecture, Own) and architecture.facts.compiled == "forest"
+
+    def load(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> Network:
+        try:
+            trees = Trees(**np.load(io.BytesIO(content), allow_pickle=False))
+            if _is_whole(trees, math.prod(task.input_shape), task.heads[0].size):
+                return ForestNetwork(trees, task)
+        except (ValueError, TypeError, zipfile.BadZipFile):
+            pass
+        raise InputError("its trees are damaged; save the model again")
