@@ -10,13 +10,15 @@ _ELO_PER_LOGIT = 400 / math.log(10)
 _IMAGINARY_DRAWS = 1.0  # a player; they keep the rating of one who wins every game finite
 
 
-def fit_ratings(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Ratings with a mean of 0, and the half-widths of their 95% intervals.
+def fit_ratings(points: np.ndarray, anchor: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Ratings, and the half-widths of their 95% intervals: about their mean, or about `anchor`.
 
-    `points[i, j]` is what player i scored against j, a draw being half a point each.
+    `points[i, j]` is what player i scored against j, a draw being half a point each. Matches must
+    link all the players.
     """
-    count = len(points)
-    points = points + (1 - np.eye(count)) * _IMAGINARY_DRAWS / (2 * (count - 1))
+    count, have_met = len(points), points + points.T > 0
+    shares = have_met / have_met.sum(axis=1, keepdims=True)  # of each player's imaginary draws
+    points = points + _IMAGINARY_DRAWS * (shares + shares.T) / 4
     games, strengths = points + points.T, np.zeros(count)
     for _ in range(200):  # Newton's method, with a limit on the step
         expected = 1 / (1 + np.exp(strengths[None, :] - strengths[:, None]))
@@ -27,4 +29,8 @@ def fit_ratings(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         strengths += step / max(1.0, np.abs(step).max())
         if np.abs(step).max() < 1e-9:
             break
-    return strengths * _ELO_PER_LOGIT, Z * np.sqrt(np.diag(covariance)) * _ELO_PER_LOGIT
+    variances = np.diag(covariance)
+    if anchor is not None:
+        strengths = strengths - strengths[anchor]
+        variances = variances + variances[anchor] - 2 * covariance[anchor]
+    return strengths * _ELO_PER_LOGIT, Z * np.sqrt(variances) * _ELO_PER_LOGIT

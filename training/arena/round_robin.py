@@ -1,6 +1,6 @@
-"""Plays every two players against each other, with colours alternating."""
+"""Plays a tournament: every two players against each other, or some pairs of them."""
 
-import itertools
+from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict
@@ -8,15 +8,19 @@ from functools import partial
 from pathlib import Path
 
 from mcts.contract.game import Game
+from mcts.support.errors import InputError
 from mcts.support.memory import check_memory
-from training.arena import storage
+from training.arena import growing, storage
+from training.arena.growing import Inherited
 from training.arena.match import Schedule, opening_of, play_match
 from training.arena.referee import Entrant, Roster
-from training.arena.storage import GAMES_FILE, TOURNAMENT, MatchGame, RecordWriter
+from training.arena.storage import GAMES_FILE, TOURNAMENT, MatchGame, Pair, Place, RecordWriter
 from training.arena.tournament import Tournament
 from training.support.claims import claim
+from training.support.folders import Label
 from training.support.jobs import Jobs
 from training.support.progress import log, progress
+from training.support.swapping import SUCCESSOR
 
 _BYTES_A_GAME, _BYTES_A_PLY = 700, 10
 
@@ -47,6 +51,23 @@ def _store(each: MatchGame, index: int, folder: Path, write_record: RecordWriter
         file.write(each.to_line())
 
 
+def _games_so_far(place: Path, job: Label, older: dict[Place, Inherited]) -> list[MatchGame]:
+    """Return the games that need not be played, and leave just those in the file of games."""
+    games = {where: each.game for where, each in older.items()}
+    games |= {each.place: each for each in storage.read_games(place)}
+    if stored := [games[where] for where in sorted(games) if where[2] < job["games"]]:
+        storage.write_games(place, stored)
+    else:
+        (place / GAMES_FILE).unlink(missing_ok=True)
+    return stored
+
+
+def _carry_over(older: Inherited | None, each: MatchGame, index: int, place: Path) -> None:
+    """Copy a record, whose comments could not be written again, under its game's new number."""
+    if older and (record := older.record):
+        storage.write_record(place, index, each, lambda _: record.read_bytes())
+
+
 def run(
     game: Game,
     entrants: Sequence[Entrant],
@@ -56,56 +77,63 @@ def run(
     overwrite: bool = False,
     write_record: RecordWriter | None = None,
     keeps_thoughts: bool = False,
+    *,
+    pairs: Sequence[Pair] | None = None,
+    anchor: int | None = None,
 ) -> Tournament:
     """With a `folder`, each game is stored as it ends, and the same call resumes.
 
-    With `keeps_thoughts`, `write_record` finds the players' decisions in each game's log.
+    A call for more games, players or `pairs` than the folder holds plays only what is new, in a
+    successor. With `keeps_thoughts`, `write_record` finds the players' decisions in each log.
     """
-    job = {
-        "game": game.name,
-        "rules": game.rules,
-        "players": [entrant.name for entrant in entrants],
-    }
+    job: Label = {"game": game.name, "rules": game.rules}
+    job["players"] = [entrant.name for entrant in entrants]
     job |= {"models": [entrant.identity for entrant in entrants], **asdict(schedule)}
-    pairs = list(itertools.combinations(range(len(entrants)), 2))
+    job = storage.with_pairs(job, pairs or storage.pairs_of(job))
+    job, grows = growing.grown(folder, job) if folder and not overwrite else (job, False)
+    pairs = storage.pairs_of(job)
     if schedule.sprt is None:
         needed = len(pairs) * schedule.games * (_BYTES_A_GAME + _BYTES_A_PLY * game.typical_plies)
         check_memory(needed, f"the results of --games {schedule.games:,}", "play fewer")
     games: list[MatchGame] = []
-    stored: list[MatchGame] = []
+    stored: dict[Pair, dict[int, MatchGame]] = defaultdict(dict)
+    older: dict[Place, Inherited] = {}
     place = None
     with ExitStack() as stack:
         roster = stack.enter_context(Roster(game, entrants))
         if folder:
-            place, is_done = stack.enter_context(claim(TOURNAMENT, folder, job, overwrite))
+            # What an earlier growth has played is about to be deleted, if its job was another.
+            older = growing.inherited(folder / SUCCESSOR, job, with_records=False) if grows else {}
+            place, is_done = stack.enter_context(claim(TOURNAMENT, folder, job, overwrite or grows))
             if is_done:
                 label, games = storage.read_finished(place)
-                return Tournament(job, label["openings"], games, folder, lambda *_, **__: game)
-            if stored := [
-                each for each in storage.read_games(place) if each.number < schedule.games
-            ]:
-                storage.write_games(place, stored)
-            else:
-                (place / GAMES_FILE).unlink(missing_ok=True)
-        advance = stack.enter_context(progress("games", len(pairs) * schedule.games - len(stored)))
-        for a, b in pairs:
-            known = {each.number: each for each in stored if (each.a, each.b) == (a, b)}
+                anchor = label.get("anchor") if anchor is None else anchor
+                return Tournament(
+                    job, label["openings"], games, folder, lambda *_, **__: game, anchor
+                )
+            if grows and place != folder and not growing.grown(folder, job)[1]:
+                raise InputError(f"another command has just changed '{folder}'; run this one again")
+            older |= growing.inherited(folder, job) if grows else {}
+            for each in _games_so_far(place, job, older):
+                stored[each.a, each.b][each.number] = each
+        missing = sum(schedule.games - len(stored[pair]) for pair in pairs)
+        advance = stack.enter_context(progress("games", missing))
+        for pair in pairs:
             play = partial(
-                play_match, roster, schedule, (a, b), jobs=jobs, keeps_thoughts=keeps_thoughts
+                play_match, roster, schedule, pair, jobs=jobs, keeps_thoughts=keeps_thoughts
             )
-            for each, is_new in stack.enter_context(closing(_with_stored(known, play))):
-                if not is_new:
-                    games.append(each)
-                    continue
-                if each.log.is_forfeit:
+            for each, is_new in stack.enter_context(closing(_with_stored(stored[pair], play))):
+                if is_new and each.log.is_forfeit:
                     loser = each.log.players[each.log.result == 1]
                     log.warning(f"game {len(games)}: {loser} loses by {each.log.ending}")
-                if place:
+                if place and is_new:
                     _store(each, len(games), place, write_record)
+                elif place:
+                    _carry_over(older.get(each.place), each, len(games), place)
                 each.log.decisions = {}
                 games.append(each)
-                advance(1)
+                advance(int(is_new))
         openings = [opening_of(roster, schedule, pair, games) for pair in pairs]
         if place:
-            storage.finish(place, job, games, write_record, openings=openings)
-    return Tournament(job, openings, games, folder, lambda *_, **__: game)
+            storage.finish(place, job, games, write_record, openings=openings, anchor=anchor)
+    return Tournament(job, openings, games, folder, lambda *_, **__: game, anchor)

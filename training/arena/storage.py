@@ -1,8 +1,8 @@
 """How the games of a tournament are stored: one line of JSON each."""
 
+import itertools
 import json
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,6 +19,29 @@ from training.support.labels import Count, Rules, file_digest
 GAMES_FILE, RECORDS_FOLDER = "games.jsonl", "records"
 _RECORDS = f"{RECORDS_FOLDER}/game-{'[0-9]' * 6}*.sgf"
 _STORED = [field.name for field in fields(GameLog) if field.name != "decisions"]
+Pair = tuple[int, int]  # two places among the players, the lower first
+Place = tuple[int, int, int]  # a pair, and the number of one of its games
+
+
+def every_pair(players: int) -> list[Pair]:
+    return list(itertools.combinations(range(players), 2))
+
+
+def pairs_of(job: Label) -> list[Pair]:
+    """Return who meets whom, in the order of play. Only a round robin's job does not list them."""
+    return [(a, b) for a, b in job.get("pairs") or every_pair(len(job["players"]))]
+
+
+def with_pairs(job: Label, pairs: Iterable[Pair]) -> Label:
+    rest, listed = {key: job[key] for key in job if key != "pairs"}, sorted(set(pairs))
+    return rest if listed == every_pair(len(job["players"])) else rest | {"pairs": listed}
+
+
+def _link_all(pairs: list[Pair], players: int) -> bool:
+    linked = {0}
+    while more := {each for pair in pairs if linked.intersection(pair) for each in pair} - linked:
+        linked |= more
+    return len(linked) == players
 
 
 @dataclass
@@ -51,7 +74,7 @@ class MatchGame:
         return json.dumps(labels.sealed({**place, **facts, "record": self.record})) + "\n"
 
     @property
-    def place(self) -> tuple[int, int, int]:
+    def place(self) -> Place:
         return self.a, self.b, self.number
 
 
@@ -75,6 +98,15 @@ class _Job(Struct):
     games: Count
     seed: Count
     sprt: Annotated[float, Meta(ge=1, le=1000)] | None
+    models: list[str] = []
+    pairs: list[tuple[Count, Count]] | None = None
+
+    def __post_init__(self) -> None:
+        pairs, players = self.pairs, len(self.players)
+        if pairs is not None:
+            are_known = pairs == sorted(set(pairs)) and all(a < b < players for a, b in pairs)
+            if not (are_known and _link_all(pairs, players)):
+                raise ValueError("its pairs do not link its players")
 
 
 class _Opening(Struct):
@@ -90,10 +122,13 @@ class _Finished(_Unfinished):
     games: Count
     openings: list[_Opening]
     digest: str | None = None  # of the file of games
+    anchor: Count | None = None  # the place of the player whose Elo is 0
 
     def __post_init__(self) -> None:
-        if len(self.openings) != math.comb(len(self.job.players), 2):
-            raise ValueError("it does not have openings for each two players")
+        if len(self.openings) != len(self.job.pairs or every_pair(len(self.job.players))):
+            raise ValueError("it does not have openings for each pair")
+        if (self.anchor or 0) >= len(self.job.players):
+            raise ValueError("its anchor is none of its players")
 
 
 def record_path(folder: Path, index: int) -> Path:
@@ -123,10 +158,10 @@ def read_games(folder: Path) -> list[MatchGame]:
 
 
 def _whole_games(folder: Path, label: Label) -> list[MatchGame]:
-    games, players = read_games(folder), len(label["job"]["players"])
+    games = read_games(folder)
     places = {game.place for game in games}
-    follow = all(a < b < players and (not n or (a, b, n - 1) in places) for a, b, n in places)
-    has_all = len({place[:2] for place in places}) == len(label["openings"])
+    follow = all(not n or (a, b, n - 1) in places for a, b, n in places)
+    has_all = {place[:2] for place in places} == set(pairs_of(label["job"]))
     is_same = label.get("digest") in (None, file_digest(folder / GAMES_FILE))
     if not (follow and has_all and is_same and len(games) == label["games"] == len(_lines(folder))):
         raise Damaged(Fault(f"'{folder / GAMES_FILE}' has lost or damaged games"))
@@ -139,7 +174,7 @@ def read_finished(folder: Path) -> tuple[dict[str, Any], list[MatchGame]]:
     return label, _whole_games(folder, label)
 
 
-def _lacks_record(folder: Path, index: int, game: MatchGame) -> bool:
+def lacks_record(folder: Path, index: int, game: MatchGame) -> bool:
     """The first release kept no digests, so its records need only be whole."""
     path = record_path(folder, index)
     if game.record:
@@ -162,7 +197,7 @@ def finish(
 ) -> None:
     """Write again the records that are missing or damaged, and mark the tournament finished."""
     for index, game in enumerate(games):
-        if writer and _lacks_record(folder, index, game):
+        if writer and lacks_record(folder, index, game):
             write_record(folder, index, game, writer)
     write_games(folder, games)
     digest = file_digest(folder / GAMES_FILE)
@@ -184,7 +219,7 @@ class _Tournament(Format):
 
     def files(self, folder: Path, label: Label) -> Iterator[Path]:
         job = label["job"]
-        planned = math.comb(len(job["players"]), 2) * job["games"]
+        planned = len(pairs_of(job)) * job["games"]
         count = label["games"] if label.get("complete") else planned
         may_be_go = job["game"] == "go" or ":" in job["game"]
         for path in folder.glob(_RECORDS) if may_be_go else ():
@@ -196,7 +231,7 @@ class _Tournament(Format):
     def check(self, folder: Path, label: Label) -> Iterator[Fault]:
         for index, game in enumerate(_whole_games(folder, label)):
             has_record = game.record or label["job"]["game"] == "go"
-            if has_record and _lacks_record(folder, index, game):
+            if has_record and lacks_record(folder, index, game):
                 yield lost(record_path(folder, index), is_minor=True)
 
 

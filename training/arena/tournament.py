@@ -1,8 +1,7 @@
-"""The games of a match or a round robin, and what they add up to."""
+"""The games of a match, a round robin or a gauntlet, and what they add up to."""
 
 from __future__ import annotations
 
-import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mcts.contract.game import GameMaker
-from mcts.support.errors import check_whole
+from mcts.support.errors import check_choice, check_whole
 from training.arena.played_game import PlayedGame
 from training.arena.ratings import fit_ratings
 from training.arena.replays import Tally, interval_of
-from training.arena.storage import MatchGame, read_finished
+from training.arena.storage import MatchGame, pairs_of, read_finished
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +30,11 @@ def _seconds_a_move(games: Sequence[MatchGame], flip: int) -> float | None:
     return sum(game.log.seconds[game.side ^ flip] for game in games) / turns if turns else None
 
 
+def with_bounds(row: dict[str, Any]) -> dict[str, Any]:
+    """Return a result with the ends of its interval as numbers of their own, for a tidy table."""
+    return row | dict(zip(("low", "high"), row["interval"], strict=True))
+
+
 class Tournament:
     """The results of `arena`."""
 
@@ -41,14 +45,15 @@ class Tournament:
         games: Sequence[MatchGame],
         path: Path | None,
         make_game: GameMaker,
+        anchor: int | None = None,
     ) -> None:
-        self.path, self._make_game = path, make_game
+        self.path, self._make_game, self._anchor = path, make_game, anchor
         self._job, self._openings, self._games = job, openings, games
 
     @classmethod
     def _open(cls, folder: Path, make_game: GameMaker) -> Tournament:
         label, games = read_finished(folder)
-        return cls(label["job"], label["openings"], games, folder, make_game)
+        return cls(label["job"], label["openings"], games, folder, make_game, label.get("anchor"))
 
     @property
     def players(self) -> list[str]:
@@ -62,12 +67,11 @@ class Tournament:
 
     @property
     def pairs(self) -> list[dict[str, Any]]:
-        """One summary for each two players, from the view of `a`."""
+        """One summary for each two players who met, from the view of `a`."""
         by_pair = self._matches()
-        places = itertools.combinations(range(len(self.players)), 2)
         return [
             self._pair(a, b, by_pair[a, b], opening)
-            for (a, b), opening in zip(places, self._openings, strict=True)
+            for (a, b), opening in zip(pairs_of(self._job), self._openings, strict=True)
         ]
 
     def _pair(
@@ -100,14 +104,26 @@ class Tournament:
             points[a, b], points[b, a] = weight * score, weight * (1 - score)
         return points
 
-    @property
-    def ratings(self) -> list[dict[str, Any]]:
-        """Each player's Elo, with a mean of 0, and its 95% interval."""
-        elos, widths = (values.tolist() for values in fit_ratings(self._points()))
+    def _ratings(self, anchor: int | None) -> list[dict[str, Any]]:
+        elos, widths = (values.tolist() for values in fit_ratings(self._points(), anchor))
         return [
             {"player": name, "elo": elo, "interval": [elo - width, elo + width]}
             for name, elo, width in zip(self.players, elos, widths, strict=True)
         ]
+
+    @property
+    def ratings(self) -> list[dict[str, Any]]:
+        """Each player's Elo and its 95% interval. The anchor's is 0, or else the mean is."""
+        return self._ratings(self._anchor)
+
+    def ratings_table(self, anchor: str | None = None) -> pd.DataFrame:
+        """One row a player: `elo`, and its interval from `low` to `high`; `anchor` moves the 0."""
+        import pandas as pd
+
+        place = self._anchor
+        if anchor is not None:
+            place = self.players.index(check_choice("anchor", anchor, self.players))
+        return pd.DataFrame(map(with_bounds, self._ratings(place))).drop(columns="interval")
 
     def _scores(self) -> list[list[float | None]]:
         points = self._points()
@@ -126,10 +142,10 @@ class Tournament:
         return pd.DataFrame(self._scores(), self.players, self.players, dtype=float)
 
     def to_pandas(self) -> pd.DataFrame:
-        """One row for each two players."""
+        """One row for each two players who met. The score's interval is from `low` to `high`."""
         import pandas as pd
 
-        return pd.json_normalize(self.pairs, sep="_")
+        return pd.json_normalize(list(map(with_bounds, self.pairs)), sep="_")
 
     def games_table(self) -> pd.DataFrame:
         """One row a game. `result` is the first player's."""
@@ -158,9 +174,15 @@ class Tournament:
             **{key: self._job[key] for key in ("game", "rules", "players", "seed", "sprt")},
             "pairs": self.pairs,
             "ratings": self.ratings,
+            "anchor": None if self._anchor is None else self.players[self._anchor],
             "cross_table": self._scores(),
         }
 
     def __repr__(self) -> str:
-        scores = (f"{p['a']} {p['wins']}-{p['draws']}-{p['losses']} {p['b']}" for p in self.pairs)
-        return f"<Tournament of {self._job['game']}: {'; '.join(scores)}>"
+        form = (
+            "{a} {wins}-{draws}-{losses} {b}: {score:.1%} (95%: {low:.1%} to {high:.1%}; "
+            "{distinct_games:,} distinct games)"
+        )
+        lines = [form.format(**with_bounds(pair)) for pair in self.pairs]
+        gap = " " if len(lines) == 1 else "\n  "
+        return f"<Tournament of {self._job['game']}:{gap}{gap.join(lines)}>"

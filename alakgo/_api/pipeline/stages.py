@@ -13,6 +13,7 @@ from alakgo._api.pipeline.plan import short_name
 from alakgo._api.pipeline.storage import match_folder
 from alakgo._api.playing.arena import arena
 from alakgo._api.playing.player import player
+from training.arena.storage import TOURNAMENT
 from training.arena.tournament import Tournament
 from training.models.model import Model
 from training.supervised.views import Dataset
@@ -56,4 +57,8 @@ class Stages:
         named = [player(each, name=short_name(each)) for each in players]  # the same under any path
         stage = partial(arena, self.game, *named, jobs=self.jobs)
         place, words = match_folder(self.folder, number), ["arena", self.game, *players]
-        return self._run(stage, place, words, **options, **self.playing)
+        before = TOURNAMENT.proof(place)
+        tournament = self._run(stage, place, words, **options, **self.playing)
+        if before and before["job"]["games"] < options["games"]:  # it has grown
+            self.on_change()
+        return tournament
