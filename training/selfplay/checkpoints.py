@@ -29,8 +29,34 @@ class Checkpoints:
         self._last_counts = replace(self.counts)
         self.latest = Model(run.network_folder(folder, self._number)) if self._number else None
         self._learners, self._events = label.get("learners", {}), label.get("events", {})
-        kept = self._number, self._rival, *map(int, self._learners)
-        run.keep_networks(folder, kept, self._number + 1)
+        self._keep = job.settings.keep or label.get("keep")  # resuming without it deletes none
+        self._kept = [
+            number
+            for number in label.get("kept", ())
+            if not model.MODEL.faults(run.network_folder(folder, number))
+        ]
+        self._prune(self._number + 1)
+
+    def _prune(self, last: int) -> None:
+        """Delete the networks that are not kept, and the learners that will not be needed."""
+        folder, needed = self._job.folder, {self._number, self._rival, *map(int, self._learners)}
+        run.keep_networks(folder, [*needed, *self._kept], last)
+        only_played = (run.network_folder(folder, number) for number in set(self._kept) - needed)
+        swapping.delete(folder, [each / run.LEARNER_FILE for each in only_played])
+
+    @property
+    def _budget(self) -> dict[str, float]:
+        """The column of the log that ends the run, and its value then."""
+        settings = self._job.settings
+        return {"games": settings.games} if settings.games else {"minutes": settings.minutes}
+
+    def _chosen(self) -> list[int]:
+        if not self._keep:
+            return []
+        ((column, end),) = self._budget.items()
+        numbers = *self._kept, *map(int, self._learners), self._number
+        shares = {number: self._log[number - 1][column] / end for number in sorted(numbers)}
+        return run.spread(shares, self._keep)
 
     def learner_state(self) -> bytes:
         path = run.network_folder(self._job.folder, self._number) / run.LEARNER_FILE
@@ -78,6 +104,9 @@ class Checkpoints:
         self._digest = run.learner_digest(learner)
         self._number, self._last_counts, self.latest = number, replace(self.counts), Model(folder)
         self._log.append(row | scores)
+        self._kept = self._chosen()
+        if self._keep and is_last:
+            self._learners = {}
         RUN.write(
             job.folder,
             job.identity,
@@ -85,6 +114,9 @@ class Checkpoints:
             checkpoint=number,
             learner=self._digest,
             learners=self._learners,
+            kept=self._kept,
+            keep=self._keep,
+            budget=self._budget,
             events=self._events,
             examined=self._rival,
             is_concluded=is_last,
@@ -92,7 +124,7 @@ class Checkpoints:
             log=self._log,
         )
         run.write_log(job.folder, self._log)
-        # The one before stays for now, as another command may just be opening it.
-        run.keep_networks(job.folder, (number, *kept), number)
+        # While the run goes on the one before stays, as another command may just be opening it.
+        self._prune(number)
         announce(self._log, scores)
         return self._log[-1]

@@ -53,6 +53,19 @@ def keep_networks(run: Path, checkpoints: Iterable[int], last: int) -> None:
             swapping.delete(run, [folder / LEARNER_FILE, *MODEL.owned(folder)])
 
 
+def spread(shares: Mapping[int, float], count: int) -> list[int]:
+    """Return `count` checkpoints, the last included, from the share of the budget that each had.
+
+    They are those nearest to even steps through the budget. Until the run has reached all the
+    steps, the newest of the others fill the places that are left.
+    """
+    steps = [step / count for step in range(1, count)] if len(shares) > count else []
+    chosen = {min(shares, key=lambda number: abs(shares[number] - step)) for step in steps}
+    chosen.add(max(shares))
+    others = sorted(shares.keys() - chosen, reverse=True)
+    return sorted([*chosen, *others[: count - len(chosen)]])
+
+
 def learner_digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
@@ -80,6 +93,11 @@ def event_digests(run: Path) -> dict[str, str | None]:
 def damaged_events(run: Path, label: Label) -> list[Path]:
     listed = {run / TENSORBOARD / name: digest for name, digest in label.get("events", {}).items()}
     return [path for path, digest in listed.items() if file_digest(path) != digest]
+
+
+def needed_networks(label: Label) -> set[int]:
+    """Return the checkpoints that are stored with their learners, whatever `--keep` is."""
+    return {label["checkpoint"], label["examined"], *map(int, label.get("learners", ()))} - {0}
 
 
 class _Run(Format):
@@ -113,7 +131,8 @@ class _Run(Format):
         last, faults = label["checkpoint"], []
         if label["counts"]["games"]:
             faults += DATASET.faults(folder / GAMES)
-        for number in sorted({last, label["examined"], *map(int, label.get("learners", ()))} - {0}):
+        needed = needed_networks(label)
+        for number in sorted(needed):
             faults += MODEL.faults(network_folder(folder, number))
             learner = network_folder(folder, number) / LEARNER_FILE
             digest = (
@@ -124,6 +143,9 @@ class _Run(Format):
                 faults.append(lost(learner))
         remedy = self._remedy(folder, last) if faults else ""
         yield from (Fault(fault.what, remedy) for fault in faults)
+        for number in sorted(set(label.get("kept", ())) - needed):
+            for fault in MODEL.faults(network_folder(folder, number)):
+                yield Fault(fault.what, "do without that network", is_minor=True)
         if not (folder / LOG).is_file() or (folder / LOG).read_bytes() != _log_text(label["log"]):
             yield lost(folder / LOG, is_minor=True)
         yield from (lost(path, is_minor=True) for path in damaged_events(folder, label))
@@ -157,6 +179,16 @@ class Run:
         """The latest network."""
         return open_model(self.path)
 
+    def _network_folders(self) -> dict[int, Path]:
+        numbers = self._label.get("kept") or sorted(needed_networks(self._label))
+        folders = {number: network_folder(self.path, number) for number in numbers}
+        return {number: folder for number, folder in folders.items() if MODEL.is_at(folder)}
+
+    @property
+    def networks(self) -> list[Model]:
+        """The kept networks, the oldest first: as many as `keep` asked for, or up to three."""
+        return list(map(Model, self._network_folders().values()))
+
     @property
     def dataset(self) -> Dataset:
         """The games that are still kept."""
@@ -181,6 +213,11 @@ class Run:
             "core_hours": counts["core_seconds"] / 3600,
             **{key: counts[key] for key in ("games", "positions", "samples")},
             "model": str(network_folder(self.path, self._label["checkpoint"])),
+            "networks": [
+                {"checkpoint": number, "path": str(folder)}
+                | {key: self._label["log"][number - 1][key] for key in ("games", "minutes")}
+                for number, folder in self._network_folders().items()
+            ],
             "log": self._label["log"],
         }
 

@@ -1,6 +1,6 @@
 """What `run.json` says."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -44,10 +44,13 @@ class RunLabel(Struct):
     counts: _Counts
     log: list[dict[str, Any]]
     learners: dict[Annotated[str, Meta(pattern=r"^[0-9]{1,9}\Z")], str] = {}  # of earlier networks
+    kept: list[Annotated[int, Meta(ge=1)]] = []  # the checkpoints that --keep has chosen
+    keep: Annotated[int, Meta(ge=1)] | None = None
+    budget: dict[Literal["games", "minutes"], Amount] = {}
     events: dict[FileName, str] = {}  # TensorBoard's files and their digests
 
     def __post_init__(self) -> None:
-        if not self.examined <= self.checkpoint == len(self.log):
+        if not max([self.examined, *self.kept]) <= self.checkpoint == len(self.log):
             raise ValueError("its log does not have a row for each checkpoint")
         for row in self.log:
             msgspec.convert(row, _Row)
