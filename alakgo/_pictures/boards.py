@@ -34,7 +34,7 @@ class _Board:
         self.layout = scenes.layout(state.game)
         self.is_go = self.layout["kind"] == "go"
         self.columns, rows = len(self.layout["columns"]), len(self.layout["rows"])
-        self.inches = min(0.46, 6.2 / (self.columns + 1))  # a cell's side
+        self.inches = max(min(0.46, 6.2 / (self.columns + 1)), 0.31)  # a cell's side
         left, top = (-1.2, -1.2) if self.is_go else (-0.7, -0.7 - headroom)
         right, bottom = self.columns - 1 - left, rows + 0.2
         width = max((right - left) * self.inches, 3.2)
@@ -119,7 +119,7 @@ def played_game(played: PlayedGame) -> Picture:
 
 def _through_time(end: State, caption: str) -> Picture:
     history = np.array([scenes.stones(state) for state in every_position(end)])
-    picture = blank(min(max(0.16 * len(history) + 1, 6), 11), 2.9)
+    picture = blank(min(max(0.16 * len(history) + 1, 6), 11), 0.8 + 0.15 * end.game.cell_count)
     axes, names = picture.subplots(), scenes.layout(end.game)["columns"]
     area = min(80, (650 / len(history)) ** 2)
     for stone, colour in _STONE_COLOURS.items():
