@@ -16,6 +16,8 @@ from ._api.looking import widget as widget
 from ._api.pipeline.job import pipeline as pipeline
 from ._api.playing.analysis import analyze as analyze
 from ._api.playing.arena import arena as arena
+from ._api.playing.comparing import Comparison as Comparison
+from ._api.playing.comparing import compare as compare
 from ._api.playing.engine import Engine as Engine
 from ._api.playing.exact import grade as grade
 from ._api.playing.exact import solve as solve

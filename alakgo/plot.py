@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from alakgo._api.arguments import check_seed, path_of
 from alakgo._api.playing.analysis import analyze
 from alakgo._api.stored import load
-from alakgo._pictures import boards, learning, matches, trees
+from alakgo._pictures import boards, curves, learning, matches, trees
 from alakgo._pictures.scenes import state_of
 from alakgo._players.building import entrant
 from alakgo._players.specs import Spec, parse
@@ -84,9 +84,14 @@ def scores(tournament: Any, *others: Any) -> Figure:
     )
 
 
-def elo(tournament: Any) -> Figure:
-    """Each player's rating, with its interval."""
-    return matches.elo(_summary(tournament, "ratings", "a tournament")["ratings"])
+def elo(tournament: Any, *, by: str | None = None) -> Figure:
+    """Ratings with their intervals; of a comparison, its curves `by` games or core_hours."""
+    summary = _summary(tournament, "ratings|curves", "a tournament or a comparison")
+    if "curves" in summary:
+        return curves.elo_curves(summary, summary["by"] if by is None else by)
+    if by is not None:
+        raise InputError(f"by='{by}' is for the result of compare; leave it out")
+    return matches.elo(summary["ratings"])
 
 
 def board(position: Any) -> Figure:

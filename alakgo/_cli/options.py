@@ -56,7 +56,7 @@ Ray = Annotated[
 ]
 ToMove = Annotated[str | None, Option(help="Who moves on an Alak board: x (default) or o.")]
 
-_MANY_FILES = "sources", "paths", "data", "positions"  # the arguments that take wildcards
+_MANY_FILES = "sources", "paths", "data", "positions", "runs"  # the arguments that take wildcards
 _JSON = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
 _RULES = {
     "size": Annotated[

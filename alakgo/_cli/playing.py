@@ -22,6 +22,14 @@ def arena(
         Argument(help="Two or more; see the players command.", autocompletion=shared.players),
     ],
     games: Annotated[int, Option("-n", "--games", help="Games for each two players.")] = 100,
+    against: Annotated[
+        list[str] | None,
+        Option(
+            help="A gauntlet: the players meet only these; may be repeated.",
+            autocompletion=shared.players,
+        ),
+    ] = None,
+    anchor: Annotated[str | None, Option(help="The player whose Elo is 0.")] = None,
     sims: Annotated[int | None, Option(help="Equal simulations a move.")] = None,
     time: Annotated[float | None, Option(help="Equal seconds a move.")] = None,
     openings: shared.Openings = None,
@@ -30,7 +38,7 @@ def arena(
         Option(help="Stop a match once one is shown this many Elo stronger or weaker."),
     ] = None,
     output: Annotated[
-        str | None, Option("-o", "--output", help="Store every game here, and resume from it.")
+        str | None, Option("-o", "--output", help="Store every game here; resume, or add to it.")
     ] = None,
     overwrite: shared.Overwrite = False,
     seed: shared.Seed = 0,
@@ -40,8 +48,41 @@ def arena(
     ray: shared.Ray = None,
     **rules: Any,
 ) -> Any:
-    """Play a match or a round robin."""
+    """Play a match, a round robin or a gauntlet."""
     return alakgo.arena(game, *players, **passed(locals(), "game", "players"))
+
+
+@app.command()
+@reporting
+def compare(
+    runs: Annotated[list[str], Argument(help="Folders from selfplay, best with --keep.")],
+    anchors: Annotated[
+        list[str] | None,
+        Option(
+            "--anchor",
+            help="A fixed player, the first at 0 Elo; may be repeated. By default random.",
+            autocompletion=shared.players,
+        ),
+    ] = None,
+    player: Annotated[str, Option(help="How each network plays: az or policy.")] = "az:sims=32",
+    games: Annotated[int, Option("-n", "--games", help="Games for each pair.")] = 20,
+    plot: Annotated[
+        str | None, Option(help="Draw the curves in this PNG, SVG or PDF file.")
+    ] = None,
+    by: Annotated[str, Option(help="What the curves run along: games or core_hours.")] = "games",
+    openings: shared.Openings = None,
+    output: Annotated[
+        str | None, Option("-o", "--output", help="Store every game here; resume, or add to it.")
+    ] = None,
+    overwrite: shared.Overwrite = False,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    move_timeout: shared.MoveTimeout = 60.0,
+    ray: shared.Ray = None,
+    **rules: Any,
+) -> Any:
+    """Rate the kept networks of self-play runs."""
+    return alakgo.compare(*runs, **passed(locals(), "runs"))
 
 
 @app.command()

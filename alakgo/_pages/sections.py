@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from alakgo._pictures import learning, matches
+from alakgo._pictures import curves, learning, matches
 from alakgo._pictures.canvas import Picture
 from alakgo._text import learning as learning_text
 from alakgo._text import matches as match_text
@@ -80,6 +80,12 @@ def _tournament(summary: Summary) -> list[Section]:
     return [section]
 
 
+def _comparison(summary: Summary) -> list[Section]:
+    title, tables = f"Runs of {stored.game_with_rules(summary)}", [match_text.curves_table(summary)]
+    pictures = {"Elo curves": curves.elo_curves(summary, summary["by"])}
+    return [Section(title, {}, tables, pictures, match_text.comparison_note(summary))]
+
+
 def _pipeline(summary: Summary) -> list[Section]:
     played = summary["matches"]
     found = [
@@ -120,6 +126,7 @@ _LAYOUTS: dict[str, Callable[[Summary], list[Section]]] = {
     "evaluation": _evaluation,
     "run": _run,
     "tournament": _tournament,
+    "comparison": _comparison,
     "pipeline": _pipeline,
     "review": _review,
 }

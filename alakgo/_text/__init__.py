@@ -29,6 +29,7 @@ _LAYOUTS: dict[str, Callable[[Summary], str]] = {
     "run": learning.run,
     "evaluation": lambda summary: stored.metrics(summary, "scored"),
     "tournament": matches.tournament,
+    "comparison": matches.comparison,
     "grade": matches.grade,
     "analysis": positions.analysis,
     "thoughts": positions.thoughts,

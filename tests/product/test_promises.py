@@ -17,6 +17,8 @@ PARAMETERS = {
         jobs move_timeout ray""",
     "bench": "names repeats seconds jobs seed liberties",
     "check": "game seed",
+    "compare": """runs anchors player games plot by openings output overwrite seed jobs
+        move_timeout ray""",
     "doctor": "",
     "notebooks": "folder copy_only options",
     "player": "kind model prior name",
@@ -48,14 +50,16 @@ PARAMETERS = {
         teacher balance seed overwrite""",
 }
 MEMBERS = {
+    "Comparison": "curves_table summary to_pandas",
     "Dataset": "game games_table summary to_numpy to_pandas to_tensorflow",
     "Engine": "legal_moves play result start stop think",
     "InputError": "",
     "Model": "metrics predict summary",
     "PlayedGame": "moves players position result",
     "Report": "summary",
-    "Run": "dataset model summary to_pandas",
-    "Tournament": "cross_table game games_table pairs players ratings summary to_pandas",
+    "Run": "dataset model networks summary to_pandas",
+    "Tournament": "cross_table game games_table pairs players ratings ratings_table summary "
+    "to_pandas",
 }
 PLOTS = """board class_balance confusion_matrix elo learning_curve ownership planes prior scores
     search_tree win_rate"""
