@@ -11,6 +11,7 @@ from nbclient import NotebookClient
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 SMALL = {"GAMES": 20, "RANDOM_GAMES": 40, "SEARCH_GAMES": 20, "MATCH_GAMES": 2, "EPOCHS": 1}
 SMALL |= {"SIMS": 10, "SECONDS": 0.0002, "POSITIONS": 10, "MINUTES": 0.05}
+SMALL |= {"SEEDS": 1, "RUN_GAMES": 2, "PAIR_GAMES": 1}
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
@@ -40,7 +41,7 @@ def test_it_runs_at_a_small_size_from_any_folder(path, tmp_path):
 
 
 def test_the_command_copies_them_and_keeps_a_users_changes(cli, tmp_path):
-    assert len(cli("notebooks", "--copy-only", "--json").json["copied"]) == len(NOTEBOOKS) == 5
+    assert len(cli("notebooks", "--copy-only", "--json").json["copied"]) == len(NOTEBOOKS) == 6
     mine, lost = (tmp_path / "notebooks" / path.name for path in NOTEBOOKS[:2])
     mine.write_text("mine")
     lost.unlink()
