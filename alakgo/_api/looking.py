@@ -42,7 +42,8 @@ def widget(
 ) -> Any:
     """A board to click on, in a notebook. `game` is `"alak"` or `"go"`, a position or a game.
 
-    By default the second player is `az` in a new game, and a human in one that was given.
+    By default the second player is `az` in a new game (`mcts` if no network fits), and
+    a human in one that was given.
     """
     is_new = isinstance(game, str)
     if rules and not is_new:
@@ -51,9 +52,9 @@ def widget(
     if not has_board(end.game):
         raise InputError(f"the widget is for alak and go, not {end.game.name}; use alakgo.play")
     from alakgo._widget.board import Board
-    from alakgo._widget.session import Session
+    from alakgo._widget.session import Session, usual_engine
 
-    seated = parse(first), parse(second or ("az" if is_new else "human"))
+    seated = parse(first), parse(second or (usual_engine(end.game) if is_new else "human"))
     seed = secrets.randbelow(MAX_SEED) if seed is None else check_seed(seed)
     return Board(Session(end, seated, None if analyst is None else parse(analyst), seed))
 

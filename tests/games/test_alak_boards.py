@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 import pytest
+from conftest import ROOT
 
 import alakgo
 from alak import positions, reference, retrograde, solver
@@ -161,6 +162,21 @@ def test_a_classifier_learns_a_small_board_and_plays_on_it(tmp_path):
     assert scores["accuracy"] > (1 + scores["baseline_accuracy"]) / 2
     (pair,) = alakgo.arena("alak", alakgo.player("g2g", model), "random", games=60, **SMALL).pairs
     assert pair["interval"][0] > 0.5
+    with pytest.raises(alakgo.InputError, match="for size 8, not "):
+        alakgo.arena("alak", alakgo.player("g2g", model), "random")
+
+
+def test_a_shipped_model_refuses_another_length_and_its_data(tmp_path):
+    shipped, long = ROOT / "models" / "alak-kills", {"size": 20, "pieces": 9}
+    with pytest.raises(alakgo.InputError, match="size, not 20"):
+        alakgo.arena("alak", alakgo.player("g2g", shipped), "random", **long)
+    with pytest.raises(alakgo.InputError, match="no rows to use"):
+        alakgo.evaluate(shipped, alakgo.generate("alak", 2, tmp_path / "data", **long))
+    assert alakgo.arena("alak", "g2g", "random", games=1, pieces=6).pairs
+
+
+def test_the_widget_has_an_opponent_on_any_board():
+    assert repr(alakgo.widget("alak", **SMALL).position) == "xxx__ooo\n01234567"
 
 
 def test_self_play_grades_only_boards_that_are_quick_to_solve():

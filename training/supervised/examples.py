@@ -103,7 +103,7 @@ def stream(
             raise InputError(f"'{dataset.path}' holds games of {other}; give data for {game.name}")
     available = sum(rows_on_board(dataset, game) for dataset in datasets)
     if others := sum(map(len, datasets)) - available:
-        log.warning(f"{others:,} rows are left out: their board is not {game.rules['size']} wide")
+        log.warning(f"{others:,} rows are left out: their board is not {game.board_shape[0]} wide")
     if isinstance(game, Stepwise):
         whole = [each for each in datasets if not each.manifest["rules"].get("stepwise")]
         available += sum(map(len, whole)) * (len(game.whole.part_names) - 1)
@@ -111,7 +111,7 @@ def stream(
         log.info(f"Using a sample of about {most:,} of {available:,} rows; see --max-rows.")
     share, generator = most / max(available, 1), np.random.default_rng(seed)
     with progress("encoding", min(available, most)) as advance:
-        for dataset in datasets:
+        for dataset in (each for each in datasets if rows_on_board(each, game)):
             for states, rows, keys in _chunks(dataset, task, share, generator):
                 yield {**encode(states, rows), "split_key": keys}
                 is_empty = False
