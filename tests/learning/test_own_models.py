@@ -87,6 +87,15 @@ def test_tf_data_serves_each_row_once_an_epoch_in_some_orientation(go_data):
     assert sorted(served(go_data.to_tensorflow("prior", symmetries=False)[0])) == sorted(upright)
 
 
+def test_tf_data_depends_on_its_own_seed_alone(keras, go_data):
+    def epochs(global_seed, seed):
+        keras.utils.set_random_seed(global_seed)
+        training, _ = go_data.to_tensorflow("prior", 500, seed=seed)
+        return [[x.tobytes() for x, _ in training.as_numpy_iterator()] for _ in range(2)]
+
+    assert epochs(1, seed=0) == epochs(2, seed=0) != epochs(2, seed=2**40)
+
+
 def test_a_validation_split_takes_whole_games_from_the_training_side(alak_data, kills):
     split = alak_data.to_numpy("kills", flat=True, validation=0.2)
     x_train, _, x_validation, y_validation, x_test, _ = split

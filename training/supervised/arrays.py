@@ -105,10 +105,18 @@ class Split:
             inputs, *targets = (c if o is None else tf.gather(c, o[turn], axis=1) for c, o in drawn)
             return _pair(tf.cast(tf.reshape(inputs, self._shape), "float32"), *targets)
 
-        rows, seed = tf.data.Dataset.range(count := len(examples["inputs"])), self._seed % 2**31
-        draws = tf.data.Dataset.random(seed, rerandomize_each_iteration=True)
-        rows = rows.shuffle(count, seed) if is_shuffled else rows
-        batches = tf.data.Dataset.zip(rows.batch(size), draws)
+        # Not tf.data's own shuffle, whose order also depends on TensorFlow's global seed.
+        count, generator = len(examples["inputs"]), tf.random.Generator.from_seed(self._seed)
+        steps = -(-count // size)
+
+        def epoch(_: Any) -> Any:
+            keys = generator.uniform_full_int([count + steps], tf.int64)
+            order = tf.argsort(keys[:count]) if is_shuffled else tf.range(count)
+            rows, draws = map(tf.data.Dataset.from_tensor_slices, (order, keys[count:]))
+            return tf.data.Dataset.zip(rows.batch(size), draws)
+
+        batches = tf.data.Dataset.range(1).flat_map(tf.autograph.experimental.do_not_convert(epoch))
+        batches = batches.apply(tf.data.experimental.assert_cardinality(steps))
         return batches.map(tf.autograph.experimental.do_not_convert(batch)).prefetch(2)
 
     def to_tensorflow(self, batch_size: int, symmetries: bool) -> tuple[Any, Any]:

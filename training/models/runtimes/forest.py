@@ -17,10 +17,9 @@ from training.models.runtimes.runtime import Network, Runtime
 from training.models.tasks import Task
 
 # A branch goes on to its `next` node, or to the one after that if its input is over `most`.
-# A leaf's `next` is itself, and no input is over its `most`, so a walk that reaches it stays.
+# A leaf's `next` is itself, and no input is over its `most`.
 NODE = np.dtype([("next", np.uint32), ("feature", np.uint16), ("most", np.uint8), ("pad", "u1")])
 ALWAYS, MOST_FEATURES = 255, 2**16
-_TREES_AT_ONCE = 8  # their walks do not wait for one another's memory
 _LEAST_CHANCE = math.exp(IMPOSSIBLE)
 _WALKS_IN_A_SLICE = 2**18
 
@@ -42,24 +41,31 @@ class Forest(NamedTuple):
     classes: Array
     shares: Array
     features: Array  # working space: the inputs in one row
-    places: Array  # the node that each of `_TREES_AT_ONCE` walks has reached
+    places: Array  # the nodes that the unfinished walks have reached
+    leaves: Array  # and those at which the others have ended
     totals: Array  # by class
 
 
 @inline
-def _walk(forest: Forest, first: int, count: int) -> None:
-    """Take `count` trees to their leaves, a step of each in turn."""
-    places = forest.places
-    for tree in range(count):
-        places[unsigned(tree)] = forest.roots[unsigned(first + tree)]
-    has_moved = True
-    while has_moved:
-        has_moved = False
-        for tree in range(count):
-            place = places[unsigned(tree)]
-            node = forest.nodes[place]
-            places[unsigned(tree)] = node.next + (forest.features[node.feature] > node.most)
-            has_moved |= node.next != place
+def _walk(forest: Forest) -> None:
+    """Take all the trees to their leaves, a step of each in turn.
+
+    No walk then waits for another's memory, and no jump depends on an input. Each place is written
+    to both lists, and only the right one grows.
+    """
+    places, leaves, nodes, features = forest.places, forest.leaves, forest.nodes, forest.features
+    for tree in range(len(places)):
+        places[tree] = forest.roots[tree]
+    walking = unsigned(len(places))
+    while walking:
+        kept, ended = unsigned(0), unsigned(len(places)) - walking
+        for index in range(walking):
+            place = places[index]
+            node = nodes[place]
+            following, is_higher = node.next, features[node.feature] > node.most
+            places[kept], leaves[ended + index - kept] = following + np.uint32(is_higher), place
+            kept += unsigned(following != place)
+        walking = kept
 
 
 @inline
@@ -70,13 +76,10 @@ def forward(forest: Forest, inputs: Array, outputs: Array) -> None:
         for channel in range(channels):
             forest.features[unsigned(cell) * channels + channel] = inputs[cell, channel]
     totals.fill(0)
-    for first in range(0, len(forest.roots), _TREES_AT_ONCE):
-        count = min(_TREES_AT_ONCE, len(forest.roots) - first)
-        _walk(forest, first, count)
-        for tree in range(count):
-            leaf = forest.places[unsigned(tree)]
-            for entry in range(forest.spans[leaf], forest.spans[leaf + 1]):
-                totals[forest.classes[entry]] += forest.shares[entry]
+    _walk(forest)
+    for leaf in forest.leaves:
+        for entry in range(forest.spans[leaf], forest.spans[unsigned(leaf + 1)]):
+            totals[forest.classes[entry]] += forest.shares[entry]
     outputs.fill(0)
     for each in range(len(totals)):
         outputs[each] = np.log(totals[each]) if totals[each] > _LEAST_CHANCE else IMPOSSIBLE
@@ -120,8 +123,8 @@ class ForestNetwork:
 
     def __init__(self, trees: Trees, task: Task) -> None:
         self.input_size, self.output_size = math.prod(task.input_shape), task.output_size
-        features, places = np.zeros(self.input_size, np.uint8), np.zeros(_TREES_AT_ONCE, np.uint32)
-        self.compiled = Forest(*trees, features, places, np.zeros(task.heads[0].size))
+        features, places = np.zeros(self.input_size, np.uint8), np.zeros_like(trees.roots)
+        self.compiled = Forest(*trees, features, places, places.copy(), np.zeros(task.heads[0].size))
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         outputs = np.empty((len(inputs), self.output_size), np.float32)
