@@ -8,7 +8,7 @@ from typing import Any
 from alakgo._shipped import shipped_folder
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, unknown_name
-from training.models.bare_file import READERS, BareFile
+from training.models.bare_file import READERS, BareFile, is_pickle
 from training.models.libraries.interface import is_estimator
 from training.models.model import MODEL, Model
 from training.models.own_model import OwnModel
@@ -31,7 +31,8 @@ def model_path(path: Path) -> Path:
 
 
 def is_model_file(path: Path) -> bool:
-    return path.suffix.lower() in READERS and path.is_file()
+    """Whether a file is meant as a model. A pickle is, and is then refused as one."""
+    return os.path.isfile(path) and (path.suffix.lower() in READERS or is_pickle(path))  # noqa: PTH113
 
 
 def _is_in_its_model(path: Path) -> bool:

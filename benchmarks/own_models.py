@@ -1,6 +1,6 @@
-"""How fast a user's models run, against ours and against the reference playout.
+"""How fast a user's models run, against ours and the reference playout; and how exactly.
 
-python benchmarks/own_models.py [towers] [trees]
+python benchmarks/own_models.py [towers] [trees] [errors]
 
 The contenders take turns on one thread, and are timed in CPU time.
 """
@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import alakgo
@@ -28,7 +29,7 @@ from training.models.own_model import OwnModel
 from training.support.frameworks import load_keras
 
 BLOCKS, FILTERS, SIMS, TOWER_ROUNDS = 6, 32, 400, 15
-TREE_ROUNDS, TURN_SECONDS, REFERENCE_SECONDS = 30, 1.0, 0.1
+TREE_ROUNDS, TURN_SECONDS, REFERENCE_SECONDS = 10, 1.0, 0.1
 Work = Callable[[], int]  # does a little, and says how much
 
 
@@ -125,12 +126,38 @@ def trees(folder: Path) -> None:
             for _ in range(TREE_ROUNDS)
         ]
         rates, slow = [each for each, _ in rounds], statistics.median(each for _, each in rounds)
-        spans = {"first second": rates[:1], "first 10": rates[:10], f"all {TREE_ROUNDS}": rates}
+        spans = {"first second": rates[:1], f"all {TREE_ROUNDS}": rates}
         ratios = (f"{span} {np.mean(found) / slow:,.0f}x" for span, found in spans.items())
         print(f"{name}: reference {slow:,.0f} moves a second; compiled, {', '.join(ratios)}")
 
 
+def errors(folder: Path) -> None:
+    """The largest difference in any probability or value, over 100 random positions."""
+
+    def positions(name: str) -> list[Any]:
+        game, stream = make_game(name), new_stream(0)
+        found = (random_opening(game, n * game.typical_plies // 100, stream) for n in range(100))
+        return [state for state in found if not state.is_over]
+
+    def numbers(frame: Any) -> np.ndarray:
+        return np.append(frame, list(frame.attrs.values()))
+
+    for name in ("alak-kills", "alak-selfplay", "go9-kills", "go9-selfplay"):
+        ours, file = alakgo.load(name), alakgo.export(name, folder / f"{name}.onnx")["path"]
+        theirs, states = alakgo.load(file), positions(ours.card["game"])
+        gap = max(np.ptp([numbers(m.predict(s)) for m in (ours, theirs)], 0).max() for s in states)
+        print(f"{name} as ONNX: {gap:.1e}")
+    x, y, *_ = alakgo.generate("alak", 200, folder / "few", jobs=1).to_numpy("kills", flat=True)
+    for estimator in (RandomForestClassifier(10), MLPClassifier(early_stopping=True)):
+        name, gap = type(estimator).__name__, 0.0
+        saved = alakgo.save_model(estimator.fit(x, y), folder / name, "alak")
+        for state in positions("alak"):
+            own = estimator.predict_proba(alakgo.encode(state, "kills", flat=True))
+            gap = max(gap, np.abs(saved.predict(state)[estimator.classes_] - own).max(axis=None))
+        print(f"predict of a saved {name}: {gap:.1e}")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        for part in sys.argv[1:] or ["towers", "trees"]:
-            {"towers": towers, "trees": trees}[part](Path(temporary))
+        for part in sys.argv[1:] or ["towers", "trees", "errors"]:
+            {"towers": towers, "trees": trees, "errors": errors}[part](Path(temporary))

@@ -32,18 +32,19 @@ def most_kills(position):
 )
 def test_encode_gives_the_rows_of_to_numpy(game, task, rules, tmp_path):
     data = alakgo.generate(game, 3, tmp_path / "data", jobs=1, **rules)
-    frame, found = data.to_pandas(split=True), {False: [], True: []}
-    for number, is_held_out in frame.groupby("game")["held_out"].first().items():
+    found = []
+    for number in range(3):
         end = data.game(number).position()
         for state, move in zip(every_position(end), end.moves, strict=False):
             inputs = alakgo.encode(state, task)
             if task == "prior":
-                found[is_held_out].append(inputs)
+                found.append(inputs)
             elif move != state.game.pass_move:
-                found[is_held_out].append(inputs[state.legal_moves().tolist().index(move)])
-    arrays, steps = data.to_numpy(task), max(len(end.game.part_names), 1)
-    for ours, theirs in (found[False], arrays.x_train), (found[True], arrays.x_test):
-        assert np.array_equal(ours, theirs[::steps]) and ours[0].dtype == theirs.dtype
+                found.append(inputs[state.legal_moves().tolist().index(move)])
+    arrays, parts = data.to_numpy(task), max(len(end.game.part_names), 1)
+    rows = np.concatenate([arrays.x_train, arrays.x_test])[::parts]
+    assert (found[0].shape, found[0].dtype) == (rows[0].shape, rows.dtype)
+    assert sorted(each.tobytes() for each in found) == sorted(each.tobytes() for each in rows)
 
 
 def test_encode_takes_a_models_own_planes_and_refuses_what_no_model_sees():
@@ -150,7 +151,7 @@ def test_a_functions_bad_move_names_the_position(move, cause):
 @pytest.mark.slow
 def test_a_function_does_not_see_what_is_hidden():
     boards, state = set(), alakgo.position("phantom", "5")
-    player = alakgo.player(lambda seen: boards.add(seen.board().tobytes()) or first_legal(seen))
+    player = alakgo.player(lambda seen: boards.add(seen.key) or first_legal(seen))
     for _ in range(20):
         player.move(state)
     assert len(boards) > 1

@@ -136,7 +136,15 @@ def test_a_pickle_is_refused_under_any_name(cli, name, protocol):
     Path(name).write_bytes(pickle.dumps(Trap(), protocol))
     refusal = one_line(cli("arena", "alak", f"g2g:model={name}", "random"))
     assert name in refusal and ("is a pickle" in refusal) == (protocol > 0)
+    assert ("is a pickle" in one_line(cli("info", name))) == (protocol > 0)
     assert not Path("sprung").exists()
+
+
+def test_a_file_of_another_scikit_learn_gets_a_warning(cli, tree, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("sklearn.base.__version__", "1.0")
+        skops.io.dump(tree, "old.skops")
+    assert "is from scikit-learn 1.0" in cli("info", "old.skops").err
 
 
 def doubled(inputs):
@@ -276,6 +284,14 @@ def test_onnx_runtime_is_imported_only_with_its_telemetry_off(monkeypatch):
     monkeypatch.setattr("importlib.import_module", imported)
     onnx_package("onnxruntime")
     assert seen == ["1"]
+
+
+@pytest.mark.slow
+def test_playing_an_onnx_file_tries_no_other_machine(attempts_to_leave, tmp_path):
+    alakgo.export("alak-prior", tmp_path / "m.onnx")
+    unset = {name: value for name, value in os.environ.items() if not name.startswith("ORT_")}
+    words = "-m", "alakgo", "arena", "alak", "policy:model=m.onnx", "random", "-n", 2
+    assert attempts_to_leave(*words, env=unset) == 0
 
 
 def test_any_model_is_distilled_into_a_table_in_one_call(cli, go_data):

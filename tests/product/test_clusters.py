@@ -16,6 +16,7 @@ import pandas as pd
 import psutil
 import pytest
 from conftest import ROOT, free_port, wait_until
+from sklearn.tree import DecisionTreeClassifier
 
 import alakgo
 from alakgo._ray.offline import offline_environment
@@ -105,6 +106,21 @@ def test_a_game_of_the_users_own_travels_with_its_file(on_cluster, cli, tmp_path
     finished(on_cluster(*words, "-o", "far"))
     assert cli(*words, "-o", "near").status == 0
     assert alakgo.load("far").manifest["shards"] == alakgo.load("near").manifest["shards"]
+
+
+@pytest.mark.slow
+def test_a_saved_model_a_bare_file_and_a_function_travel(on_cluster, cli, alak_data):
+    tree = DecisionTreeClassifier(max_depth=9).fit(*alak_data.to_numpy("kills", flat=True)[:2])
+    alakgo.save_model(tree, "tree", "alak")
+    alakgo.export("alak-prior", "prior.onnx")
+    Path("far_player.py").write_text("def last(position):\n    return position.legal_moves()[-1]\n")
+    words = "arena", "alak", "g2g:model=tree", "policy:model=prior.onnx", "far_player:last", "-n", 4
+    finished(on_cluster(*words, "-o", "far"))
+    assert cli(*words, "-o", "near").status == 0
+    far, near = (
+        [alakgo.load(name).game(number).moves for number in range(12)] for name in ("far", "near")
+    )
+    assert far == near
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """A model in one file of another library's, with no card."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -25,13 +26,19 @@ READERS: dict[str, Callable[[Path], Any]] = {
 _PICKLE_STARTS = tuple(bytes([0x80, protocol]) for protocol in range(2, 6))
 
 
+def is_pickle(path: Path) -> bool:
+    """Whether a file starts as pickles do. It serves only to give the better reason."""
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(2) in _PICKLE_STARTS
+    return False
+
+
 def _read(path: Path) -> Any:
-    with path.open("rb") as file:
-        if file.read(2) in _PICKLE_STARTS:
-            raise InputError(
-                "it is a pickle, which could run code and is never loaded; store the model with "
-                "alakgo.save_model"
-            )
+    if is_pickle(path):
+        raise InputError(
+            "it is a pickle, which could run code and is never loaded; store the model with "
+            "alakgo.save_model"
+        )
     if path.suffix.lower() not in READERS:
         raise InputError(
             f"it is not a model; give a model's folder, or a {', '.join(READERS)} file"

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -20,6 +20,7 @@ from training.models.tower.steps import steps_of
 from training.support.frameworks import load_keras
 
 Copy = Literal["dense", "tower", "forest"]  # the kinds of compiled network
+_ONLY_PLAYS = "a saved model of your own can only play; train it in its library"
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,10 @@ class Own(Architecture):
     facts: OwnFacts
     any_size: bool = False
     config: str = field(default="", compare=False, repr=False)  # from which `build` makes another
+
+    @classmethod
+    def checked(cls, layers: Sequence[int], block: str | None = None) -> Self:
+        raise InputError(_ONLY_PLAYS)
 
     @classmethod
     def described(cls, card: Mapping[str, Any]) -> Self:
@@ -111,7 +116,7 @@ class Own(Architecture):
     def build(self, task: Task) -> Built:
         """Return a network like the one that was wrapped, with new weights."""
         if not self.config:
-            raise InputError("a saved model of your own can only play; train it in its library")
+            raise InputError(_ONLY_PLAYS)
         saving = load_keras().saving
         return self._built(saving.deserialize_keras_object(json.loads(self.config)), task)
 

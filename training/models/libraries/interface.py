@@ -1,9 +1,11 @@
 """How a user's model takes a task's inputs, and what its outputs mean."""
 
 import itertools
+import logging
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -138,6 +140,21 @@ def task_and_layout(model: Any, tasks: Sequence[Task]) -> tuple[Task, Layout]:
     raise _refusal(model, first, _inputs_wanted(model, first), f"{shown}{more}")
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """TensorFlow takes the first calls of several models for one model that is traced too often."""
+    return "tf.function retracing" not in record.getMessage()
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    with _ONE_AT_A_TIME:
+        (logger := logging.getLogger("tensorflow")).addFilter(_is_news)
+        try:
+            yield
+        finally:
+            logger.removeFilter(_is_news)
+
+
 class LibraryNetwork:
     """A `Network` that asks the model itself, from Python."""
 
@@ -166,10 +183,9 @@ class LibraryNetwork:
         try:
             if library == "onnx":
                 return model.predict_on_batch(inputs)
-            with _ONE_AT_A_TIME:
-                answer = (model.predict_on_batch if library == "keras" else model.predict_proba)(
-                    inputs
-                )
+            with _alone():
+                ask = model.predict_on_batch if library == "keras" else model.predict_proba
+                answer = ask(inputs)
         except Exception as error:  # each library has errors of its own
             failure = f"fail with: {one_line(error)}"
             raise _refusal(model, self._task, f"take {(None, *shape)}", failure) from error

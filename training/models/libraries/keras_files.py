@@ -71,14 +71,15 @@ def refuse_code(node: Any, layer: str = "") -> None:
         is_plain_value = kind.startswith("__") and module is None
         if kind in _RUNS_CODE or not (is_plain_value or allowed.fullmatch(str(module))):
             what = f"the function {settings}" if kind == "function" else f"a {kind}"
+            part = f"its layer '{layer}'" if layer else "it"
             raise InputError(
-                f"its layer '{layer}' holds code ({what[:80]}), which is never stored or loaded; "
+                f"{part} holds code ({what[:80]}), which is never stored or loaded; "
                 "build the model of Keras's own layers and keras.ops"
             )
     if isinstance(node, dict):
         node = [part for key, part in node.items() if key != "compile_config"]
-    for part in node if isinstance(node, list | tuple) else ():
-        refuse_code(part, layer)
+    for inner in node if isinstance(node, list | tuple) else ():
+        refuse_code(inner, layer)
 
 
 def _for_playing(text: bytes) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 
 from mcts.support.errors import InputError
 from training.models.libraries.interface import one_line
+from training.support.progress import log
 
 _TREE = "sklearn.tree._tree.Tree"
 _BOOSTED_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"
@@ -75,7 +76,7 @@ def estimator_from(content: bytes) -> Any:
     import skops.io
 
     try:
-        with warnings.catch_warnings(action="ignore"):  # of another version of scikit-learn
+        with warnings.catch_warnings(record=True, action="always") as caught:
             named = skops.io.get_untrusted_types(data=content or b" ")
             if untrusted := sorted(set(named) - set(_TRUSTED)):
                 raise InputError(
@@ -90,6 +91,10 @@ def estimator_from(content: bytes) -> Any:
         raise InputError(
             f"it is not a whole .skops file ({one_line(error)}); save it again with skops.io.dump"
         ) from error
+    for version in {getattr(each.message, "original_sklearn_version", None) for each in caught} - {
+        None
+    }:
+        log.warning(f"the model is from scikit-learn {version}; its answers may differ here")
     if not hasattr(estimator, "predict_proba"):
         kind = type(estimator).__name__
         raise InputError(f"it holds a {kind}; give a classifier that has predict_proba")

@@ -124,7 +124,9 @@ class ForestNetwork:
     def __init__(self, trees: Trees, task: Task) -> None:
         self.input_size, self.output_size = math.prod(task.input_shape), task.output_size
         features, places = np.zeros(self.input_size, np.uint8), np.zeros_like(trees.roots)
-        self.compiled = Forest(*trees, features, places, places.copy(), np.zeros(task.heads[0].size))
+        self.compiled = Forest(
+            *trees, features, places, places.copy(), np.zeros(task.heads[0].size)
+        )
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         outputs = np.empty((len(inputs), self.output_size), np.float32)
