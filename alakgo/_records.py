@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from alakgo._games import make_game
 from alakgo._text.positions import thoughts
 from alakgo._thoughts import describe
 from go.game import Go
 from go.rules import edits
 from go.sgf.continuing import IN_UTF_8, Continuation, Played
+from go.sgf.decoding import check_encoding
 from go.sgf.originals import Original
 from go.sgf.replay import state_of
 from go.sgf.writing import result_text, write_game
@@ -17,6 +19,7 @@ from mcts.contract.game import Game, State
 from mcts.search.decision import Decision
 from mcts.support.errors import InputError, check_whole
 from mcts.support.files import write_bytes
+from training.arena.played_game import PlayedGame
 from training.arena.referee import GameLog
 from training.support.progress import log
 
@@ -55,6 +58,15 @@ def open_record(
     if record.komi is None and "komi" not in given:
         log.warning(f"'{path}' names no komi, so {state.game.rules['komi']:g} is used; see --komi")
     return original, state
+
+
+def recorded_game(path: Path, rules: Mapping[str, Any], encoding: str | None) -> PlayedGame:
+    """Return the first game of a file, with its players and the result that it states."""
+    check_encoding(encoding)
+    make_game("go", **rules)  # refuses an option that is not Go's
+    original, end = open_record(path, None, rules, encoding)
+    result, margin, ending = original.record.outcome
+    return PlayedGame(end.game, GameLog(end.steps, result, ending, original.record.players, margin))
 
 
 def reopened(state: State) -> State:

@@ -16,6 +16,7 @@ from alakgo._pictures.scenes import state_of
 from alakgo._players.building import entrant
 from alakgo._players.specs import Spec, parse
 from alakgo._records import reopened
+from alakgo._text.ranking import ranking
 from alakgo._text.tables import Summary
 from go.dead_stones import mean_ownership
 from go.game import Go
@@ -85,13 +86,13 @@ def scores(tournament: Any, *others: Any) -> Figure:
 
 
 def elo(tournament: Any, *, by: str | None = None) -> Figure:
-    """Ratings with their intervals; of a comparison, its curves `by` games or core_hours."""
-    summary = _summary(tournament, "ratings|curves", "a tournament or a comparison")
+    """A tournament's or pipeline's ratings; a comparison's curves `by` games or core_hours."""
+    summary = _summary(tournament, "ratings|curves|matches", "a tournament, pipeline or comparison")
     if "curves" in summary:
         return curves.elo_curves(summary, summary["by"] if by is None else by)
     if by is not None:
         raise InputError(f"by='{by}' is for the result of compare; leave it out")
-    return matches.elo(summary["ratings"])
+    return matches.elo(summary.get("ratings") or ranking(summary).ratings)
 
 
 def board(position: Any) -> Figure:

@@ -1,5 +1,7 @@
 """`position`, `widget` and `report`."""
 
+import os
+import re
 import secrets
 from typing import Any
 
@@ -10,6 +12,7 @@ from alakgo._games import make_game
 from alakgo._pages import write_page
 from alakgo._pictures.scenes import has_board, state_of
 from alakgo._players.specs import Spec, parse
+from alakgo._records import is_file_name, recorded_game
 from alakgo._report import Report
 from mcts.compiled.randomness import MAX_SEED
 from mcts.contract.game import State
@@ -31,6 +34,14 @@ def position(
     return open_position(make_game(game, **rules), str(text), to_move, move, rules, encoding)[1]
 
 
+def _is_record(game: Any) -> bool:
+    """Whether this names a file. A game of one's own, `module:Class`, may have dots too."""
+    if not isinstance(game, str):
+        return hasattr(game, "__fspath__")
+    is_file = game not in ("alak", "go") and os.path.isfile(game)  # noqa: PTH113 (never raises)
+    return is_file or (is_file_name(game) and not re.fullmatch(r"[\w.]+:\w+", game))
+
+
 def widget(
     game: Any,
     first: str | Spec = "human",
@@ -38,17 +49,26 @@ def widget(
     *,
     analyst: str | Spec | None = None,
     seed: int | None = None,
+    encoding: str | None = None,
     **rules: Any,
 ) -> Any:
-    """A board to click on, in a notebook. `game` is `"alak"` or `"go"`, a position or a game.
+    """A board to click on, in a notebook.
 
+    `game` is `"alak"` or `"go"`, a position, a played game, or the path of an SGF file.
     By default the second player is `az` in a new game (`mcts` if no network fits), and
     a human in one that was given.
     """
-    is_new = isinstance(game, str)
-    if rules and not is_new:
+    is_path = _is_record(game)
+    is_new = isinstance(game, str) and not is_path
+    if encoding is not None and not is_path:
+        raise InputError(f"encoding='{encoding}' is for an SGF file; leave it out")
+    if is_path:
+        game = recorded_game(path_of(game), rules, encoding)
+    elif is_new:
+        game = position(game, **rules)
+    elif rules:
         raise InputError(f"a position has its own rules; leave out {', '.join(rules)}")
-    end = position(game, **rules) if is_new else state_of(game)
+    end = state_of(game)
     if not has_board(end.game):
         raise InputError(f"the widget is for alak and go, not {end.game.name}; use alakgo.play")
     from alakgo._widget.board import Board
@@ -56,7 +76,7 @@ def widget(
 
     seated = parse(first), parse(second or (usual_engine(end.game) if is_new else "human"))
     seed = secrets.randbelow(MAX_SEED) if seed is None else check_seed(seed)
-    return Board(Session(end, seated, None if analyst is None else parse(analyst), seed))
+    return Board(Session(game, seated, None if analyst is None else parse(analyst), seed))
 
 
 def report(path: Any, output: PathLike | None = None, *, overwrite: bool = False) -> Report:

@@ -14,9 +14,10 @@ from alakgo._games import stored_game
 from alakgo._pages.sections import sections
 from alakgo._pictures import boards, scenes
 from alakgo._pictures.canvas import Picture
+from alakgo._text.ranking import budget_of
 from mcts.contract.game import State
 from mcts.support.errors import InputError
-from training.arena.played_game import PlayedGame
+from training.arena.played_game import PlayedGame, every_position
 from training.arena.tournament import Tournament
 from training.selfplay.run import Run
 from training.supervised.views import Dataset
@@ -65,11 +66,22 @@ def _games(item: Any) -> Iterator[PlayedGame]:
                 n for n, played in enumerate(item._games) if played.number < _GAMES_OF_A_MATCH
             )
             yield from map(item.game, list(firsts)[:_MOST_GAMES])
-        elif item.summary()["kind"] == "pipeline":
-            for folder in sorted(Path(item["path"], "matches").glob("[0-9][0-9]"))[
-                : len(item["matches"])
-            ]:
-                yield from _games(Tournament._open(folder, stored_game))
+
+
+def _film(played: PlayedGame, budget: str = "") -> dict[str, Any]:
+    end, title = played.position(), f"At {budget}: " * bool(budget) + played._caption
+    return {"title": title, **scenes.film(end.game, scenes.frames(every_position(end)))}
+
+
+def _films(item: Any, summary: dict[str, Any]) -> list[dict[str, Any]]:
+    if summary["kind"] != "pipeline":
+        return list(map(_film, _games(item)))
+    films = []
+    for number, match in enumerate([*summary["matches"], *summary.get("ranking_matches", ())]):
+        with contextlib.suppress(InputError):
+            played = Tournament._open(Path(item["path"], "matches", f"{number:02d}"), stored_game)
+            films += [_film(each, budget_of(match)) for each in _games(played)]
+    return films
 
 
 def _commands(item: Any, summary: dict[str, Any]) -> list[str]:
@@ -89,9 +101,7 @@ def page(item: Any) -> str:
             title=f"alakgo {summary['kind']}: {summary['game']}",
             version=__version__,
             sections=sections(summary),
-            games=[
-                {"caption": each._caption, **scenes.film(each.position())} for each in _games(item)
-            ],
+            games=_films(item, summary),
             commands=_commands(item, summary),
         )
     )

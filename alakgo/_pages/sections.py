@@ -5,10 +5,19 @@ from dataclasses import dataclass, field
 
 from alakgo._pictures import curves, learning, matches
 from alakgo._pictures.canvas import Picture
+from alakgo._text import conclusions, pipeline, stored
 from alakgo._text import learning as learning_text
 from alakgo._text import matches as match_text
-from alakgo._text import stored
-from alakgo._text.tables import Summary, Table, interval
+from alakgo._text.ranking import LIGHT, ranking
+from alakgo._text.tables import Summary, Table, counted
+
+_RUN_TERMS = {
+    "bare policy": "the network's favourite move, with no search. With one it plays far better.",
+    "vs NAME": "its score against that player, a draw being half; earlier is a past network.",
+    "policy loss": "how far the network's moves are from those that its own search chose.",
+    "value loss": "how far its judgement of positions is from how the games went on. Both losses "
+    "chase targets that move as it learns, so only matches show its strength.",
+}
 
 
 @dataclass
@@ -18,10 +27,13 @@ class Section:
     tables: Sequence[Table] = ()
     pictures: dict[str, Picture] = field(default_factory=dict)  # by their descriptions
     note: str = ""
+    lines: Sequence[str] = ()  # conclusions, which come before all else
 
 
 def _dataset(summary: Summary) -> list[Section]:
-    title = f"Dataset {summary['path']}: {summary['games']:,} games, {summary['rows']:,} rows"
+    title = (
+        f"Dataset {summary['path']}: {counted(summary['games'], 'game')}, {summary['rows']:,} rows"
+    )
     section = Section(title, stored.dataset_facts(summary))
     if any(summary["kills"][1:]):
         section.pictures["Moves by their kills"] = learning.class_balance(summary)
@@ -59,13 +71,15 @@ def _run(summary: Summary) -> list[Section]:
         "settings": ", ".join(f"{name}={value}" for name, value in summary["settings"].items()),
     }
     return [
+        Section("Conclusions", lines=conclusions.of_run(summary)),
         Section(
             f"Run {summary['path']}: {summary['minutes']:.1f} minutes of self-play",
             facts,
             [learning_text.log_table(summary)],
-            {"Learning curves": learning.selfplay([summary])},
+            learning.selfplay_panels(summary),
             learning_text.evaluation_note(summary),
-        )
+        ),
+        Section("Terms", _RUN_TERMS),
     ]
 
 
@@ -87,27 +101,23 @@ def _comparison(summary: Summary) -> list[Section]:
 
 
 def _pipeline(summary: Summary) -> list[Section]:
-    played = summary["matches"]
-    found = [
-        Section(
-            "Matches",
-            tables=[match_text.pairs_table(played)],
-            pictures={"The scores": matches.scores(played)},
-            note="A draw counts as half. Both players have the budget, for each move.",
+    found = [Section("Conclusions", lines=conclusions.of_pipeline(summary))]
+    if (ranked := ranking(summary)).ratings:
+        table, note = pipeline.ranking_table(ranked), pipeline.ranking_note(ranked)
+        picture = {"Elo ratings": matches.elo(ranked.ratings)}
+        found.append(Section(f"Ranking at {ranked.budget} a move", {}, [table], picture, note))
+    if times := pipeline.by_thinking_time(summary):
+        note = (
+            f"Each search plays {LIGHT}, whose own time stays the same. Heavy playouts pay where "
+            "their line is above the light one, whose last point is 50% by symmetry."
         )
-    ]
-    if grades := summary["grades"]:
-        rows = [
-            [
-                each["player"],
-                f"{each['optimal_rate']:.1%}",
-                interval(each["interval"]),
-                each["positions"],
-            ]
-            for each in grades
-        ]
-        table = Table(["player", "keeps the exact value", "95%", "decisive positions"], rows)
-        found.append(Section("Against the exact solver", tables=[table]))
+        picture = {"Score against thinking time": matches.thinking_time(times)}
+        found.append(Section("Light and heavy playouts, by thinking time", {}, (), picture, note))
+    found += [Section("Players", pipeline.players(summary)), Section("Terms", pipeline.TERMS)]
+    found.append(Section("Matches", tables=pipeline.match_tables(summary)))
+    if summary["grades"]:
+        title, table = "Single moves, against the exact solver", pipeline.grades_table(summary)
+        found.append(Section(title, tables=[table], note=pipeline.GRADES_NOTE))
     return found + [section for stage in summary["stages"].values() for section in sections(stage)]
 
 

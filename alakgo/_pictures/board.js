@@ -70,6 +70,26 @@ function drawStones(svg, film, frame) {
   for (const cell of frame.last) drawRing(svg, film, cell, 0.27, RED);
 }
 
+// The kills of the move before stay in view, fainter, since an engine's reply follows at once.
+function drawKills(svg, film, ply) {
+  film.frames.slice(Math.max(ply - 1, 0), ply + 1).forEach((frame) => {
+    const opacity = frame === film.frames[ply] ? 1 : 0.6;
+    for (const cell of frame.killed) {
+      const isTaken = film.frames[ply].cells[cell] !== "."; // then the cross goes in its corner
+      const [x, y] = placeOf(film, cell), arm = isTaken ? 0.11 : 0.22, shift = isTaken ? 0.36 : 0;
+      const d = `M${x + shift - arm} ${y - shift - arm}l${2 * arm} ${2 * arm}m0 ${-2 * arm}l${-2 * arm} ${2 * arm}`;
+      add(svg, "path", { d, opacity, stroke: RED, "stroke-width": 0.09, class: "alakgo-killed" });
+    }
+  });
+}
+
+function tellKills(film, ply) {
+  if (film.kind === "text") return "";
+  const told = film.frames.slice(Math.max(ply - 1, 0), ply + 1).map((frame) => frame.told);
+  const sums = film.sides.map((side, place) => `${side} ${film.frames[ply].kills[place]}`);
+  return [...told, `${film.kind === "go" ? "Captures" : "Kills"} so far: ${sums.join(", ")}.`].join(" ").trim();
+}
+
 function drawRing(svg, film, cell, r, stroke) {
   const [cx, cy] = placeOf(film, cell);
   add(svg, "circle", { cx, cy, r, stroke, fill: "none", "stroke-width": 0.07 });
@@ -95,23 +115,25 @@ function drawMoves(layer, film, moves) {
   });
 }
 
-function drawOwners(layer, film, frame, owners) {
+function drawOwners(layer, film, owners) {
   owners.forEach((owner, cell) => {
     const [x, y] = placeOf(film, cell), side = 0.6 * Math.abs(owner), mark = owner > 0 ? "x" : "o";
-    if (frame.cells[cell] === mark) return;
+    if (!owner) return;
     const square = { x: x - side / 2, y: y - side / 2, width: side, height: side };
-    add(layer, "rect", { ...square, fill: STONES[mark] });
+    add(layer, "rect", { ...square, fill: STONES[mark], class: `alakgo-owned-${mark}` });
   });
 }
 
-function drawBoard(parent, film, frame, marks, onCell) {
+function drawBoard(parent, film, ply, marks, onCell) {
+  const frame = film.frames[ply];
   if (film.kind === "text") return add(parent, "pre", {}, frame.text);
   const svg = add(parent, "svg", { class: film.kind, role: "group", "aria-label": "Board" });
   drawLines(svg, film, film.kind === "alak" && marks.hasRoom ? ARC_ROOM : 0);
   drawStones(svg, film, frame);
+  drawKills(svg, film, ply);
   const layer = add(svg, "g", { class: "alakgo-overlay" });
   if (marks.moves) drawMoves(layer, film, marks.moves);
-  if (marks.owners) drawOwners(layer, film, frame, marks.owners);
+  if (marks.owners) drawOwners(layer, film, marks.owners);
   if (marks.held != null) drawRing(svg, film, marks.held, 0.46, BLUE);
   for (let cell = 0; onCell && cell < frame.cells.length; cell++) {
     const [x, y] = placeOf(film, cell), name = film.columns[x] + film.rows[y];
@@ -122,9 +144,12 @@ function drawBoard(parent, film, frame, marks, onCell) {
 }
 
 // `onStep(ply)` hears of each step that the user takes, and `onCell(cell)` of each click.
+// The arrow keys step while the focus is anywhere in `root`.
 function createViewer(root, { onStep, onCell }) {
   let film, ply;
+  const title = add(root, "div", { class: "alakgo-title" });
   const stage = add(root, "div"), row = add(root, "div", { class: "alakgo-row" });
+  const kills = add(root, "div", { class: "alakgo-kills", "aria-live": "polite" });
 
   function step(wanted) {
     const reached = Math.max(0, Math.min(wanted, film.frames.length - 1));
@@ -138,12 +163,26 @@ function createViewer(root, { onStep, onCell }) {
     const last = film.frames.length - 1;
     ply = Math.max(0, Math.min(newPly, last));
     stage.replaceChildren();
-    drawBoard(stage, film, film.frames[ply], marks, onCell);
+    drawBoard(stage, film, ply, marks, onCell);
+    title.textContent = film.title;
+    kills.textContent = tellKills(film, ply);
     slider.max = last;
     slider.value = ply;
     counter.textContent = `${ply} / ${last} ${film.frames[ply].move}`;
   }
 
+  function onKey(event) {
+    const steps = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -10, ArrowDown: 10, Home: -Infinity, End: Infinity };
+    const field = event.target, isInUse = field.matches("select") || (field.type === "text" && field.value);
+    if (!(event.key in steps) || isInUse || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    event.stopPropagation(); // or a notebook would go to another cell
+    step(ply + steps[event.key]);
+  }
+
+  root.tabIndex = 0;
+  root.addEventListener("keydown", onKey);
+  stage.addEventListener("click", () => root.focus({ preventScroll: true }));
   addButton(row, "|<", "To the start", () => step(0));
   addButton(row, "<", "Back", () => step(ply - 1));
   const slider = add(row, "input", { type: "range", min: 0, "aria-label": "Moves played" });

@@ -5,6 +5,7 @@ import textwrap
 from typing import Any
 
 import numpy as np
+from matplotlib.collections import EllipseCollection
 from matplotlib.patches import Circle, FancyArrowPatch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
@@ -48,8 +49,7 @@ class _Board:
         axes.add_patch(Rectangle(corner, right - left, bottom - corner[1], color=_WOOD, zorder=0))
         self._draw_lines(rows)
         self.stones = scenes.stones(state)
-        for cell in np.flatnonzero(self.stones):
-            self._draw_stone(int(cell))
+        self._draw_stones()
 
     def place(self, cell: int) -> tuple[float, float]:
         return cell % self.columns, cell // self.columns
@@ -75,15 +75,23 @@ class _Board:
         for cell in self.layout["stars"]:
             self.axes.add_patch(Circle(self.place(cell), 0.09, color=_INK, zorder=1))
 
-    def _draw_stone(self, cell: int) -> None:
-        (x, y), stone = self.place(cell), self.stones[cell]
-        radius, add = 0.47 if self.is_go else 0.41, self.axes.add_patch
-        add(Circle((x + 0.03, y + 0.04), radius, color="black", alpha=0.25, lw=0, zorder=2))
-        add(Circle((x, y), radius, fc=_STONE_COLOURS[stone], ec="#222", lw=0.6, zorder=3))
-        for shine in (0.28, 0.2, 0.12):
-            add(Circle((x - 0.12, y - 0.13), shine, color="white", alpha=0.06, lw=0, zorder=3))
-        if not self.is_go:
-            self.write((x, y), ".xo"[stone], 0.4, color=_STONE_COLOURS[-stone])
+    def _draw_stones(self) -> None:
+        """Shadows and shine are collections, since a patch for each takes seconds on 19x19."""
+        radius, cells = 0.47 if self.is_go else 0.41, np.flatnonzero(self.stones).tolist()
+        places = np.array(list(map(self.place, cells))).reshape(-1, 2)
+        layers = [((0.03, 0.04), radius, "black", 0.25, 2.0)]
+        layers += [((-0.12, -0.13), shine, "white", 0.06, 3.5) for shine in (0.28, 0.2, 0.12)]
+        for shift, size, colour, alpha, order in layers:
+            where: Any = {"offsets": places + shift, "offset_transform": self.axes.transData}
+            look: Any = {"color": colour, "alpha": alpha, "lw": 0, "zorder": order}
+            discs = EllipseCollection(2 * size, 2 * size, 0, units="xy", **where, **look)
+            self.axes.add_collection(discs, autolim=False).set_visible(bool(cells))
+        for cell in cells:
+            place, stone = self.place(cell), self.stones[cell]
+            disc = Circle(place, radius, fc=_STONE_COLOURS[stone], ec="#222", lw=0.6, zorder=3)
+            self.axes.add_artist(disc).set_in_layout(False)
+            if not self.is_go:
+                self.write(place, ".xo"[stone], 0.4, color=_STONE_COLOURS[-stone])
 
     def mark_last_move(self, state: State) -> None:
         for cell in scenes.frame(state)["last"]:
@@ -186,11 +194,10 @@ def _draw_arc(board: _Board, cells: list[int], weight: float, label: str, height
 
 def ownership(state: State, owners: np.ndarray, source: str) -> Picture:
     """Draw who owns each point, from +1 for Black to -1 for White."""
-    lead = owners.sum() - state.game.rules["komi"]
-    leader = state.game.player_names[int(lead < 0)]
-    board = _Board(state, f"Ownership by {source}: {leader} leads by {abs(lead):.1f} in area")
-    for cell, owner in enumerate(owners):
-        if (stone := int(np.sign(owner))) and stone != board.stones[cell]:
+    drawn, words = scenes.territory(state, owners)
+    board = _Board(state, f"Ownership by {source}: {words}")
+    for cell, owner in enumerate(drawn):
+        if stone := int(np.sign(owner)):
             (x, y), side = board.place(cell), 0.6 * abs(owner)
             colour = _STONE_COLOURS[stone]
             square = Rectangle((x - side / 2, y - side / 2), side, side, color=colour, zorder=5)

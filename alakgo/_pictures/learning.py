@@ -11,6 +11,8 @@ from alakgo._pictures.canvas import BLUE, Picture, blank, chart, make_logarithmi
 from alakgo._text.stored import KILL_NAMES
 from alakgo._text.tables import Summary
 
+_PANELS = {"Policy loss": "policy_loss", "Value loss": "value_loss", "Evaluation": None}
+
 
 def class_balance(dataset: Summary) -> Picture:
     picture, (axes,) = chart(5, 3)
@@ -74,25 +76,37 @@ def _plot_column(axes: Any, run: Summary, column: str, label: str) -> None:
         axes.plot(minutes, values, marker="o", ms=3 if len(rows) < 40 else 0, label=label)
 
 
-def selfplay(runs: Sequence[Summary]) -> Picture:
-    picture, (policy, value, scores) = chart(10.5, 3.1, 3)
+def _draw_panel(axes: Any, runs: Sequence[Summary], title: str) -> None:
+    loss = _PANELS[title]
     for run in runs:
-        _plot_column(policy, run, "policy_loss", _name(run))
-        _plot_column(value, run, "value_loss", _name(run))
-        for column in {key: None for row in run["log"] for key in row}:
+        if loss:
+            _plot_column(axes, run, loss, _name(run))
+        for column in () if loss else {key: None for row in run["log"] for key in row}:
             if column.startswith(("vs ", "grade")):
                 label = f"{_name(run)}: {column}" if len(runs) > 1 else column
-                _plot_column(scores, run, column, shortened(label))
-    for axes, title in (
-        (policy, "Policy loss"),
-        (value, "Value loss"),
-        (scores, "Evaluation"),
-    ):
-        axes.set(xlabel="minutes", title=title)
-        axes.set_xlim(left=0)
-    scores.set_ylim(-0.03, 1.03)
-    scores.yaxis.set_major_formatter(PercentFormatter(1))
-    for axes in (scores, *[policy] * (len(runs) > 1)):
-        if axes.lines:
-            axes.legend(fontsize=8, framealpha=0.8)
+                _plot_column(axes, run, column, shortened(label))
+    axes.set(xlabel="minutes", title=title)
+    axes.set_xlim(left=0)
+    if not loss:
+        axes.set_ylim(-0.03, 1.03)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    if axes.lines and (not loss or (loss == "policy_loss" and len(runs) > 1)):
+        axes.legend(fontsize=8, framealpha=0.8)
+
+
+def selfplay(runs: Sequence[Summary]) -> Picture:
+    picture, panels = chart(10.5, 3.1, 3)
+    for axes, title in zip(panels, _PANELS, strict=True):
+        _draw_panel(axes, runs, title)
     return picture
+
+
+def selfplay_panels(run: Summary) -> dict[str, Picture]:
+    """Draw each of `selfplay`'s panels that has a curve by itself, for a page of any width."""
+    found = {}
+    for title in _PANELS:
+        picture, (axes,) = chart(3.4, 3)
+        _draw_panel(axes, [run], title)
+        if axes.lines:
+            found[title] = picture
+    return found

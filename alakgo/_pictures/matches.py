@@ -7,14 +7,21 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from alakgo._pictures.canvas import BLUE, GREY, RED, Picture, chart, shortened
-from alakgo._text.tables import Summary
+from alakgo._text.ranking import LIGHT, budget_of, is_heavy
+from alakgo._text.tables import Summary, counted
+
+_STYLES: list[dict[str, Any]] = [
+    {"color": GREY, "marker": "o"},
+    {"color": RED, "marker": "s"},
+    {"color": BLUE, "marker": "^"},
+]
 
 
 def _intervals(
     names: Sequence[str], values: Sequence[float], bounds: Sequence[Sequence[float]], even: float
 ) -> tuple[Picture, Any]:
     longest = max(len(line) for name in names for line in name.splitlines() or [""])
-    picture, (axes,) = chart(4.8 + 0.07 * longest, 1 + 0.4 * len(names))
+    picture, (axes,) = chart(3.2 + 0.07 * longest, 0.8 + 0.36 * len(names))
     rows = np.arange(len(names))
     axes.axvline(even, color=GREY, lw=1)
     axes.hlines(rows, *np.transpose(bounds), color=BLUE, lw=2)
@@ -27,14 +34,14 @@ def _intervals(
 def scores(pairs: Sequence[Summary]) -> Picture:
     names = [
         f"{shortened(pair['a'])}\nagainst {shortened(pair['b'])}"
-        + (f", {pair['budget']}" if pair.get("budget") else "")
-        + f", {pair['games']:,} games"
+        + (f", {budget_of(pair)}" if pair.get("budget") else "")
+        + f", {counted(pair['games'], 'game')}"
         for pair in pairs
     ]
     picture, axes = _intervals(
         names, [pair["score"] for pair in pairs], [pair["interval"] for pair in pairs], 0.5
     )
-    axes.set(xlim=(-0.02, 1.02), xlabel="the first one's score, with its 95% interval")
+    axes.set(xlim=(-0.02, 1.02), xlabel="the first one's score, and 95% interval")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return picture
 
@@ -48,6 +55,32 @@ def elo(ratings: Sequence[Summary]) -> Picture:
         0,
     )
     axes.set_xlabel("Elo, with its 95% interval")
+    return picture
+
+
+def thinking_time(matches: Sequence[Summary]) -> Picture:
+    """Draw scores against the baseline. With all its time, it scores half against itself."""
+    picture, (axes,) = chart(4.6, 4)
+    times = sorted({1000 * each["seconds"] for each in matches})
+    even = {"a": LIGHT, "seconds": times[-1] / 1000, "score": 0.5, "interval": [0.5, 0.5]}
+    names = dict.fromkeys([LIGHT, *(each["a"] for each in matches)])
+    axes.axhline(0.5, color=GREY, lw=1, ls=":")
+    for place, (name, style) in enumerate(zip(names, _STYLES, strict=False)):
+        own = [each for each in (*matches, even) if each["a"] == name]
+        own.sort(key=lambda each: each["seconds"])
+        # A little apart, so that no interval hides another.
+        places = [1000 * each["seconds"] * 1.04 ** (place - 1) for each in own]
+        label = f"{'heavy' if is_heavy(name) else 'light'}: {shortened(name)}"
+        axes.plot(places, [each["score"] for each in own], label=label, **style)
+        lows, highs = zip(*(each["interval"] for each in own), strict=True)
+        axes.vlines(places, lows, highs, color=style["color"], lw=1.2, alpha=0.6)
+    axes.set(xscale="log", xlim=(times[0] / 1.4, times[-1] * 1.4), ylim=(-0.03, 1.03))
+    axes.set_xticks(times, [f"{time:g}" for time in times])
+    axes.minorticks_off()
+    axes.set(xlabel="thinking time, in ms a move", ylabel="score, with its 95% interval")
+    axes.set_title(f"Against {LIGHT} at {times[-1]:g} ms", fontsize=11)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    picture.legend(loc="outside lower center", frameon=False)
     return picture
 
 

@@ -1,5 +1,6 @@
 """Boards as plain data, for matplotlib here and for `board.js` in a browser."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,9 +12,10 @@ from go.rules.notation import COLUMNS
 from mcts.contract.game import Game, State
 from mcts.search.decision import Decision, win_rate
 from mcts.support.errors import InputError
-from training.arena.played_game import PlayedGame, every_position
+from training.arena.played_game import PlayedGame
 
 _SHOWN_MOVES, _LEAST_SHOWN_SHARE = 12, 0.01
+_LEAST_OWNERSHIP = 0.3
 
 
 def has_board(game: Game) -> bool:
@@ -73,9 +75,62 @@ def frame(state: State) -> dict[str, Any]:
     return {**facts, "cells": cells, "last": cells_of(game, moves[-1]) if moves else []}
 
 
-def film(end: State) -> dict[str, Any]:
-    """Describe a whole game: the start, and the position after each move."""
-    return {**layout(end.game), "frames": [frame(state) for state in every_position(end)]}
+def _removed(before: State, move: int) -> np.ndarray:
+    """Return the stones that a move takes off the board, signed as `stones` are."""
+    placed, after = stones(before), before.copy()
+    after.force(move)
+    for cell in (cells := cells_of(before.game, move))[:-1]:
+        placed[cell] = 0
+    placed[cells[-1:]] = 1 - 2 * before.to_move
+    return np.where(stones(after) == 0, placed, 0)
+
+
+def frame_after(before: State, state: State, last: dict[str, Any]) -> dict[str, Any]:
+    """Describe the position one move after `before`, whose frame is `last`, and that move's kills.
+
+    `killed` has the cells that the move has cleared, `told` says so, and `kills` has the sums.
+    """
+    game, side, shown = state.game, before.to_move, frame(state)
+    if not has_board(game):
+        return shown
+    removed = _removed(before, state.moves[-1]) * (1 - 2 * side)
+    theirs, own = int(np.sum(removed < 0)), int(np.sum(removed > 0))
+    kills = list(last["kills"])
+    kills[side], kills[1 - side] = kills[side] + theirs, kills[1 - side] + own
+    deeds = [f"{'captures' if isinstance(game, Go) else 'kills'} {theirs}"] * (theirs > 0)
+    deeds += [f"loses {own} of its own"] * (own > 0)
+    told = f"{game.player_names[side]} {shown['move']} {' and '.join(deeds)}." if deeds else ""
+    return {**shown, "killed": np.flatnonzero(removed).tolist(), "told": told, "kills": kills}
+
+
+def frames(line: Sequence[State]) -> list[dict[str, Any]]:
+    found = [{**frame(line[0]), "killed": [], "told": "", "kills": [0, 0]}]
+    for before, state in itertools.pairwise(line):
+        found.append(frame_after(before, state, found[-1]))
+    return found
+
+
+def film(game: Game, shown: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Describe a whole game, from the frames of its start and of the position after each move."""
+    return {**layout(game), "sides": list(game.player_names), "frames": list(shown)}
+
+
+def territory(state: State, owners: np.ndarray) -> tuple[np.ndarray, str]:
+    """Return the ownership to draw over a Go board, and the count of just that picture in words.
+
+    `owners` runs from +1 for Black to -1 for White. A point in doubt stays with its stone, if any.
+    """
+    board, names = stones(state), state.game.player_names
+    counted = np.where(np.abs(owners) < _LEAST_OWNERSHIP, board, np.sign(owners))
+    black, white, unsettled = (int(np.sum(counted == side)) for side in (1, -1, 0))
+    komi, handicap = state.game.rules["komi"], int(state.record["handicap"])
+    lead = black - white - komi - handicap
+    words = f"{names[0]} has {black} points and {names[1]} {white}"
+    words += f", with {unsettled} unsettled" * (unsettled > 0)
+    words += f"; after komi {komi:g}" + f" and handicap {handicap}" * (handicap > 0)
+    words += f", {names[int(lead < 0)]} leads by {abs(lead):g}" if lead else ", they are level"
+    words += " in area"
+    return np.where(counted == board, 0, owners), words
 
 
 def shares(decision: Decision) -> dict[int, float]:

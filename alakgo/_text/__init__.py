@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from alakgo._text import learning, listings, matches, positions, stored
-from alakgo._text.tables import Summary
+from alakgo._text import conclusions, learning, listings, matches, pipeline, positions, stored
+from alakgo._text.tables import Summary, printable
 
 
 def _info(summary: Summary) -> str:
@@ -17,16 +17,19 @@ def _model(summary: Summary) -> str:
     return f"{text}\n\n{matches.pairs_table(results)}" if results else text
 
 
+def _run(summary: Summary) -> str:
+    return "\n".join([learning.run(summary), "", *map(printable, conclusions.of_run(summary))])
+
+
 def _pipeline(summary: Summary) -> str:
-    parts = [*map(render, summary["stages"].values()), str(matches.pairs_table(summary["matches"]))]
-    parts += ["\n".join(map(matches.grade, summary["grades"]))] if summary["grades"] else []
+    parts = [*map(render, summary["stages"].values()), *pipeline.results(summary)]
     return "\n\n".join([*parts, f"Everything is in {summary['path']}; open its report.html."])
 
 
 _LAYOUTS: dict[str, Callable[[Summary], str]] = {
     "dataset": stored.dataset,
     "model": _model,
-    "run": learning.run,
+    "run": _run,
     "evaluation": lambda summary: stored.metrics(summary, "scored"),
     "tournament": matches.tournament,
     "comparison": matches.comparison,

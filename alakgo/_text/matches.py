@@ -42,10 +42,10 @@ def _pair(pair: Summary) -> str:
 
 def pairs_table(pairs: Sequence[Summary]) -> Table:
     """Tabulate matches, with their budgets if they are a pipeline's."""
-    keys = ["a", "b", *["budget"] * ("budget" in pairs[0])]
+    keys = ["a", "b", *["budget"] * any(pair.get("budget") for pair in pairs)]
     rows = [
         [
-            *(pair[key] for key in keys),
+            *(pair.get(key, "") for key in keys),
             tally(pair),
             f"{pair['score']:.1%}",
             interval(pair["interval"]),
@@ -87,7 +87,7 @@ def tournament(summary: Summary) -> str:
     if len(pairs) == 1:
         ratings = [str(cross_table(summary))] if summary.get("anchor") else []
         return "\n\n".join([_pair(pairs[0]), *ratings])
-    header, rows, text_columns = pairs_table(pairs)
+    header, rows, text_columns, _ = pairs_table(pairs)
     timed = [[*row, _times(pair)] for row, pair in zip(rows, pairs, strict=True)]
     head, *lines = str(Table([*header, "ms a move"], timed, text_columns)).split("\n")
     noted = (

@@ -17,6 +17,7 @@ class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     text_columns: int = 1  # these first ones are aligned left, and the rest right
+    caption: str = ""  # for a page
 
     def __str__(self) -> str:
         import rich.table
@@ -45,6 +46,14 @@ def listed(title: str, facts: Mapping[str, str]) -> str:
 
 def number(value: float | None, form: str) -> str:
     return "-" if value is None else format(value, form)
+
+
+def counted(count: int, noun: str, form: str = ",") -> str:
+    return f"{count:{form}} {noun}{'s' * (count != 1)}"
+
+
+def joined(names: Sequence[str], word: str = "and") -> str:
+    return f" {word} ".join(filter(None, (", ".join(names[:-1]), names[-1]))) if names else ""
 
 
 def interval(bounds: Sequence[float]) -> str:

@@ -1,1 +1,1 @@
-"""The board for notebooks: `session` is the game, and `board` joins it to the browser."""
+"""The board for notebooks: `lines` holds the moves, `session` the players, `board` the browser."""

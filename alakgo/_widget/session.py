@@ -1,4 +1,4 @@
-"""A game in a notebook: who sits where, the moves so far, and the one that is looked at."""
+"""A game in a notebook: who sits where, whose turn it is, and what the analyst thinks."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +9,7 @@ from alakgo._pictures import scenes
 from alakgo._players.building import entrant
 from alakgo._players.specs import Spec, parse
 from alakgo._records import reopened
+from alakgo._widget.lines import Lines
 from go.dead_stones import mean_ownership
 from go.game import Go
 from mcts.compiled.randomness import new_stream
@@ -16,8 +17,7 @@ from mcts.contract.game import Game, State
 from mcts.players.player import Forfeit, Player, Resigned
 from mcts.search.decision import Decision, win_rate
 from mcts.support.errors import InputError
-from training.arena.played_game import every_position, verdict
-from training.arena.referee import GameLog
+from training.arena.played_game import PlayedGame
 
 _HUMAN = "human"
 _USUAL_PLAYERS = _HUMAN, "random", "greedy", "g2g", "policy", "mcts", "az"
@@ -30,9 +30,11 @@ def usual_engine(game: Game) -> str:
 
 
 class Session:
-    def __init__(self, end: State, seated: Sequence[Spec], analyst: Spec | None, seed: int) -> None:
-        self.game, self.line = end.game, every_position(end)
-        self.ply = len(self.line) - 1
+    def __init__(
+        self, source: State | PlayedGame, seated: Sequence[Spec], analyst: Spec | None, seed: int
+    ) -> None:
+        self.lines = Lines(source)
+        self.game = self.lines.game
         is_go = isinstance(self.game, Go)
         usual = map(parse, (*_USUAL_PLAYERS, *["perfect"] * (not is_go)))
         self.specs = list(usual)
@@ -52,7 +54,7 @@ class Session:
 
     @property
     def state(self) -> State:
-        return self.line[self.ply]
+        return self.lines.state
 
     def _is_human(self, side: int) -> bool:
         return self.specs[self.seats[side]].name == _HUMAN
@@ -79,14 +81,16 @@ class Session:
             self._player(place)  # refuses one that cannot play this game
         self.seats[side] = place
 
-    def play(self, move: int) -> None:
-        """Play from the position shown. Later moves go, unless this is the next of them."""
-        after = self.state.copy()
-        after.play(move)
-        is_next = self.line[self.ply + 1 :] and self.line[self.ply + 1].steps == after.steps
-        self.ply += 1
-        if not is_next:
-            self.line[self.ply :] = [after]
+    def _seated(self, side: int) -> str:
+        return self.specs[self.seats[side]].label
+
+    def play(self, move: int | str) -> None:
+        """Play a human's move, which is never one for an engine's side."""
+        side = self.state.to_move
+        if not self._is_human(side) and not self.state.is_over:
+            name = self.game.player_names[side]
+            raise InputError(f"Not played: {name} is {self._seated(side)}'s side")
+        self.lines.play(self.game.parse_move(move) if isinstance(move, str) else move)
 
     def play_at(self, cells: list[int]) -> None:
         moves = (m for m in range(self.game.move_count) if scenes.cells_of(self.game, m) == cells)
@@ -96,46 +100,49 @@ class Session:
     def is_reply_due(self) -> bool:
         """Whether an engine is to answer a human. Two engines move only when they are asked."""
         side = self.state.to_move
-        is_at_end = self.ply == len(self.line) - 1 and not self.state.is_over
-        return is_at_end and not self._is_human(side) and self._is_human(1 - side)
+        return not self.state.is_over and not self._is_human(side) and self._is_human(1 - side)
+
+    @property
+    def is_in_play(self) -> bool:
+        """Whether the position is the last of a game that goes on, and not one that is studied."""
+        return self.lines.is_at_end and not self.lines.outcome()
 
     def move(self) -> None:
         """Play the move of the side's own player, or the analyst's in a human's place."""
         if self.state.is_over:
             raise InputError("the game is over")
         side = self.state.to_move
-        self.play(self._decision(self._analyst if self._is_human(side) else self.seats[side]).move)
+        place = self._analyst if self._is_human(side) else self.seats[side]
+        self.lines.play(self._decision(place).move)
 
     def undo(self) -> None:
         """Go back to the last position in which a human was to move."""
-        earlier = range(self.ply - 1, -1, -1)
-        turns = (ply for ply in earlier if self._is_human(self.line[ply].to_move))
-        self.ply = next(turns, max(self.ply - 1, 0))
-        del self.line[self.ply + 1 :]
+        lines = self.lines
+        earlier = range(lines.ply - 1, -1, -1)
+        turns = (ply for ply in earlier if self._is_human(lines.shown[ply].to_move))
+        lines.go_to(next(turns, lines.ply - 1))
+        lines.cut()
 
     def restart(self) -> None:
-        self.line, self.ply = self.line[:1], 0
+        self.lines.go_to(0)
+        self.lines.cut()
         for player in self._players.values():
             player.new_game()
 
     def situation(self) -> str:
-        state = self.state
-        if state.is_over:
-            ending = self.game.ending(len(state.moves), state.result or 0)
-            log = GameLog(state.steps, state.result, ending, ("", ""), state.margin)
-            return verdict(self.game, log)
+        state, side = self.state, self.state.to_move
         has_passed = bool(state.moves) and state.moves[-1] == self.game.pass_move
-        return f"{self.game.player_names[state.to_move]} to move{', after a pass' * has_passed}."
+        turn = f"{self.game.player_names[side]} to move{', after a pass' * has_passed}."
+        if not self._is_human(side):
+            turn += f" That is {self._seated(side)}'s turn: press Engine move"
+            turn += ", or step to yours." if self._is_human(1 - side) else "."
+        return f"{self.lines.outcome() or turn} {self.lines.variation()}".rstrip()
 
     def thoughts(self) -> tuple[dict[str, Any], str]:
         """Return what to draw over the board, and the same in words."""
         if self.overlays[self.overlay] == OWNERSHIP:
-            owners = mean_ownership(reopened(self.state))
-            lead = owners.sum() - self.game.rules["komi"]
-            words = (
-                f"By playouts, {self.game.player_names[int(lead < 0)]} leads by {abs(lead):.1f}."
-            )
-            return {"owners": owners.round(2).tolist()}, words
+            owners, words = scenes.territory(self.state, mean_ownership(reopened(self.state)))
+            return {"owners": owners.round(2).tolist()}, f"By playouts, {words}."
         if self.overlays[self.overlay] == NOTHING or self.state.is_over:
             return {}, ""
         decision = self._decision(self._analyst, is_analysing=True)

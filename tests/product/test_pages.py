@@ -28,6 +28,12 @@ def test_names_stay_text_and_games_can_be_stepped_through(page, tmp_path):
     diagram = repr(game.position()).partition("captured")[0]
     stones = [page.locator(f".alakgo-{mark}").count() for mark in "xo"]
     assert stones == [diagram.count(mark) for mark in "XO"]
+    kills = [game.position(ply).kills(game.position().moves[ply]) for ply in range(len(game.moves))]
+    page.get_by_label("To the start").click()
+    for _ in range(ply := 1 + kills.index(max(kills))):
+        page.keyboard.press("ArrowRight")
+    assert page.locator(".alakgo-killed").count() == sum(kills[ply - 2 : ply]) > 0
+    assert f"{game.moves[ply - 1]} captures {max(kills)}." in page.inner_text(".alakgo-kills")
     assert page.faults == []
 
 
@@ -37,6 +43,7 @@ def test_a_run_leaves_its_page(page, cli, tmp_path):
     assert cli(*words, "--opponent", "random:name=<script>").status == 0
     text = opened(page, tmp_path / "run" / "report.html")
     assert "vs <script>" in text
+    assert "<script>: after" in page.locator("section").first.inner_text()
     assert "alakgo selfplay tictactoe -o run --minutes 0.03 --layers 16" in text
     assert page.inner_text("#viewer pre") == repr(alakgo.position("tictactoe"))
     assert page.faults == []

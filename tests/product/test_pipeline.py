@@ -1,9 +1,11 @@
 import shlex
+import shutil
 
 import pytest
 
 import alakgo
 from alakgo._api.pipeline.storage import PIPELINE
+from alakgo._pages.rendering import page as page_of
 
 SMALL = "-n", 60, "--search-games", 6, "--match-games", 2, "--sims", 20, "--epochs", 1
 
@@ -26,13 +28,17 @@ def test_the_main_job_runs_and_the_same_command_reuses_it(cli, tmp_path, game, m
         alakgo.load(tmp_path / "ein Ordner ü" / "prior").metrics["rows"]
         == report["stages"]["prior"]["rows"]
     )
-    assert "mcts:playout=prior" in cli(*words).out
+    assert {each["player"] for each in report["ranking"]} == {
+        match[side] for match in report["matches"] for side in "ab"
+    }
+    assert "\n".join(report["conclusions"]) in cli(*words).out
 
     # Stopped just before its last write, it goes through every stage and redoes none.
     label = tmp_path / "ein Ordner ü" / "pipeline.json"
     PIPELINE.amend(label.parent, complete=False)
     assert cli(*words, "--json").json["matches"] == report["matches"]
-    assert "<h4>Matches</h4>" in (label.parent / "report.html").read_text()
+    page = (label.parent / "report.html").read_text()
+    assert "<h4>Matches</h4>" in page and "<option>At 20 sims: mcts (" in page
 
 
 def test_a_second_run_redoes_just_the_stages_whose_settings_changed(cli, tmp_path, monkeypatch):
@@ -50,12 +56,20 @@ def test_a_second_run_redoes_just_the_stages_whose_settings_changed(cli, tmp_pat
     assert (stages, again["matches"], again["grades"]) == (set(), first["matches"], first["grades"])
 
     stages, last = redone("--backend", "sklearn", "-n", 70)
-    uses_kills = {f"{n:02d}" for n, match in enumerate(last["matches"]) if "g2g" in match["a"]}
+    every = enumerate([*last["matches"], *last["ranking_matches"], *last["time_matches"]])
+    uses_kills = {f"{n:02d}" for n, match in every if "g2g" in match["a"] + match["b"]}
     assert stages == {"random", "kills", *uses_kills}
     assert last["stages"]["random"]["games"] == 70
 
     assert "other settings (game, rules)" in cli("pipeline", "go", "-o", "out").err
     assert alakgo.load("out")["matches"] == last["matches"]
+
+    # A folder with only the main matches still has a report.
+    added = "ranking_matches", "time_matches", "ranking", "conclusions"
+    PIPELINE.amend(tmp_path / "out", report={k: v for k, v in last.items() if k not in added})
+    shutil.rmtree(tmp_path / "out" / "matches" / "22")
+    assert "At 20 sims a move, leaving out az" in cli("info", "out").out
+    assert "<h4>Ranking at 20 sims a move" in page_of(alakgo.load("out"))
 
     # The report's commands give the same data and the same matches.
     (tmp_path / "out").rename(tmp_path / "first")

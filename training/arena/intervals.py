@@ -26,6 +26,11 @@ def score_interval(
     centre = (size * mean + 0.5) / (size + 1)
     variance = (size * np.mean(values * values) + 0.5) / (size + 1) - centre * centre
     count = size * centre * (1 - centre) / variance
+    return wilson_interval(mean, count)
+
+
+def wilson_interval(mean: float, count: float) -> tuple[float, float]:
+    """Return Wilson's 95% interval for a share of so many trials."""
     middle = (mean + Z * Z / (2 * count)) / (1 + Z * Z / count)
     spread = Z * math.sqrt(mean * (1 - mean) / count + (Z / (2 * count)) ** 2) / (1 + Z * Z / count)
     return float(np.clip(middle - spread, 0, mean)), float(np.clip(middle + spread, mean, 1))

@@ -17,7 +17,7 @@ def every_position(end: State) -> list[State]:
 def verdict(game: Game, log: GameLog) -> str:
     if log.result is None:
         return "The game is left unfinished."
-    how = "" if log.ending in ("finished", "") else f" ({log.ending})"
+    how = "" if log.ending in ("finished", "unknown", "") else f" ({log.ending})"
     if log.result == 0:
         return f"A draw{how}."
     lead = "" if log.margin is None else f" by {abs(log.margin):g}"
@@ -57,7 +57,8 @@ class PlayedGame:
         seats = zip(self.players, game.player_names, strict=True)
         names = " against ".join(f"{name} ({side})" for name, side in seats)
         ending = "The result is unknown." if self.result is None else verdict(game, self._log)
-        return f"{names}, {len(self._end.moves)} moves: {ending}"
+        count = len(self._end.moves)
+        return f"{names}, {count} move{'s' * (count != 1)}: {ending}"
 
     def __repr__(self) -> str:
         return f"{self._end!r}\n{self._caption}"

@@ -11,7 +11,16 @@ from alak.game import Alak
 from alak.solver import why_unsolvable
 from alakgo._api import arguments
 from alakgo._api.arguments import PathLike, path_of
-from alakgo._api.pipeline.plan import TABLE_ROWS, Scale, budget_text, matches, scale_of, short_name
+from alakgo._api.pipeline.plan import (
+    TABLE_ROWS,
+    Match,
+    Scale,
+    budget_text,
+    matches,
+    scale_of,
+    short_name,
+    with_time,
+)
 from alakgo._api.pipeline.stages import Stages
 from alakgo._api.pipeline.storage import PIPELINE
 from alakgo._api.playing.exact import grade
@@ -21,6 +30,8 @@ from alakgo._pages import write_page
 from alakgo._players.building import entrant
 from alakgo._players.specs import Spec, parse
 from alakgo._report import Report
+from alakgo._text.conclusions import of_pipeline
+from alakgo._text.ranking import ranking
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_choice, check_whole
 from training.arena.referee import jobs_for
@@ -54,16 +65,16 @@ def _learn(game: Game, scale: Scale, stages: Stages, backend: str) -> dict[str, 
     return {name: stage.summary() for name, stage in made.items()}
 
 
-def _pit(game: Game, scale: Scale, stages: Stages) -> tuple[list[dict[str, Any]], list[Spec]]:
-    """The matches, and each of their players on its first budget."""
-    results = []
-    specs: dict[str, Spec] = {}
-    for number, (one, other, options) in enumerate(matches(game, scale, stages.folder)):
-        log.info(f"Pitting {short_name(one)} against {other}. {budget_text(options)}".strip())
-        (pair,) = stages.arena(number, one, other, **options).pairs
-        results.append({**pair, "budget": budget_text(options)})
-        specs.setdefault(one, parse(one).with_budget(options.get("sims"), None))
-    return results, list(specs.values())
+def _pit(plan: dict[str, list[Match]], stages: Stages) -> dict[str, list[dict[str, Any]]]:
+    results: dict[str, list[dict[str, Any]]] = {key: [] for key in plan}
+    planned = ((key, match) for key in plan for match in plan[key])
+    for number, (key, match) in enumerate(planned):
+        (one, other, options, seconds), budget = match, budget_text(match)
+        log.info(f"Pitting {short_name(one)} against {short_name(other)}. {budget}".strip())
+        (pair,) = stages.arena(number, with_time(one, seconds), other, **options).pairs
+        own_time = {} if seconds is None else {"a": short_name(one), "seconds": seconds}
+        results[key].append({**pair, "budget": budget, **own_time})
+    return results
 
 
 def _grade(
@@ -160,7 +171,11 @@ def pipeline(
         stages.commands += [whole, "# which is, stage by stage:"]
         report = Report(kind="pipeline", path=str(place), game=game, rules=chosen.rules)
         report["stages"] = _learn(chosen, scale, stages, backend)
-        report["matches"], specs = _pit(learned, scale, stages)
+        plan = matches(learned, scale, place)
+        report.update(_pit(plan, stages))
+        report.update(ranking=ranking(report).ratings, conclusions=of_pipeline(report))
+        names = dict.fromkeys(match.player for match in plan["matches"])
+        specs = [parse(name).with_budget(scale.sims, None) for name in names]
         grading = specs, 10 * scale.match_games, stages, last.get("grades", [])
         report["grades"] = _grade(chosen, *grading)
         report.update(commands=stages.commands, seconds=round(time.perf_counter() - began, 1))

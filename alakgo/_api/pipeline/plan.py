@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from alakgo._text.tables import counted
 from mcts.contract.game import Game
 
 
@@ -37,6 +38,8 @@ SCALES = {
 }
 # Playouts that ask the network from Python get this many times fewer simulations and games.
 _SLOW_SIMULATIONS, _SLOW_GAMES = 50, 5
+_FURTHER_SHARE = 0.3  # of `match_games`, in a match for the ranking or for the plot of time
+_SHORTER_TIMES = 0.1, 0.3  # shares of `seconds`, for that plot
 TABLE_ROWS = 50_000
 
 
@@ -47,22 +50,70 @@ def scale_of(game: Game) -> Scale:
     return scale
 
 
-def matches(game: Game, scale: Scale, folder: Path) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    """A player, its opponent, and the arena's options."""
+class Match(NamedTuple):
+    player: str
+    opponent: str
+    options: dict[str, Any]  # the arena's
+    seconds: float | None = None  # the player's own time, where it has less than its opponent
+
+
+class _Players(NamedTuple):
+    unaided: list[str]  # those that choose without a search, but for `random`
+    az: str
+    heavy: list[str]
+
+
+def _players(game: Game, folder: Path) -> _Players:
     kills, prior = f"model={folder / 'kills'}", f"model={folder / 'prior'}"
+    table = "-table" * bool(game.features())
+    heavy = [f"mcts:playout=g2g,{kills}{table}"] * game.has_kills
+    return _Players(
+        [*["greedy", f"g2g:{kills}"] * game.has_kills, f"policy:{prior}"],
+        f"az:{prior}",
+        [*heavy, f"mcts:playout=prior,{prior}{table}"],
+    )
+
+
+def _main_matches(game: Game, scale: Scale, players: _Players) -> Iterator[Match]:
     games, sims = scale.match_games, scale.sims
-    for learner in [*["greedy", f"g2g:{kills}"] * game.has_kills, f"policy:{prior}"]:
-        yield learner, "random", {"games": 10 * games}
-    yield "mcts", "random", {"games": games, "sims": sims}
-    yield f"az:{prior}", "mcts", {"games": games, "sims": max(sims // 10, 1)}
-    if game.features():
-        kills, prior = f"{kills}-table", f"{prior}-table"
-    elif game.moves_are_cells or not game.key_is_complete:
+    for learner in players.unaided:
+        yield Match(learner, "random", {"games": 10 * games})
+    yield Match("mcts", "random", {"games": games, "sims": sims})
+    yield Match(players.az, "mcts", {"games": games, "sims": max(sims // 10, 1)})
+    if not game.features() and (game.moves_are_cells or not game.key_is_complete):
         games, sims = max(games // _SLOW_GAMES, 2), max(sims // _SLOW_SIMULATIONS, 1)
-    for learner in [f"mcts:playout=g2g,{kills}"] * game.has_kills + [f"mcts:playout=prior,{prior}"]:
-        yield learner, "random", {"games": games, "sims": sims}
-        yield learner, "mcts", {"games": games, "sims": sims}
-        yield learner, "mcts", {"games": games, "time": scale.seconds}
+    for learner in players.heavy:
+        yield Match(learner, "random", {"games": games, "sims": sims})
+        yield Match(learner, "mcts", {"games": games, "sims": sims})
+        yield Match(learner, "mcts", {"games": games, "time": scale.seconds})
+
+
+def matches(game: Game, scale: Scale, folder: Path) -> dict[str, list[Match]]:
+    """Return the matches in the order of their folders, under the report's keys for them."""
+    players = _players(game, folder)
+    games = max(2 * round(scale.match_games * _FURTHER_SHARE / 2), 1)
+    timed = {"games": games, "time": scale.seconds}
+    # A gauntlet against the baseline, whose matches with the heavy playouts are among the main
+    # ones. The likely winners meet each other too.
+    pairs = [(each, "mcts") for each in (*players.unaided, players.az)]
+    pairs += [(players.az, each) for each in players.heavy]
+    return {
+        "matches": list(_main_matches(game, scale, players)),
+        "ranking_matches": [Match(*pair, timed) for pair in pairs],
+        "time_matches": [
+            Match(each, "mcts", timed, round(share * scale.seconds, 6))
+            for each in ("mcts", *players.heavy)
+            for share in _SHORTER_TIMES
+        ],
+    }
+
+
+def with_time(player: str, seconds: float | None) -> str:
+    """Give a search a time of its own. It goes before the model, so that `short_name` keeps it."""
+    if seconds is None:
+        return player
+    name, model = short_name(player), "".join(player.partition("model=")[1:])
+    return f"{name}{',' if ':' in name else ':'}time={seconds:g},{model}".rstrip(",")
 
 
 def short_name(player: str) -> str:
@@ -70,7 +121,8 @@ def short_name(player: str) -> str:
     return player.partition("model=")[0].rstrip(":,")
 
 
-def budget_text(options: dict[str, Any]) -> str:
-    if "time" in options:
-        return f"{options['time'] * 1000:g} ms"
-    return f"{options['sims']} sims" if "sims" in options else ""
+def budget_text(match: Match) -> str:
+    if "time" in match.options:
+        times = filter(None, (match.seconds, match.options["time"]))
+        return " against ".join(f"{seconds * 1000:g} ms" for seconds in times)
+    return counted(match.options["sims"], "sim", "d") if "sims" in match.options else ""

@@ -19,7 +19,8 @@ _STAGES: dict[str, Format] = {
     **dict.fromkeys(("random", "search"), DATASET),
     **dict.fromkeys(("kills", "prior", "kills-table", "prior-table"), MODEL),
 }
-_MOST_MATCHES = 11
+_MATCH_KEYS = "matches", "ranking_matches", "time_matches"
+_MOST_MATCHES = 23
 
 
 class _Stage(Struct):
@@ -29,6 +30,10 @@ class _Stage(Struct):
 
 class _Match(MatchResult):
     budget: str
+
+
+class _TimeMatch(_Match):
+    seconds: Annotated[float, Meta(ge=1e-6, le=1e6)]
 
 
 class _Grade(Struct):
@@ -46,6 +51,8 @@ class _Report(Struct):
     matches: Annotated[list[_Match], Meta(min_length=1)]
     grades: list[_Grade]
     commands: list[str]
+    ranking_matches: list[_Match] = []
+    time_matches: list[_TimeMatch] = []
 
     def __post_init__(self) -> None:
         for name, summary in self.stages.items():
@@ -72,12 +79,16 @@ def match_folder(folder: Path, number: int) -> Path:
     return folder / "matches" / f"{number:02d}"
 
 
+def _match_count(report: Label) -> int:
+    return sum(len(report.get(key, ())) for key in _MATCH_KEYS)
+
+
 class _Pipeline(Format):
     name, finished, unfinished = "pipeline", _Finished, _Unfinished
     marks = (f"matches/00/{TOURNAMENT.label_name}",)
     other_names = (
         *(pattern for stage, kind in _STAGES.items() for pattern in kind.patterns(stage)),
-        *TOURNAMENT.patterns("matches/[01][0-9]"),
+        *TOURNAMENT.patterns("matches/[0-2][0-9]"),
         PAGE,
     )
 
@@ -88,12 +99,17 @@ class _Pipeline(Format):
         report = label["report"] if label.get("complete") else None
         for stage in report["stages"] if report else _STAGES:
             yield _STAGES[stage], folder / stage
-        for number in range(len(report["matches"]) if report else _MOST_MATCHES):
+        # To a report with only the main matches, the same command may have begun to add the others.
+        has_all = report and all(key in report for key in _MATCH_KEYS)
+        for number in range(_match_count(report) if report and has_all else _MOST_MATCHES):
             yield TOURNAMENT, match_folder(folder, number)
 
     def check(self, folder: Path, label: Label) -> Iterator[Fault]:
-        for kind, part in self.parts(folder, label):
-            yield from kind.faults(part)
+        report = label["report"]
+        for stage in report["stages"]:
+            yield from _STAGES[stage].faults(folder / stage)
+        for number in range(_match_count(report)):
+            yield from TOURNAMENT.faults(match_folder(folder, number))
         yield from page_faults(self, folder)
 
 

@@ -1,0 +1,122 @@
+"""A report's sentences follow from its figures, which these tests make up."""
+
+import pytest
+
+import alakgo
+from alakgo._report import Report
+from alakgo._text import conclusions, pipeline
+from alakgo._text.ranking import ranking
+from training.arena.intervals import wilson_interval
+
+G2G, PRIOR = "mcts:playout=g2g", "mcts:playout=prior"
+
+
+def match(a, b, budget, score, games=100):
+    wins = round(score * games)
+    counts = {"games": games, "distinct_games": games, "wins": wins, "losses": games - wins}
+    figures = {"score": score, "interval": wilson_interval(score, games), "draws": 0, **counts}
+    return {"a": a, "b": b, "budget": budget, **figures}
+
+
+def report(g2g=0.2, prior=0.55, az=0.9, sims="1000 sims", **more):
+    matches = [match("greedy", "random", "", 0.98), match("mcts", "random", sims, 0.99)]
+    matches += [match("az", "mcts", "100 sims", 0.1)]
+    matches += [match(G2G, "mcts", sims, 0.75), match(G2G, "mcts", "10 ms", g2g)]
+    matches += [match(PRIOR, "mcts", sims, 0.3), match(PRIOR, "mcts", "10 ms", prior)]
+    further = [match("greedy", "mcts", "10 ms", 0.05), match("az", "mcts", "10 ms", az)]
+    facts = {"kind": "pipeline", "game": "alak", "path": "gone", "stages": {}, "grades": []}
+    return Report(facts, matches=matches, ranking_matches=further, **more)
+
+
+def test_each_verdict_follows_from_its_interval():
+    strongest, *heavy = conclusions.of_pipeline(report())
+    assert strongest.startswith("At 10 ms a move, the strongest player is az: +3")
+    assert [line.partition(":")[0] for line in heavy] == [
+        "At equal simulations (1000 sims), heavy playouts from the kill classifier paid",
+        "At equal simulations (1000 sims), heavy playouts from the prior did not pay",
+        "At equal time (10 ms), heavy playouts from the kill classifier did not pay",
+        "At equal time (10 ms), there are too few games to tell whether heavy playouts from the "
+        "prior paid",
+    ]
+    assert heavy[2].endswith("20.0% against light ones (95%: 13.3% to 28.9%; 100 distinct games).")
+    assert "\n".join([strongest, *heavy]) in repr(report())
+
+
+@pytest.mark.parametrize(
+    ("scores", "words"),
+    [
+        ((0.95, 0.5, 0.5), f"the strongest player is {G2G}"),
+        ((0.2, 0.2, 0.2), "the strongest player is mcts, the search with light playouts."),
+        ((0.2, 0.88, 0.9), f"too few games to tell whether it is the strongest, or {PRIOR}."),
+        ((0.0, 0.0, 1.0), "the strongest player is az"),
+    ],
+)
+def test_the_strongest_is_named_only_if_the_games_show_it(scores, words):
+    assert words in conclusions.of_pipeline(report(*scores))[0]
+
+
+def test_the_ranking_is_the_arenas_fit():
+    played = alakgo.arena(
+        "alak", "mcts:sims=5,name=mcts", "greedy", "random", games=20, anchor="mcts"
+    )
+    ranked = ranking({"matches": [{**pair, "budget": ""} for pair in played.pairs]}).ratings
+    table = played.ratings_table().sort_values("elo", ascending=False)
+    assert [each["player"] for each in ranked] == table["player"].tolist()
+    assert [each["interval"][0] for each in ranked] == pytest.approx(table["low"].tolist())
+
+
+def test_a_report_with_only_the_main_matches_is_ranked_at_equal_simulations():
+    older = report(sims="1 sims")
+    del older["ranking_matches"]
+    assert conclusions.of_pipeline(older)[0].startswith(
+        f"At 1 sim a move, leaving out az, {G2G} ranks first"
+    )
+    assert "1 sims" not in repr(older)
+
+
+def test_the_classifier_is_held_against_never_saying_a_kill():
+    confusion = [[90, 0, 0], [1, 7, 0], [1, 0, 1]]
+    line = conclusions.of_pipeline(report(stages={"kills": {"confusion_matrix": confusion}}))[-1]
+    assert "98 of 100 held-out moves (98.00%); always saying 0 kills gets 90.00%" in line
+    assert line.endswith("moves that kill 2, with 1 right of 2.")
+
+
+def test_grades_have_the_names_of_the_matches():
+    names = "az:model=prior,sims=9", "mcts:sims=9", f"{G2G},model=kills,sims=1", "g2g:model=kills"
+    marks = {"optimal_rate": 0.5, "interval": [0.4, 0.6], "positions": 9}
+    rows = pipeline.grades_table({"grades": [{"player": name, **marks} for name in names]}).rows
+    assert [row[:2] for row in rows] == [
+        ["az", "9 sims"],
+        ["mcts", "9 sims"],
+        [G2G, "1 sim"],
+        ["g2g", ""],
+    ]
+
+
+def test_a_run_says_whom_it_beats_and_whether_it_still_improves():
+    first = {"minutes": 1, "exam_games": 100, "vs random": 0.5, "vs mcts": 0.0}
+    last = {"minutes": 5, "exam_games": 100, "vs random": 0.9, "vs mcts": 0.1, "vs earlier": 0.52}
+    random, search, earlier = conclusions.of_run({"log": [first, last, {"minutes": 6}]})
+    assert "beats random: after 5.0 minutes it scores 90.0% (95%: 82.6% to 94.5%" in random
+    assert "50.0%" in random and "loses to mcts" in search
+    assert "too few games to tell whether it was still improving" in earlier
+    assert "not known" in conclusions.of_run({"log": [{"minutes": 1}]})[0]
+
+
+def test_on_a_phone_the_page_opens_with_its_conclusions_and_no_figure_is_cut(page, tmp_path):
+    shorter = {**match(G2G, "mcts", "1 ms against 10 ms", 0.985, 200), "seconds": 0.001}
+    item = report(time_matches=[shorter])
+    page.set_viewport_size({"width": 390, "height": 800})
+    alakgo.report(item, tmp_path / "page.html")
+    page.goto((tmp_path / "page.html").as_uri())
+    lines = page.locator("section").first.locator("li").all_inner_texts()
+    assert lines == conclusions.of_pipeline(item)
+    assert page.get_by_alt_text("Score against thinking time").is_visible()
+    assert page.get_by_text("197-0-3").is_visible()
+    cut = """cells => cells.filter(cell => {
+        const text = new Range();
+        text.selectNodeContents(cell);
+        return text.getClientRects().length > 1 || cell.getBoundingClientRect().right > 390;
+    }).map(cell => cell.textContent)"""
+    assert page.locator("td.figure, td.words").evaluate_all(cut) == []
+    assert page.faults == []
