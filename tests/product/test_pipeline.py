@@ -1,13 +1,23 @@
 import shlex
 import shutil
+from dataclasses import replace
 
 import pytest
 
 import alakgo
+from alakgo._api.pipeline.plan import scale_of
 from alakgo._api.pipeline.storage import PIPELINE
 from alakgo._pages.rendering import page as page_of
 
 SMALL = "-n", 60, "--search-games", 6, "--match-games", 2, "--sims", 20, "--epochs", 1
+
+
+@pytest.fixture(autouse=True)
+def short_clocks(monkeypatch):
+    """No flag sets the time of the matches at equal time."""
+    monkeypatch.setattr(
+        "alakgo._api.pipeline.job.scale_of", lambda game: replace(scale_of(game), seconds=0.001)
+    )
 
 
 @pytest.mark.parametrize(
