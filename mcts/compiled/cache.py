@@ -21,6 +21,7 @@ import numpy as np
 from numba.core import compiler, serialize, types
 from numba.core.runtime import rtsys
 
+from mcts.compiled.helpers import link_environments
 from mcts.compiled.sources import source_digest
 from mcts.support.files import cache_folder, write_bytes
 
@@ -97,6 +98,7 @@ class KernelCache:
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        link_environments(compiled)
         path = self._path(signature, compiled.target_context)
         if path is None or compiled.library.has_dynamic_globals:
             return

@@ -9,6 +9,7 @@ from numba.core import types
 from numba.extending import overload
 
 from mcts.compiled.cache import KernelCache, note_implementation
+from mcts.compiled.helpers import HelperCompiler
 
 Record: TypeAlias = Any  # one element of a structured array, passed by reference
 Array: TypeAlias = Any  # a NumPy array, as compiled code sees it
@@ -21,7 +22,12 @@ unsigned: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
 # Without numba's runtime (`_nrt`) arrays are not reference-counted, and compiled code that tries
 # to allocate does not compile: Python owns all memory.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": True, "no_cfunc_wrapper": True}
-INLINE_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+INLINE_OPTIONS = {
+    **_OPTIONS,
+    "forceinline": True,
+    "no_cpython_wrapper": True,
+    "pipeline_class": HelperCompiler,
+}
 
 _implementations: dict[Callable[..., Any], dict[Any, Callable[..., Any]]] = {}
 

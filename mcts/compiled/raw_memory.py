@@ -24,7 +24,8 @@ def _zeros_on_stack(element: Any, length: int) -> tuple[Any, Any]:
     kind = types.Array(element, 1, "C")
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = cgutils.alloca_once(builder, ir.ArrayType(context.get_data_type(element), length))
+        with builder.goto_entry_block():  # numba's `alloca_once` would store each element apart
+            address = builder.alloca(ir.ArrayType(context.get_data_type(element), length))
         address.align = 32  # so that no vector store straddles two cache lines
         cgutils.memset(builder, address, _WORD(length * element.bitwidth // 8), 0)
         return array_at(context, builder, kind, address, length)
