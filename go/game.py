@@ -189,7 +189,7 @@ class Go(Game):
         return planes.describe(**options)
 
     def selfplay_encoding(self) -> Encoding:
-        return planes.describe(1, **dict.fromkeys(planes.switches(), True))
+        return planes.for_selfplay(self.size)
 
     def features(self) -> Features:
         return features.local_features()

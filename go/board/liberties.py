@@ -35,6 +35,11 @@ def of_stone(state: Record, sets: Array, stone: int) -> int:
 
 
 @inline
+def list_of(state: Record, sets: Array, root: int, listed: Array) -> int:
+    return point_sets.members(sets[_start_of(state, root) : _start_of(state, root + 1)], listed)
+
+
+@inline
 def after_move(state: Record, sets: Array, point: int, colour: int) -> int:
     """Of a stone on an empty point. What it would capture counts only where it touches that."""
     found = local_like(state.used)

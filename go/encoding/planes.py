@@ -6,7 +6,7 @@ import numpy as np
 
 from go.board import liberties
 from go.board.layout import PAST_POSITIONS
-from go.encoding import stones, tactics
+from go.encoding import reading, stones, tactics
 from mcts.compiled.jit import Array, Record
 from mcts.compiled.raw_memory import local_array
 from mcts.contract.encoding import Encoding, encoding_of, write_groups
@@ -24,8 +24,11 @@ GROUPS = [
     tactics.ENCLOSED,
     tactics.CAPTURES,
     tactics.LIBERTIES_AFTER,
+    reading.LADDERS,
+    reading.PASS_ALIVE,
 ]
 _USUAL = {"liberty_planes": True, "ko_plane": True, "legal_plane": True, "tactic_planes": False}
+_LARGEST_WITHOUT_READING = 9
 _SET_WORDS = liberties.WORDS_OF_ALL_SETS
 
 
@@ -39,6 +42,13 @@ def describe(history: int = 2, **asked: Any) -> Encoding:
     for name, is_on in (_USUAL | asked).items():
         options[check_choice("go encoding option", name, switches())] = bool(is_on)
     return encoding_of([stones.with_history(history), *GROUPS], options)
+
+
+def for_selfplay(size: int) -> Encoding:
+    """On a small board, reading costs a young network more time than it saves."""
+    reads, costly = size > _LARGEST_WITHOUT_READING, (reading.LADDERS, reading.PASS_ALIVE)
+    left_out = [] if reads else [group.option for group in costly]
+    return describe(1, **{name: True for name in switches() if name not in left_out})
 
 
 def write_planes(state: Record, layout: Array, planes: Array) -> None:

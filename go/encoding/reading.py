@@ -1,0 +1,48 @@
+"""The planes that take reading, which a small network cannot do: ladders, and life."""
+
+import numpy as np
+
+from go.board import ladders, liberties, point_sets
+from go.board.layout import BLACK, NOWHERE, WHITE, colour_to_move, move_of, point_of
+from go.board.unconditional_life import mark_pass_alive
+from go.encoding.stones import SIDES
+from mcts.compiled.jit import Array, Record, inline, signed, unsigned
+from mcts.compiled.raw_memory import local_array, local_like
+from mcts.contract.encoding import PlaneGroup
+
+_BOARD_BYTES = ladders.BOARD_BYTES
+
+
+@inline
+def _ladders(state: Record, sets: Array, planes: Array) -> None:
+    boards = local_array(np.uint8, _BOARD_BYTES)
+    stones, free = local_like(state.chain), local_like(state.chain)
+    for colour in range(BLACK, WHITE + 1):
+        for index in range(point_sets.members(state.stones[colour], stones)):
+            root = signed(stones[index])
+            if state.chain[root] != root or liberties.of_stone(state, sets, root) > 2:
+                continue
+            count, is_caught = liberties.list_of(state, sets, root, free), False
+            for choice in range(count):
+                atari = signed(free[choice]) if count == 2 else NOWHERE
+                if ladders.is_captured(state, boards, root, signed(atari)):
+                    is_caught = True
+                    if atari and colour != colour_to_move(state):
+                        planes[unsigned(move_of(state, atari)), 1] = 1
+            stone = unsigned(root)
+            for _ in range(state.stone_count[root] * is_caught):
+                planes[unsigned(move_of(state, stone)), 0] = 1
+                stone = unsigned(state.next_stone[stone])
+
+
+@inline
+def _pass_alive(state: Record, sets: Array, planes: Array) -> None:
+    for side in range(2):
+        marks = local_like(state.colour)
+        mark_pass_alive(state, signed(BLACK + (side ^ state.player)), marks)
+        for cell in range(len(planes)):
+            planes[cell, side] = marks[point_of(state, cell)]
+
+
+LADDERS = PlaneGroup(("caught by a ladder", "starts a ladder"), _ladders, "ladder_planes")
+PASS_ALIVE = PlaneGroup(tuple(f"{side}: pass-alive" for side in SIDES), _pass_alive, "life_planes")
