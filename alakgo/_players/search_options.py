@@ -69,6 +69,7 @@ def _as_given(game: Game, spec: Spec) -> Settings:
         noise=spec["noise"],
         reuses_tree=spec["reuse"] and not game.hides,
         fpu_reduction=_AZ_FPU_REDUCTION[game.has_score] if is_az else 0.0,
+        plays_by_lcb=bool(given.get("lcb", is_az and game.has_score)),
         playout_share=spec["mix"],
         nodes=spec["nodes"],
         transposes=bool(spec["transpositions"]),

@@ -114,6 +114,7 @@ _VARIANTS = {
 _RUNTIME = Option(_runtime, AUTO, "the fastest; float32, the fastest exact one; or one by name")
 _NETWORK_SEARCH = {
     "gumbel": Option(_switch, None, "Gumbel search at the root, for small budgets"),
+    "lcb": Option(_switch, None, "choose the move by its value's lower confidence bound"),
     "batch": Option(_whole(1, 4096), 1, "leaves that the network evaluates at once"),
 }
 _PLAYOUT_NAMES = "light", "uniform", "greedy", "g2g", "prior", "patterns"

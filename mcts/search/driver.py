@@ -13,7 +13,7 @@ from mcts.search.budget import Budget, Request, never
 from mcts.search.choosing import chosen_variants, combined
 from mcts.search.decision import Decision
 from mcts.search.hooks import OPEN, Variants
-from mcts.search.reading import Reader, block_of
+from mcts.search.reading import Reader, block_of, lower_confidence_bounds
 from mcts.search.root import add_noise, draw_noise, rank_moves
 from mcts.search.settings import Settings
 from mcts.search.tree import ROOT, clear, copy_subtree, new_tree, with_own_working_space
@@ -167,6 +167,9 @@ class Search:
         if self._gumbel:
             rank_moves(combined(self._variants), self.tree, np.empty_like(self.tree.scores))
             return Reader(self.tree, proofs, root_scores=self.tree.scores.copy())
+        if self.settings.plays_by_lcb and not self._solver:
+            bounds = lower_confidence_bounds(self.tree, self.settings.rule(self.game).exploration)
+            return Reader(self.tree, root_scores=bounds)
         return Reader(self.tree, proofs, trusts_visits=not self.settings.tracks_uncertainty)
 
     def decision(self, lines: int = 1) -> Decision:

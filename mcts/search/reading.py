@@ -10,11 +10,27 @@ from mcts.search.hooks import OPEN
 from mcts.search.root import sample_by_visits
 from mcts.search.tree import ROOT, Tree
 
+_BOUND_WIDTH, _LEAST_VISIT_SHARE = 0.5, 0.15
+
 
 def block_of(tree: Tree, node: int) -> slice:
     count = int(tree.child_count[node])
     first = int(tree.first_child[node]) if count else 0
     return slice(first, first + count)
+
+
+def lower_confidence_bounds(tree: Tree, exploration: float) -> np.ndarray:
+    """Score the root's children by the least that each is likely to be worth.
+
+    A move that has just turned out better than the favourite has not had time to overtake it in
+    visits. Those with few visits come last, in the order of their visits. The exploration constant
+    stands in for the spread of the values, which it was chosen to suit.
+    """
+    block = block_of(tree, ROOT)
+    visits = np.maximum(tree.visits[block], 1)
+    bounds = tree.value[block] - _BOUND_WIDTH * exploration / np.sqrt(visits)
+    is_known = tree.visits[block] >= _LEAST_VISIT_SHARE * visits.max(initial=1)
+    return np.where(is_known, bounds, visits - 2.0**32)
 
 
 class Reader(NamedTuple):

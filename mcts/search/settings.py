@@ -57,6 +57,7 @@ class Settings:
     reuses_tree: bool = True
     prunes: bool = True  # consider only the game's candidate moves, and not every legal one
     fpu_reduction: float = 0.0
+    plays_by_lcb: bool = False  # choose the move by the lower confidence bound of its value
     playout_share: float = 1.0  # of a leaf's value, when a network gives one too
     # Each of these has its file in `variants/`.
     nodes: int | None = None

@@ -9,8 +9,10 @@ from mcts.compiled.randomness import new_stream
 from mcts.search.driver import Search
 from mcts.search.evaluator import Evaluator
 from mcts.search.playouts import NoPlayout
+from mcts.search.reading import Reader, lower_confidence_bounds
 from mcts.search.root import sample_by_visits
 from mcts.search.settings import Settings
+from mcts.search.tree import new_tree
 from mcts.search.worker import Guides
 
 TICTACTOE = make_game("tictactoe")
@@ -80,3 +82,21 @@ def test_the_options_play_whole_games_on_a_reused_tree(options):
 def test_what_does_not_go_together_is_refused(options):
     with pytest.raises(alakgo.InputError, match="do not go together"):
         alakgo.analyze("alak", player=f"az:{options}")
+
+
+@pytest.mark.parametrize(
+    ("visits", "values", "order"),
+    [
+        ([100, 60, 5], [0.10, 0.15, 0.9], [1, 0, 2]),  # the last is too little known
+        ([100, 20, 5], [0.10, 0.14, 0.0], [0, 1, 2]),  # a small lead is within the doubt
+        ([3, 0, 9, 100], [0.9, 0.0, -0.9, -1.0], [3, 2, 0]),
+    ],
+)
+def test_the_lower_confidence_bound_prefers_a_move_that_is_known_to_be_better(
+    visits, values, order
+):
+    tree, block = new_tree(make_game("connect4"), 9), slice(1, 1 + len(visits))
+    tree.first_child[0], tree.child_count[0] = 1, len(visits)
+    tree.visits[block], tree.value[block] = visits, values
+    reader = Reader(tree, root_scores=lower_confidence_bounds(tree, 0.8))
+    assert (reader.ranked(0) - 1).tolist() == order
