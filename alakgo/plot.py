@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from alakgo._api.arguments import check_seed, path_of
+from alakgo._api.arguments import check_seed, model_source
 from alakgo._api.playing.analysis import analyze
 from alakgo._api.stored import load
+from alakgo._named_models import in_game
 from alakgo._pictures import boards, curves, learning, matches, trees
 from alakgo._pictures.scenes import state_of
 from alakgo._players.building import entrant
@@ -31,7 +32,6 @@ from training.arena.played_game import PlayedGame
 from training.arena.referee import Roster
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
-from training.selfplay.run import open_model
 
 __all__ = [
     "board",
@@ -107,9 +107,9 @@ def planes(position: Any, model: Any = None) -> Figure:
     state = state_of(position)
     encoding: Encoding | None = state.game.selfplay_encoding()
     if model is not None:
-        encoding = StoredModel(open_model(path_of(model)), state.game).task.encoding
+        encoding = in_game(model_source(model), state.game).task.encoding
     if encoding is None:
-        raise InputError(f"'{path_of(model)}' sees no planes; give a prior")
+        raise InputError(f"'{getattr(model, 'path', model)}' sees no planes; give a prior")
     return boards.planes(state, encoding)
 
 
@@ -133,9 +133,11 @@ def ownership(position: Any, model: Any = None) -> Figure:
         raise InputError(f"only go has ownership, not {state.game.name}; give a Go position")
     if model is None:
         return boards.ownership(state, mean_ownership(state), "playouts")
-    network = StoredModel(open_model(path_of(model)), state.game, Prior)
-    if "selfplay" not in network.card:
-        raise InputError(f"'{network.path}' never learned ownership; give a self-play network")
+    network = in_game(model_source(model), state.game, Prior)
+    if not isinstance(network, StoredModel) or "selfplay" not in network.card:
+        raise InputError(
+            f"'{getattr(network, 'path', model)}' never learned ownership; give a self-play network"
+        )
     owners = network.head("ownership", reopened(state))
     return boards.ownership(state, np.tanh(owners) * (1 - 2 * state.to_move), "the network")
 

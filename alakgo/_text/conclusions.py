@@ -75,20 +75,22 @@ def of_pipeline(pipeline: Summary) -> list[str]:
     return [*lines, _classifier(classifier)] if classifier else lines
 
 
-def _measured(score: float, games: float, more: str = "") -> tuple[int, str]:
+def _measured(row: Summary, column: str, more: str = "") -> tuple[int, str]:
     """Return the side and the words of a logged score. A log keeps no draws, which widens it."""
     from training.arena.intervals import wilson_interval  # late, since `--help` loads this module
 
-    score, games = min(max(score, 0), 1), max(int(games), 1)
+    distinct = row.get(f"distinct {column}")  # which not every log has
+    score, games = min(max(row[column], 0), 1), max(int(distinct or row["exam_games"]), 1)
+    played = counted(games, "distinct game") if distinct else counted(games, "game") + more
     bounds = wilson_interval(score, games)
-    return _side(bounds), f"{score:.1%} (95%: {interval(bounds)}; {counted(games, 'game')}{more})"
+    return _side(bounds), f"{score:.1%} (95%: {interval(bounds)}; {played})"
 
 
 def _against(opponent: str, rows: Sequence[Summary]) -> str:
     column = f"vs {opponent}"
     first, *later = (row for row in rows if column in row)
     last = (first, *later)[-1]
-    side, score = _measured(last[column], last["exam_games"])
+    side, score = _measured(last, column)
     verdict = {
         1: f"Without a search, the network beats {opponent}",
         -1: f"Without a search, the network loses to {opponent}",
@@ -111,7 +113,7 @@ def of_run(run: Summary) -> list[str]:
     columns = [key for key in last if key.startswith("vs ") and key != AGAINST_EARLIER]
     lines = [_against(column.removeprefix("vs "), rows) for column in columns]
     if AGAINST_EARLIER in last:
-        side, score = _measured(last[AGAINST_EARLIER], last["exam_games"], " or more")
+        side, score = _measured(last, AGAINST_EARLIER, " or more")
         verdict = {
             1: "It was still improving at the end, so a longer run should help",
             -1: "It got worse at the end",

@@ -1,6 +1,6 @@
 """Datasets, models and records, as text."""
 
-from alakgo._text.tables import Summary, Table, listed, number, table
+from alakgo._text.tables import Summary, Table, counted, listed, number, table
 
 KILL_NAMES = "0", "1", "2", "3", "4", "5+"
 
@@ -35,7 +35,8 @@ def dataset_facts(summary: Summary) -> dict[str, str]:
 
 
 def dataset(summary: Summary) -> str:
-    title = f"Dataset {summary['path']}: {summary['games']:,} games, {summary['rows']:,} rows"
+    title = f"Dataset {summary['path']}: {counted(summary['games'], 'game')}, "
+    title += counted(summary["rows"], "row")
     return listed(title, dataset_facts(summary))
 
 
@@ -114,7 +115,7 @@ def model_facts(summary: Summary) -> dict[str, str]:
     shape = summary["layers"] or summary["encoding"]["shape"]
     facts = {
         "network": f"{summary['backend']}, {summary['architecture']} {shape}",
-        "trained": f"{summary['epochs']} epochs on {summary['training_rows']:,} rows",
+        "trained": f"{counted(summary['epochs'], 'epoch')} on {summary['training_rows']:,} rows",
         "class weights": ", ".join(f"{each:.2f}" for each in summary.get("class_weights") or ()),
         **int8_facts(summary),
         "teacher": summary["teacher"]["name"] if summary.get("teacher") else "",

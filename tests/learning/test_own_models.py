@@ -175,6 +175,7 @@ def test_unnamed_models_of_one_class_are_told_apart(kills, tmp_path):
     assert labels == [*(f"g2g:model=DecisionTreeClassifier #{n}" for n in (1, 2, 1)), "x"]
     data = alakgo.generate("alak", 2, tmp_path / "data", player=players[0], opponent=players[1])
     assert data.manifest["players"] == labels[:2]
+    assert alakgo.arena("alak", *players[:2], games=2).players == labels[:2]
 
 
 def tower(keras, value="tanh", policy="softmax", inner="relu", planes=15, flat=False):

@@ -49,24 +49,24 @@ class Evaluation:
         with Roster(standard, [entrant(standard, _GRADED)]):
             Solver(self.game)
 
-    def _score(self, player: Entrant, opponent: Entrant, games: int, seed: int) -> float:
-        match = round_robin.run(
-            self.game, [player, opponent], round_robin.Schedule(games, seed), Threads()
-        )
-        return match.pairs[0]["score"]
+    def _match(
+        self, column: str, players: list[Entrant], games: int, seed: int
+    ) -> dict[str, float]:
+        schedule = round_robin.Schedule(games, seed)
+        (pair,) = round_robin.run(self.game, players, schedule, Threads()).pairs
+        return {column: pair["score"], f"distinct {column}": pair["distinct_games"]}
 
     def __call__(self, model: Path, earlier: Path | None, seed: int) -> dict[str, float]:
         game, policy = self.game, _with_model(self.game, "policy", model)
         scores: dict[str, float] = {"exam_games": self.games}
         with quiet():
             for opponent in self.opponents:
-                scores[f"vs {opponent.name}"] = self._score(policy, opponent, self.games, seed)
+                scores |= self._match(f"vs {opponent.name}", [policy, opponent], self.games, seed)
             if earlier:
-                rival, games = (
-                    _with_model(game, "policy", earlier),
-                    _EARLIER_GAMES_FACTOR * self.games,
+                rivals = [policy, _with_model(game, "policy", earlier)]
+                scores |= self._match(
+                    AGAINST_EARLIER, rivals, _EARLIER_GAMES_FACTOR * self.games, seed
                 )
-                scores[AGAINST_EARLIER] = self._score(policy, rival, games, seed)
             if _is_graded(game):
                 marks = grade_entrant(
                     game, _with_model(game, _GRADED, model), _GRADED_POSITIONS, 0, 1

@@ -9,7 +9,7 @@ from alakgo._api import arguments
 from alakgo._api.arguments import PathLike, path_of
 from alakgo._games import make_game
 from alakgo._players.building import entrant
-from alakgo._players.specs import MOVE_TIMEOUT, Spec, parse
+from alakgo._players.specs import MOVE_TIMEOUT, Spec, parse, told_apart
 from alakgo._ray import jobs_to_play
 from alakgo._records import sgf_of
 from go.game import Go
@@ -71,7 +71,7 @@ def arena(
     if baselines and not specs:
         raise InputError("no player is to meet those of --against; name one before them")
     pairs = itertools.product(range(len(specs)), range(len(specs), len(specs) + len(baselines)))
-    specs += baselines
+    specs = told_apart(specs + baselines)
     if len(specs) < 2:
         raise InputError(f"an arena needs 2 players or more, not {len(specs)}; name another")
     schedule = Schedule(
