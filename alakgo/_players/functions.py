@@ -26,7 +26,7 @@ _ONE_AT_A_TIME = threading.RLock()  # a function need not expect threads, and ma
 _PLAIN = str, int, float, bool, type(None)
 
 
-def _told(error: BaseException) -> str:
+def told(error: BaseException) -> str:
     """Name an error of a user's code, and the last line of theirs on the way to it."""
     ours = Path(__file__).parents[2]
     packages = [ours / name for name in ("alakgo", "training", "alak", "go", "mcts")]
@@ -51,7 +51,9 @@ class Function:
         return cls(call, getattr(inner, "__name__", type(inner).__name__).strip("<>"))
 
     @classmethod
-    def imported(cls, address: str) -> "Function":
+    def imported(
+        cls, address: str, role: str = "the player", kind: str = "from a position to a move"
+    ) -> "Function":
         """Import `module:function`, from the current folder if it is not installed."""
         module, _, name = address.partition(":")
         sys.path.append(folder := str(Path.cwd()))
@@ -59,13 +61,13 @@ class Function:
             found = operator.attrgetter(name)(importlib.import_module(module))
         except (Exception, SystemExit) as error:  # a user's file can raise anything
             raise InputError(
-                f"cannot import the player '{address}': {_told(error)}; give module:function, or "
-                "see the players command"
+                f"cannot import {role} '{address}': {told(error)}; give module:function"
+                + ", or see the players command" * (role == "the player")
             ) from error
         finally:
             sys.path.remove(folder)
         if not callable(found) or inspect.isclass(found):
-            raise InputError(f"'{address}' is not a function; name one from a position to a move")
+            raise InputError(f"'{address}' is not a function; name one {kind}")
         return cls(found, address)
 
     @property
@@ -118,7 +120,7 @@ class FunctionPlayer(Player):
                 move = self._function.call(shown)
         except (Exception, SystemExit) as error:
             raise InputError(
-                f"'{self._label}' failed in {_position_text(state)} with {_told(error)}; mend that"
+                f"'{self._label}' failed in {_position_text(state)} with {told(error)}; mend that"
             ) from error
         try:
             if isinstance(move, bool) or not (isinstance(move, str) or hasattr(move, "__index__")):

@@ -37,7 +37,7 @@ def problem(game, architecture, channels, rows):
         for layer in network.model.layers
     }
     weights["summary"] = [each / 4 for each in weights.get("summary", [])]
-    taught = task.selfplay_heads
+    taught = [head for head in task.selfplay_heads if head in architecture.heads(task)]
     targets = generator.uniform(-0.3, 1, (rows, sum(head.size for head in taught))).astype("f4")
     targets[::3, game.move_count] = np.nan
     inputs = generator.integers(2, size=(rows, *task.input_shape)).astype("f4")
@@ -48,7 +48,7 @@ def problem(game, architecture, channels, rows):
 @pytest.mark.parametrize(
     ("game", "architecture", "channels", "rows"),
     [
-        (make_game("go"), Tower((32, 32)), 24, 37),
+        (make_game("go"), Tower((32, 32)).for_selfplay(), 24, 37),
         (make_game("go", size=7), Tower((5, 48), "odd"), 3, 10),
         (make_game("connect4"), Dense((20, 9)), 2, 600),
     ],

@@ -129,6 +129,7 @@ def test_the_replay_buffer_holds_what_a_plain_replay_gives(game):
             assert (row["value"], row["score"]) == pytest.approx(
                 (sign * targets[ply], sign * margin), abs=2e-3
             )
+            assert list(row["outcome"]) == [sign * log.result == each for each in (1, -1, 0)]
             assert set(np.flatnonzero(row["policy"] >= 0)) == set(state.legal_moves())
             best = each.policies[ply].argmax()
             assert row["policy"][each.moves[ply, best]] == pytest.approx(

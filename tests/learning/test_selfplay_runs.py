@@ -3,6 +3,7 @@
 import itertools
 import json
 import signal
+import sys
 import time
 from functools import partial
 
@@ -14,7 +15,7 @@ from conftest import slow, trained_until
 import alakgo
 from alakgo import _shipped
 from alakgo._api.learning.config import read_config
-from training.selfplay import pacing
+from training.selfplay import pacing, schedule
 from training.selfplay.checkpoints import Checkpoints
 from training.selfplay.run import RUN
 
@@ -154,6 +155,10 @@ def test_a_run_starts_from_the_shipped_model_on_another_board(cli, runtime, sear
     last = cli(*words, *options, "--parallel-games", 16, "--json").json["log"][-1]
     assert last["runtime"] == runtime and last["evaluations_per_second"] > 0
     assert last["vs random"] > 0.7
+    state = alakgo.position("go", "C3", size=5)
+    chances = alakgo.load("run").model.predict(state).attrs
+    assert chances["win"] + chances["loss"] + chances["draw"] == pytest.approx(1)
+    assert "win" not in initial.predict(state).attrs
     behind = alakgo.load("run").model.card["selfplay"]
     assert behind["core_hours"] > initial.card["selfplay"]["core_hours"]
     assert behind["commands"][:-1] == initial.card["selfplay"]["commands"]
@@ -177,7 +182,7 @@ def what_a_run_made(folder):
 def test_a_seed_repeats_a_run_of_so_many_games_whatever_the_jobs_and_crashes(
     monkeypatch, tmp_path, game, options
 ):
-    monkeypatch.setattr(pacing, "_CHECKPOINTS", 4)
+    monkeypatch.setattr(schedule, "_CHECKPOINTS", 4)
     monkeypatch.setattr(pacing.Loop, "convert", lambda loop: None)
     run = partial(alakgo.selfplay, game, evaluation_games=0, **options)
     assert run(tmp_path / "whole", jobs=1).summary()["samples"] > 0
@@ -195,3 +200,70 @@ def test_a_seed_repeats_a_run_of_so_many_games_whatever_the_jobs_and_crashes(
     assert len(games) == options["games"]
     assert what_a_run_made(tmp_path / "broken") == (games, weights)
     assert len(set(map(tuple, games))) > len(games) / 2
+
+
+OWN_NETWORKS = """
+import keras
+from keras import layers
+
+def build(shape, moves, normalised=False):
+    planes = keras.Input(shape)
+    hidden = layers.Dense(12)(layers.Flatten()(planes))
+    hidden = layers.ReLU()(layers.BatchNormalization()(hidden) if normalised else hidden)
+    value, policy = layers.Dense(1, "tanh")(hidden), layers.Dense(moves, "softmax")(hidden)
+    return keras.Model(planes, [value, policy])
+
+def normalised(shape, moves):
+    return build(shape, moves, True)
+
+def misshapen(shape, moves):
+    return build(shape, moves + 1)
+
+def broken():
+    pass
+"""
+
+
+@pytest.mark.parametrize("function", ["build", "normalised"])
+def test_an_architecture_of_ones_own_learns_and_goes_on_without_its_code(
+    cli, monkeypatch, tmp_path, function
+):
+    monkeypatch.setattr(schedule, "_CHECKPOINTS", 2)
+    (source := tmp_path / f"nets_{function}.py").write_text(OWN_NETWORKS)
+    words = (
+        "selfplay",
+        "tictactoe",
+        "-o",
+        "run",
+        "--exam-games",
+        0,
+        "--learning-rate",
+        0.03,
+        "--batch-size",
+        256,
+        "--json",
+    )
+    first = cli(*words, "--network", f"{source.stem}:{function}", "--games", 600).json
+    source.unlink()
+    monkeypatch.delitem(sys.modules, source.stem)
+    log = cli(*words, "--games", 1200).json["log"]
+    assert log[-1]["policy_loss"] < first["log"][-1]["policy_loss"]
+    assert alakgo.load("run").model.card["architecture"] == "own"
+    match = alakgo.arena("tictactoe", "policy:model=run", "random", games=200)
+    assert match.pairs[0]["score"] > 0.6
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        (["nets:misshapen"], "must give (None, 9)"),
+        (["nets:broken"], "called with ((3, 3, 2), 9), failed with TypeError"),
+        (["nets:missing"], "cannot import --network 'nets:missing'"),
+        (["nets:build", "--layers", "8"], "--layers does not go with"),
+    ],
+)
+def test_an_unfit_architecture_is_told_what_was_expected(cli, tmp_path, words, reason):
+    (tmp_path / "nets.py").write_text(OWN_NETWORKS)
+    outcome = cli("selfplay", "tictactoe", "-o", "run", "--network", *words)
+    assert (outcome.status, reason in outcome.err) == (2, True), outcome.err
+    assert not (tmp_path / "run").exists()

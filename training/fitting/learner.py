@@ -20,7 +20,7 @@ from training.models.tower.graph import UnsupportedLayerError
 from training.support.frameworks import gpus, load_keras
 
 # Squared errors of things in [-1, 1] are small beside a cross-entropy.
-_LOSS_WEIGHTS = {"policy": 1.0, "value": 3.0, "score": 1.0, "ownership": 3.0}
+_LOSS_WEIGHTS = {"policy": 1.0, "value": 3.0, "score": 1.0, "ownership": 3.0, "outcome": 0.2}
 _WEIGHT_DECAY = 0.05
 _WARM_UP_STEPS, _STEPS_BETWEEN_CENTRINGS, _STEPS_BETWEEN_RESETS = 30, 25, 1000
 # What plays is a running average of the weights, which is smoother and stronger than any of them.
@@ -76,9 +76,12 @@ class Learner:
             numbers[...] = new
 
     def start_from(self, model: StoredModel) -> None:
-        source = model.architecture.build(self._task)
-        model.copy_weights_to(source)
-        self._network.copy_weights_from(source)
+        """The model may lack a head, which then starts anew."""
+        if len(model.architecture.heads(self._task)) == len(self.architecture.heads(self._task)):
+            model.copy_weights_to(self._network)
+        else:
+            model.copy_weights_to(source := model.architecture.build(self._task))
+            self._network.copy_weights_from(source)
         self._read_into(self._weights)
         self._read_into(self._average)
 

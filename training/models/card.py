@@ -92,6 +92,7 @@ class ModelFacts(Struct, kw_only=True):
     data: list[_Citation]
     block: str | None = None
     any_size: bool = False
+    outcome: bool = False  # it has a head for win, loss and draw
     selfplay: _SelfPlay | UnsetType = UNSET
     own: OwnFacts | UnsetType = UNSET
     int8: _Int8 | None = None

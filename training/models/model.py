@@ -114,7 +114,8 @@ class Model:
         """Return what the model says of each legal move, as they are typed.
 
         A kill classifier's columns are the probabilities of 0 to 5 kills. A prior's one column is
-        `policy`, and `attrs["value"]` is its value for the player to move.
+        `policy`, and `attrs["value"]` is its value for the player to move. A self-play tower's
+        `attrs` also have the chances of a "win", a "loss" and a "draw".
         """
         return self._predictor(position)
 

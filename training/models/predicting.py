@@ -18,8 +18,11 @@ from training.models.architectures import Own
 from training.models.libraries.interface import IMPOSSIBLE
 from training.models.own_model import OwnModel
 from training.models.runtimes import FLOAT32, Network
+from training.models.runtimes.compiled_tower import stored_graph, tower_network
+from training.models.runtimes.in_keras import InKeras
 from training.models.stored_model import StoredModel
 from training.models.tasks import Kills, PlayoutTable, Prior, Task
+from training.models.tasks.prior import OUTCOME, OUTCOMES
 from training.models.tasks.task import log_softmax
 
 if TYPE_CHECKING:
@@ -73,7 +76,7 @@ def _policy_outputs(state: State, task: Task, network: Network) -> np.ndarray:
     return network(task.features_by_move(states, np.where(is_legal, 0, -1).astype("f4")))[0]
 
 
-def _answers(state: State, task: Task, network: Network) -> pd.DataFrame:
+def _answers(state: State, task: Task, network: Network, outcome: Network | None) -> pd.DataFrame:
     import pandas as pd
 
     index = pd.Index(state.legal_moves(text=True), name="move")
@@ -83,7 +86,19 @@ def _answers(state: State, task: Task, network: Network) -> pd.DataFrame:
     frame = pd.DataFrame({"policy": np.exp(log_softmax(outputs[state.legal_moves()]))}, index)
     if isinstance(task, Prior):
         frame.attrs["value"] = float(np.tanh(outputs[-1]))
+    if outcome:
+        chances = np.exp(log_softmax(outcome(inputs_of(state, task))[0]))
+        frame.attrs |= zip(OUTCOMES, chances.tolist(), strict=True)
     return frame
+
+
+def _outcome_network(model: StoredModel | OwnModel) -> Network | None:
+    """Return what gives only the logits of win, loss and draw, if the model has them."""
+    architecture, task = model.architecture, model.task
+    if not isinstance(model, StoredModel) or OUTCOME not in architecture.heads(task):
+        return None
+    played = stored_graph(model.files[InKeras.file], architecture, task)
+    return tower_network(played._replace(outputs=architecture.all_outputs(task)[-1:]))
 
 
 class Predictor:
@@ -94,7 +109,7 @@ class Predictor:
 
     def __init__(self, in_game: Callable[[Game], StoredModel | OwnModel]) -> None:
         self._in_game, self._lock = in_game, threading.Lock()
-        self._loaded: tuple[Any, Task, Network] | None = None
+        self._loaded: tuple[Any, Task, Network, Network | None] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Predictor, (self._in_game,)
@@ -109,5 +124,5 @@ class Predictor:
                 model = self._in_game(state.game)
                 shape = model.architecture
                 runtime = shape.interface.library if isinstance(shape, Own) else FLOAT32
-                self._loaded = key, model.task, model.network(runtime)
+                self._loaded = key, model.task, model.network(runtime), _outcome_network(model)
             return _answers(state, *self._loaded[1:])

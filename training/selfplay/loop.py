@@ -13,6 +13,7 @@ from training.fitting.export import NO_REPORTS, Publisher, conversions, files_of
 from training.fitting.gradients.compiled import Map
 from training.fitting.learner import Learner
 from training.fitting.tensorboard import EventLog
+from training.models.architectures import Own
 from training.models.model import add_files, card_head
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
@@ -36,12 +37,19 @@ class Loop:
         game, settings = self._game, self._settings = job.game, job.settings
         self.job, self._checkpoints = job, Checkpoints(job)
         self.counts = self._checkpoints.counts
-        self.schedule = Schedule(settings, job.architecture, job.budget, not job.initial)
+        self.schedule = Schedule(
+            settings, job.architecture.for_selfplay(), job.budget, not job.initial
+        )
         latest = self._checkpoints.latest
         start = StoredModel(latest, game, Prior) if latest else job.initial
         self._task = task = Prior(game, start.task.encoding if start else game.selfplay_encoding())
-        architecture = start.architecture if start else self.schedule.architecture_at(0)
-        self._learner = Learner(task, architecture, settings.seed)
+        is_own = isinstance(job.architecture, Own)  # which cannot be built from a card
+        architecture = (
+            start.architecture if start and not is_own else self.schedule.architecture_at(0)
+        )
+        self._learner = Learner(
+            task, architecture if latest else architecture.for_selfplay(), settings.seed
+        )
         if start:
             self._learner.start_from(start)
         if latest:

@@ -19,8 +19,8 @@ from training.support.progress import progress, stage
 
 _SECONDS_BETWEEN_INTAKES = 1.0
 _LAGGING_SHARE = 0.25  # of the samples so far: once so many more are due, actors make way
-_LEAST_LAG, _CHECKPOINTS = 200, 20  # the first in batches
-_FEWEST_ROUNDS, _LEAST_ROUND_PLIES, _PARTS_A_JOB = 40, 2500, 4
+_LEAST_LAG = 200  # batches
+_FEWEST_ROUNDS, _PARTS_A_JOB = 20, 4
 
 
 def _by_clock(loop: Loop, events: EventLog, threads: Map) -> None:
@@ -50,20 +50,14 @@ def _by_clock(loop: Loop, events: EventLog, threads: Map) -> None:
 
 def _round_end(loop: Loop, total: int) -> int:
     """A round is the games that one network plays, while the next one trains on those before."""
-    plies = loop.job.game.typical_plies
-    seconds = loop.schedule.seconds_to_publishing(loop.age, loop.publisher.is_slow)
-    size = min(total * seconds / loop.job.budget, total / _FEWEST_ROUNDS)
-    return min(
-        loop.counts.games
-        + math.ceil(max(size, min(_LEAST_ROUND_PLIES / plies, total / _CHECKPOINTS))),
-        total,
-    )
+    share = loop.schedule.seconds_to_publishing(loop.age, loop.publisher.is_slow) / loop.job.budget
+    return min(loop.counts.games + math.ceil(total * min(share, 1 / _FEWEST_ROUNDS)), total)
 
 
 def _by_games(loop: Loop, events: EventLog, threads: Map, total: int) -> None:
     """Between two rounds no game is in progress, so a checkpoint has all that the rest needs."""
     counts, job = loop.counts, loop.job
-    interval = min(loop.schedule.seconds_to_checkpoint(), job.budget / _CHECKPOINTS)
+    interval = loop.schedule.seconds_to_checkpoint()
     with progress("games", total, counts.games) as advance:
         while counts.games < total:
             numbers, age = range(counts.games, _round_end(loop, total)), loop.age

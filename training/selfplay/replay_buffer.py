@@ -9,6 +9,7 @@ from training.data.columns import flattened, policy_targets
 from training.data.positions import final_owners, positions_at
 from training.data.shards import Shard
 from training.models.tasks import Prior
+from training.models.tasks.prior import OUTCOMES
 from training.models.tasks.task import Batch, Head
 from training.selfplay.values import returns, valuation_in
 
@@ -26,6 +27,7 @@ def row_type(task: Prior) -> np.dtype:
             ("policy", np.float16, game.move_count),
             ("value", np.float16),
             ("score", np.float16),
+            ("outcome", np.bool_, len(OUTCOMES)),
             ("ownership", np.int8, game.cell_count),
         ]
     )
@@ -52,6 +54,7 @@ class ReplayBuffer:
             shard.games["margin"].fill_null(0).to_numpy(),
             shard.game_places(rows),
         )
+        results = shard.games["result"].fill_null(0).to_numpy()
         scores = np.tanh(margins / valuation_in(game).margin_scale)
         for first in range(0, len(rows), _ROWS_AT_ONCE):
             part, games = (
@@ -66,6 +69,9 @@ class ReplayBuffer:
             self._rows["policy"][places] = policy_targets(game, states, part)
             self._rows["value"][places] = values[first : first + _ROWS_AT_ONCE]
             self._rows["score"][places] = signs * scores[games]
+            self._rows["outcome"][places] = (signs * results[games])[:, None] == [
+                *OUTCOMES.values()
+            ]
             self._rows["ownership"][places] = signs[:, None] * ownership[games]
             self.added += len(part)
         return len(rows)

@@ -8,6 +8,7 @@ from training.selfplay.settings import GUMBEL, SelfPlaySettings
 
 _FIRST_BLOCKS, _FULLY_GROWN_AT = 2, 0.4
 _LEAST_SECONDS_TO_GROW = 120
+_CHECKPOINTS = 20
 _LAST_RATE_SHARE = 0.05
 _EARLY_SHARE, _MOST_EARLY_SECONDS = 0.25, 240
 _FIRST_SCALE_FACTOR, _YOUNG_POSITIONS = 10.0, 800_000
@@ -56,4 +57,5 @@ class Schedule:
         return _within(seconds / 50, *((15, 40) if is_slow else (2, 20)))
 
     def seconds_to_checkpoint(self) -> float:
-        return _within(self.budget / 20, 3, 60)
+        usual = _within(self.budget / _CHECKPOINTS, 3 * (not self.settings.games), 60)
+        return min(usual, self.budget / (self.settings.keep or 1))

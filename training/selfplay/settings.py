@@ -13,7 +13,7 @@ from mcts.support.errors import InputError, check_choice, check_number, check_wh
 
 GUMBEL, PUCT = "gumbel", "puct"
 _VARIANTS = "solver", "transpositions"
-_PLIES_A_MINUTE = 150_000
+_PLIES_A_MINUTE, _SHORT = 150_000, 25  # a short run has fewer minutes than that
 Check = Callable[[str, Any, Any], Any]  # from a flag, its value and the run, to the value
 
 
@@ -51,7 +51,7 @@ def _minutes(run: Any) -> float:
 
 
 def _layers(run: Any) -> tuple[int, ...]:
-    blocks = 3 if run.minutes < 25 else 4 if run.minutes < 90 else 6
+    blocks = 3 if run.minutes < _SHORT else 4 if run.minutes < 90 else 6
     return (32,) * blocks if run.is_tower else (256, 256, 256)
 
 
@@ -87,13 +87,16 @@ class SelfPlaySettings:
     )
     layers: tuple[int, ...] = _setting("Hidden widths, or each block's filters: 64,32.", _layers)
     block: str = _setting("A tower's kind of block; residual.", None)
+    network: str = _setting("An architecture of your own, as module:function.", None)
     batch_size: int = _setting(
-        "Rows in a step.", lambda run: 128 if run.is_tower else 1024, _whole(1, 65_536)
+        "Rows in a step.",
+        lambda run: (64 if run.minutes < _SHORT else 128) if run.is_tower else 1024,
+        _whole(1, 65_536),
     )
     learning_rate: float = _setting("It falls over the second half.", 0.0025, _number(1e-9, 1e6))
     reuse: float = _setting(
         "The most samples for each position.",
-        lambda run: 6 if run.is_tower else 8,
+        lambda run: 2 if run.is_tower else 8,
         _number(0.01, 1000),
     )
     window: int = _setting("The most positions to train from.", 500_000, _whole(1000, 10**9))

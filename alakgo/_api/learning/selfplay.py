@@ -12,6 +12,7 @@ from alakgo._api.arguments import PathLike, as_list, command_line, path_of
 from alakgo._api.learning.config import read_config
 from alakgo._api.learning.evaluation import Evaluation
 from alakgo._games import as_learned, make_game, rule_names, stored_game
+from alakgo._named_models import model_path
 from alakgo._pages import write_page
 from alakgo._players.building import entrant
 from alakgo._players.specs import parse
@@ -68,6 +69,29 @@ def _shape(
     return replace(settings, layers=architecture.layers), architecture
 
 
+def _own_architecture(
+    game: Game, folder: Path, options: Mapping[str, Any], label: Label, initial: StoredModel | None
+) -> tuple[Architecture, str | None] | None:
+    """Return the user's own, if the run has one, and the name of the function that built it.
+
+    A name in a stored run is never imported: its last network stands in for the function.
+    """
+    name, stored = label.get("job", {}).get("network"), initial
+    if "network" not in options and not name and not (stored and stored.card.get("own")):
+        return None
+    from alakgo._api.learning import own_network
+
+    others = {"layers", "block", *["init"] * ("network" in options)}
+    if clash := sorted(options.keys() & others):
+        raise InputError(f"--{clash[0]} does not go with a network of your own; leave it out")
+    if "network" in options:
+        builder = own_network.builder_of(options["network"])
+        return own_network.built_by(builder, Prior(game, game.selfplay_encoding())), builder.name
+    if not (stored or label.get("complete")):
+        raise InputError(f"'{folder}' has no checkpoint yet; give --network '{name}' again")
+    return own_network.like(stored or StoredModel(open_model(folder), game, Prior)), name
+
+
 def _first_model(folder: Path, label: Label, given: Any) -> str | None:
     """Return the name of the model that a run began with, which may be gone or have trained on."""
     words = shlex.split(open_model(folder).card["command"])
@@ -75,7 +99,7 @@ def _first_model(folder: Path, label: Label, given: Any) -> str | None:
     if given is None or path_of(given).name == name:
         return name
     with suppress(InputError):
-        if ModelFiles(open_model(path_of(given))).fingerprint == label["job"]["init"]:
+        if ModelFiles(open_model(model_path(path_of(given)))).fingerprint == label["job"]["init"]:
             return name
     raise OtherSettings(
         f"'{folder}' holds a run made with other settings (init); leave --init out to go on"
@@ -93,7 +117,7 @@ def _job(
     """`options` are those that were given, and `label` is that of the run that goes on."""
     rules = {rule: options[rule] for rule in options.keys() - {*SETTINGS, "init"}}
     game, initial, stored = as_learned(make_game(name, **rules)), None, label.get("job", {})
-    init = path_of(options["init"]) if "init" in options else None
+    init = model_path(path_of(options["init"])) if "init" in options else None
     if init and real(init).is_relative_to(real(folder)):
         raise InputError(f"--init '{init}' is this run itself; give -o a new folder")
     check_not_an_input(folder, _models_of(options.get("opponents", ())))
@@ -101,7 +125,14 @@ def _job(
     first_name = _first_model(folder, label, init) if resumed else init and init.name
     if start := folder if resumed else init:
         initial = StoredModel(open_model(start), game, Prior)
-    settings, architecture = _shape(game, {**_given(stored), **options}, initial)
+    asked = {**_given(stored), **options}
+    if own := _own_architecture(game, folder, options, label, initial):
+        architecture, network = own
+        asked |= {"layers": architecture.layers, "network": network}
+        settings = make_settings(game, architecture.is_convolutional, asked)
+        options = {**options, "network": network}
+    else:
+        settings, architecture = _shape(game, asked, initial)
     jobs, ray = job_count(settings.jobs), None if settings.ray is None else str(settings.ray)
     needed = jobs * actor_bytes(game, settings) + architecture.training_bytes(
         game, settings.batch_size

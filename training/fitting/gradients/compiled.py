@@ -6,8 +6,9 @@ import numpy as np
 
 from training.fitting.gradients.backpropagation import Backpropagation, Weights
 from training.fitting.losses import Objective
+from training.models.runtimes.compiled_tower import graph_of_network
 from training.models.tasks.task import Batch
-from training.models.tower.graph import UnsupportedLayerError, graph_of
+from training.models.tower.graph import UnsupportedLayerError
 from training.models.tower.steps import steps_of
 
 Found = tuple[dict[str, float], dict[str, list[np.ndarray]]]  # losses, and gradients by layer
@@ -28,13 +29,13 @@ class CompiledGradients:
                 settings[name] for name in settings if name.endswith("_regularizer")
             ):
                 raise UnsupportedLayerError(layer.name, "it acts otherwise in training")
-        blank = {
-            layer.name: [np.zeros(each.shape) for each in layer.weights]
-            for layer in network.model.layers
-        }
-        graph, architecture = graph_of(network.model.get_config(), blank), network.architecture
-        outputs = architecture.all_outputs(network.task)
-        self._steps = steps_of(graph, network.task.game.board_shape, outputs)
+        graph, board_shape, _, value_is_final = graph_of_network(network)
+        if value_is_final:
+            raise UnsupportedLayerError(network.model.name, "its value ends in no plain tanh")
+        for layer in graph.layers.values():
+            layer.weights[:] = map(np.zeros_like, layer.weights)
+        architecture = network.architecture
+        self._steps = steps_of(graph, board_shape, architecture.all_outputs(network.task))
         for step in self._steps:
             if step.addend and step.addend.rows not in (1, step.rows):
                 raise UnsupportedLayerError(step.layer, "it adds a line to a board")

@@ -29,4 +29,5 @@ def architecture_of(card: Mapping[str, Any]) -> Architecture:
     task = TASKS[card["task"]]
     kinds = {kind.name: kind for kind in ARCHITECTURES if task in kind.recipes}
     kind = kinds[check_choice("architecture", card["architecture"], kinds)]
-    return kind.checked(card["layers"], card.get("block"))
+    found = kind.checked(card["layers"], card.get("block"))
+    return found.for_selfplay() if card.get("outcome") else found

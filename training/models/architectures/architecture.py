@@ -49,9 +49,14 @@ class Built:
         return [layer for layer in self.model.layers[1:] if layer not in hidden]
 
     def copy_weights_from(self, source: "Built") -> None:
-        """A stage that `source` lacks keeps its first weights, with which it changes nothing."""
-        ours, theirs = ([each.head_layers, *each.stages] for each in (self, source))
-        for stage, other in zip(ours, theirs, strict=False):
+        """A stage that `source` lacks keeps its first weights, with which it changes nothing.
+
+        So does a head. The layers of heads are matched by their names.
+        """
+        for layer in source.head_layers:
+            if layer.weights:
+                self.model.get_layer(layer.name).set_weights(layer.get_weights())
+        for stage, other in zip(self.stages, source.stages, strict=False):
             for layer, model in zip(stage, other, strict=True):
                 layer.set_weights(model.get_weights())
 
@@ -91,6 +96,10 @@ class Architecture:
     def description(self) -> dict[str, Any]:
         """What a card says of it."""
         return {"architecture": self.name, "layers": self.layers, "any_size": self.fits_any_board}
+
+    def for_selfplay(self) -> Self:
+        """Return it with the heads that only self-play can teach."""
+        return self
 
     def can_grow_into(self, other: "Architecture") -> bool:
         return self == other

@@ -1,7 +1,7 @@
 """The convolutional networks: a prior's tower of blocks, and the kill classifier's."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 from mcts.support.errors import check_choice
@@ -9,19 +9,21 @@ from training.models.architectures import residual
 from training.models.architectures.architecture import Architecture, Branch, Built, Defaults
 from training.models.architectures.residual import convolution
 from training.models.tasks import Head, Kills, Prior, Task
+from training.models.tasks.prior import OUTCOME, OUTCOMES
 from training.support.frameworks import Tensor, load_keras
 
 # From Keras's layers, a block's input, its filters and its index, to its output and its branches.
 # A block should start as the identity, so that a tower can grow without changing its answers.
 Block = Callable[[Any, Tensor, int, int], tuple[Tensor, list[Branch]]]
 BLOCKS: dict[str, Block] = {"residual": residual.block}
-_OUTPUTS = "cells", "other_moves", "value", "score", "ownership"
+_OUTPUTS = "cells", "other_moves", "value", "score", "ownership", "outcome"
 _SUMMARY_UNITS = 64
 _LEAD_GAIN = 8.0  # a close game's mean ownership is near 0, and its sign is all that matters
 
 
-def _heads(layers: Any, features: Tensor, other_moves: int) -> list[Tensor]:
-    """Return `_OUTPUTS`: the policy's logits in two parts, and the rest before their tanh."""
+def _heads(layers: Any, features: Tensor, other_moves: int, has_outcome: bool) -> list[Tensor]:
+    """Return `_OUTPUTS`: the policy's logits in two parts, three before their tanh, and the
+    outcome's logits if it has them."""
     ownership = layers.Conv2D(1, 1, kernel_initializer="zeros", name="ownership")(features)
     lead = layers.GlobalAveragePooling2D()(layers.Activation("tanh")(ownership))
     pooled = [layers.GlobalAveragePooling2D()(features), layers.Rescaling(_LEAD_GAIN)(lead)]
@@ -33,6 +35,7 @@ def _heads(layers: Any, features: Tensor, other_moves: int) -> list[Tensor]:
         layers.Dense(max(other_moves, 1), name="other_moves", trainable=other_moves > 0)(summary),
         *(layers.Dense(1, name=name)(summary) for name in ("value", "score")),
         ownership,
+        *(layers.Dense(len(OUTCOMES), name="outcome")(summary) for _ in range(has_outcome)),
     ]
 
 
@@ -43,6 +46,7 @@ class Tower(Architecture):
     name, is_convolutional, fits_any_board = "convolutional", True, True
     recipes: ClassVar[dict[type[Task], Defaults]] = {Prior: Defaults((32,) * 3, 4, 64, 0.003, 0.01)}
     block: str = "residual"
+    has_outcome: bool = field(default=False, compare=False, repr=False)
 
     @classmethod
     def checked(cls, layers: Sequence[int], block: str | None = None) -> Self:
@@ -51,7 +55,10 @@ class Tower(Architecture):
 
     @property
     def description(self) -> dict[str, Any]:
-        return {**super().description, "block": self.block}
+        return {**super().description, "block": self.block, "outcome": self.has_outcome}
+
+    def for_selfplay(self) -> Self:
+        return replace(self, has_outcome=True)
 
     def can_grow_into(self, other: Architecture) -> bool:
         """Only a tower of one width can get more blocks."""
@@ -59,14 +66,15 @@ class Tower(Architecture):
         return other == self or (other == deeper and len(set(self.layers)) == 1)
 
     def heads(self, task: Task) -> list[Head]:
-        return [*task.heads, *task.extra_heads]
+        return [*task.heads, *task.extra_heads, *[OUTCOME] * self.has_outcome]
 
     def played_outputs(self, task: Task) -> list[int]:
         has_other_moves = task.game.move_count > task.game.cell_count
         return list(map(_OUTPUTS.index, ["cells", *["other_moves"] * has_other_moves, "value"]))
 
     def all_outputs(self, task: Task) -> list[int]:
-        return self.played_outputs(task) + [_OUTPUTS.index(head.name) for head in task.extra_heads]
+        extras = self.heads(task)[len(task.heads) :]
+        return self.played_outputs(task) + [_OUTPUTS.index(head.name) for head in extras]
 
     def input_shape(self, task: Task) -> tuple[int, ...]:
         return task.spatial_shape
@@ -84,7 +92,7 @@ class Tower(Architecture):
             earlier, so_far = sum(stages, []), keras.Model(inputs, features).layers[1:]  # noqa: RUF017
             stages.append([layer for layer in so_far if layer not in earlier])
             branches += found
-        outputs = _heads(layers, features, game.move_count - game.cell_count)
+        outputs = _heads(layers, features, game.move_count - game.cell_count, self.has_outcome)
         return Built(self, task, keras.Model(inputs, outputs), stages, branches)
 
     def flattened(self, model: Any, task: Task) -> Any:

@@ -57,6 +57,16 @@ def stored_graph(content: bytes, architecture: Architecture, task: Task) -> Play
     return PlayedGraph(read_keras(content), task.game.board_shape, outputs)
 
 
+def graph_of_network(network: Built) -> PlayedGraph:
+    architecture, model, task = network.architecture, network.model, network.task
+    if isinstance(architecture, Own):
+        return graph_of_model(model, architecture.interface, task)
+    graph = graph_of(
+        model.get_config(), {layer.name: layer.get_weights() for layer in model.layers}
+    )
+    return PlayedGraph(graph, task.game.board_shape, architecture.played_outputs(task))
+
+
 class CompiledTower(Runtime):
     name, file = "compiled", InKeras.file
 
@@ -69,14 +79,7 @@ class CompiledTower(Runtime):
         return tower_network(stored_graph(content, architecture, task), not self.is_exact)
 
     def maker(self, network: Built, planes: np.ndarray, rows: int) -> NetworkMaker:
-        architecture, model, task = network.architecture, network.model, network.task
-        if isinstance(architecture, Own):
-            played = graph_of_model(model, architecture.interface, task)
-        else:
-            weights = {layer.name: layer.get_weights() for layer in model.layers}
-            graph = graph_of(model.get_config(), weights)
-            played = PlayedGraph(graph, task.game.board_shape, architecture.played_outputs(task))
-        return partial(tower_network, played, not self.is_exact)
+        return partial(tower_network, graph_of_network(network), not self.is_exact)
 
 
 class CompiledInt16(CompiledTower):

@@ -1,4 +1,4 @@
-"""The prior's task: a policy and a value, and in self-play the score and the ownership too."""
+"""The prior's task: a policy and a value, and in self-play the score, ownership and outcome."""
 
 from operator import attrgetter
 from typing import Any, ClassVar
@@ -13,6 +13,9 @@ from training.models.tasks.heads import bounded, distribution
 from training.models.tasks.policy import PolicyTask
 from training.models.tasks.task import Examples, Tally, share
 
+OUTCOMES = {"win": 1, "loss": -1, "draw": 0}  # for the player to move
+# The value is what a search maximises, and may count the margin. These are the plain chances.
+OUTCOME = distribution("outcome", len(OUTCOMES))
 _VALUE_LABELS = {"value_error": "value's squared error", "baseline_value_error": "  of always 0"}
 
 
@@ -29,7 +32,7 @@ class Prior(PolicyTask):
         self.heads = [policy, bounded("value")]
         self.extra_heads = score, ownership
         self.selfplay_heads = self.heads + [score] * game.has_score
-        self.selfplay_heads += [ownership] * game.has_ownership
+        self.selfplay_heads += [ownership] * game.has_ownership + [OUTCOME]
 
     def examples(self, states: np.ndarray, rows: Rows) -> Examples:
         """The value target is the outcome, averaged with the search's value where there is one."""
