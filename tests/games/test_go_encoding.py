@@ -118,7 +118,7 @@ def test_a_view_is_the_square_round_the_move():
 def test_the_manual_lists_the_planes_in_their_order():
     table = (ROOT / "docs" / "go.md").read_text().partition("## Encoding")[2]
     listed = re.findall("`([^`]+)`", " ".join(re.findall(r"^\| ([^|]*)", table, re.MULTILINE)))
-    assert tuple(listed) == Go().encoding(tactic_planes=True).names
+    assert tuple(listed) == Go(size=19).selfplay_encoding().names
 
 
 def test_the_plot_shows_the_planes_of_the_shipped_network():

@@ -95,7 +95,9 @@ def _answers(state: State, task: Task, network: Network, outcome: Network | None
 def _outcome_network(model: StoredModel | OwnModel) -> Network | None:
     """Return what gives only the logits of win, loss and draw, if the model has them."""
     architecture, task = model.architecture, model.task
-    if not isinstance(model, StoredModel) or OUTCOME not in architecture.heads(task):
+    if not (isinstance(model, StoredModel) and isinstance(task, Prior)):
+        return None
+    if OUTCOME not in architecture.heads(task):
         return None
     played = stored_graph(model.files[InKeras.file], architecture, task)
     return tower_network(played._replace(outputs=architecture.all_outputs(task)[-1:]))

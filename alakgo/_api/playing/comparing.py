@@ -87,8 +87,6 @@ def _networks(named: Sequence[tuple[str | None, Run]]) -> list[dict[str, Any]]:
     names = [real(run.path).name for run in runs]
     groups = curves.group_names(list(map(_settings, runs)))
     for (given, run), name, group in zip(named, names, groups, strict=True):
-        if not run._label.get("keep"):
-            log.warning(f"'{run.path}' has only its last networks; selfplay --keep spreads them")
         facts = {"group": given or group or ("all runs" if len(runs) > 1 else name)}
         facts |= {"run": name if names.count(name) == 1 else str(run.path)}
         kept = run.summary()["networks"]
@@ -182,6 +180,8 @@ def compare(
     entrants, count = [entrant(game, each, move_timeout) for each in specs], len(networks)
     pairs = curves.pairings([row["games"] for row in networks], len(specs) - count)
     with jobs_to_play(entrants, jobs, ray) as workers:
+        for run in (run for _, run in named if not run._label.get("keep")):
+            log.warning(f"'{run.path}' has only its last networks; selfplay --keep spreads them")
         storing = folder, overwrite, record_writer(game)
         played = round_robin.run(
             game, entrants, schedule, workers, *storing, pairs=pairs, anchor=count
