@@ -18,7 +18,7 @@ _RANDOM_PLIES, _LEGAL_SHARE = 46, 22 / 35
 verbs.register(
     rules.STATE,
     *(rules.legal_moves, rules.play, rules.to_move, rules.is_over, rules.result, rules.key),
-    *(rules.random_move, rules.kills, rules.estimate),
+    *(rules.random_move, rules.kills, rules.estimate, rules.position_number),
     *(encoding.write_board, encoding.write_planes, encoding.write_move_view),
 )
 
@@ -52,6 +52,7 @@ class Alak(Game):
         self.typical_legal_moves = max(round(_LEGAL_SHARE * self.most_legal_moves), 2)
         self.typical_plies = round(_RANDOM_PLIES * (size / CELLS) ** 2)
         self.model_rules = () if size == CELLS else ("size",)
+        self.position_numbers = 3**size if size <= rules.MOST_NUMBERED_CELLS else 0
 
     @property
     def rules(self) -> dict[str, Any]:
@@ -72,6 +73,13 @@ class Alak(Game):
         record["reciprocal"] = rules.reciprocal_of(self.size)
         record["plies_left"], record["allows_suicide"] = self.max_plies, self.suicide
         return record
+
+    def every_position(self) -> np.ndarray:
+        counts = range(FEWEST_PIECES, self.pieces + 1)
+        masks = positions.placements(self.size, counts, counts)
+        records = np.repeat(self.initial_record(), len(masks))
+        records["own"], records["enemy"] = masks.T
+        return records
 
     def state_of(self, own: int, enemy: int, player: int = 0) -> State:
         """The position with these masks of pieces, the first being those of `player`, to move."""

@@ -7,7 +7,7 @@ their compiled code. `alak.reference` says the same things slowly.
 import numpy as np
 
 from mcts.compiled.bits import bit_length, count_bits, lowest_bit, nth_bit
-from mcts.compiled.jit import Array, Record, inline, signed
+from mcts.compiled.jit import Array, Record, inline, signed, unsigned
 from mcts.compiled.randomness import Stream, below
 
 CELLS, PIECES = 14, 5  # of the standard game
@@ -15,6 +15,10 @@ FEWEST_CELLS, MOST_CELLS = 5, 32  # the two masks of the longest board fill a ke
 FEWEST_PIECES = 2  # a side with fewer has lost
 _VALUE_OF_A_PIECE = 0.3  # in the standard game; less where a side can lead by more
 _RECIPROCAL_BITS = 16  # enough for an exact quotient of every move on the longest board
+MOST_NUMBERED_CELLS = 16
+_BASE_THREE = np.array(
+    [int(f"{byte:b}", 3) for byte in range(256)], np.uint16
+)  # of the same digits
 
 STATE = np.dtype(
     [
@@ -156,3 +160,13 @@ def estimate(state: Record) -> float:
 
 def key(state: Record) -> np.uint64:
     return np.uint64(state.own << state.cells | state.enemy)
+
+
+@inline
+def _in_base_three(mask: int) -> int:
+    return _BASE_THREE[unsigned(mask & 255)] + 3**8 * _BASE_THREE[unsigned(mask >> 8 & 255)]
+
+
+def position_number(state: Record) -> int:
+    """Read the board as a number in base three. It may have up to MOST_NUMBERED_CELLS."""
+    return signed(_in_base_three(state.own) + 2 * _in_base_three(state.enemy))

@@ -1,10 +1,7 @@
 """Exact answers about Alak, and the player who knows them. They judge; nothing trains on them."""
 
-import contextlib
 import functools
 import logging
-import zipfile
-import zlib
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +14,9 @@ from mcts.compiled.sources import source_digest
 from mcts.contract.game import State
 from mcts.players.player import Player
 from mcts.search.decision import Candidate, Decision
+from mcts.support.cached_arrays import read_arrays, write_arrays
 from mcts.support.errors import InputError
-from mcts.support.files import cache_folder, replacing
+from mcts.support.files import cache_folder
 from mcts.support.memory import physical_memory
 
 _SHARE_OF_MEMORY = 0.75  # the system and the rest of the program need some too
@@ -50,15 +48,11 @@ def _distances(suicide: bool, size: int, pieces: int) -> np.ndarray:
         raise InputError(f"{reason}; lower --size or --pieces")
     digest = source_digest([__name__], suicide, size, pieces)
     path = cache_folder() / "solved" / f"alak-{digest}.npz"
-    damage = OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error
-    with contextlib.suppress(*damage), path.open("rb") as file:
-        return np.load(file)["distances"]
+    if stored := read_arrays(path, "distances"):
+        return stored[0]
     logging.getLogger("alakgo").info("Solving Alak, once for this machine.")
     distances = retrograde.solve_all(game)
-    with contextlib.suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as temporary:
-            np.savez_compressed(temporary, distances=distances)
+    write_arrays(path, distances=distances)
     return distances
 
 

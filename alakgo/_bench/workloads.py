@@ -26,6 +26,7 @@ from training.data.dataset import DATASET
 from training.models import runtimes
 from training.models.runtimes.litert import LiteNetwork
 from training.models.tasks import Kills, PlayoutTable, Prior, Task
+from training.policies.answers import with_answers
 from training.support.jobs import Threads
 
 # Does a little work, and counts its "units" and, if it plays games, their "moves" and "wins".
@@ -37,7 +38,6 @@ _MOVES_IN_A_CALL, _BARE_CALLS, _TRAINING_ROWS = 200_000, 200, 128
 class Benchmark:
     unit: str
     build: Callable[..., Workload]  # from a seed and, for Go, the kind of board
-    warm_up: float = 0.5  # as a multiple of one repeat's time
 
 
 def _playouts(game: Game, policy: Policy, seed: int) -> Workload:
@@ -62,7 +62,9 @@ def _rule_playouts(name: str, policy: Policy, seed: int, **rules: Any) -> Worklo
 
 def _learned_playouts(task: type[Task], seed: int, runtime: str = "auto") -> Workload:
     model = shipped_model(game := make_game("alak"), task)
-    return _playouts(game, learned_playout(model, network=model.network(runtime)), seed)
+    if runtime != "auto":
+        return _playouts(game, learned_playout(model, network=model.network(runtime)), seed)
+    return _playouts(game, with_answers(game, learned_playout(model, defends=True), True), seed)
 
 
 def _search(name: str, options: str, simulations: int, seed: int, **rules: Any) -> Workload:
@@ -179,9 +181,8 @@ BENCHMARKS = {
     "alak-reference": Benchmark("games/s", _reference_games),
     "alak-playouts": Benchmark("playouts/s", partial(_rule_playouts, "alak", Light())),
     "alak-greedy-playouts": Benchmark("playouts/s", partial(_rule_playouts, "alak", Greedy())),
-    # Their memos have to meet most positions before they run at full speed.
-    "alak-g2g-playouts": Benchmark("playouts/s", partial(_learned_playouts, Kills), warm_up=20),
-    "alak-prior-playouts": Benchmark("playouts/s", partial(_learned_playouts, Prior), warm_up=20),
+    "alak-g2g-playouts": Benchmark("playouts/s", partial(_learned_playouts, Kills)),
+    "alak-prior-playouts": Benchmark("playouts/s", partial(_learned_playouts, Prior)),
     "alak-keras-playouts": Benchmark(
         "playouts/s", partial(_learned_playouts, Kills, runtime="keras")
     ),

@@ -61,6 +61,7 @@ def train(
     ] = None,
     teacher: Annotated[str | None, Option(help="playout: the network to distil.")] = None,
     balance: Annotated[int, Option(help="playout: positions for simulation balancing.")] = 0,
+    defend: Annotated[bool, Option("--defend", help="playout: teach G2G that defends.")] = False,
     history: Annotated[int | None, Option(help="Go planes: positions shown, 1 to 8; 2.")] = None,
     liberty_planes: Annotated[bool | None, Option(help="Go planes: liberties; on.")] = None,
     ko_plane: Annotated[bool | None, Option(help="Go planes: the ko point; on.")] = None,

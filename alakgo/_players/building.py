@@ -9,7 +9,7 @@ from typing import Any
 from alakgo._games import as_learned
 from alakgo._players.functions import FunctionPlayer
 from alakgo._players.models import Models, models_of, uses_models
-from alakgo._players.playouts import is_slow_to_ask, warn_if_slow
+from alakgo._players.playouts import can_bias_tree, has_memo, is_slow_to_ask, warn_if_slow
 from alakgo._players.playouts import learned_playout as learned_playout
 from alakgo._players.playouts import table_playout as table_playout
 from alakgo._players.playouts import table_weights as table_weights
@@ -23,6 +23,7 @@ from alakgo._players.specs import (
     Spec,
     parse,
 )
+from alakgo._players.tuning import tuned
 from mcts.contract.features import Table
 from mcts.contract.game import Game
 from mcts.contract.stepwise import Stepwise
@@ -38,7 +39,9 @@ from training.arena.referee import Entrant
 from training.models.own_model import OwnModel
 from training.models.stored_model import StoredModel
 from training.models.tasks import PlayoutTable, Prior
+from training.policies.answers import with_answers
 from training.policies.learned_players import G2GPlayer, PriorPlayer
+from training.policies.tree_bias import TreeBias, tree_bias
 
 _LEAST_BATCHES, _LARGEST_BATCH = 25, 16  # in a move: fewer and larger ones would blunt the search
 
@@ -56,12 +59,20 @@ def _playout(
 ) -> Policy | PythonPlayout:
     """`playout_temperature` has one default for tables and another for networks."""
     temperature = spec["playout_temperature"]
+    if spec["defend"] is not None and spec["playout"] != "g2g":
+        raise InputError(f"defend in '{spec.text}' is for playout=g2g; leave it out")
     if model and not model.task.is_network:
+        if spec["defend"] is not None and spec.name == "mcts" and spec["model"]:
+            raise InputError(f"the table of '{spec.text}' plays as it was taught; leave defend out")
         return table_playout(model, temperature or TABLE_TEMPERATURE, spec["light_share"])
     if spec["light_share"]:
         raise InputError(f"light_share in '{spec.text}' is for a playout table; leave it out")
     if model:
-        return learned_playout(model, spec["threshold"], temperature or PLAYOUT_TEMPERATURE)
+        rule = spec["threshold"], temperature or PLAYOUT_TEMPERATURE
+        playout = learned_playout(model, *rule, defends=bool(spec["defend"]))
+        # On a fixed budget a memo gives the same moves, and asks only what the games need.
+        has_clock = bool(spec["time"] or spec["mirror"])
+        return with_answers(game, playout, has_clock) if has_memo(model) else playout
     if spec["playout"] == "greedy":
         return _greedy(game)
     return Light() if spec["playout"] == "light" else Uniform()
@@ -72,6 +83,17 @@ def _prior(game: Game, spec: Spec, model: StoredModel | OwnModel) -> Evaluator |
         return PlayoutTable(game).features.table(table_weights(model), game.move_count)
     slots = spec.given.get("batch", 1)
     return Evaluator(game, model.task.encoding, model.network(spec["runtime"], slots), slots)
+
+
+def _playouts_prior(
+    game: Game, spec: Spec, model: StoredModel | OwnModel | None, playout: Policy
+) -> Evaluator | Table | TreeBias:
+    if not (model and can_bias_tree(model)):
+        raise InputError(
+            f"prior=playout in '{spec.text}' needs a learned playout that runs from a table or a "
+            "memo; name a model as the prior, or leave it out"
+        )
+    return tree_bias(game, playout) if model.task.is_network else _prior(game, spec, model)
 
 
 def _guides(game: Game, spec: Spec, models: Models) -> Guides:
@@ -88,8 +110,10 @@ def _guides(game: Game, spec: Spec, models: Models) -> Guides:
             raise InputError(
                 f"'{spec.text}' plays out in Python, a leaf at a time; leave batch out"
             )
+        if spec.given.get("prior") == "playout":
+            return Guides(playout, _playouts_prior(game, spec, models.get("playout"), playout))
         return Guides(playout, prior)
-    if spec.given.keys() & {"playout", "cutoff"}:
+    if spec.given.keys() & {"playout", "cutoff", "defend"}:
         raise InputError(f"'{spec.text}' would play no playouts; add mix=0.5")
     return Guides(NoPlayout(), prior)
 
@@ -107,7 +131,7 @@ def _searcher(game: Game, spec: Spec, models: Models) -> Player:
 def _g2g(game: Game, spec: Spec, models: Models) -> Player:
     model = models["model"]
     draws = game.moves_are_cells if spec["draw"] is None else spec["draw"]
-    return G2GPlayer(model.task, model.network(), spec["threshold"], draws)
+    return G2GPlayer(model.task, model.network(), spec["threshold"], draws, bool(spec["defend"]))
 
 
 def _policy(game: Game, spec: Spec, models: Models) -> Player:
@@ -210,6 +234,7 @@ def entrant(
             )
     models = models_of(played, spec)
     identity, spec = _identity(spec, models), _in_batches(played, spec, models)
+    spec = tuned(played, spec, models)
     warn_if_slow(spec, models)
     memory = search_settings(played, spec).usual_bytes(played) if spec.searches else 0
     build = partial(_build, game, played, spec, models)

@@ -23,10 +23,11 @@ _PLAYOUT_NEEDS: dict[str, _Need] = {
     "prior": ((Prior, PlayoutTable), ("prior-table", "prior")),
     "patterns": ((PlayoutTable,), ("patterns",)),
 }
+_NAMES_NO_MODEL = "none", "uniform", "playout"  # of `prior=`
 
 
 def uses_models(spec: Spec) -> bool:
-    has_prior = spec.given.get("prior", "none") not in ("none", "uniform")
+    has_prior = spec.given.get("prior", "none") not in _NAMES_NO_MODEL
     return spec.name in _NEEDS or spec.given.get("playout") in _PLAYOUT_NEEDS or has_prior
 
 
@@ -37,6 +38,12 @@ def _find(source: Any, game: Game, need: _Need) -> StoredModel | OwnModel:
     return in_game(source, game, *tasks)
 
 
+def _playout_need(spec: Spec) -> _Need:
+    tasks, kinds = _PLAYOUT_NEEDS[spec["playout"]]
+    defends = spec.given.get("defend", spec.name == "mcts" and spec["tuned"])
+    return tasks, ("defence-table", *kinds) if defends and spec["playout"] == "g2g" else kinds
+
+
 def models_of(game: Game, spec: Spec) -> Models:
     """In `mcts`, `model=` is the playout's."""
     models: Models = {}
@@ -44,7 +51,7 @@ def models_of(game: Game, spec: Spec) -> Models:
         models["model"] = _find(spec["model"], game, _NEEDS[spec.name])
     if spec.searches and spec["playout"] in _PLAYOUT_NEEDS:
         path = spec["model"] if spec.name == "mcts" else None
-        models["playout"] = _find(path, game, _PLAYOUT_NEEDS[spec["playout"]])
+        models["playout"] = _find(path, game, _playout_need(spec))
     elif spec.name == "mcts" and "model" in spec.given:
         raise InputError(
             f"'{spec.text}' would not use its model; add playout=g2g, prior or patterns"
@@ -53,11 +60,9 @@ def models_of(game: Game, spec: Spec) -> Models:
     if prior == "patterns":
         is_own = spec["playout"] == "patterns"
         models["prior"] = models["playout"] if is_own else _find(None, game, _PLAYOUT_NEEDS[prior])
-    elif prior not in ("none", "uniform"):
+    elif prior not in _NAMES_NO_MODEL:
         path = None if prior == "shipped" else prior
         if isinstance(path, str) and path.isalpha() and not Path(path).exists():
-            raise unknown_name(
-                "prior", path, ("none", "uniform", "patterns", "shipped", "a folder")
-            )
+            raise unknown_name("prior", path, (*_NAMES_NO_MODEL, "patterns", "shipped", "a folder"))
         models["prior"] = _find(path, game, ((Prior, PlayoutTable), _PRIOR[1]))
     return models

@@ -25,23 +25,37 @@ def _is_compiled(task: Task, network: Network) -> bool:
     return hasattr(network, "compiled") and (isinstance(task, Prior) or can_remember)
 
 
+def has_memo(model: StoredModel | OwnModel) -> bool:
+    """Return whether the model's playout remembers a sampling table for each position."""
+    task = model.task
+    if not (task.is_network and task.game.key_is_complete):
+        return False
+    is_tower = isinstance(task, Prior) and model.architecture.is_convolutional
+    return not is_tower and _is_compiled(task, model.network())
+
+
+def can_bias_tree(model: StoredModel | OwnModel) -> bool:
+    """Return whether the model's playout is cheap enough to give the tree its priors too."""
+    return not model.task.is_network or has_memo(model)
+
+
 def learned_playout(
     model: StoredModel | OwnModel,
     threshold: float = DEFAULT_THRESHOLD,
     temperature: float = PLAYOUT_TEMPERATURE,
     network: Network | None = None,
+    defends: bool = False,
 ) -> Policy | PythonPlayout:
     """Compiled if it can be, and else the reference playout, which asks the model from Python."""
     task, network = model.task, network or model.network()
     compiled = getattr(network, "compiled", None) if _is_compiled(task, network) else None
     if not isinstance(task, Prior):
         if compiled:
-            return compiled_g2g(task, compiled, threshold)
-        return G2GPlayer(task, network, threshold, True)
+            return compiled_g2g(task, compiled, threshold, defends)
+        return G2GPlayer(task, network, threshold, True, defends)
     if not compiled:
         return PriorPlayer(task, network, temperature)
-    is_remembered = task.game.key_is_complete and not model.architecture.is_convolutional
-    return (compiled_prior if is_remembered else network_prior)(task, compiled, temperature)
+    return (compiled_prior if has_memo(model) else network_prior)(task, compiled, temperature)
 
 
 def table_weights(model: StoredModel | OwnModel) -> np.ndarray:

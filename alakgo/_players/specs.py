@@ -122,6 +122,7 @@ _PLAYOUTS = {
     "playout": Option(_one_of(*_PLAYOUT_NAMES), "light", ", ".join(_PLAYOUT_NAMES)),
     "cutoff": Option(_whole(0, 10**6), None, "score a playout after this many moves"),
     "threshold": _THRESHOLD,
+    "defend": Option(_switch, None, "G2G also asks what the opponent would kill; on if tuned"),
     "playout_temperature": Option(
         _number(0.01, 100), None, "under 1 sharpens: 0.25 for a network, 0.6 for a table"
     ),
@@ -143,6 +144,7 @@ PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
             "model": _MODEL,
             "threshold": _THRESHOLD,
             "draw": Option(_switch, None, "draw among the moves that pass; on in Go only"),
+            "defend": Option(_switch, None, "also ask what the opponent would kill next"),
         },
     ),
     "policy": (
@@ -156,8 +158,9 @@ PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
             **_PLAYOUTS,
             "model": Option(_text, None, "the playout's network or table; by default shipped"),
             "prior": Option(
-                _text, "none", "none (UCB1), or PUCT on: uniform, patterns, shipped, a folder"
+                _text, "none", "none (UCB1), or PUCT on: uniform, playout, shipped, a folder"
             ),
+            "tuned": Option(_switch, True, "g2g and prior set their own cutoff, c, prior, defend"),
             "mix": _mix(1.0),
             "rave": Option(_switch, None, "all-moves-as-first statistics; on in Go only"),
             **_SEARCH,

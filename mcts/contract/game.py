@@ -36,6 +36,7 @@ class Game:
     view_shape: tuple[int, int] | None = None  # (cells, channels) of `verbs.write_move_view`
     moves_are_cells = False  # move i is at cell i, then comes the pass: convolutions apply
     key_is_complete = False  # equal keys mean equal planes and moves: answers can be remembered
+    position_numbers = 0  # of `verbs.position_number`, in a game that can list `every_position`
     suits_rave = False  # a move is worth much the same whenever it is played
     # The rule options that a model must share with the game it is used in.
     model_rules: tuple[str, ...] = ()
@@ -104,6 +105,10 @@ class Game:
     def features(self) -> Features | None:
         """The local features of moves, in a game whose playouts can run on a table of them."""
         return None
+
+    def every_position(self) -> np.ndarray:
+        """Return a record for each position that the game can go on in, if it numbers them."""
+        raise NotImplementedError
 
     def why_illegal(self, state: State, move: int) -> str:
         return "the rules do not allow it"

@@ -78,6 +78,12 @@ def key(state: Record) -> np.uint64:
 
 
 @generic
+def position_number(state: Record) -> int:
+    """Return a number below the game's `position_numbers` that says as much as a complete key."""
+    raise NotImplementedError
+
+
+@generic
 def write_planes(state: Record, layout: Array, planes: Array) -> None:
     """Set the ones of a network's input. `planes` is (cells, channels) and starts as zeros."""
     write_board(state, planes[:, 0])
@@ -234,6 +240,7 @@ _REQUIRED = (legal_moves, play, to_move, is_over, result, write_board)
 _OPTIONAL = (
     *(key, write_planes, copy_state, candidate_moves, casual_moves, random_move, light_playout),
     *(kills, write_move_view, estimate, margin, write_owners, write_move_features, edit),
+    position_number,
 )
 _GROUPS = (part_choices, join_parts, split_move), (resample, observe)  # all of one, or none
 ALL: tuple[Any, ...] = (*_REQUIRED, *_OPTIONAL, *_GROUPS[0], *_GROUPS[1])

@@ -18,6 +18,16 @@ from mcts.search.selection import select_child
 from mcts.search.tree import FULL, Tree, add_children, add_visit, set_priors
 
 
+@generic
+def give_priors(table: Table, tree: Tree, node: int, walk: Walk) -> None:
+    """Set the priors of a node's new children, whose moves are in `walk.moves`.
+
+    Any other source of priors that is as cheap as a `Table` can implement this, and stand for one.
+    """
+    write_logits(table, walk.state, walk.moves, signed(tree.child_count[node]))
+    set_priors(tree, node, table.logits)
+
+
 @inline
 def expand(variants: Variants, tree: Tree, depth: int, walk: Walk, table: Table | None) -> bool:
     """Give a leaf its children, with priors from `table` or else equal ones, if there is room."""
@@ -27,8 +37,7 @@ def expand(variants: Variants, tree: Tree, depth: int, walk: Walk, table: Table 
         return False
     add_children(tree, tree.path[depth], first, walk.moves, count)
     if table is not None:
-        write_logits(table, walk.state, walk.moves, count)
-        set_priors(tree, tree.path[depth], table.logits)
+        give_priors(table, tree, tree.path[depth], walk)
     hooks.expanded(variants, tree, depth)
     return True
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -37,14 +37,14 @@ class Guides(NamedTuple):
     """Leaves get values from `playout`, and perhaps priors from a network or a table."""
 
     playout: Policy | PythonPlayout = Light()
-    prior: Evaluator | Table | None = None
+    prior: Evaluator | Table | Any = None  # or whatever else implements `give_priors`
 
 
 class Worker:
     def __init__(self, game: Game, settings: Settings, variants: Variants, guides: Guides) -> None:
         self._variants, self._playout = variants, guides.playout
         self.evaluator = guides.prior if isinstance(guides.prior, Evaluator) else None
-        self._table = guides.prior if isinstance(guides.prior, Table) else None
+        self._table: Any = None if self.evaluator else guides.prior
         self.is_in_python = isinstance(guides.playout, PythonPlayout)
         self._rule, share = settings.rule(game), float(settings.playout_share)
         self._cutoff = game.max_plies if settings.cutoff is None else settings.cutoff

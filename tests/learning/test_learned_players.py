@@ -20,7 +20,7 @@ from training.models import runtimes
 from training.models.stored_model import StoredModel
 from training.models.tasks import Kills, Prior
 from training.policies.g2g import make_shortlist
-from training.policies.learned_playouts import TABLE_ENTRIES
+from training.policies.sampling_tables import TABLE_ENTRIES
 
 ALAK = make_game("alak")
 

@@ -47,7 +47,7 @@ PARAMETERS = {
     "solve": "game positions to_move",
     "train": """task data output backend epochs layers batch_size learning_rate
         class_weights init max_rows size history liberty_planes ko_plane legal_plane
-        teacher balance seed overwrite""",
+        teacher balance defend seed overwrite""",
 }
 MEMBERS = {
     "Comparison": "curves_table summary to_pandas",
@@ -72,7 +72,7 @@ import: -o --output -b --size --min-rank --max-rank --result -j --jobs --overwri
 export: -o --output --overwrite --game --comments --json
 info: --json
 train: -o --output --backend --epochs --layers --batch-size --learning-rate --class-weights
-    --no-class-weights --init --max-rows -b --size --teacher --balance --history
+    --no-class-weights --init --max-rows -b --size --teacher --balance --defend --history
     --liberty-planes --no-liberty-planes --ko-plane --no-ko-plane --legal-plane --no-legal-plane
     --seed --overwrite --json
 evaluate: --max-rows --json

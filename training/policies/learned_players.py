@@ -12,10 +12,9 @@ from mcts.contract.records import value_for
 from mcts.players.player import Player
 from mcts.search.decision import Candidate, Decision
 from training.data import encoders
-from training.data.encoders import KILL_CLASSES
 from training.models.runtimes import Network
 from training.models.tasks.task import Task, log_softmax
-from training.policies.g2g import make_shortlist
+from training.policies.shortlists import shortlists
 
 
 class PlanesReader:
@@ -63,25 +62,16 @@ class ModelPlayer(Player):
 class G2GPlayer(ModelPlayer):
     """Knows of kills only what the classifier tells it."""
 
-    def __init__(self, task: Task, network: Network, threshold: float, draws: bool) -> None:
+    def __init__(
+        self, task: Task, network: Network, threshold: float, draws: bool, defends: bool = False
+    ) -> None:
         super().__init__(task.game)
-        self._network, self._threshold = network, threshold
-        self._reader = PlanesReader(task, network) if task.encoding else None
+        self._task, self._network, self._rule = task, network, (threshold, defends)
         self.is_deterministic = not draws
 
-    def _chances(self, state: State, moves: np.ndarray) -> np.ndarray:
-        """(moves, kills): the classifier's probabilities."""
-        if self._reader:
-            logits = self._reader.outputs(state.record).reshape(-1, KILL_CLASSES)[moves]
-        else:
-            logits = self._network(encoders.views(self.game, np.array([state.record]), moves))
-        return np.exp(log_softmax(logits))
-
     def shortlist(self, state: State) -> np.ndarray:
-        moves = state.casual_moves()
-        if len(moves) == 1:  # it may be the pass, which a classifier knows nothing of
-            return moves
-        return moves[: make_shortlist(self._chances(state, moves), moves, self._threshold)]
+        records = encoders.records_of([state])
+        return shortlists(self._task, self._network, records, *self._rule)[0]
 
     def draw(self, state: State, stream: Stream) -> int:
         moves = self.shortlist(state)

@@ -1,29 +1,19 @@
-"""Learned playouts that never leave compiled code: a compiled network, and a memo by position.
-
-The memo holds a *sampling table* for each position met so far, whose entries each name a move. A
-playout move is then one look-up and one draw, in just one cache line. A table depends on nothing
-but its position, so what the memo happens to hold changes only the speed.
-"""
+"""Learned playouts that never leave compiled code: how each model fills a sampling table."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcts.compiled.arithmetic import softmax
-from mcts.compiled.jit import Array, Record, generic, implement, inline, signed, unsigned
-from mcts.compiled.randomness import Stream, below, scramble
+from mcts.compiled.jit import Array, Record, called, implement, inline, signed
+from mcts.compiled.randomness import scramble
 from mcts.contract import verbs
-from mcts.contract.game import Game
 from mcts.search.evaluator import forward
-from mcts.search.playouts import Policy, pick_move
+from mcts.search.playouts import pick_move
 from training.data.encoders import KILL_CLASSES
 from training.models.tasks import Prior, Task
-from training.policies.g2g import shortlist
-
-TABLE_ENTRIES = 54  # what fits in a cache line beside the key and the count
-_CACHE_LINE = 64
-_MEMO_BYTES = 2**27
-_PROBES = 8
+from training.policies import g2g
+from training.policies.sampling_tables import draw_from_table, fill_table, new_memo, slot_for
 
 
 class CompiledG2G(NamedTuple):
@@ -35,6 +25,20 @@ class CompiledG2G(NamedTuple):
     outputs: Array
     chances: Array  # (most_legal_moves, KILL_CLASSES)
     threshold: float
+    defends: bool
+    threats: Array  # a memo: one more than the most that the player to move is sure to kill
+    after: Array  # (1,): the state after a move
+    replies: Array
+    gains: Array
+
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        return self.network, self.threshold, self.defends
+
+    @property
+    def cold_factor(self) -> float:
+        """How many times as long a table takes while the memos are empty."""
+        return len(self.replies) / 4 if self.defends else 1
 
 
 class CompiledPrior(NamedTuple):
@@ -48,40 +52,36 @@ class CompiledPrior(NamedTuple):
     layout: Array
     temperature: float
 
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        return self.network, self.layout, self.temperature
 
-def _new_memo(game: Game) -> np.ndarray:
-    entry = np.uint8 if game.move_count <= 256 else np.uint32
-    entries = max(TABLE_ENTRIES, game.most_legal_moves)
-    slot = np.dtype([("key", np.uint64), ("count", np.uint16), ("entries", entry, entries)])
-    wanted = min(_MEMO_BYTES // slot.itemsize, 4 * 3**game.cell_count)
-    size = slot.itemsize << wanted.bit_length() - 1  # a power of two of slots
-    memory = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(slot)
+    @property
+    def cold_factor(self) -> float:
+        return 1
 
 
 def _working_space(task: Task) -> tuple[np.ndarray, np.ndarray]:
     return np.zeros(task.input_shape, np.uint8), np.zeros(task.output_size, np.float32)
 
 
-def compiled_g2g(task: Task, network: Any, threshold: float) -> CompiledG2G:
+def compiled_g2g(task: Task, network: Any, threshold: float, defends: bool) -> CompiledG2G:
     """`network` is the `compiled` form of one."""
-    chances = np.zeros((task.game.most_legal_moves, KILL_CLASSES))
-    return CompiledG2G(_new_memo(task.game), network, *_working_space(task), chances, threshold)
+    game, most = task.game, task.game.most_legal_moves
+    asking = new_memo(game), network, *_working_space(task), np.zeros((most, KILL_CLASSES))
+    defending = new_memo(game, has_tables=False), np.zeros(1, game.dtype), game.scratch().moves
+    return CompiledG2G(*asking, threshold, defends, *defending, np.zeros(most, np.int64))
 
 
 def compiled_prior(task: Prior, network: Any, temperature: float) -> CompiledPrior:
-    memo, chances = _new_memo(task.game), np.zeros(task.game.most_legal_moves)
+    memo, chances = new_memo(task.game), np.zeros(task.game.most_legal_moves)
     inputs, outputs = _working_space(task)
     return CompiledPrior(memo, network, inputs, outputs, chances, task.encoding.layout, temperature)
 
 
-@generic
-def _fill_table(policy: Policy, state: Record, moves: Array, entries: Array) -> int:
-    raise NotImplementedError
-
-
-def _fill_from_classifier(policy: CompiledG2G, state: Record, moves: Array, entries: Array) -> int:
+@called
+def _classify(policy: CompiledG2G, state: Record, moves: Array) -> int:
+    """List the moves, write their `policy.chances`, and return how many there are."""
     count = verbs.casual_moves(state, moves)
     for index in range(count):
         policy.inputs.fill(0)
@@ -90,7 +90,34 @@ def _fill_from_classifier(policy: CompiledG2G, state: Record, moves: Array, entr
         for kills in range(policy.chances.shape[1]):
             policy.chances[index, kills] = policy.outputs[kills]
         softmax(policy.chances[index], policy.chances.shape[1])
-    count = shortlist(policy.chances, moves, count, policy.threshold)
+    return count
+
+
+@inline
+def _threat_after(policy: CompiledG2G, state: Record, move: int) -> int:
+    """Return the most that the classifier is sure the opponent could kill in reply."""
+    after = policy.after[0]
+    if not g2g.lets_opponent_reply(state, move, after):
+        return 0
+    key = verbs.key(after)
+    slot = slot_for(policy.threats, key)
+    if slot.key != key or slot.count == 0:
+        count = _classify(policy, after, policy.replies)
+        slot.key, slot.count = key, 1 + g2g.most_sure_kills(policy.chances, count, policy.threshold)
+    return signed(slot.count) - 1
+
+
+def _fill_from_classifier(policy: CompiledG2G, state: Record, moves: Array, entries: Array) -> int:
+    count, gains = _classify(policy, state, moves), policy.gains
+    if policy.defends:
+        for index in range(count):
+            gains[index] = g2g.sure_kills(policy.chances[index], policy.threshold)
+        for index in range(count):
+            threat = _threat_after(policy, state, signed(moves[index]))
+            gains[index] = g2g.gain(gains[index], threat)
+        count = g2g.keep_best(gains, moves, count)
+    else:
+        count = g2g.shortlist(policy.chances, moves, count, policy.threshold)
     for index in range(count):
         entries[index] = moves[index]
     return count
@@ -116,26 +143,7 @@ def _fill_from_prior(policy: CompiledPrior, state: Record, moves: Array, entries
     return len(entries)
 
 
-@inline
-def _slot_for(memo: Array, key: np.uint64) -> Record:
-    """The slot that holds `key`, or else a free one, or else one to overwrite."""
-    home, last = unsigned(scramble(key)), unsigned(len(memo) - 1)
-    for probe in range(_PROBES):
-        slot = memo[(home + unsigned(probe)) & last]
-        if slot.key == key or slot.count == 0:
-            return slot
-    return memo[home & last]
-
-
-def _draw_from_table(policy: Policy, state: Record, stream: Stream, moves: Array) -> int:
-    key = verbs.key(state)
-    slot = _slot_for(policy.memo, key)
-    if slot.key != key or slot.count == 0:
-        slot.key, slot.count = key, _fill_table(policy, state, moves, slot.entries)
-    return signed(slot.entries[unsigned(below(stream, slot.count))])
-
-
-implement(_fill_table, CompiledG2G, _fill_from_classifier)
-implement(_fill_table, CompiledPrior, _fill_from_prior)
-implement(pick_move, CompiledG2G, _draw_from_table)
-implement(pick_move, CompiledPrior, _draw_from_table)
+implement(fill_table, CompiledG2G, _fill_from_classifier)
+implement(fill_table, CompiledPrior, _fill_from_prior)
+implement(pick_move, CompiledG2G, draw_from_table)
+implement(pick_move, CompiledPrior, draw_from_table)

@@ -121,6 +121,7 @@ def train(
     size: int | None = None,
     teacher: PathLike | Model | Run | Any = None,
     balance: int = 0,
+    defend: bool = False,
     history: int | None = None,
     liberty_planes: bool | None = None,
     ko_plane: bool | None = None,
@@ -133,6 +134,7 @@ def train(
     `size` picks the board, in Go data that has several. `history` and the three after it choose
     Go's planes. A table learns the data's moves, or with a `teacher` that network's; a network in
     place of the data is a teacher that plays its own games. A teacher may be a model of your own.
+    With `defend`, a kill classifier teaches G2G that also asks what the opponent would kill next.
     """
     kind, folder = TASKS[check_choice("thing to train", task, TASKS)], path_of(output)
     sources = list(map(path_of if kind.is_network else model_source, as_list(data)))
@@ -145,7 +147,7 @@ def train(
     shape = _given(backend=backend, layers=None if layers is None else tuple(as_list(layers)))
     shape |= _given(history=history, liberty_planes=liberty_planes)
     shape |= _given(ko_plane=ko_plane, legal_plane=legal_plane)
-    teaching = _given(teacher=teacher, balance=_check_balance(balance))
+    teaching = _given(teacher=teacher, balance=_check_balance(balance), defend=defend or None)
     asked = _given(epochs=epochs, batch_size=batch_size, learning_rate=learning_rate)
     asked |= _given(class_weights=None if class_weights else False)
     shown = (

@@ -24,13 +24,14 @@ from training.models.saving import digest_of_model
 from training.models.stored_model import StoredModel
 from training.models.tasks import Examples, PlayoutTable
 from training.supervised import balancing, trainer
-from training.supervised.distilling import TEACHERS, PriorTeacher
+from training.supervised.distilling import KillTeacher, PriorTeacher, teacher_of
 from training.supervised.table_fitting import fit_policy
 from training.supervised.views import Dataset
 from training.support.jobs import Threads, job_count
 from training.support.progress import log
 
 _OWN_ROWS = 100_000
+_DEFENDING_ROWS = 10_000  # by default: for each, the classifier is asked about every move's replies
 
 
 def _is_model(source: Any) -> bool:
@@ -44,13 +45,15 @@ def _cited(network: StoredModel | OwnModel, source: Any) -> dict[str, Any]:
     return {"name": source.path.name if isinstance(source, Model) else network.name}
 
 
-def _own_games(teacher: StoredModel | OwnModel, rows: int, seed: int, folder: Path) -> Dataset:
+def _own_games(
+    teacher: StoredModel | OwnModel, player: str, rows: int, seed: int, folder: Path
+) -> Dataset:
     game = teacher.task.game
     plan = generator.Plan(max(rows // game.typical_plies, 10), seed)
     log.info(f"The teacher plays {plan.games:,} games.")
     source = teacher.path if isinstance(teacher, StoredModel) else teacher.estimator
-    player = entrant(game, with_model(TEACHERS[type(teacher.task)].player, source))
-    generator.generate(game, [player], plan, folder, Threads(job_count(None)), overwrite=False)
+    players = [entrant(game, with_model(player, source))]
+    generator.generate(game, players, plan, folder, Threads(job_count(None)), overwrite=False)
     return open_dataset(folder)
 
 
@@ -61,6 +64,7 @@ def train_table(
     asked: Mapping[str, Any],
     teacher: Any = None,
     balance: int = 0,
+    defend: bool = False,
     **storing: Any,
 ) -> None:
     """Sources and the teacher are paths, or a user's estimators."""
@@ -77,7 +81,11 @@ def train_table(
     task, network = PlayoutTable(game), in_game(opened, game) if teachers else None
     if isinstance(network, StoredModel) and not network.task.is_network:
         raise InputError(f"'{network.path}' is a table itself; give a network as the teacher")
-    task.teacher = taught = TEACHERS[type(network.task)](network) if network else None
+    task.teacher = taught = teacher_of(network, defend) if network else None
+    if defend and not isinstance(taught, KillTeacher):
+        raise InputError("--defend is a rule of G2G; give a kill classifier as --teacher")
+    if defend:
+        storing["max_rows"] = storing["max_rows"] or _DEFENDING_ROWS
     if (
         balance
         and check_whole("--balance", balance, 100, 10**6)
@@ -99,11 +107,12 @@ def train_table(
         return Fitted({TableLookup.file: stored.getvalue()}, facts)
 
     particulars = {"balance": balance, "teacher": network and network.fingerprint}
+    particulars |= {"defend": True} if defend else {}
     if isinstance(network, OwnModel) and not isinstance(opened, Model):
         particulars["teacher"] = digest_of_model(network)
     initial = StoredModel(start, game, PlayoutTable) if start else None
     with tempfile.TemporaryDirectory() as temporary:
-        if network and not datasets:
+        if network and taught and not datasets:
             rows, place = storing["max_rows"] or _OWN_ROWS, Path(temporary, "own-games")
-            datasets.append(_own_games(network, rows, recipe.seed, place))
+            datasets.append(_own_games(network, taught.player, rows, recipe.seed, place))
         trainer.train(recipe, fit, particulars, datasets, initial=initial, **storing)

@@ -12,7 +12,7 @@ from alak.solver import why_unsolvable
 from alakgo._api import arguments
 from alakgo._api.arguments import PathLike, path_of
 from alakgo._api.pipeline.plan import (
-    TABLE_ROWS,
+    TABLES,
     Match,
     Scale,
     budget_text,
@@ -58,10 +58,9 @@ def _learn(game: Game, scale: Scale, stages: Stages, backend: str) -> dict[str, 
     made["prior"] = stages.train("prior", "prior", made["search"], **fitting)
     if game.features():
         log.info("Distilling both into playout tables.")
-        fitting["max_rows"] = TABLE_ROWS
-        for name, games in (("kills", "random"), ("prior", "search")):
-            table, teacher = f"{name}-table", made[name].path
-            made[table] = stages.train(table, "playout", made[games], teacher=teacher, **fitting)
+        for name, options in TABLES.items():
+            table, taught = f"{name}-table", {**fitting, **options, "teacher": made[name].path}
+            made[table] = stages.train(table, "playout", made["search"], **taught)
     return {name: stage.summary() for name, stage in made.items()}
 
 

@@ -40,7 +40,11 @@ SCALES = {
 _SLOW_SIMULATIONS, _SLOW_GAMES = 50, 5
 _FURTHER_SHARE = 0.3  # of `match_games`, in a match for the ranking or for the plot of time
 _SHORTER_TIMES = 0.1, 0.3  # shares of `seconds`, for that plot
-TABLE_ROWS = 50_000
+# How each network is distilled, on the positions of the search games.
+TABLES: dict[str, dict[str, Any]] = {
+    "kills": {"defend": True, "max_rows": 5000},
+    "prior": {"max_rows": 50_000},
+}
 
 
 def scale_of(game: Game) -> Scale:

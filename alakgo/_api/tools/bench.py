@@ -32,7 +32,7 @@ def _repeat(workloads: list[Workload], seconds: float) -> tuple[float, Counter[s
 def _measure(name: str, workloads: list[Workload], repeats: int, seconds: float) -> dict[str, Any]:
     benchmark, began = BENCHMARKS[name], time.perf_counter()
     _repeat(workloads, 0)  # compiles
-    _repeat(workloads, seconds * benchmark.warm_up)
+    _repeat(workloads, seconds / 2)
     warm_up = time.perf_counter() - began
     rates, counts = zip(*(_repeat(workloads, seconds) for _ in range(repeats)), strict=True)
     total: Counter[str] = sum(counts, Counter())

@@ -1,0 +1,208 @@
+"""What makes heavy playouts pay: defence, answers worked out once, the tree's priors, tuning."""
+
+import numpy as np
+import pytest
+
+import alakgo
+from alakgo._games import make_game
+from alakgo._players.building import entrant, learned_playout
+from alakgo._shipped import shipped_folder, shipped_model
+from mcts.compiled.jit import kernel
+from mcts.compiled.randomness import new_stream
+from mcts.contract import verbs
+from mcts.search.playouts import choose_move, run_playouts
+from training.arena.openings import random_opening
+from training.models.tasks import Kills, Prior
+from training.policies import answers
+from training.policies.answers import Answers, with_answers
+from training.policies.tree_bias import UNIFORM_SHARE
+
+ALAK = make_game("alak")
+FEW_PIECES = make_game("alak", pieces=2)  # on the same board, so the shipped models fit
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty place for answers, and a process that has read none."""
+    monkeypatch.setattr(answers, "cache_folder", lambda: tmp_path)
+    answers._in_use.clear()
+    return tmp_path / "answers"
+
+
+def positions(game, count):
+    states = (random_opening(game, seed % 40, new_stream(seed)) for seed in range(count))
+    return [state for state in states if not state.is_over]
+
+
+def best_exchanges(state):
+    """The defending rule, slowly and by the rules of the game."""
+
+    def rank(move):
+        after = state.copy()
+        after.play(move)
+        threat = 0 if after.is_over else max(map(after.kills, after.casual_moves()))
+        return min(state.kills(move), 5) - min(threat, 5), state.kills(move)
+
+    ranks = {int(move): rank(move) for move in state.casual_moves()}
+    return {move for move, each in ranks.items() if each == max(ranks.values())}
+
+
+def playout(task, game=FEW_PIECES, **options):
+    return learned_playout(shipped_model(game, task), **options)
+
+
+def played(policy, game=FEW_PIECES):
+    records = game.initial_record(), game.initial_record()
+    return run_playouts(policy, *records, new_stream(5), 200, game.scratch(), 300)
+
+
+def test_both_forms_of_defending_g2g_keep_the_best_exchanges():
+    player, plain = (entrant(ALAK, name).build() for name in ("g2g:defend=on", "g2g"))
+    policy, stream, differ = playout(Kills, ALAK, defends=True), new_stream(0), 0
+    for state in positions(ALAK, 60):
+        drawn = {
+            choose_move(policy, state.record, stream, ALAK.scratch().moves) for _ in range(600)
+        }
+        assert drawn == set(player.shortlist(state)) == best_exchanges(state)
+        differ += drawn != set(plain.shortlist(state))
+    assert differ > 20
+
+
+def test_in_go_defence_is_an_escape_from_atari():
+    state = alakgo.position("go", "E5,E6,A1,D5,A3,F5")
+    assert alakgo.player("g2g:defend=on").move(state) == "E4"
+    favourites = [
+        alakgo.Model(shipped_folder("models") / f"go9-{kind}-table").predict(state)["policy"]["E4"]
+        for kind in ("defence", "g2g")
+    ]
+    assert favourites[0] > 0.5 > 0.1 > favourites[1]
+
+
+@kernel
+def _write_numbers(states, numbers):
+    for index in range(len(states)):
+        numbers[index] = verbs.position_number(states[index])
+
+
+@pytest.mark.parametrize("rules", [{"size": 8}, {"size": 16, "pieces": 2}])
+def test_a_position_s_number_is_its_board_in_base_three(rules):
+    game = make_game("alak", **rules)
+    states = game.every_position()
+    _write_numbers(states, numbers := np.zeros(len(states), np.int64))
+    digits = (int(f"{own:b}", 3) + 2 * int(f"{enemy:b}", 3) for own, enemy, *_ in states.tolist())
+    assert numbers.tolist() == list(digits)
+    assert len(set(numbers)) == len(states) and numbers.max() < game.position_numbers
+
+
+@pytest.mark.parametrize("suicide", [False, True])
+def test_games_stay_among_the_listed_positions(suicide):
+    game = make_game("alak", size=8, suicide=suicide)
+    listed = set(game.every_position()[["own", "enemy"]].tolist())
+    met = {(state.record["own"], state.record["enemy"]) for state in positions(game, 3000)}
+    assert len(met) > 200 and met <= listed
+
+
+@pytest.mark.parametrize(
+    ("task", "options"), [(Kills, {}), (Kills, {"defends": True}), (Prior, {})]
+)
+def test_answers_play_as_the_memo_does(task, options, folder):
+    game = make_game("alak", pieces=3)
+    worked_out = with_answers(game, playout(task, game, **options), True)
+    assert isinstance(worked_out, Answers)
+    assert played(worked_out, game) == played(playout(task, game, **options), game)
+
+
+def test_answers_are_worked_out_once_shared_and_mended(folder):
+    assert not isinstance(with_answers(FEW_PIECES, playout(Prior), False), Answers)
+    first = with_answers(FEW_PIECES, playout(Prior), True)
+    assert with_answers(FEW_PIECES, playout(Prior), False).tables is first.tables
+    answers._in_use.clear()
+    read = with_answers(FEW_PIECES, playout(Prior), False)
+    assert read.tables is not first.tables and played(read) == played(first)
+    (file,) = folder.iterdir()
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+    answers._in_use.clear()
+    assert not isinstance(with_answers(FEW_PIECES, playout(Prior), False), Answers)
+    assert played(with_answers(FEW_PIECES, playout(Prior), True)) == played(first)
+
+
+def test_other_weights_options_or_rules_have_other_answers_and_old_ones_go(folder, monkeypatch):
+    other_weights = learned_playout(shipped_model(FEW_PIECES, Prior, "selfplay"))
+    suicidal = make_game("alak", pieces=2, suicide=True)
+    for game, policy in [
+        (FEW_PIECES, playout(Prior)),
+        (FEW_PIECES, playout(Prior, temperature=1.0)),
+        (FEW_PIECES, other_weights),
+        (suicidal, playout(Prior, suicidal)),
+    ]:
+        with_answers(game, policy, True)
+    assert len(list(folder.iterdir())) == 4
+    monkeypatch.setattr(answers, "KEPT_FILES", 2)
+    with_answers(FEW_PIECES, playout(Kills), True)
+    assert len(list(folder.iterdir())) == 2
+
+
+def test_too_many_positions_or_too_slow_a_model_fall_back_to_the_memo(folder, monkeypatch):
+    policy = playout(Prior)
+    with monkeypatch.context() as patch:
+        patch.setattr(answers, "MOST_NUMBERS", 3**13)
+        assert with_answers(FEW_PIECES, policy, True) is policy
+    monkeypatch.setattr(answers, "MOST_SECONDS", -1)
+    assert with_answers(FEW_PIECES, policy, True) is policy
+    assert not folder.exists()
+
+
+@pytest.mark.parametrize(("budget", "files"), [("sims=50", 0), ("time=0.001", 1)])
+def test_only_a_player_with_a_clock_waits_for_the_answers(budget, files, folder):
+    entrant(FEW_PIECES, f"mcts:playout=prior,{budget}").build()
+    assert len(list(folder.glob("*"))) == files
+
+
+def test_the_tree_s_priors_are_the_playout_s_odds_with_a_uniform_share():
+    searcher = entrant(ALAK, "mcts:playout=g2g,sims=20").build()
+    for state in positions(ALAK, 20):
+        searcher.new_game()
+        candidates = searcher.choose(state, new_stream(0)).candidates
+        best, count = best_exchanges(state), len(state.legal_moves())
+        for each in candidates:
+            wanted = UNIFORM_SHARE / count + (1 - UNIFORM_SHARE) * (each.move in best) / len(best)
+            assert each.prior == pytest.approx(wanted, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("", (True, 8, 0.7, True)),
+        (",tuned=off", (False, None, None, False)),
+        (",tuned=off,defend=on", (False, None, None, True)),
+        (",defend=off,cutoff=3,c=2", (True, 3, 2.0, False)),
+        (",prior=none", (False, 8, None, True)),
+        (",uncertainty=on", (False, 8, None, True)),
+    ],
+)
+def test_tuning_sets_only_what_a_player_leaves_out(options, expected, folder):
+    searcher = entrant(ALAK, f"mcts:playout=g2g{options}").build()
+    settings, policy = searcher.settings, searcher.search.workers[0]._playout
+    assert (settings.uses_priors, settings.cutoff, settings.exploration, policy.defends) == expected
+
+
+def test_go_has_a_table_for_each_rule():
+    names = "", ",defend=on,tuned=off", ",defend=off", ",tuned=off"
+    tables = [entrant(make_game("go"), f"mcts:playout=g2g{name}").identity for name in names]
+    assert tables[0] == tables[1] != tables[2] == tables[3]
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        ("arena alak mcts:defend=on random", "is for playout=g2g"),
+        ("arena alak mcts:prior=playout random", "needs a learned playout"),
+        ("arena go mcts:playout=g2g,model=go9-g2g-table,defend=on random", "as it was taught"),
+        ("train playout go9-selfplay -o m --defend", "give a kill classifier"),
+    ],
+)
+def test_what_cannot_work_is_refused(words, advice, cli):
+    outcome = cli(*words.split())
+    assert outcome.status == 2 and advice in outcome.err

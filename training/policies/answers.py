@@ -1,0 +1,148 @@
+"""A heavy playout's sampling tables for every position of a small game, worked out once.
+
+They are what the playout's memo would come to hold, so they change its speed and nothing else.
+Equal tables are stored once, which lets the common ones stay in the processor's cache.
+"""
+
+import contextlib
+import threading
+import time
+import weakref
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from mcts.compiled.jit import Array, Record, body_of, implement, kernel, signed, unsigned
+from mcts.compiled.sources import source_digest
+from mcts.contract import verbs
+from mcts.contract.game import Game
+from mcts.search.playouts import Policy, pick_move
+from mcts.support import interrupts
+from mcts.support.cached_arrays import read_arrays, write_arrays
+from mcts.support.files import cache_folder
+from training.policies.sampling_tables import (
+    TABLE_ENTRIES,
+    Span,
+    draw_from_table,
+    fill_table,
+    table_of,
+)
+from training.support.progress import log
+
+MOST_NUMBERS = 3**14  # a place can reach the tables of so many positions
+MOST_SECONDS = 120.0
+KEPT_FILES = 8
+_LENGTH_BITS, _STEP = 6, 4  # of a place; a table begins at a multiple of so many bytes
+_ROOM = TABLE_ENTRIES + -TABLE_ENTRIES % _STEP
+_POSITIONS_IN_A_SLICE = 256
+_TRIAL_SLICES = 8  # that are timed, to tell how long all would take
+
+_lock = threading.Lock()
+_in_use: weakref.WeakValueDictionary[tuple[Path, str], np.ndarray] = weakref.WeakValueDictionary()
+
+
+class Answers(NamedTuple):
+    """Nothing writes to it, so threads share one."""
+
+    places: Array  # uint32, by `verbs.position_number`: where its table begins, and its length
+    tables: Array  # uint8
+
+
+def _look_up(answers: Answers, state: Record, moves: Array) -> Span:
+    place = signed(answers.places[unsigned(verbs.position_number(state))])
+    first, length = _STEP * (place >> _LENGTH_BITS), place & (1 << _LENGTH_BITS) - 1
+    return answers.tables, unsigned(first), unsigned(length)
+
+
+implement(table_of, Answers, _look_up)
+implement(pick_move, Answers, draw_from_table)
+
+
+@kernel
+def _fill_rows(policy: Policy, states: Array, moves: Array, numbers: Array, rows: Array) -> None:
+    for index in range(len(states)):
+        numbers[index] = verbs.position_number(states[index])
+        rows[index, 0] = fill_table(
+            policy, states[index], moves, rows[index, 1 : 1 + TABLE_ENTRIES]
+        )
+
+
+def _packed(game: Game, numbers: np.ndarray, rows: np.ndarray) -> Answers:
+    """Each row is a table's length, and then its entries."""
+    distinct, which = np.unique(rows.view(f"V{rows.shape[1]}").ravel(), return_inverse=True)
+    rows = distinct.view(np.uint8).reshape(len(distinct), -1)
+    lengths, entries = rows[:, 0].astype(np.int64), rows[:, 1:]
+    steps = -(-lengths // _STEP)
+    places = np.zeros(game.position_numbers, np.uint32)
+    places[numbers] = ((steps.cumsum() - steps) << _LENGTH_BITS | lengths)[which]
+    return Answers(places, entries[np.arange(_ROOM) < _STEP * steps[:, None]])
+
+
+def _work_out(game: Game, policy: Policy) -> Answers | None:
+    """Return None if the model is too slow for it."""
+    states, moves = game.every_position(), game.scratch().moves
+    numbers = np.zeros(len(states), np.int64)
+    rows = np.zeros((len(states), 1 + _ROOM), np.uint8)
+    slices = -(-len(states) // _POSITIONS_IN_A_SLICE)
+    _fill_rows(policy, states[:0], moves, numbers, rows)  # it may compile
+    began = time.thread_time()
+    for done, index in enumerate(np.random.default_rng(0).permutation(slices)):
+        interrupts.check()
+        if done == _TRIAL_SLICES:
+            if (time.thread_time() - began) * slices / done > MOST_SECONDS * policy.cold_factor:
+                log.warning("This model is too slow to ask about every position before it plays.")
+                return None
+            log.info(f"Asking the model about all {len(states):,} positions, once.")
+        part = slice(index * _POSITIONS_IN_A_SLICE, (index + 1) * _POSITIONS_IN_A_SLICE)
+        _fill_rows(policy, states[part], moves, numbers[part], rows[part])
+    return _packed(game, numbers, rows)
+
+
+def _path(game: Game, policy: Policy) -> Path | None:
+    """Name the file after the weights, the options, the rules, and the code that reads them."""
+    import joblib
+
+    numbering = body_of(verbs.position_number, game.dtype)
+    modules = [__name__, type(game).__module__, type(policy).__module__]
+    modules += [type(policy.network).__module__, numbering.__module__] if numbering else []
+    rules = {name: value for name, value in game.rules.items() if name != "max_plies"}
+    digest = source_digest(modules, type(policy).__name__, joblib.hash(policy.identity), rules)
+    return cache_folder() / "answers" / f"{game.name}-{digest}.npz" if digest else None
+
+
+def _store(path: Path, answers: Answers) -> None:
+    write_arrays(path, **answers._asdict())
+    with contextlib.suppress(OSError):
+        files = sorted(path.parent.glob("[!.]*-*.npz"), key=lambda each: each.stat().st_mtime)
+        for oldest in files[:-KEPT_FILES]:
+            oldest.unlink()
+
+
+def _known(path: Path) -> Answers | None:
+    """Return the arrays that another player is using, or else those in the file."""
+    shared = [_in_use.get((path, name)) for name in Answers._fields]
+    if all(array is not None for array in shared):
+        return Answers(*shared)
+    stored = read_arrays(path, *Answers._fields)
+    return Answers(*stored) if stored else None
+
+
+def with_answers(game: Game, policy: Policy, may_work_out: bool) -> Policy:
+    """Return a playout that plays as `policy` does: from its answers if they can be had.
+
+    `policy` has a memo, and has not played yet.
+    """
+    tables_fit = game.move_count <= 256 and game.most_legal_moves <= TABLE_ENTRIES
+    if not (tables_fit and 0 < game.position_numbers <= MOST_NUMBERS):
+        return policy
+    if not (path := _path(game, policy)):
+        return policy
+    with _lock:
+        answers = _known(path)
+        if not answers and may_work_out and (answers := _work_out(game, policy)):
+            _store(path, answers)
+        if not answers:
+            return policy
+        _in_use.update({(path, name): array for name, array in answers._asdict().items()})
+        return answers
