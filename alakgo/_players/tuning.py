@@ -10,7 +10,7 @@ from mcts.contract.game import Game
 
 # By game and playout, from matches at equal time. `c` is for a tree with the playout's priors.
 _TUNED: dict[tuple[str, str], dict[str, Any]] = {
-    ("alak", "g2g"): {"c": 0.7, "cutoff": 8, "defend": True},
+    ("alak", "g2g"): {"c": 0.7, "cutoff": 2, "defend": True},
     ("alak", "prior"): {"c": 1.0, "cutoff": 2},
     ("go", "g2g"): {"c": 0.5, "playout_temperature": 1.5},
     ("go", "prior"): {"c": 1.5},

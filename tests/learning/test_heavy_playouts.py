@@ -174,12 +174,12 @@ def test_the_tree_s_priors_are_the_playout_s_odds_with_a_uniform_share():
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ("", (True, 8, 0.7, True)),
+        ("", (True, 2, 0.7, True)),
         (",tuned=off", (False, None, None, False)),
         (",tuned=off,defend=on", (False, None, None, True)),
         (",defend=off,cutoff=3,c=2", (True, 3, 2.0, False)),
-        (",prior=none", (False, 8, None, True)),
-        (",uncertainty=on", (False, 8, None, True)),
+        (",prior=none", (False, 2, None, True)),
+        (",uncertainty=on", (False, 2, None, True)),
     ],
 )
 def test_tuning_sets_only_what_a_player_leaves_out(options, expected, folder):

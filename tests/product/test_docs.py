@@ -61,7 +61,10 @@ def readers_files(tmp_path):
 def test_the_commands_run(page, cli, gnugo, readers_files, program):
     for line in commands(page):
         words = shlex.split(re.sub(r"sims=\d+", "sims=20", line), comments=True)[1:]
-        words += SMALL.get(words[0], "").split()
+        small = SMALL.get(words[0], "")
+        if words[0] == "selfplay" and "--games" in words:  # which cannot go with --minutes
+            small = small.replace("--minutes 0.1", "--games 4")
+        words += small.split()
         if words[0] == "gtp" or "--ray" in words:  # these take over more than a test may
             process = program(*words)
             errors = process.communicate(b"quit\n")[1]

@@ -112,7 +112,13 @@ def served():
 
     def serve(spec):
         player = build(GO, spec)
-        engine = Engine(GO, lambda _: player, new_stream(0), 0.0, False)
+
+        def for_board(game):
+            if game.size != GO.size:
+                raise alakgo.InputError("it plays only on 9x9")
+            return player
+
+        engine = Engine(GO, for_board, new_stream(0), 0.0, False)
         threads.append(threading.Thread(target=engine.serve, args=(iter(lines.get, None), output)))
         threads[-1].start()
         return player, lines, output

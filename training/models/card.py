@@ -15,7 +15,7 @@ _BY_CLASS = Meta(min_length=KILL_CLASSES, max_length=KILL_CLASSES)
 
 
 class _Encoding(Struct):
-    shape: list[Count]
+    shape: Annotated[list[Count], Meta(min_length=1)]
     planes: dict[str, Any] | None = None
     names: list[str] = []
     features: str = ""
