@@ -233,8 +233,10 @@ def entrant(
                 f"networks see a move's parts in order; give '{spec.text}' split=fixed"
             )
     models = models_of(played, spec)
-    identity, spec = _identity(spec, models), _in_batches(played, spec, models)
-    spec = tuned(played, spec, models)
+    identity, asked = _identity(spec, models), _in_batches(played, spec, models)
+    spec = tuned(played, asked, models)
+    # Stored games of a search that was tuned otherwise are another player's.
+    identity += "".join(f" {key}={spec[key]}" for key in sorted(spec.given.keys() - asked.given))
     warn_if_slow(spec, models)
     memory = search_settings(played, spec).usual_bytes(played) if spec.searches else 0
     build = partial(_build, game, played, spec, models)

@@ -7,6 +7,7 @@ from conftest import ROOT
 import alakgo
 from go.board.layout import BLACK
 from go.board.reference import SlowBoard
+from go.encoding.planes import switches
 from go.game import Go, colours
 from mcts.compiled.randomness import new_stream
 from training.arena.openings import random_opening
@@ -118,7 +119,7 @@ def test_a_view_is_the_square_round_the_move():
 def test_the_manual_lists_the_planes_in_their_order():
     table = (ROOT / "docs" / "go.md").read_text().partition("## Encoding")[2]
     listed = re.findall("`([^`]+)`", " ".join(re.findall(r"^\| ([^|]*)", table, re.MULTILINE)))
-    assert tuple(listed) == Go(size=19).selfplay_encoding().names
+    assert tuple(listed) == Go().encoding(**dict.fromkeys(switches(), True)).names
 
 
 def test_the_plot_shows_the_planes_of_the_shipped_network():

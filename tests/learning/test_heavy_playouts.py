@@ -5,7 +5,10 @@ import pytest
 
 import alakgo
 from alakgo._games import make_game
+from alakgo._players import tuning
 from alakgo._players.building import entrant, learned_playout
+from alakgo._players.models import models_of
+from alakgo._players.specs import parse
 from alakgo._shipped import shipped_folder, shipped_model
 from mcts.compiled.jit import kernel
 from mcts.compiled.randomness import new_stream
@@ -190,8 +193,19 @@ def test_tuning_sets_only_what_a_player_leaves_out(options, expected, folder):
 
 def test_go_has_a_table_for_each_rule():
     names = "", ",defend=on,tuned=off", ",defend=off", ",tuned=off"
-    tables = [entrant(make_game("go"), f"mcts:playout=g2g{name}").identity for name in names]
-    assert tables[0] == tables[1] != tables[2] == tables[3]
+    specs = (parse(f"mcts:playout=g2g{name}") for name in names)
+    tables = [models_of(make_game("go"), spec)["playout"].path.name for spec in specs]
+    assert tables == ["go9-defence-table"] * 2 + ["go9-g2g-table"] * 2
+
+
+def test_a_stored_match_does_not_grow_by_games_of_a_search_that_is_tuned_otherwise(
+    tmp_path, monkeypatch
+):
+    match = "alak", "mcts:playout=prior,sims=5", "random"
+    alakgo.arena(*match, games=2, output=tmp_path / "match")
+    monkeypatch.setitem(tuning._TUNED, ("alak", "prior"), {"c": 1.0, "cutoff": 9})
+    with pytest.raises(alakgo.InputError, match="other settings"):
+        alakgo.arena(*match, games=4, output=tmp_path / "match")
 
 
 @pytest.mark.parametrize(
