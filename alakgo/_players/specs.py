@@ -122,7 +122,7 @@ _PLAYOUTS = {
     "playout": Option(_one_of(*_PLAYOUT_NAMES), "light", ", ".join(_PLAYOUT_NAMES)),
     "cutoff": Option(_whole(0, 10**6), None, "score a playout after this many moves"),
     "threshold": _THRESHOLD,
-    "defend": Option(_switch, None, "G2G also asks what the opponent would kill; on if tuned"),
+    "defend": Option(_switch, None, "G2G also asks what the opponent would kill; on in Go"),
     "playout_temperature": Option(
         _number(0.01, 100), None, "under 1 sharpens: 0.25 for a network, 0.6 for a table"
     ),

@@ -9,8 +9,9 @@ from alakgo._players.specs import Spec
 from mcts.contract.game import Game
 
 # By game and playout, from matches at equal time. `c` is for a tree with the playout's priors.
+# Go's G2G also defends, by the table that `models.py` picks; in Alak that gains nothing.
 _TUNED: dict[tuple[str, str], dict[str, Any]] = {
-    ("alak", "g2g"): {"c": 0.7, "cutoff": 2, "defend": True},
+    ("alak", "g2g"): {"c": 0.7, "cutoff": 2},
     ("alak", "prior"): {"c": 1.0, "cutoff": 2},
     ("go", "g2g"): {"c": 0.5, "playout_temperature": 1.5},
     ("go", "prior"): {"c": 1.5},
@@ -29,6 +30,4 @@ def tuned(game: Game, spec: Spec, models: Models) -> Spec:
         options["prior"] = "playout"
     elif spec["prior"] != "playout":
         del options["c"]
-    if not can_bias_tree(models["playout"]):
-        options.pop("defend", None)  # from Python, each move would take some twenty times as long
     return replace(spec, given=options | spec.given)

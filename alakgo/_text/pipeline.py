@@ -21,7 +21,7 @@ TERMS = {
     "playout": "a quick game from a leaf of the search, whose result judges that leaf.",
     "light, heavy": "light playouts move at random. Heavy ones ask a model, so each is better "
     "informed and takes longer. In Alak and Go that model also tells the tree which moves to try "
-    "first, G2G avoids the opponent's kills, and Alak's playouts stop early; tuned=off undoes it.",
+    "first. Alak's stop early, and Go's G2G escapes from atari; tuned=off undoes all that.",
     "budget": "what each search gets for a move: simulations (sims) or milliseconds (ms). A "
     "simulation is one descent of the tree, and its playout. Equal time is the fair test.",
     "kill classifier": "a network that says how many pieces a move kills, from random games.",

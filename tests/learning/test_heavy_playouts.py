@@ -164,7 +164,7 @@ def test_only_a_player_with_a_clock_waits_for_the_answers(budget, files, folder)
 
 
 def test_the_tree_s_priors_are_the_playout_s_odds_with_a_uniform_share():
-    searcher = entrant(ALAK, "mcts:playout=g2g,sims=20").build()
+    searcher = entrant(ALAK, "mcts:playout=g2g,defend=on,sims=20").build()
     for state in positions(ALAK, 20):
         searcher.new_game()
         candidates = searcher.choose(state, new_stream(0)).candidates
@@ -177,12 +177,12 @@ def test_the_tree_s_priors_are_the_playout_s_odds_with_a_uniform_share():
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ("", (True, 2, 0.7, True)),
+        ("", (True, 2, 0.7, False)),
         (",tuned=off", (False, None, None, False)),
         (",tuned=off,defend=on", (False, None, None, True)),
-        (",defend=off,cutoff=3,c=2", (True, 3, 2.0, False)),
-        (",prior=none", (False, 2, None, True)),
-        (",uncertainty=on", (False, 2, None, True)),
+        (",defend=on,cutoff=3,c=2", (True, 3, 2.0, True)),
+        (",prior=none", (False, 2, None, False)),
+        (",uncertainty=on", (False, 2, None, False)),
     ],
 )
 def test_tuning_sets_only_what_a_player_leaves_out(options, expected, folder):
