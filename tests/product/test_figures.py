@@ -73,7 +73,7 @@ def test_the_results_page_has_the_cards_metrics():
         found = CARDS[name]["metrics"]
         exact = found["rows"], found["accuracy"], found["cross_entropy"], min(found["recall"])
         assert_rounded(figures(row("results", title))[-4:], exact)
-    for name in "go9-patterns", "go9-prior-table", "go9-g2g-table":
+    for name in "go9-patterns", "go9-prior-table", "go9-g2g-table", "go9-defence-table":
         found = CARDS[name]["metrics"]
         exact = [100 * found["accuracy"], 100 * found["baseline_accuracy"]]
         exact += found["cross_entropy"], found["baseline_cross_entropy"]
@@ -83,7 +83,7 @@ def test_the_results_page_has_the_cards_metrics():
 def test_every_figure_in_the_readme_s_headlines_is_that_of_the_docs():
     text = (ROOT / "README.md").read_text().split("## Headline figures")[1].split("\n## ")[0]
     text = re.sub(r"Zen \d|level 10|95%:", "", text)  # these are names
-    g2g = [row("results", "`mcts:playout=g2g`", f"| {seed} |") for seed in (3001, 3003)]
+    g2g = [seeded(seeds) for seeds in ("6001-6004", "6151-6154", "6161-6164")]
     peers = ("`go9-playouts`", "libego 0"), ("`go19-playouts`", "libego"), ("Pachi, light",)
     go9, go19, search = (cell(row("benchmarks", *parts), 3) for parts in peers)
     connect4, versus = row("variants", "| `light` |"), row("variants", "`open_spiel`, over")
@@ -100,7 +100,10 @@ def test_every_figure_in_the_readme_s_headlines_is_that_of_the_docs():
         [CARDS["alak-selfplay"]["metrics"]["minutes"], figures(seeded(4002))[-2]],
         [go9, figures(row("benchmarks", "to libego is"))[0], go19, search],
         [cell(connect4, 2), *scored(connect4, figures(versus)[0])],
-        [*scored(g2g[0], cell(g2g[0], -3)), score(g2g[1])[0]],
+        [
+            *(figure for line in g2g[:2] for figure in scored(line, cell(line, -3))),
+            score(g2g[2])[0],
+        ],
     ]
     for bullet, exact in zip(text.split("\n- ")[1:], headlines, strict=True):
         assert_rounded(figures(bullet), exact)
