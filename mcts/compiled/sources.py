@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcts.support.parsing import syntax_tree
+
 _OWN_PACKAGES = {"alakgo", "training", "alak", "go", "mcts"}
 _RUNTIME_PACKAGES = {"numpy", "numba", "llvmlite", *sys.stdlib_module_names}  # known by version
 
@@ -43,7 +45,7 @@ def _source_of(module: ModuleType, _spec_id: int) -> _Source | None:
     if file is None or not Path(file).is_file():
         return _Source(b"", []) if hasattr(module, "__path__") else None
     content = Path(file).read_bytes()
-    tree = ast.parse(content if file.endswith(".py") else "")
+    tree = syntax_tree(content if file.endswith(".py") else b"")
     # Our own late imports never bring in compiled helpers; a user's may.
     statements = tree.body if _package(module.__name__) in _OWN_PACKAGES else ast.walk(tree)
     imports = list(_imported_names(statements, module.__package__))

@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from mcts.support.files import replacing
+from mcts.support.parsing import arrays_in
 
-_DAMAGE = OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error
+_DAMAGE = OSError, TypeError, ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error
 
 
 def read_arrays(path: Path, *names: str) -> list[np.ndarray] | None:
     """Return the named arrays, or None if the file is missing or fails its checksums."""
-    with contextlib.suppress(*_DAMAGE), path.open("rb") as file:
-        arrays = np.load(file)
+    with contextlib.suppress(*_DAMAGE):
+        arrays = arrays_in(path.read_bytes())
         return [arrays[name] for name in names]
     return None
 

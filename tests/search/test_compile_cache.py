@@ -1,14 +1,22 @@
 """A game of the user's own, in a file that changes."""
 
+import ast
+import gc
+import io
 import json
 import os
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from mcts.compiled import jit, sources
 from mcts.compiled.sources import source_digest
 from mcts.games import tictactoe
+from mcts.support.parsing import arrays_in
 
 SOURCE = Path(tictactoe.__file__).read_text().replace("own_marks", "my_marks")
 
@@ -66,3 +74,24 @@ def test_the_key_covers_the_compilers_options(monkeypatch):
 
     monkeypatch.setattr(sources, "_source_of", edited)
     assert source_digest([tictactoe.__name__]) not in (before, None)
+
+
+def test_threads_can_read_arrays_at_once_though_garbage_is_collected_in_the_parser():
+    def let_others_run(phase, info):
+        if sys._getframe(1).f_code is ast.parse.__code__:
+            time.sleep(0.001)
+
+    def read(depth):
+        return read(depth - 1) if depth else [arrays_in(file.getvalue()) for _ in range(30)]
+
+    file, threshold = io.BytesIO(), gc.get_threshold()
+    np.savez(file, first=np.arange(6).reshape(1, 2, 3))
+    gc.callbacks.append(let_others_run)
+    gc.set_threshold(10, 10**6)
+    try:
+        with ThreadPoolExecutor(3) as pool:
+            found = list(pool.map(read, (0, 10, 20)))
+    finally:
+        gc.set_threshold(*threshold)
+        gc.callbacks.remove(let_others_run)
+    assert {each["first"].sum() for part in found for each in part} == {15}

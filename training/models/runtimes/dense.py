@@ -10,6 +10,7 @@ import numpy as np
 from mcts.compiled.jit import Array, implement, inline, kernel, unsigned
 from mcts.search import evaluator
 from mcts.support import interrupts
+from mcts.support.parsing import arrays_in
 from training.models.architectures import Architecture, Built, Own, dense
 from training.models.runtimes.runtime import Network, Runtime
 from training.models.tasks import Task
@@ -36,7 +37,7 @@ def to_bytes(layers: Sequence[Layer]) -> bytes:
 
 
 def from_bytes(content: bytes) -> list[Layer]:
-    arrays = np.load(io.BytesIO(content), allow_pickle=False)
+    arrays = arrays_in(content)
     return [(arrays[f"weights_{i}"], arrays[f"biases_{i}"]) for i in range(len(arrays) // 2)]
 
 

@@ -11,6 +11,7 @@ from mcts.compiled.jit import Array, implement, inline, kernel, unsigned
 from mcts.search import evaluator
 from mcts.support import interrupts
 from mcts.support.errors import InputError
+from mcts.support.parsing import arrays_in
 from training.models.architectures import Architecture, Own
 from training.models.libraries.interface import IMPOSSIBLE
 from training.models.runtimes.runtime import Network, Runtime
@@ -146,7 +147,7 @@ class CompiledForest(Runtime):
 
     def load(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> Network:
         try:
-            trees = Trees(**np.load(io.BytesIO(content), allow_pickle=False))
+            trees = Trees(**arrays_in(content))
             if _is_whole(trees, math.prod(task.input_shape), task.heads[0].size):
                 return ForestNetwork(trees, task)
         except (ValueError, TypeError, zipfile.BadZipFile):

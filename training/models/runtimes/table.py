@@ -1,9 +1,8 @@
 """A playout table, run as if it were a network."""
 
-import io
-
 import numpy as np
 
+from mcts.support.parsing import arrays_in
 from training.models.architectures.architecture import Architecture, Table
 from training.models.runtimes.runtime import Runtime
 from training.models.tasks import Task
@@ -27,4 +26,4 @@ class TableLookup(Runtime):
     def load(
         self, content: bytes, architecture: Architecture, task: Task, rows: int
     ) -> TableNetwork:
-        return TableNetwork(np.load(io.BytesIO(content), allow_pickle=False)["weights"], task)
+        return TableNetwork(arrays_in(content)["weights"], task)
