@@ -67,7 +67,7 @@ def command_line(*words: str, **options: Any) -> str:
     for name, value in options.items():
         if isinstance(value, bool):
             line += [flag(name if value else f"no_{name}")] * (value or name != "free_handicap")
-        elif name == "layers" and value is not None:
+        elif name in ("layers", "sizes") and value is not None:
             line += [flag(name), ",".join(map(str, as_list(value)))]
         elif value is not None:
             line += [word for each in as_list(value) for word in (flag(name), _word(each))]

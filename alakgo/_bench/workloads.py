@@ -139,7 +139,7 @@ def _training(seed: int, **rules: Any) -> Workload:
     task, generator = model.task, np.random.default_rng(seed)
     assert isinstance(task, Prior)
     learner, pools = Learner(task, model.architecture, seed), ThreadpoolController()
-    width = sum(head.size for head in learner.heads)
+    width = sum(head.size for head in learner.heads())
     inputs = generator.integers(2, size=(_TRAINING_ROWS, *task.input_shape)).astype(np.float32)
     targets = generator.random((_TRAINING_ROWS, width), np.float32) / task.game.move_count
 

@@ -35,11 +35,11 @@ def pipeline(
     return alakgo.pipeline(**passed(locals()))
 
 
-def _widths(text: str | None) -> list[int] | None:
+def _numbers(flag: str, example: str, text: str | None) -> list[int] | None:
     try:
         return None if text is None else [int(width) for width in text.split(",")]
     except ValueError:
-        raise InputError(f"--layers takes numbers and commas, like 64,32, not '{text}'") from None
+        raise InputError(f"{flag} takes numbers and commas, like {example}, not '{text}'") from None
 
 
 @app.command()
@@ -70,7 +70,7 @@ def train(
     overwrite: shared.Overwrite = False,
 ) -> Any:
     """Fit a kill classifier, a policy prior or a playout table."""
-    return alakgo.train(**passed(locals(), "layers"), layers=_widths(layers))
+    return alakgo.train(**passed(locals(), "layers"), layers=_numbers("--layers", "64,32", layers))
 
 
 @app.command()
@@ -105,5 +105,6 @@ def selfplay(
     **rules: Any,
 ) -> Any:
     """Learn a game from zero. The same command resumes."""
-    rules["layers"] = _widths(rules["layers"])
+    rules["layers"] = _numbers("--layers", "64,32", rules["layers"])
+    rules["sizes"] = _numbers("--sizes", "9,13,19", rules["sizes"])
     return alakgo.selfplay(**passed(locals()))

@@ -6,7 +6,7 @@ import numpy as np
 
 from go.board import liberties
 from go.board.layout import PAST_POSITIONS
-from go.encoding import reading, stones, tactics
+from go.encoding import komi, reading, stones, tactics
 from mcts.compiled.jit import Array, Record
 from mcts.compiled.raw_memory import local_array
 from mcts.contract.encoding import Encoding, encoding_of, write_groups
@@ -26,8 +26,10 @@ GROUPS = [
     tactics.LIBERTIES_AFTER,
     reading.LADDERS,
     reading.PASS_ALIVE,
+    komi.KOMI,
 ]
 _USUAL = {"liberty_planes": True, "ko_plane": True, "legal_plane": True, "tactic_planes": False}
+_READING = str(reading.LADDERS.option), str(reading.PASS_ALIVE.option)
 _LARGEST_WITHOUT_READING = 9
 _SET_WORDS = liberties.WORDS_OF_ALL_SETS
 
@@ -44,11 +46,15 @@ def describe(history: int = 2, **asked: Any) -> Encoding:
     return encoding_of([stones.with_history(history), *GROUPS], options)
 
 
-def for_selfplay(size: int) -> Encoding:
+def reading_options(size: int) -> dict[str, bool]:
     """On a small board, reading costs a young network more time than it saves."""
-    reads, costly = size > _LARGEST_WITHOUT_READING, (reading.LADDERS, reading.PASS_ALIVE)
-    left_out = [] if reads else [group.option for group in costly]
-    return describe(1, **{name: True for name in switches() if name not in left_out})
+    return dict.fromkeys(_READING, True) if size > _LARGEST_WITHOUT_READING else {}
+
+
+def for_selfplay(size: int) -> Encoding:
+    """Return the planes for one board and one komi."""
+    usual = [name for name in switches() if name not in (*_READING, komi.KOMI.option)]
+    return describe(1, **dict.fromkeys(usual, True), **reading_options(size))
 
 
 def write_planes(state: Record, layout: Array, planes: Array) -> None:

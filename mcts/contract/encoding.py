@@ -21,6 +21,7 @@ class Encoding:
     options: Mapping[str, Any] = field(default_factory=dict)
     # What `verbs.write_planes` receives, if the game's planes can vary.
     layout: Any = field(default_factory=lambda: np.zeros(0, np.int64), compare=False)
+    head_starts: tuple[float, ...] = ()  # for each plane, as in `PlaneGroup`
 
     @property
     def channels(self) -> int:
@@ -37,6 +38,8 @@ class PlaneGroup(NamedTuple):
     names: tuple[str, ...]
     write: Writer
     option: str | None = None  # the encoding option that turns the group on; None for always
+    # For planes that show komi: the share of the board that each gives the mover, where it is set.
+    head_starts: tuple[float, ...] = ()
 
 
 @generic
@@ -76,4 +79,8 @@ def encoding_of(groups: Sequence[PlaneGroup], options: Mapping[str, Any]) -> Enc
     ]
     layout = np.zeros(1, _layout_type(tuple(group.write for group in groups)))
     layout["offsets"] = np.cumsum([0, *map(len, names)])
-    return Encoding(sum(names, ()), options, layout)
+    head_starts = [
+        (group.head_starts or (0.0,) * len(own))[: len(own)]
+        for group, own in zip(groups, names, strict=True)
+    ]
+    return Encoding(sum(names, ()), options, layout, sum(head_starts, ()))

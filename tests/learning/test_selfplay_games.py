@@ -110,7 +110,7 @@ def test_the_replay_buffer_holds_what_a_plain_replay_gives(game):
     games, encoding, valuation = played(game, 6), game.selfplay_encoding(), valuation_in(game)
     td_lambda, discount = lambda_and_discount(game)
     buffer = ReplayBuffer(task_of(game), 5000)
-    rows = iter(buffer._rows[: buffer.add(shard_of(game, games, 0))])
+    rows = iter(buffer._rows[: buffer.add(shard_of(game, games, range(len(games))))])
     for each in games:
         log, plies = each.log, np.flatnonzero(each.visits.any(axis=1))
         margin = np.tanh((log.margin or 0) / valuation.margin_scale)
@@ -141,7 +141,7 @@ def test_the_replay_buffer_holds_what_a_plain_replay_gives(game):
 
 
 def test_batches_turn_planes_and_targets_alike_and_come_from_the_newest_rows():
-    buffer, shard = ReplayBuffer(task_of(GO), 100), shard_of(GO, played(GO, 20), 0)
+    buffer, shard = ReplayBuffer(task_of(GO), 100), shard_of(GO, played(GO, 20)[:20], range(20))
     assert buffer.add(shard) > 200
     generator = np.random.default_rng(0)
     for _ in range(30):
@@ -149,7 +149,7 @@ def test_batches_turn_planes_and_targets_alike_and_come_from_the_newest_rows():
         legal_plane = GO.selfplay_encoding().names.index("legal")
         assert (planes[:, :, legal_plane] == (targets[:, :25] >= 0)).all()
     buffer._rows["value"] = 0
-    buffer.add(shard_of(GO, played(GO, 1)[:1], 20))
+    buffer.add(shard_of(GO, played(GO, 1)[:1], [20]))
     assert 0 < np.count_nonzero(buffer._rows["value"]) <= len(played(GO, 1)[0].log.steps)
 
 
@@ -158,7 +158,8 @@ def test_the_archive_is_an_ordinary_dataset_that_keeps_the_newest_games(tmp_path
     for first in range(0, 60, 10):  # opened anew each time, as after a crash
         archive = Archive(folder, ALAK, 0, most_bytes=100_000)
         assert not (folder / "part-000099.parquet").exists()
-        archive.add(shard_of(ALAK, games[first : first + 10], archive.games))
+        archive.add(shard_of(ALAK, games[first : first + 10], range(first, first + 10)))
+        assert archive.games == first + 10
         archive.flush()
         (folder / "_journal.txt").write_text(f"\n99 {'0' * 16}")
         (folder / "part-000099.parquet").write_bytes(b"half")

@@ -11,8 +11,13 @@ _ATTEMPTS = 50
 
 
 def random_opening(game: Game, plies: int, stream: Stream) -> State:
-    state, moves = game.start(), game.scratch().moves
-    while len(state.steps) < plies and not state.is_over:
+    return played_on(game.start(), plies, stream)
+
+
+def played_on(state: State, plies: int, stream: Stream) -> State:
+    """Make so many random moves in `state`, unless it ends first, and return it."""
+    moves, steps = state.game.scratch().moves, len(state.steps) + plies
+    while len(state.steps) < steps and not state.is_over:
         state.force(choose_move(Light(), state.record, stream, moves))
     return state
 

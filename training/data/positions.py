@@ -70,15 +70,21 @@ def _snapshot(
 
 
 def positions_at(
-    game: Game, steps: np.ndarray, starts: np.ndarray, plies: np.ndarray
+    game: Game,
+    steps: np.ndarray,
+    starts: np.ndarray,
+    plies: np.ndarray,
+    komi: np.ndarray | None = None,
 ) -> np.ndarray:
     """The states before move `plies[i]` of the game that begins at `steps[starts[i]]`.
 
-    The moves of one game must be adjacent and in order.
+    The moves of one game must be adjacent and in order. `komi[i]` is that game's own, or NaN.
     """
     states = np.empty(len(plies), game.dtype)
     starts, plies = np.array(starts, np.int64), np.array(plies, np.int64)
     _snapshot(game.initial_record(), game.initial_record(), steps, starts, plies, states)
+    if komi is not None and "komi" in (game.dtype.names or ()):
+        states["komi"] = np.where(np.isnan(komi), states["komi"], komi)
     return states
 
 

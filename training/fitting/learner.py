@@ -4,10 +4,12 @@ import copy
 import io
 import statistics
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from mcts.support.parsing import arrays_in
 from training.fitting.gradients.compiled import CompiledGradients, Map
 from training.fitting.losses import Objective
 from training.fitting.muon import Muon
@@ -15,12 +17,14 @@ from training.models.architectures import Architecture, Built
 from training.models.architectures.dead_units import reset_dead_units
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
-from training.models.tasks.task import Batch
+from training.models.tasks.task import Batch, Head
 from training.models.tower.graph import UnsupportedLayerError
 from training.support.frameworks import gpus, load_keras
 
 # Squared errors of things in [-1, 1] are small beside a cross-entropy.
 _LOSS_WEIGHTS = {"policy": 1.0, "value": 3.0, "score": 1.0, "ownership": 3.0, "outcome": 0.2}
+# A young tower's search is held back by its values more than by its policy.
+_TOWER_LOSS_WEIGHTS = _LOSS_WEIGHTS | {"value": 8.0, "score": 2.0, "ownership": 6.0}
 _WEIGHT_DECAY = 0.05
 _WARM_UP_STEPS, _STEPS_BETWEEN_CENTRINGS, _STEPS_BETWEEN_RESETS = 30, 25, 1000
 # What plays is a running average of the weights, which is smoother and stronger than any of them.
@@ -38,7 +42,10 @@ def _gradients_of(objective: Objective) -> Any:
 
 
 class Learner:
-    """The weights are NumPy's while they learn, in the order of the Keras network's."""
+    """The weights are NumPy's while they learn, in the order of the Keras network's.
+
+    A method's `task` is the learner's own by default, and else the same on another board.
+    """
 
     def __init__(self, task: Prior, architecture: Architecture, seed: int) -> None:
         self._task, self._seed, self._losses = task, seed, list[dict[str, float]]()
@@ -48,9 +55,7 @@ class Learner:
         load_keras().utils.set_random_seed((self._seed + len(architecture.layers)) % 2**32)
         self.architecture, self._network = architecture, architecture.build(self._task)
         model, hidden = self._network.model, self._network.hidden_layers
-        present = [head.name for head in architecture.heads(self._task)]
-        self.heads = [head for head in self._task.selfplay_heads if head.name in present]
-        self._gradients = _gradients_of(Objective(self._network, self.heads, _LOSS_WEIGHTS))
+        self._by_task: dict[Prior, Any] = {}
         self._weights, self._average = (
             [np.array(each) for each in model.get_weights()] for _ in range(2)
         )
@@ -67,20 +72,34 @@ class Learner:
             weight_decay=_WEIGHT_DECAY,
         )
 
-    def _in_keras(self, weights: list[np.ndarray]) -> Built:
+    def heads(self, task: Prior | None = None) -> list[Head]:
+        """Return those that are taught."""
+        task = task or self._task
+        present = [head.name for head in self.architecture.heads(task)]
+        return [head for head in task.selfplay_heads if head.name in present]
+
+    def _gradients(self, task: Prior | None) -> Any:
+        if (task := task or self._task) not in self._by_task:
+            network = replace(self._network, task=task)
+            weights = _TOWER_LOSS_WEIGHTS if self.architecture.is_convolutional else _LOSS_WEIGHTS
+            self._by_task[task] = _gradients_of(Objective(network, self.heads(task), weights))
+        return self._by_task[task]
+
+    def _in_keras(self, weights: list[np.ndarray], task: Prior | None) -> Built:
         self._network.model.set_weights(weights)
-        return self._network
+        return replace(self._network, task=task or self._task)
 
     def _read_into(self, weights: list[np.ndarray]) -> None:
         for numbers, new in zip(weights, self._network.model.get_weights(), strict=True):
             numbers[...] = new
 
     def start_from(self, model: StoredModel) -> None:
-        """The model may lack a head, which then starts anew."""
-        if len(model.architecture.heads(self._task)) == len(self.architecture.heads(self._task)):
+        """The model may lack a head or some planes, which then start anew."""
+        theirs, ours = (each.architecture.heads(self._task) for each in (model, self))
+        if len(theirs) == len(ours) and model.task.encoding == self._task.encoding:
             model.copy_weights_to(self._network)
         else:
-            model.copy_weights_to(source := model.architecture.build(self._task))
+            model.copy_weights_to(source := model.architecture.build(model.task))
             self._network.copy_weights_from(source)
         self._read_into(self._weights)
         self._read_into(self._average)
@@ -93,30 +112,32 @@ class Learner:
             self._network.copy_weights_from(network)
             self._read_into(new)
 
-    def _reset_dead_units(self, inputs: np.ndarray) -> None:
+    def _reset_dead_units(self, inputs: np.ndarray, task: Prior | None) -> None:
         """The average takes the same changes, since half of one would not be harmless."""
-        shape = self.architecture.input_shape(self._task)
-        reset_dead_units(self._in_keras(self._weights), inputs.reshape(-1, *shape))
+        shape = self.architecture.input_shape(task or self._task)
+        reset_dead_units(self._in_keras(self._weights, task), inputs.reshape(-1, *shape))
         after = self._network.model.get_weights()
         for average, old, new in zip(self._average, self._weights, after, strict=True):
             np.copyto(average, new, where=new != old)
         self._read_into(self._weights)
 
-    def warm_up(self, inputs: np.ndarray) -> None:
+    def warm_up(self, inputs: np.ndarray, task: Prior | None = None) -> None:
         """Have the backward pass compiled. It works on a copy, so nothing is learned."""
-        targets = np.zeros((len(inputs), sum(head.size for head in self.heads)), np.float32)
-        self._gradients(copy.deepcopy(self._by_layer), (inputs.astype(np.float32), targets))
+        targets = np.zeros((len(inputs), sum(head.size for head in self.heads(task))), np.float32)
+        self._gradients(task)(copy.deepcopy(self._by_layer), (inputs.astype(np.float32), targets))
 
     @np.errstate(all="ignore")  # a loss that is not finite is reported
-    def step(self, batch: Batch, learning_rate: float, spread: Map = map) -> float:
+    def step(
+        self, batch: Batch, learning_rate: float, spread: Map = map, task: Prior | None = None
+    ) -> float:
         """Return the batch's loss. `spread` is like `map`, and may use threads."""
-        optimiser = self._optimiser
+        optimiser, gradients_of = self._optimiser, self._gradients(task)
         if optimiser.steps % _STEPS_BETWEEN_RESETS == _STEPS_BETWEEN_CENTRINGS:
-            self._reset_dead_units(batch[0])
+            self._reset_dead_units(batch[0], task)
         if optimiser.steps % _STEPS_BETWEEN_CENTRINGS == 0:
-            means = self._gradients.mean_inputs(self._by_layer, batch[0])
+            means = gradients_of.mean_inputs(self._by_layer, batch[0])
             optimiser.centre_on({at: means[name] for name, at in self._centred.items()})
-        losses, found = self._gradients(self._by_layer, batch, spread)
+        losses, found = gradients_of(self._by_layer, batch, spread)
         self._losses.append(losses)
         gradients = [
             each
@@ -131,7 +152,7 @@ class Learner:
         return losses["loss"]
 
     def threads_for(self, batch_size: int) -> int:
-        return int(self._gradients.parts(batch_size))
+        return int(self._gradients(None).parts(batch_size))
 
     def take_losses(self) -> dict[str, float]:
         """Each loss's mean since the last call."""
@@ -139,9 +160,9 @@ class Learner:
         names = steps[0] if steps else ()
         return {name: statistics.fmean(step[name] for step in steps) for name in names}
 
-    def averaged(self) -> Built:
+    def averaged(self, task: Prior | None = None) -> Built:
         """Return the network to play with. The next call of any method may change it."""
-        return self._in_keras(self._average)
+        return self._in_keras(self._average, task)
 
     def to_bytes(self) -> bytes:
         """The weights come first and the optimiser's state last; a reader skips what is between."""
@@ -153,7 +174,7 @@ class Learner:
 
     def restore(self, content: bytes) -> None:
         """After `start_from` the same checkpoint's model, which is the average."""
-        stored, state = np.load(io.BytesIO(content), allow_pickle=False), self._optimiser.state
+        stored, state = arrays_in(content), self._optimiser.state
         arrays = [stored[f"arr_{index}"] for index in range(len(stored) - 1)]
         arrays[len(self._weights) : -len(state)] = []
         for numbers, saved in zip((*self._weights, *state), arrays, strict=True):

@@ -20,11 +20,12 @@ from mcts.search.settings import Settings
 from mcts.search.tree import BYTES_PER_NODE, ROOT, new_tree
 from mcts.search.variants.gumbel import VALUE_SCALE, Gumbel
 from mcts.support import interrupts
-from training.arena.openings import random_opening
+from training.arena.openings import played_on, random_opening
 from training.arena.referee import GameLog
 from training.data import shards
 from training.data.dataset import SELFPLAY
 from training.models.tasks import Prior
+from training.selfplay.curriculum import Board, Start
 from training.selfplay.settings import GUMBEL, SelfPlaySettings
 from training.selfplay.stepping import ENDED, PLAYING, PROGRESS, VACANT, GameInPlay, Plan, advance
 from training.selfplay.values import CUT_OFF, valuation_in
@@ -44,6 +45,8 @@ class Played:
     visits: np.ndarray
     policies: np.ndarray
     number: int  # of its random stream
+    cells: int  # of its board
+    komi: float | None
 
 
 def search_settings(settings: SelfPlaySettings) -> Settings:
@@ -76,7 +79,12 @@ class Actor:
     """Keeps up to `settings.parallel_games` going. Each game has a random stream of its own."""
 
     def __init__(
-        self, task: Prior, settings: SelfPlaySettings, network: Predictor, purpose: int
+        self,
+        task: Prior,
+        settings: SelfPlaySettings,
+        network: Predictor,
+        purpose: int,
+        start: Start | None = None,
     ) -> None:
         """`purpose` sets its streams apart from those of other actors with the same seed."""
         self._game = game = task.game
@@ -113,7 +121,8 @@ class Actor:
             valuation=valuation_in(game),
         )
         self.set_effort(settings.sims, VALUE_SCALE)
-        self._numbers = [0] * count  # by slot
+        self._start = start
+        self._numbers, self._firsts = [0] * count, [game.start()] * count  # by slot
 
     def set_effort(self, simulations: int, value_scale: float) -> None:
         self._plan = self._plan._replace(simulations=simulations)
@@ -124,15 +133,15 @@ class Actor:
     def _begin(self, slot: int, number: int, purpose: int) -> None:
         game, games, settings = self._game, self._games, self._settings
         stream, self._numbers[slot] = new_stream(settings.seed, number, purpose), number
-        state = random_opening(game, draw_below(stream, settings.openings + 1), stream)
-        if state.is_over:
-            state = game.start()
+        first = self._start(game, numpy_generator(stream)) if self._start else game.start()
+        state = played_on(first.copy(), draw_below(stream, settings.openings + 1), stream)
+        self._firsts[slot], state = first, first if state.is_over else state
         if self._plan.noise_share:
             games.noise[slot] = draw_noise(game, numpy_generator(stream), *games.noise.shape[1:])
-        ply = len(state.steps)
+        ply = len(state.moves)
         games.progress[slot] = ply, min(ply + settings.cutoff, games.steps.shape[1]), PLAYING, 1
         games.states[slot, :1].view(np.uint8)[:] = np.frombuffer(state.record, np.uint8)
-        games.stream[slot], games.steps[slot, :ply] = stream, state.steps
+        games.stream[slot], games.steps[slot, :ply] = stream, state.moves
         games.visits[slot] = games.policies[slot] = games.tree.visits[slot, ROOT] = 0
 
     def _finish(self, slot: int) -> Played:
@@ -141,11 +150,14 @@ class Actor:
         state.record, games.progress["stage"][slot] = games.states[slot, 0], VACANT
         result = int(np.sign(value_for(state.record, 0)))
         ending = game.ending(plies, result) if state.is_over else CUT_OFF
-        steps = games.steps[slot, :plies].tolist()
+        first = self._firsts[slot]
+        steps = first.steps + games.steps[slot, :plies].tolist()
         found = {name: getattr(games, name)[slot, :plies].copy() for name in _FINDINGS}
         return Played(
             GameLog(steps, result, ending, (SELFPLAY, SELFPLAY), state.margin),
             number=self._numbers[slot],
+            cells=game.cell_count,
+            komi=first.game.rules.get("komi"),
             **found,
         )
 
@@ -171,7 +183,7 @@ class Actor:
             if time.perf_counter() >= deadline:
                 return played
 
-    def play_out(self, numbers: range) -> list[Played]:
+    def play_out(self, numbers: Sequence[int]) -> list[Played]:
         """Play the games of these numbers to their ends. Any actor would play them alike."""
         played, waiting = list[Played](), iter(numbers)
         while len(played) < len(numbers):
@@ -196,17 +208,18 @@ def _search_columns(played: Sequence[Played]) -> dict[str, pa.Array]:
     }
 
 
-def shard_of(game: Game, played: Sequence[Played], first_number: int) -> shards.Shard:
-    numbers = range(first_number, first_number + len(played))
-    games = shards.logged_games(game, numbers, [each.log for each in played], source=SELFPLAY)
+def shard_of(game: Game, played: Sequence[Played], numbers: Sequence[int]) -> shards.Shard:
+    logs, komi = [each.log for each in played], [each.komi for each in played]
+    games = shards.logged_games(game, numbers, logs, source=SELFPLAY, komi=komi)
     rows = shards.rows_table(game, games)
     for name, column in _search_columns(played).items():
         rows = rows.append_column(name, column)
     return shards.Shard(games, rows)
 
 
-def warm_up(task: Prior, settings: SelfPlaySettings, network: Predictor) -> shards.Shard:
+def warm_up(board: Board, network: Predictor) -> shards.Shard:
     """Have all of this module's kernels compiled, by one brief game."""
+    task, settings, _ = board
     brief = replace(settings, parallel_games=1, openings=0, cutoff=2, sims=2)
     random_opening(task.game, 1, new_stream(0))
-    return shard_of(task.game, Actor(task, brief, network, 0).play_out(range(1)), 0)
+    return shard_of(task.game, Actor(task, brief, network, 0).play_out([0]), [0])

@@ -4,19 +4,20 @@ import itertools
 import queue
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from mcts.search.evaluator import Predictor
 from mcts.support import interrupts
 from mcts.support.background import in_background
-from training.models.tasks import Prior
 from training.selfplay.actor import Actor, Played, warm_up
-from training.selfplay.settings import SelfPlaySettings
+from training.selfplay.curriculum import Board, board_in_turn
 from training.support.jobs import Jobs
 
 NetworkMaker = Callable[[], Predictor]  # each call gives one for another thread
@@ -26,7 +27,8 @@ _PURPOSES_A_POOL = 2**32
 
 class Publication(NamedTuple):
     version: int
-    make_network: NetworkMaker
+    makers: Mapping[int, NetworkMaker]  # by the index of each board that is in play
+    shares: np.ndarray  # of the time, by board
     effort: tuple[int, float]  # for `Actor.set_effort`
 
 
@@ -49,42 +51,54 @@ class FinishedGames(NamedTuple):
 class _Playing:
     """A slice goes to the actor that has waited longest with its unfinished games."""
 
-    task: Prior
-    settings: SelfPlaySettings
-    _idle: deque[tuple[Actor, int]] = field(default_factory=deque)  # with a network's version
+    boards: Sequence[Board]
+    # By board, and each with its network's version.
+    _idle: dict[int, deque[tuple[Actor, int]]] = field(default_factory=lambda: defaultdict(deque))
 
-    def _actor_for(self, work: Slice) -> Actor:
-        published = work.published
+    def _actor_for(self, work: Slice, index: int) -> Actor:
+        board, make_network = self.boards[index], work.published.makers[index]
         try:
-            actor, version = self._idle.popleft()
+            actor, version = self._idle[index].popleft()
         except IndexError:
-            network = published.make_network()
-            warm_up(self.task, self.settings, network)
-            return Actor(self.task, self.settings, network, work.purpose)
-        if version != published.version:
-            actor.evaluator.switch_to(published.make_network())
+            warm_up(board, network := make_network())
+            return Actor(board.task, board.settings, network, work.purpose, board.start)
+        if version != work.published.version:
+            actor.evaluator.switch_to(make_network())
         return actor
+
+    def _by_board(self, work: Slice) -> Mapping[int, float | list[int]]:
+        """A numbered game's board follows from its number, and not from the slice that has it."""
+        shares = work.published.shares
+        if not isinstance(work.extent, range):
+            return {board_in_turn(work.purpose % _PURPOSES_A_POOL, shares): work.extent}
+        weights = shares / [board.task.game.cell_count**2 for board in self.boards]
+        numbers: dict[int, list[int]] = {index: [] for index in work.published.makers}
+        for number in work.extent:
+            numbers[board_in_turn(number, weights)].append(number)
+        return numbers
 
     def __call__(self, work: Slice) -> FinishedGames:
         if work.is_rest:
             time.sleep(_SLICE_SECONDS)
             return FinishedGames([], 0, 0.0)
-        began, actor, extent = time.thread_time(), self._actor_for(work), work.extent
-        before = actor.evaluator.evaluations
-        actor.set_effort(*work.published.effort)
-        games = actor.play_out(extent) if isinstance(extent, range) else actor.play(extent)
-        evaluations = actor.evaluator.evaluations - before
-        self._idle.append((actor, work.published.version))
+        began, games, evaluations = time.thread_time(), list[Played](), 0
+        for index, extent in self._by_board(work).items():
+            actor = self._actor_for(work, index)
+            before = actor.evaluator.evaluations
+            actor.set_effort(*work.published.effort)
+            games += actor.play_out(extent) if isinstance(extent, list) else actor.play(extent)
+            evaluations += actor.evaluator.evaluations - before
+            self._idle[index].append((actor, work.published.version))
         return FinishedGames(games, evaluations, time.thread_time() - began)
 
 
 class ActorPool:
     """The `jobs` play in the background, and the caller too when it has nothing to train on."""
 
-    def __init__(self, task: Prior, settings: SelfPlaySettings, jobs: Jobs, played: int) -> None:
+    def __init__(self, boards: Sequence[Board], jobs: Jobs, played: int) -> None:
         """`played` counts the run's earlier games, so that a resumed one repeats none."""
-        self._own = _Playing(task, settings)
-        self._theirs = _Playing(task, settings) if jobs.is_remote else self._own
+        self._own = _Playing(boards)
+        self._theirs = _Playing(boards) if jobs.is_remote else self._own
         self._jobs, self._versions = jobs, itertools.count()
         self._purposes = itertools.count((1 + played) * _PURPOSES_A_POOL)
         self._results: queue.SimpleQueue[FinishedGames] = queue.SimpleQueue()
@@ -92,9 +106,9 @@ class ActorPool:
         self.remote_games, self.remote_core_seconds = 0, 0.0
         self.resting = 0  # so many of this machine's jobs leave their cores to training
 
-    def publish(self, make_network: NetworkMaker, *effort: Any) -> None:
+    def publish(self, makers: Mapping[int, NetworkMaker], shares: np.ndarray, *effort: Any) -> None:
         """Games in progress go on with the new network."""
-        self._published = Publication(next(self._versions), make_network, effort)
+        self._published = Publication(next(self._versions), makers, shares, effort)
 
     def _slice(self, extent: float | range, is_rest: bool = False) -> Slice:
         return Slice(next(self._purposes), extent, self._published, is_rest)

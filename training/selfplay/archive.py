@@ -23,7 +23,7 @@ class Archive:
         folder.mkdir(exist_ok=True)
         self._writer = DatasetWriter(folder)
         self._waiting: list[Shard] = []
-        self.games = 0  # ever added, which is the next one's number
+        self.games = 0  # the number after its last game's; those of other boards lie between
         if DATASET.is_at(folder):
             self._writer.adopt_listed()
             self.games = self._dataset().manifest["played"]
@@ -48,7 +48,7 @@ class Archive:
 
     def add(self, shard: Shard) -> None:
         self._waiting.append(shard)
-        self.games += len(shard.games)
+        self.games = shard.games["game"][-1].as_py() + 1
         if sum(len(each.rows) for each in self._waiting) >= _ROWS_IN_A_SHARD:
             self.flush()
 

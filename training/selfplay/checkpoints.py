@@ -86,6 +86,7 @@ class Checkpoints:
         learner: bytes,
         card: Mapping[str, Any],
         facts: Mapping[str, Any],
+        datasets: list[str],
         is_last: bool,
     ) -> dict[str, Any]:
         """Return the new row of the log."""
@@ -117,6 +118,7 @@ class Checkpoints:
             kept=self._kept,
             keep=self._keep,
             budget=self._budget,
+            datasets=datasets,
             events=self._events,
             examined=self._rival,
             is_concluded=is_last,

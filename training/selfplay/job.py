@@ -8,6 +8,7 @@ from typing import Any
 from mcts.contract.game import Game
 from training.models.architectures import Architecture
 from training.models.stored_model import StoredModel
+from training.selfplay.curriculum import Curriculum
 from training.selfplay.settings import SelfPlaySettings
 from training.support.jobs import Jobs, processor
 
@@ -20,6 +21,7 @@ class SelfPlayJob:
     game: Game
     settings: SelfPlaySettings
     architecture: Architecture  # when fully grown
+    curriculum: Curriculum
     initial: StoredModel | None  # once it has a checkpoint, that stands in for its first model
     folder: Path
     threads: int  # of this machine, for playing and training together

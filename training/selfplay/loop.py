@@ -17,11 +17,10 @@ from training.models.architectures import Own
 from training.models.model import add_files, card_head
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
-from training.selfplay import run
-from training.selfplay.actor import shard_of, warm_up
-from training.selfplay.actor_pool import ActorPool
-from training.selfplay.archive import Archive
+from training.selfplay.actor import warm_up
+from training.selfplay.actor_pool import ActorPool, NetworkMaker
 from training.selfplay.checkpoints import Checkpoints
+from training.selfplay.experience import Experience
 from training.selfplay.job import SelfPlayJob
 from training.selfplay.replay_buffer import ReplayBuffer
 from training.selfplay.schedule import Schedule
@@ -34,82 +33,91 @@ _FEWEST_AFTER_INIT, _LONGEST_WAIT_SHARE = 50_000, 0.1
 
 class Loop:
     def __init__(self, job: SelfPlayJob) -> None:
-        game, settings = self._game, self._settings = job.game, job.settings
-        self.job, self._checkpoints = job, Checkpoints(job)
+        game, settings = job.game, job.settings
+        self.job, self._settings, self._checkpoints = job, settings, Checkpoints(job)
         self.counts = self._checkpoints.counts
         self.schedule = Schedule(
             settings, job.architecture.for_selfplay(), job.budget, not job.initial
         )
         latest = self._checkpoints.latest
         start = StoredModel(latest, game, Prior) if latest else job.initial
-        self._task = task = Prior(game, start.task.encoding if start else game.selfplay_encoding())
+        self._boards = job.curriculum.boards(game, settings, start.task.encoding if start else None)
+        self._own = job.curriculum.played.index(game)
+        self._task = self._boards[self._own].task
         is_own = isinstance(job.architecture, Own)  # which cannot be built from a card
         architecture = (
             start.architecture if start and not is_own else self.schedule.architecture_at(0)
         )
         self._learner = Learner(
-            task, architecture if latest else architecture.for_selfplay(), settings.seed
+            self._task, architecture if latest else architecture.for_selfplay(), settings.seed
         )
         if start:
             self._learner.start_from(start)
         if latest:
             self._learner.restore(self._checkpoints.learner_state())
-        self._archive = Archive(job.folder / run.GAMES, game, settings.seed, settings.disk * 1e6)
+        self._experience = Experience(job, self._boards)
         if settings.games is None:  # or else games beyond the checkpoint are played again
-            self.counts.games = self._archive.games
-        self._buffer = ReplayBuffer(task, settings.window)
-        for shard in self._archive.newest(self._buffer.span(self._experience), self.counts.games):
-            self._buffer.add(shard)
+            self.counts.games = max(self.counts.games, self._experience.stored_games)
+        self._experience.refill(self._positions, self.counts.games)
         self._generator = np.random.default_rng([settings.seed, self.counts.games])
-        self.publisher = Publisher(
-            settings.runtime, settings.parallel_games, job.players.is_remote, not settings.games
-        )
+        self._publishers = [
+            Publisher(
+                settings.runtime, scaled.parallel_games, job.players.is_remote, not settings.games
+            )
+            for _, scaled, _ in self._boards
+        ]
+        self.publisher = self._publishers[self._own]
         self._ticked, self._worked, self._evaluations = 0.0, 0.0, 0
-        self.actors = ActorPool(task, settings, job.players, self._archive.games)
+        self.actors = ActorPool(self._boards, job.players, self.counts.games)
         self.training_threads = min(self._learner.threads_for(settings.batch_size), job.threads)
 
     @property
-    def _experience(self) -> int:
+    def _positions(self) -> int:
+        """All that the network has learned from, in earlier runs too."""
         return self.counts.positions + self.job.inherited["positions"]
 
     @property
     def age(self) -> float:
         return self.job.age(self.counts.games, self.counts.seconds)
 
-    def _sample_planes(self) -> np.ndarray:
-        if self._buffer.added >= _SAMPLE_ROWS:
-            drawn = self._experience, self._task.heads, np.random.default_rng(self.counts.games)
-            return self._buffer.batch(_SAMPLE_ROWS, *drawn)[0].astype(np.uint8)
-        game, stream = self._game, new_stream(self._settings.seed)
+    def _sample_planes(self, board: int) -> np.ndarray:
+        task, experience = self._boards[board].task, self._experience
+        if (rows := experience.window[board]) >= _SAMPLE_ROWS:
+            drawn = rows, task.heads, np.random.default_rng(self.counts.games)
+            return experience.buffers[board].batch(_SAMPLE_ROWS, *drawn)[0].astype(np.uint8)
+        game, stream = task.game, new_stream(self._settings.seed)
         plies = range(0, game.typical_plies, max(game.typical_plies // 32, 1))
         states = encoders.records_of([random_opening(game, ply, stream) for ply in plies])
-        return encoders.planes(game, self._task.encoding, states)
+        return encoders.planes(game, task.encoding, states)
+
+    def _network_maker(self, board: int) -> NetworkMaker:
+        network = self._learner.averaged(self._boards[board].task)
+        return self._publishers[board].maker(network, self._sample_planes(board))
 
     def begin(self) -> None:
         """Start the clock when everything is compiled, on the workers too."""
-        planes = self._sample_planes()
-        network = self.publisher.maker(self._learner.averaged(), planes)()
-        ReplayBuffer(self._task, 1000).add(warm_up(self._task, self._settings, network))
-        self._learner.warm_up(np.resize(planes, (self._settings.batch_size, *planes.shape[1:])))
+        for index, board in enumerate(self._boards):
+            ReplayBuffer(board.task, 1000).add(warm_up(board, self._network_maker(index)()))
+            shape = self._settings.batch_size, *board.task.input_shape
+            self._learner.warm_up(np.resize(self._sample_planes(index), shape), board.task)
         self.publish()
         self.actors.start()
         self._ticked, self._worked = time.monotonic(), time.process_time()
 
     def publish(self) -> None:
+        shares = self.job.curriculum.shares(self.age, self.job.budget, self._positions)
         self.actors.publish(
-            self.publisher.maker(self._learner.averaged(), self._sample_planes()),
+            {board: self._network_maker(board) for board in np.flatnonzero(shares).tolist()},
+            shares,
             self.schedule.simulations(self.age),
-            self.schedule.value_scale(self._experience),
+            self.schedule.value_scale(self._positions),
         )
 
     def take_in_games(self) -> None:
         """The batches that follow depend only on the seed and on how many games there are."""
-        counts, game, archive = self.counts, self._game, self._archive
         if played := sorted(self.actors.take_games(), key=lambda each: each.number):
-            shard, known = shard_of(game, played, counts.games), archive.games - counts.games
-            if known < len(played):
-                archive.add(shard_of(game, played[known:], archive.games) if known else shard)
-            counts.positions += self._buffer.add(shard)
+            counts = self.counts
+            counts.positions += self._experience.add(played, counts.games, self._positions)
             counts.games += len(played)
             self._generator = np.random.default_rng([self._settings.seed, counts.games])
 
@@ -119,7 +127,7 @@ class Loop:
         counts, job, settings, fewest = self.counts, self.job, self._settings, _FEWEST_POSITIONS
         if job.initial and self.age < _LONGEST_WAIT_SHARE * job.budget:
             fewest = min(_FEWEST_AFTER_INIT, settings.window)
-        if self._buffer.added == 0 or counts.positions < fewest:
+        if not self._experience.window.any() or counts.positions < fewest:
             return 0
         return (settings.reuse * counts.positions - counts.samples) / settings.batch_size
 
@@ -128,9 +136,11 @@ class Loop:
         due = self.schedule.architecture_at(age)
         if len(due.layers) > len(learner.architecture.layers):
             learner.grow_to(due)
-        size = settings.batch_size
-        batch = self._buffer.batch(size, self._experience, learner.heads, self._generator)
-        loss = learner.step(batch, self.schedule.learning_rate(age), spread)
+        size, experience, generator = settings.batch_size, self._experience, self._generator
+        board = experience.draw_board(generator)
+        task, rows = self._boards[board].task, experience.window[board]
+        batch = experience.buffers[board].batch(size, rows, learner.heads(task), generator)
+        loss = learner.step(batch, self.schedule.learning_rate(age), spread, task)
         self.counts.samples += size
         if not math.isfinite(loss):
             remedy = f" and --init '{self.job.folder}'" if self._checkpoints.latest else ""
@@ -142,7 +152,7 @@ class Loop:
     def store(self, events: EventLog, is_last: bool) -> None:
         self.take_in_games()
         self.tick()
-        self._archive.flush()
+        datasets = self._experience.flush()
         network = self._learner.averaged()
         files = files_of(network)
         card = card_head(self._task, network.architecture, self.job.command) | NO_REPORTS
@@ -150,7 +160,8 @@ class Loop:
         if self.job.players.is_remote:
             facts["remote_games"] = self.actors.remote_games
         facts |= self._learner.take_losses()
-        row = self._checkpoints.store(files, self._learner.to_bytes(), card, facts, is_last)
+        state = self._learner.to_bytes()
+        row = self._checkpoints.store(files, state, card, facts, datasets, is_last)
         numbers = {name: value for name, value in row.items() if isinstance(value, int | float)}
         events.write(round(self.counts.seconds), numbers)
 
@@ -166,6 +177,6 @@ class Loop:
 
     def convert(self) -> None:
         """Give the last network its other forms."""
-        files, reports = conversions(self._learner.averaged(), self._sample_planes())
+        files, reports = conversions(self._learner.averaged(), self._sample_planes(self._own))
         if self._checkpoints.latest and (files or reports):
             add_files(self._checkpoints.latest.path, files, **reports)

@@ -14,7 +14,7 @@ from training.models.tasks.task import Batch, Head
 from training.selfplay.values import returns, valuation_in
 
 # Early games go stale fast, so the window starts small, and grows by a share of all positions.
-_FIRST_SPAN, _SPAN_GROWTH = 10_000, 0.25
+_FIRST_SPAN, _SPAN_GROWTH, _TOWER_SPAN_GROWTH = 10_000, 0.25, 0.12
 _ROWS_AT_ONCE = 4096
 
 
@@ -23,6 +23,7 @@ def row_type(task: Prior) -> np.dtype:
     game, encoding = task.game, task.encoding
     return np.dtype(
         [
+            ("game", np.int64),
             ("planes", np.uint8, (game.cell_count, -(-encoding.channels // 8))),  # eight a byte
             ("policy", np.float16, game.move_count),
             ("value", np.float16),
@@ -33,6 +34,11 @@ def row_type(task: Prior) -> np.dtype:
     )
 
 
+def span(positions: int, is_tower: bool) -> int:
+    """Return how many of the newest rows to train from, after searching so many positions."""
+    return int(_FIRST_SPAN + (_TOWER_SPAN_GROWTH if is_tower else _SPAN_GROWTH) * positions)
+
+
 class ReplayBuffer:
     """A ring: once `capacity` rows have come, it takes no more memory."""
 
@@ -41,9 +47,14 @@ class ReplayBuffer:
         self._rows = np.zeros(capacity, row_type(task))
         self.added = 0
 
-    def span(self, positions: int) -> int:
-        """How many rows are in use, in a run that has searched this many positions."""
-        return min(int(_FIRST_SPAN + _SPAN_GROWTH * positions), len(self._rows))
+    def _places(self, ages: np.ndarray) -> np.ndarray:
+        return (self.added - 1 - ages) % len(self._rows)
+
+    def held(self, most: int) -> int:
+        return min(most, self.added, len(self._rows))
+
+    def games_of_newest(self, most: int) -> np.ndarray:
+        return self._rows["game"][self._places(np.arange(self.held(most)))]
 
     def add(self, shard: Shard) -> int:
         """Take in the searched positions of some whole games; return how many."""
@@ -55,16 +66,18 @@ class ReplayBuffer:
             shard.game_places(rows),
         )
         results = shard.games["result"].fill_null(0).to_numpy()
+        komi = shard.games["komi"].to_numpy()
         scores = np.tanh(margins / valuation_in(game).margin_scale)
         for first in range(0, len(rows), _ROWS_AT_ONCE):
             part, games = (
                 rows.slice(first, _ROWS_AT_ONCE),
                 game_places[first : first + _ROWS_AT_ONCE],
             )
-            states = positions_at(game, steps, offsets[games], part["ply"].to_numpy())
+            states = positions_at(game, steps, offsets[games], part["ply"].to_numpy(), komi[games])
             signs = 1 - 2 * part["player"].to_numpy()
             places = (self.added + np.arange(len(part))) % len(self._rows)
             planes = encoders.planes(game, self._task.encoding, states)
+            self._rows["game"][places] = part["game"].to_numpy()
             self._rows["planes"][places] = np.packbits(planes, axis=2)
             self._rows["policy"][places] = policy_targets(game, states, part)
             self._rows["value"][places] = values[first : first + _ROWS_AT_ONCE]
@@ -77,14 +90,22 @@ class ReplayBuffer:
         return len(rows)
 
     def batch(
-        self, size: int, positions: int, heads: Sequence[Head], generator: np.random.Generator
+        self, size: int, newest: int, heads: Sequence[Head], generator: np.random.Generator
     ) -> Batch:
-        """Return random rows under a random symmetry, with the targets of these heads."""
-        ages = generator.integers(min(self.span(positions), self.added), size=size)
-        rows = self._rows[(self.added - 1 - ages) % len(self._rows)]
+        """Return some of the `newest` rows under a random symmetry, with these heads' targets."""
+        rows = self._rows[self._places(generator.integers(self.held(newest), size=size))]
         examples = {head.name: rows[head.name] for head in heads}
         channels = self._task.input_shape[-1]
         bits = np.unpackbits(rows["planes"].ravel())  # far faster than along an axis
         examples["inputs"] = bits.reshape(*rows["planes"].shape[:2], -1)[..., :channels]
         symmetry = self._symmetries[generator.integers(len(self._symmetries))]
         return self._task.batch(examples, heads, symmetry)
+
+
+def window_rows(buffers: Sequence[ReplayBuffer], rows: int) -> np.ndarray:
+    """Return how many each buffer has of about the newest `rows` of them all."""
+    if len(buffers) == 1:
+        return np.array([buffers[0].held(rows)])
+    games = [buffer.games_of_newest(rows) for buffer in buffers]
+    oldest = np.sort(np.concatenate(games))[-rows:][:1]
+    return np.array([np.count_nonzero(each >= oldest) if len(each) else 0 for each in games])

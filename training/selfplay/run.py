@@ -27,13 +27,39 @@ from training.support.progress import log
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mcts.contract.game import GameMaker
+    from mcts.contract.game import Game, GameMaker
     from training.supervised.views import Dataset
 
 GAMES, NETWORKS, TENSORBOARD, LOG = "games", "networks", "tensorboard", "log.csv"
+_OTHER_GAMES = f"{GAMES}-[0-9]*x[0-9]*"
 _NETWORKS = f"{NETWORKS}/{'[0-9]' * 6}"
 _EVENTS = f"{TENSORBOARD}/events.out.tfevents.[0-9]*.alakgo.[0-9]*"
 LEARNER_FILE = "learner.npz"  # beside a checkpoint's model: what training needs to go on
+
+
+def games_folder(run: Path, own: Game, game: Game) -> Path:
+    """Each board has a dataset of its own."""
+    is_own = game.board_shape == own.board_shape
+    return run / (GAMES if is_own else f"{GAMES}-{'x'.join(map(str, game.board_shape))}")
+
+
+def _games_folders(run: Path) -> list[Path]:
+    return [run / GAMES, *sorted(run.glob(_OTHER_GAMES))]
+
+
+def _needed_datasets(label: Label) -> list[str]:
+    return list(label.get("datasets") or [GAMES] * bool(label["counts"]["games"]))
+
+
+def own_games(run: Path) -> Path:
+    """Return the dataset of the run's own board."""
+    label = RUN.read(run, complete=False)
+    if (others := label.get("datasets")) and GAMES not in others and not DATASET.is_at(run / GAMES):
+        raise InputError(
+            f"'{run}' has played only on other boards so far; go on with it, or give "
+            f"'{run / others[0]}'"
+        )
+    return run / GAMES
 
 
 def network_folder(run: Path, checkpoint: int) -> Path:
@@ -103,18 +129,26 @@ def needed_networks(label: Label) -> set[int]:
 class _Run(Format):
     name, finished, unfinished = "run", RunLabel, UnfinishedRun
     marks = (f"{_NETWORKS}/{LEARNER_FILE}",)
-    other_names = (*DATASET.patterns(GAMES), *MODEL.patterns(_NETWORKS), _EVENTS, LOG, PAGE)
+    other_names = (
+        *DATASET.patterns(GAMES),
+        *DATASET.patterns(_OTHER_GAMES),
+        *MODEL.patterns(_NETWORKS),
+        _EVENTS,
+        LOG,
+        PAGE,
+    )
 
     def files(self, folder: Path, label: Label) -> Iterator[Path]:
         for kind, part in self.parts(folder, label):
             if kind is MODEL and MODEL.is_at(part):
                 yield part / LEARNER_FILE
-        if not DATASET.is_at(folder / GAMES):
-            yield from DATASET.files(folder / GAMES, DATASET.first_facts)
+        for games in _games_folders(folder):
+            if not DATASET.is_at(games):
+                yield from DATASET.files(games, DATASET.first_facts)
         yield from (*folder.glob(_EVENTS), folder / LOG, folder / PAGE)
 
     def parts(self, folder: Path, label: Label) -> Iterator[tuple[Format, Path]]:
-        yield DATASET, folder / GAMES
+        yield from ((DATASET, games) for games in _games_folders(folder))
         yield from ((MODEL, part) for part in _networks(folder, label.get("checkpoint", 0) + 1))
 
     def _remedy(self, folder: Path, last: int = 10**6) -> str:
@@ -129,8 +163,8 @@ class _Run(Format):
 
     def check(self, folder: Path, label: Label) -> Iterator[Fault]:
         last, faults = label["checkpoint"], []
-        if label["counts"]["games"]:
-            faults += DATASET.faults(folder / GAMES)
+        for name in _needed_datasets(label):
+            faults += DATASET.faults(folder / name)
         needed = needed_networks(label)
         for number in sorted(needed):
             faults += MODEL.faults(network_folder(folder, number))
@@ -191,10 +225,10 @@ class Run:
 
     @property
     def dataset(self) -> Dataset:
-        """The games that are still kept."""
+        """The games on the run's own board that are still kept."""
         from training.supervised.views import Dataset
 
-        return Dataset(self.path / GAMES, self._make_game)
+        return Dataset(own_games(self.path), self._make_game)
 
     def to_pandas(self) -> pd.DataFrame:
         """The log: one row for each checkpoint."""

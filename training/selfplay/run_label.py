@@ -47,6 +47,7 @@ class RunLabel(Struct):
     kept: list[Annotated[int, Meta(ge=1)]] = []  # the checkpoints that --keep has chosen
     keep: Annotated[int, Meta(ge=1)] | None = None
     budget: dict[Literal["games", "minutes"], Amount] = {}
+    datasets: list[FileName] = []  # the folders that have games, one for each board
     events: dict[FileName, str] = {}  # TensorBoard's files and their digests
 
     def __post_init__(self) -> None:

@@ -43,6 +43,11 @@ def _number(low: float, high: float) -> Check:
     return lambda flag, value, run: check_number(flag, value, low, high)
 
 
+def checked_sizes(sizes: Any) -> tuple[int, ...]:
+    check_whole("the number of --sizes", len(sizes), 1, 64)
+    return tuple(sorted({check_whole("each of --sizes", size, 2, 19) for size in sizes}))
+
+
 def _minutes(run: Any) -> float:
     """A run of so many games has the schedule of one that would play about as many."""
     if run.games is None:
@@ -86,6 +91,12 @@ class SelfPlaySettings:
         ("--variant",),
     )
     layers: tuple[int, ...] = _setting("Hidden widths, or each block's filters: 64,32.", _layers)
+    sizes: tuple[int, ...] = _setting(
+        "Go: one network for these boards and any komi: 9,13,19.",
+        None,
+        lambda flag, sizes, run: checked_sizes(sizes),
+    )
+    first_size: int = _setting("Go: a smaller board to begin on; 6.", None)
     block: str = _setting("A tower's kind of block; residual.", None)
     network: str = _setting("An architecture of your own, as module:function.", None)
     batch_size: int = _setting(
@@ -118,7 +129,9 @@ class SelfPlaySettings:
     seed: int = _setting("For the first weights and the games; 0.", 0, _whole(0, 2**63 - 1))
     runtime: str = _free("auto (default), float32, or a runtime's name.", "auto")
     keep: int = _free("Keep so many networks, spread over the run.", None, _whole(1, 1000))
-    disk: float = _free("Megabytes of games to keep; 1000.", 1000, _number(0.01, 10**9))
+    disk: float = _free(
+        "Megabytes of games to keep, for each board; 1000.", 1000, _number(0.01, 10**9)
+    )
     opponents: list[str] = _free(
         "A player to measure against; may be repeated.",
         ("random", "mcts:sims=300"),

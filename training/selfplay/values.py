@@ -11,18 +11,21 @@ from training.data.shards import Shard
 
 CUT_OFF = "cut off"  # the ending of a game that self-play stopped and scored
 _DISCOUNTED_PLIES = 50  # a longer game loses no more of its value than one of this length
+# On a larger board the returns look further ahead, and margins grow only as its width does.
+_SHORT_CELLS = 81
 
 
 def valuation_in(game: Game) -> Valuation:
     """Counting the margin too keeps a decided game useful to learn from."""
     share = 0.4 if game.has_score else 0.0
-    return Valuation(NoPlayout(), margin_share=share, margin_scale=game.cell_count / 4)
+    scale = min(game.cell_count, _SHORT_CELLS**0.5 * game.cell_count**0.5) / 4
+    return Valuation(NoPlayout(), margin_share=share, margin_scale=scale)
 
 
 def lambda_and_discount(game: Game) -> tuple[float, float]:
     """The discount is for each ply, so that where play can go in circles a quick win is best."""
     if game.has_score:
-        return 0.92, 1.0
+        return 1 - 0.08 * min(_SHORT_CELLS / game.cell_count, 1), 1.0
     return 0.7, 0.99 ** min(_DISCOUNTED_PLIES / game.typical_plies, 1)
 
 

@@ -76,9 +76,10 @@ def _chunks(
         is_usable = fits[places] & task.usable(shard.rows)
         wanted = np.flatnonzero(is_usable & (generator.random(len(places)) < share))
         keys, plies = split_keys(shard), shard.rows["ply"].to_numpy()
+        komi = shard.games["komi"].to_numpy()[places]
         for first in range(0, len(wanted), chunk):
             rows = wanted[first : first + chunk]
-            states = positions_at(game, steps, offsets[places[rows]], plies[rows])
+            states = positions_at(game, steps, offsets[places[rows]], plies[rows], komi[rows])
             yield states, shard.rows.take(rows), keys[rows]
 
 

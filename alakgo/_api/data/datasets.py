@@ -25,7 +25,7 @@ from training.data import generator
 from training.data.manifest import DATASET
 from training.data.other_formats import WRITERS
 from training.models.model import MODEL, Model
-from training.selfplay.run import GAMES, RUN, Run
+from training.selfplay.run import RUN, Run, own_games
 from training.supervised.views import Dataset
 from training.support.locks import real
 
@@ -33,7 +33,7 @@ from training.support.locks import real
 def open_dataset(source: PathLike | Dataset | Model | Run) -> Dataset:
     """A self-play run stands for its games."""
     folder = path_of(source)
-    return Dataset(folder / GAMES if RUN.is_at(folder) else folder, stored_game)
+    return Dataset(own_games(folder) if RUN.is_at(folder) else folder, stored_game)
 
 
 def generate(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, get_origin
 
 from alakgo._api.arguments import PathLike, as_list, command_line, path_of
+from alakgo._api.learning.boards import curriculum_of
 from alakgo._api.learning.config import read_config
 from alakgo._api.learning.evaluation import Evaluation
 from alakgo._games import as_learned, make_game, rule_names, stored_game
@@ -31,7 +32,13 @@ from training.selfplay.job import SelfPlayJob
 from training.selfplay.replay_buffer import row_type
 from training.selfplay.run import RUN, Run, open_model
 from training.selfplay.run_log import Counts
-from training.selfplay.settings import OTHER_NAMES, SETTINGS, SelfPlaySettings, make_settings
+from training.selfplay.settings import (
+    OTHER_NAMES,
+    SETTINGS,
+    SelfPlaySettings,
+    checked_sizes,
+    make_settings,
+)
 from training.support import swapping
 from training.support.claims import OtherSettings, check_not_an_input, claim
 from training.support.folders import PAGE, Damaged, Label
@@ -116,7 +123,10 @@ def _job(
 ) -> SelfPlayJob:
     """`options` are those that were given, and `label` is that of the run that goes on."""
     rules = {rule: options[rule] for rule in options.keys() - {*SETTINGS, "init"}}
-    game, initial, stored = as_learned(make_game(name, **rules)), None, label.get("job", {})
+    initial, stored = None, label.get("job", {})
+    if (sizes := options.get("sizes", stored.get("sizes"))) is not None and name == "go":
+        rules.setdefault("size", checked_sizes(sizes)[0])
+    game = as_learned(make_game(name, **rules))
     init = model_path(path_of(options["init"])) if "init" in options else None
     if init and real(init).is_relative_to(real(folder)):
         raise InputError(f"--init '{init}' is this run itself; give -o a new folder")
@@ -134,12 +144,15 @@ def _job(
     else:
         settings, architecture = _shape(game, asked, initial)
     jobs, ray = job_count(settings.jobs), None if settings.ray is None else str(settings.ray)
-    needed = jobs * actor_bytes(game, settings) + architecture.training_bytes(
-        game, settings.batch_size
+    curriculum = curriculum_of(game, settings, architecture, not initial)
+    needed = sum(
+        jobs * actor_bytes(task.game, scaled)
+        + architecture.training_bytes(task.game, scaled.batch_size)
+        + scaled.window * row_type(task).itemsize
+        for task, scaled, _ in curriculum.boards(game, settings)
     )
-    needed += settings.window * row_type(Prior(game, game.selfplay_encoding())).itemsize
-    sizes = "--sims, --parallel-games, --window, --layers or --batch-size"
-    check_memory(needed, "this run", f"lower {sizes}")
+    flags = "--sims, --parallel-games, --window, --layers or --batch-size"
+    check_memory(needed, "this run", f"lower {flags}")
     usable = [
         name for name, each in runtimes.by_name(architecture).items() if each.is_timed or not ray
     ]
@@ -153,7 +166,7 @@ def _job(
     }
     shown["init"] = first_name
     return SelfPlayJob(
-        *(game, settings, architecture, initial, folder, jobs),
+        *(game, settings, architecture, curriculum, initial, folder, jobs),
         players=stack.enter_context(jobs_on(ray, jobs - 1 if ray in (None, LOCAL) else 0)),
         evaluation=evaluation if evaluation.games else None,
         command=command_line("selfplay", name, "-o", folder.name, **shown),

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
+
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_whole
 from training.models.tasks import Head, PlayoutTable, Task
@@ -51,14 +53,22 @@ class Built:
     def copy_weights_from(self, source: "Built") -> None:
         """A stage that `source` lacks keeps its first weights, with which it changes nothing.
 
-        So does a head. The layers of heads are matched by their names.
+        So does a head. The layers of heads are matched by their names, and so are the planes, of
+        which those that `source` lacks are ignored at first.
         """
         for layer in source.head_layers:
-            if layer.weights:
+            if layer.trainable_weights:
                 self.model.get_layer(layer.name).set_weights(layer.get_weights())
         for stage, other in zip(self.stages, source.stages, strict=False):
             for layer, model in zip(stage, other, strict=True):
-                layer.set_weights(model.get_weights())
+                weights = model.get_weights()
+                if layer is self.stages[0][0] and self.task.encoding != source.task.encoding:
+                    weights[0] = self._for_own_planes(weights[0], source.task)
+                layer.set_weights(weights)
+
+    def _for_own_planes(self, kernel: np.ndarray, other: Task) -> np.ndarray:
+        assert self.task.encoding and other.encoding
+        return np.equal.outer(self.task.encoding.names, other.encoding.names) @ kernel
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from mcts.support.errors import check_choice
 from training.models.architectures import residual
 from training.models.architectures.architecture import Architecture, Branch, Built, Defaults
@@ -21,11 +23,22 @@ _SUMMARY_UNITS = 64
 _LEAD_GAIN = 8.0  # a close game's mean ownership is near 0, and its sign is all that matters
 
 
-def _heads(layers: Any, features: Tensor, other_moves: int, has_outcome: bool) -> list[Tensor]:
+def _komi(layers: Any, inputs: Tensor, head_starts: Sequence[float]) -> Tensor:
+    """Return the share of the board that the mover is given. This is known, and not learned."""
+    layer = layers.Dense(1, use_bias=False, trainable=False, name="komi")
+    share = layer(layers.GlobalAveragePooling2D()(inputs))
+    layer.set_weights([np.array(head_starts)[:, None]])
+    return share
+
+
+def _heads(
+    layers: Any, features: Tensor, komi: Tensor | None, other_moves: int, has_outcome: bool
+) -> list[Tensor]:
     """Return `_OUTPUTS`: the policy's logits in two parts, three before their tanh, and the
     outcome's logits if it has them."""
     ownership = layers.Conv2D(1, 1, kernel_initializer="zeros", name="ownership")(features)
     lead = layers.GlobalAveragePooling2D()(layers.Activation("tanh")(ownership))
+    lead = lead if komi is None else layers.Add()([lead, komi])
     pooled = [layers.GlobalAveragePooling2D()(features), layers.Rescaling(_LEAD_GAIN)(lead)]
     summary = layers.Dense(_SUMMARY_UNITS, activation="relu", name="summary")(
         layers.Concatenate()(pooled)
@@ -92,7 +105,10 @@ class Tower(Architecture):
             earlier, so_far = sum(stages, []), keras.Model(inputs, features).layers[1:]  # noqa: RUF017
             stages.append([layer for layer in so_far if layer not in earlier])
             branches += found
-        outputs = _heads(layers, features, game.move_count - game.cell_count, self.has_outcome)
+        head_starts = task.encoding.head_starts if task.encoding else ()
+        komi = _komi(layers, inputs, head_starts) if any(head_starts) else None
+        other_moves = game.move_count - game.cell_count
+        outputs = _heads(layers, features, komi, other_moves, self.has_outcome)
         return Built(self, task, keras.Model(inputs, outputs), stages, branches)
 
     def flattened(self, model: Any, task: Task) -> Any:
