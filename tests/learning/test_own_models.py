@@ -52,6 +52,13 @@ def test_arrays_and_the_frame_have_the_split_of_train(alak_data, kills, tmp_path
     assert model.metrics["rows"] == len(kills.x_test)
 
 
+@pytest.mark.slow
+def test_the_frame_has_the_split_of_train_where_a_move_has_parts(tmp_path):
+    data = alakgo.generate("amazons", 60, tmp_path / "games")
+    frame, arrays = data.to_pandas(split=True), data.to_numpy("prior")
+    assert len(arrays.x_test) == 3 * frame["held_out"].sum()
+
+
 def test_a_turned_row_keeps_its_move_on_an_empty_point(go_data):
     plain, turned = go_data.to_numpy("prior"), go_data.to_numpy("prior", symmetries=True)
     assert turned.x_train.shape == (8 * len(plain.x_train), 5, 5, 15)

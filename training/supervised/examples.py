@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -28,12 +29,29 @@ def subset(examples: Examples, rows: np.ndarray | slice) -> Examples:
     return {name: values[rows] for name, values in examples.items()}
 
 
-def split_keys(shard: Shard) -> np.ndarray:
-    """Return a number in [0, 1) for each row that depends on nothing but its game's moves."""
+def _as_learned(dataset: StoredGames, game: Game | None, shard: Shard) -> Shard:
+    is_whole = not dataset.manifest["rules"].get("stepwise")
+    return in_steps(game, shard) if is_whole and isinstance(game, Stepwise) else shard
+
+
+def _split_keys(shard: Shard) -> np.ndarray:
+    """Return a number in [0, 1) for each game that depends on nothing but its moves."""
     steps, offsets = flattened(shard.games["steps"])
     games = np.split(steps.astype("<i4"), offsets[1:-1])
     digests = b"".join(hashlib.blake2b(game.tobytes(), digest_size=4).digest() for game in games)
-    return np.frombuffer(digests, "<u4")[shard.game_places(shard.rows)] / 2**32
+    return np.frombuffer(digests, "<u4") / 2**32
+
+
+def keys_of_stored_rows(dataset: StoredGames, shards: Sequence[Shard]) -> np.ndarray:
+    """Return each row's split key, though training may see a row for each part of its move."""
+    game = None
+    with suppress(InputError):  # a game that cannot be made is not trained on either
+        game = dataset._game(stepwise=True)
+    keys = [
+        _split_keys(_as_learned(dataset, game, shard))[shard.game_places(shard.rows)]
+        for shard in shards
+    ]
+    return np.concatenate(keys)
 
 
 def held_out_line(keys: np.ndarray) -> float:
@@ -69,13 +87,12 @@ def _chunks(
     for shard in dataset._shards():
         if not len(shard.rows):
             continue
-        if isinstance(game, Stepwise) and not dataset.manifest["rules"].get("stepwise"):
-            shard = in_steps(game, shard)
+        shard = _as_learned(dataset, game, shard)
         (steps, offsets), places = flattened(shard.games["steps"]), shard.game_places(shard.rows)
         fits = shard.games["size"].fill_null(0).to_numpy() == game.rules.get("size", 0)
         is_usable = fits[places] & task.usable(shard.rows)
         wanted = np.flatnonzero(is_usable & (generator.random(len(places)) < share))
-        keys, plies = split_keys(shard), shard.rows["ply"].to_numpy()
+        keys, plies = _split_keys(shard)[places], shard.rows["ply"].to_numpy()
         komi = shard.games["komi"].to_numpy()[places]
         for first in range(0, len(wanted), chunk):
             rows = wanted[first : first + chunk]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pyarrow as pa
 
 from mcts.support.errors import check_number, check_whole
@@ -26,7 +25,7 @@ class Dataset(StoredGames):
         shards = list(self._shards())
         frame = pa.concat_tables(shard.rows for shard in shards).to_pandas()
         if split:
-            keys = np.concatenate([examples.split_keys(shard) for shard in shards])
+            keys = examples.keys_of_stored_rows(self, shards)
             frame["held_out"] = examples.held_out_rows(keys)
         return frame
 
