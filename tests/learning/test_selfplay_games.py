@@ -176,7 +176,7 @@ def test_the_archive_is_an_ordinary_dataset_that_keeps_the_newest_games(tmp_path
 
 
 def test_the_schedule_grows_the_tower_and_lowers_the_rate():
-    schedule = Schedule(make_settings(GO, True, {}), Tower((8,) * 4), 900, is_from_zero=True)
+    schedule = Schedule(make_settings(GO, True, {}), Tower((8,) * 4), 900, True)
     assert [len(schedule.architecture_at(seconds).layers) for seconds in (0, 200, 400, 900)] == [
         2,
         3,

@@ -15,10 +15,12 @@ from training.fitting.learner import Learner
 from training.fitting.tensorboard import EventLog
 from training.models.architectures import Own
 from training.models.model import add_files, card_head
+from training.models.runtimes.runtime import NetworkMaker
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
+from training.policies.learned_players import PriorPlayer
 from training.selfplay.actor import warm_up
-from training.selfplay.actor_pool import ActorPool, NetworkMaker
+from training.selfplay.actor_pool import ActorPool
 from training.selfplay.checkpoints import Checkpoints
 from training.selfplay.experience import Experience
 from training.selfplay.job import SelfPlayJob
@@ -37,7 +39,10 @@ class Loop:
         self.job, self._settings, self._checkpoints = job, settings, Checkpoints(job)
         self.counts = self._checkpoints.counts
         self.schedule = Schedule(
-            settings, job.architecture.for_selfplay(), job.budget, not job.initial
+            settings,
+            job.architecture.for_selfplay(),
+            job.budget,
+            begins_with_fewer_sims=not (job.initial or job.curriculum.first),
         )
         latest = self._checkpoints.latest
         start = StoredModel(latest, game, Prior) if latest else job.initial
@@ -100,6 +105,9 @@ class Loop:
             ReplayBuffer(board.task, 1000).add(warm_up(board, self._network_maker(index)()))
             shape = self._settings.batch_size, *board.task.input_shape
             self._learner.warm_up(np.resize(self._sample_planes(index), shape), board.task)
+        if self.job.evaluation:
+            player = PriorPlayer(self._task, self._network_maker(self._own)(), temperature=0)
+            player.choose(self.job.game.start(), new_stream(0))
         self.publish()
         self.actors.start()
         self._ticked, self._worked = time.monotonic(), time.process_time()

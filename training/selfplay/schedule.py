@@ -23,7 +23,7 @@ class Schedule:
     settings: SelfPlaySettings
     architecture: Architecture  # when fully grown
     budget: float  # seconds
-    is_from_zero: bool
+    begins_with_fewer_sims: bool
 
     def architecture_at(self, seconds: float) -> Architecture:
         """A beginner has little to learn, and a shallow tower plays and learns it twice as fast."""
@@ -41,7 +41,7 @@ class Schedule:
     def simulations(self, seconds: float) -> int:
         """At first more games teach more than better ones."""
         is_early = seconds < min(_EARLY_SHARE * self.budget, _MOST_EARLY_SECONDS)
-        is_halved = is_early and self.is_from_zero and self.settings.search == GUMBEL
+        is_halved = is_early and self.begins_with_fewer_sims and self.settings.search == GUMBEL
         return max(self.settings.sims // 2, 2) if is_halved else self.settings.sims
 
     def value_scale(self, positions: int) -> float:
