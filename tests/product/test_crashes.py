@@ -9,11 +9,14 @@ import shutil
 import signal
 import time
 
+import filelock
 import psutil
 import pytest
 from changes import before_each_change
 from conftest import wait_until
 from jobs import JOBS, essence, make_inputs, whole_things, words_of
+
+from training.support.locks import LOCK
 
 pytestmark = pytest.mark.slow
 each_job = pytest.mark.parametrize("job", JOBS)
@@ -93,6 +96,15 @@ def is_at_work(process, folder):
         if any(file.path.endswith(".lock") for file in files) and folder.exists():
             return True
     return process.poll() is not None
+
+
+def is_locked(folder):
+    if (folder / LOCK).exists():
+        try:
+            filelock.FileLock(folder / LOCK).acquire(blocking=False).lock.release()
+        except filelock.Timeout:
+            return True
+    return False
 
 
 LONG = {
@@ -185,7 +197,7 @@ def test_a_read_only_folder_and_a_folder_in_use(job, expected, cli, program, tmp
         wait_until(lambda: is_at_work(process, tmp_path / "out"))
         process.send_signal(signal.SIGSTOP)
         time.sleep(0.2)
-        if is_at_work(process, tmp_path / "out") and process.poll() is None:
+        if is_locked(tmp_path / "out"):  # its file is open a moment longer, at both ends
             return process
         process.kill()  # it was too quick for us
         process.wait()
