@@ -1,6 +1,5 @@
 """Go records at the front door: positions from SGF files, and games with thoughts into them."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from alakgo._text.positions import thoughts
 from alakgo._thoughts import describe
 from go.game import Go
 from go.rules import edits
-from go.sgf.continuing import IN_UTF_8, Continuation, Played
+from go.sgf.continuing import Continuation, Played
 from go.sgf.decoding import check_encoding
 from go.sgf.originals import Original
 from go.sgf.replay import state_of
@@ -114,17 +113,3 @@ def save_continued(
             game, played.steps, original.record.players, result, game.komi, comments
         )
     write_bytes(file, source)
-
-
-def save_annotated(original: Original, comments: Mapping[int, str], file: Path) -> None:
-    """Write a record with a comment added to some plies, into its own file or another."""
-    draft, by_node = original.draft(), defaultdict(list)
-    for ply, comment in comments.items():
-        by_node[draft.node_of_ply[ply]].append(comment)
-    for node, paragraphs in by_node.items():
-        draft.comment(node, "\n\n".join(paragraphs))
-    if original.is_at(file):
-        original.rewrite(draft.result())
-    else:
-        draft.set_facts(IN_UTF_8)
-        write_bytes(file, draft.result() + b"\n")

@@ -3,7 +3,16 @@
 from typing import Any
 
 from mcts.contract.game import State
-from mcts.search.decision import Decision, win_rate
+from mcts.players.player import Player
+from mcts.search.decision import Decision
+
+_EXPLAINED_PRIORS = 8
+
+
+def explained(player: Player, state: State, decision: Decision) -> Decision:
+    """Return a player's last decision, with all that it can say of the moves that it weighed."""
+    count = len(decision.candidates) if decision.is_searched else _EXPLAINED_PRIORS
+    return player.explain(state, decision, count)
 
 
 def describe(state: State, decision: Decision) -> dict[str, Any]:
@@ -13,7 +22,8 @@ def describe(state: State, decision: Decision) -> dict[str, Any]:
             "move": text(candidate.move),
             "visits": candidate.visits,
             "value": candidate.value,
-            "win_rate": None if candidate.value is None else win_rate(candidate.value),
+            "win_rate": candidate.win_rate,
+            "lead": candidate.lead,
             "prior": candidate.prior,
         }
         for candidate in decision.candidates
@@ -22,6 +32,8 @@ def describe(state: State, decision: Decision) -> dict[str, Any]:
         "to_move": state.game.player_names[state.to_move],
         "move": text(decision.move),
         "value": decision.value,
+        "win_rate": decision.win_rate,
+        "lead": decision.lead,
         "candidates": candidates,
         "line": [text(move) for best in decision.candidates[:1] for move in best.line],
     }

@@ -19,8 +19,8 @@ from alakgo._players.specs import Spec, parse
 from alakgo._records import reopened
 from alakgo._text.ranking import ranking
 from alakgo._text.tables import Summary
-from go.dead_stones import mean_ownership
 from go.game import Go
+from go.judging.playouts import mean_ownership
 from mcts.compiled.randomness import new_stream
 from mcts.contract.encoding import Encoding
 from mcts.contract.game import State
@@ -117,7 +117,7 @@ def _thought(state: State, spec: Spec, seed: int) -> tuple[Player, Decision]:
     if state.is_over:
         raise InputError("the game is over; give a position with a move to make")
     with Roster(state.game, [entrant(state.game, spec)]) as roster, roster.borrow(0) as thinker:
-        return thinker, thinker.choose(state, new_stream(check_seed(seed)))
+        return thinker, thinker.explain(state, thinker.choose(state, new_stream(check_seed(seed))))
 
 
 def prior(position: Any, player: str | Spec = "policy", *, seed: int = 0) -> Figure:

@@ -26,7 +26,9 @@ REPETITIONS = {
     "situational": layout.SITUATIONAL,
     "simple": layout.SIMPLE_KO,
 }
+SCORINGS = {"area": layout.AREA, "territory": layout.TERRITORY, "captures": layout.CAPTURES}
 MOST_KOMI = 1000
+_USUAL_KOMI = {"area": 7.5, "territory": 6.5, "captures": 0.0}
 _BOARDS = {"pseudo": pseudo_board, "exact": exact_board}
 _BOARD_INTERFACE = (
     *(board.clear_liberties, board.place, board.touches_empty),
@@ -76,6 +78,16 @@ def obstacle(state: State, move: int) -> int:
     return _obstacle(state.record, int(move))
 
 
+@kernel
+def _area_komi(state: Record) -> float:
+    return scoring.area_komi(state)
+
+
+def area_komi(state: State) -> float:
+    """Return the lead in area that Black needs at the end for a draw, under the game's scoring."""
+    return _area_komi(state.record)
+
+
 def colours(state: State) -> np.ndarray:
     """EMPTY, BLACK or WHITE for each move's point."""
     signs = state.board().ravel() * (1 - 2 * state.to_move)
@@ -103,8 +115,8 @@ class Go(Game):
         liberties: str = "pseudo",
     ) -> None:
         self.size = check_whole("--size", size, layout.SMALLEST, layout.LARGEST)
-        self.scoring = check_choice("scoring", scoring, ("area", "captures"))
-        usual_komi = 7.5 if scoring == "area" else 0.0
+        self.scoring = check_choice("scoring", scoring, SCORINGS)
+        usual_komi = _USUAL_KOMI[self.scoring]
         self.komi = check_number(
             "--komi", usual_komi if komi is None else komi, -MOST_KOMI, MOST_KOMI
         )
@@ -141,7 +153,7 @@ class Go(Game):
         record = np.zeros(1, self.dtype)[0]
         record["size"], record["komi"], record["move_limit"] = self.size, self.komi, self.max_plies
         record["repetition"], record["allows_suicide"] = REPETITIONS[self.repetition], self.suicide
-        record["scores_captures"], record["handicap"] = self.scoring == "captures", self.handicap
+        record["scoring"], record["handicap"] = SCORINGS[self.scoring], self.handicap
         record["free_stones"] = self.handicap * self.free_handicap
         edits.begin_game(record)
         state = State(self, record)
@@ -157,6 +169,17 @@ class Go(Game):
     def start(self) -> State:
         kind = JournalledState if self.liberties == "exact" else State
         return kind(self, self.initial_record())
+
+    def for_search(self, state: State) -> State:
+        """Territory is searched as area, where dead stones cost nothing to capture."""
+        if state.record["scoring"] != layout.TERRITORY:
+            return state
+        twin, origin = state.copy(), state.rewound(0).record
+        for record in twin.record, origin:
+            record["scoring"] = layout.AREA
+            record["komi"] = area_komi(state) - state.record["handicap"]
+        twin.origin = origin.tobytes()
+        return twin
 
     def move_text(self, move: int) -> str:
         return notation.move_text(move, self.size)

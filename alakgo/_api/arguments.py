@@ -78,6 +78,13 @@ def check_seed(seed: int) -> int:
     return check_whole("--seed", seed, 0, MAX_SEED)
 
 
+def check_budget(sims: int | None, time: float | None) -> None:
+    """Refuse a bad `--sims` or `--time`, even if no player will use it."""
+    from alakgo._players.specs import parse  # late, as it loads the runtimes
+
+    parse("mcts").with_budget(sims, time)
+
+
 def check_openings(game: Game, openings: int | None) -> int | None:
     return None if openings is None else check_whole("--openings", openings, 0, game.max_plies - 1)
 

@@ -13,8 +13,8 @@ import numpy as np
 from alak import reference
 from alakgo._bench import go_workloads as go
 from alakgo._games import make_game
-from alakgo._players.building import entrant, learned_playout, table_playout
-from alakgo._shipped import shipped_model
+from alakgo._players.building import entrant, learned_playout, table_playout, with_model
+from alakgo._shipped import shipped_folder, shipped_model
 from mcts.compiled.randomness import new_stream
 from mcts.contract.game import Game
 from mcts.players.searching import SearchPlayer
@@ -24,7 +24,9 @@ from training.arena.openings import random_opening
 from training.data import encoders, generator
 from training.data.dataset import DATASET
 from training.models import runtimes
+from training.models.model import Model
 from training.models.runtimes.litert import LiteNetwork
+from training.models.stored_model import StoredModel
 from training.models.tasks import Kills, PlayoutTable, Prior, Task
 from training.policies.answers import with_answers
 from training.support.jobs import Threads
@@ -84,10 +86,15 @@ def _table_playouts(seed: int, **rules: Any) -> Workload:
     return _playouts(game, table_playout(shipped_model(game, PlayoutTable, "patterns")), seed)
 
 
+def _tower(game: Game) -> StoredModel:
+    """Return the one network that is timed, so that figures do not move with the default."""
+    return StoredModel(Model(shipped_folder("models") / "go9-selfplay"), game)
+
+
 def _network_in_search(options: str, seed: int, **rules: Any) -> Workload:
     """Counts only what the network is really asked, not the simulations that the cache serves."""
     game, stream = make_game("go", **rules), new_stream(seed)
-    searcher = entrant(game, f"az:{options}reuse=off").build()
+    searcher = entrant(game, with_model(f"az:{options}reuse=off", _tower(game).path)).build()
     assert isinstance(searcher, SearchPlayer)
     evaluators = [worker.evaluator for worker in searcher.search.workers if worker.evaluator]
 
@@ -104,7 +111,7 @@ def _network_in_search(options: str, seed: int, **rules: Any) -> Workload:
 def _bare_network(seed: int, **rules: Any) -> Workload:
     """LiteRT alone on its faster runtime, with no input copied in and no output read."""
     game = make_game("go", **rules)
-    model = shipped_model(game, Prior, "selfplay")
+    model = _tower(game)
     forms = {name: model.network(name) for name in ("litert", "int8")}
     network = forms[runtimes.fastest(forms, np.zeros((1, *model.task.input_shape), np.uint8))]
     assert isinstance(network, LiteNetwork)
@@ -119,9 +126,9 @@ def _bare_network(seed: int, **rules: Any) -> Workload:
 
 
 def _runtime_alone(runtime: str, rows: int, seed: int, **rules: Any) -> Workload:
-    """The shipped network on positions of a random game, with no search."""
+    """The network on positions of a random game, with no search."""
     game, stream = make_game("go", **rules), new_stream(seed)
-    model = shipped_model(game, Prior, "selfplay")
+    model = _tower(game)
     states = [random_opening(game, game.cell_count // 2, stream) for _ in range(rows)]
     assert model.task.encoding is not None
     planes = encoders.planes(game, model.task.encoding, encoders.records_of(states))
@@ -130,12 +137,12 @@ def _runtime_alone(runtime: str, rows: int, seed: int, **rules: Any) -> Workload
 
 
 def _training(seed: int, **rules: Any) -> Workload:
-    """Self-play's steps on the shipped tower, on one thread."""
+    """Self-play's steps on the tower, on one thread."""
     from threadpoolctl import ThreadpoolController
 
     from training.fitting.learner import Learner
 
-    model = shipped_model(make_game("go", **rules), Prior, "selfplay")
+    model = _tower(make_game("go", **rules))
     task, generator = model.task, np.random.default_rng(seed)
     assert isinstance(task, Prior)
     learner, pools = Learner(task, model.architecture, seed), ThreadpoolController()

@@ -63,8 +63,8 @@ _RULES = {
         int | None, Option("-b", "--size", help="Go: lines, 2 to 19; 9. Alak: cells, 5 to 32; 14.")
     ],
     "pieces": Annotated[int | None, Option(help="Alak: a side's pieces; 5, or fewer to fit.")],
-    "komi": Annotated[float | None, Option(help="Go: 7.5, or 0 when scoring captures.")],
-    "scoring": Annotated[str | None, Option(help="Go: area (default) or captures.")],
+    "komi": Annotated[float | None, Option(help="Go: 7.5; 6.5 for territory, 0 for captures.")],
+    "scoring": Annotated[str | None, Option(help="Go: area (default), territory or captures.")],
     "repetition": Annotated[
         str | None, Option(help="Go: positional (default) or situational superko, or simple ko.")
     ],

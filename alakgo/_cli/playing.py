@@ -11,6 +11,10 @@ from alakgo._cli.data import Encoding
 from alakgo._cli.options import passed, reporting, with_rules
 
 app = typer.Typer()
+_USUAL = "by default az in Go, and else mcts"
+Sims = Annotated[int | None, Option(help="Simulations a move, for a player that names none.")]
+Time = Annotated[float | None, Option(help="Seconds a move, likewise.")]
+Resign = Annotated[float, Option(help="The win rate to resign under in Go; 0 plays on.")]
 
 
 @app.command()
@@ -91,9 +95,14 @@ def play(
     game: shared.Game,
     first: Annotated[str, Option(help="Who moves first.", autocompletion=shared.players)] = "human",
     second: Annotated[
-        str, Option(help="Who moves second.", autocompletion=shared.players)
-    ] = "mcts",
-    playouts: Annotated[int | None, Option("-p", "--playouts", help="Simulations a move.")] = None,
+        str | None, Option(help=f"Who moves second; {_USUAL}.", autocompletion=shared.players)
+    ] = None,
+    playouts: Annotated[
+        int | None, Option("-p", "--playouts", help="Simulations a move; --second is then mcts.")
+    ] = None,
+    sims: Sims = None,
+    time: Time = None,
+    resign: Resign = 0.03,
     verbose: Annotated[
         bool, Option("-v", "--verbose", help="Show a kill before and after the removal.")
     ] = False,
@@ -115,25 +124,34 @@ def play(
 def analyze(
     game: shared.Game,
     positions: Annotated[
-        list[str] | None, Argument(help="Alak boards, SGF files, or moves separated by commas.")
+        list[str] | None, Argument(help="Alak boards, SGF files or folders, or moves with commas.")
     ] = None,
-    player: Annotated[str, Option(help="Whose opinion.", autocompletion=shared.players)] = "mcts",
+    player: Annotated[
+        str | None, Option(help=f"Whose opinion; {_USUAL}.", autocompletion=shared.players)
+    ] = None,
+    sims: Sims = None,
+    time: Time = None,
     to_move: shared.ToMove = None,
     seed: shared.Seed = 0,
     move: Annotated[int | None, Option(help="Stop after this many moves of the game.")] = None,
     encoding: Encoding = None,
-    all_moves: Annotated[bool, Option("--all-moves", help="Go through a whole game.")] = False,
+    all_moves: Annotated[bool, Option("--all-moves", help="Review whole games.")] = False,
     mistakes: Annotated[int, Option(help="How many of the largest to list.")] = 5,
+    colour: Annotated[
+        str | None, Option("--colour", "--color", help="Review only this side: black or white.")
+    ] = None,
+    moves: Annotated[str | None, Option(help="Review only these moves: 20-60.")] = None,
     output: Annotated[
         str | None,
-        Option("-o", "--output", help="Write an annotated SGF file; implies --all-moves."),
+        Option("-o", "--output", help="Write the review as SGF; of many games, into this folder."),
     ] = None,
+    html: Annotated[str | None, Option(help="Write the review as a page.")] = None,
     overwrite: shared.Overwrite = False,
     jobs: shared.Jobs = None,
     move_timeout: shared.MoveTimeout = 60.0,
     **rules: Any,
 ) -> Any:
-    """Show what a player thinks of positions."""
+    """Show what a player thinks of positions, or review games."""
     return alakgo.analyze(game, *positions or (), **passed(locals(), "game", "positions"))
 
 
@@ -170,9 +188,17 @@ def grade(
 def gtp(
     player: Annotated[
         str | None,
-        Option(help="By default mcts, at 10,000 simulations.", autocompletion=shared.players),
+        Option(help="By default az.", autocompletion=shared.players),
     ] = None,
-    resign: Annotated[float, Option(help="The win rate to resign under; 0 plays on.")] = 0.03,
+    sims: Sims = None,
+    time: Time = None,
+    resign: Resign = 0.03,
+    capture_all_dead: Annotated[
+        bool, Option("--capture-all-dead", help="Pass only when no dead stone is left.")
+    ] = False,
+    protocol: Annotated[
+        str, Option(help="gtp, or katago for KataGo's JSON analysis protocol.")
+    ] = "gtp",
     seed: Annotated[int | None, Option(help="By default each game differs.")] = None,
     move_timeout: shared.MoveTimeout = 60.0,
     **rules: Any,

@@ -11,9 +11,11 @@ import jinja2
 
 from alakgo import __version__
 from alakgo._games import stored_game
+from alakgo._pages.review_film import review_film
 from alakgo._pages.sections import sections
 from alakgo._pictures import boards, scenes
 from alakgo._pictures.canvas import Picture
+from alakgo._text.positions import opponents
 from alakgo._text.ranking import budget_of
 from mcts.contract.game import State
 from mcts.support.errors import InputError
@@ -103,5 +105,21 @@ def page(item: Any) -> str:
             sections=sections(summary),
             games=_films(item, summary),
             commands=_commands(item, summary),
+        )
+    )
+
+
+def review_page(summary: dict[str, Any], *positions: Any) -> str:
+    """Render a review, with a board to step through. `positions` are for `review_film`."""
+    return (
+        _templates()
+        .get_template("review.html")
+        .render(
+            title=f"Review: {opponents(summary)}",
+            version=__version__,
+            film=review_film(summary, *positions),
+            sections=sections(summary),
+            games=[],
+            commands=[],
         )
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from alakgo._pictures import curves, learning, matches
 from alakgo._pictures.canvas import Picture
-from alakgo._text import conclusions, pipeline, stored
+from alakgo._text import conclusions, pipeline, positions, stored
 from alakgo._text import learning as learning_text
 from alakgo._text import matches as match_text
 from alakgo._text.ranking import LIGHT, ranking
@@ -123,10 +123,10 @@ def _pipeline(summary: Summary) -> list[Section]:
 
 def _review(summary: Summary) -> list[Section]:
     rows = [
-        [each["number"], each["to_move"], each["played"], each["move"], f"{each['loss']:.1%}"]
+        [each["number"], each["to_move"], each["played"], each["move"], positions.cost(each)]
         for each in summary["mistakes"]
     ]
-    table = Table(["move", "by", "played", "engine's", "win rate lost"], rows, 4)
+    table = Table(["move", "by", "played", "engine's", "lost"], rows, 4)
     return [Section("Move by move", {}, [table], {"Win rate": matches.win_rate(summary)})]
 
 

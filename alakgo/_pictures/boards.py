@@ -14,7 +14,7 @@ from alakgo._pictures.canvas import BLUE, RED, Picture, blank
 from alakgo._text.tables import printable
 from mcts.contract.encoding import Encoding
 from mcts.contract.game import State
-from mcts.search.decision import Decision, win_rate
+from mcts.search.decision import Decision
 from mcts.support.errors import InputError
 from training.arena.played_game import PlayedGame, every_position
 from training.data import encoders
@@ -145,8 +145,8 @@ def move_shares(state: State, decision: Decision, player: str) -> Picture:
     game, shares = state.game, scenes.shares(decision)
     what = "visits" if decision.is_searched else "prior"
     title = f"{player}, {_situation(state)}: {what} in %"
-    if decision.value is not None:
-        title += f"; win rate {win_rate(decision.value):.0%}"
+    if decision.win_rate is not None:
+        title += f"; win rate {decision.win_rate:.0%}"
     if shares.get(game.pass_move or -1, 0) >= 0.01:
         title += f"; pass {shares[game.pass_move or -1]:.0%}"
     board, top = (

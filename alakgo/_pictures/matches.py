@@ -84,23 +84,35 @@ def thinking_time(matches: Sequence[Summary]) -> Picture:
     return picture
 
 
-def win_rate(review: Summary) -> Picture:
-    picture, (axes,) = chart(7.5, 3)
+def _course(axes: Any, review: Summary, figure: str, level: float) -> None:
+    """Draw one figure of a review, move by move, around the `level` of an even game."""
     moves = review["positions"]
-    rates = [each["win_rate_before"] for each in moves[:1]]
-    rates += [each["win_rate_after"] for each in moves]
-    axes.axhline(0.5, color=GREY, lw=1)
-    axes.plot(rates, color=BLUE)
-    axes.fill_between(range(len(rates)), rates, 0.5, color=BLUE, alpha=0.15)
+    found = {each["number"] - 1: each[f"{figure}_before"] for each in moves[:1]}
+    found |= {each["number"]: each[f"{figure}_after"] for each in moves}
+    axes.axhline(level, color=GREY, lw=1)
+    axes.plot([*found], [*found.values()], color=BLUE)
+    axes.fill_between([*found], [*found.values()], level, color=BLUE, alpha=0.15)
     for mistake in review["mistakes"]:
-        place = mistake["number"], rates[mistake["number"]]
+        place = mistake["number"], found[mistake["number"]]
         axes.plot(*place, "o", color=RED, ms=5)
         axes.annotate(
             mistake["played"], place, (4, 4), textcoords="offset points", color=RED, size=8
         )
-    axes.set(ylim=(-0.03, 1.08), xlabel="moves played", ylabel=f"{review['first_player']} wins")
+    axes.set(xlabel="moves played")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def win_rate(review: Summary) -> Picture:
+    """Draw a review's win rates, and beside them its leads if it has any."""
+    has_leads = any(each.get("lead_after") is not None for each in review["positions"])
+    picture, (axes, *others) = chart(10 if has_leads else 7.5, 3, 1 + has_leads)
+    _course(axes, review, "win_rate", 0.5)
+    axes.set(ylim=(-0.03, 1.08), ylabel=f"{review['first_player']} wins")
     title = f"Win rate by {shortened(review['player'])}; the largest mistakes are red"
     axes.set_title(title, fontsize=10)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
+    for axes in others:
+        _course(axes, review, "lead", 0)
+        axes.set(ylabel=f"{review['first_player']} leads by")
+        axes.set_title("Score lead in points, after komi", fontsize=10)
     return picture

@@ -8,9 +8,9 @@ import numpy as np
 
 from alak.game import Alak
 from go.game import Go
-from go.rules.notation import COLUMNS
+from go.rules.notation import COLUMNS, star_points
 from mcts.contract.game import Game, State
-from mcts.search.decision import Decision, win_rate
+from mcts.search.decision import Decision
 from mcts.support.errors import InputError
 from training.arena.played_game import PlayedGame
 
@@ -34,21 +34,12 @@ def state_of(position: Any) -> State:
     return position
 
 
-def _star_points(size: int) -> list[int]:
-    if size < 7:
-        return [size * size // 2] * (size == 5)
-    edge, middle = 3 if size > 11 else 2, size // 2
-    lines = [edge, size - 1 - edge, *[middle] * (size % 2 and size > 13)]
-    points = {row * size + column for row in lines for column in lines}
-    return sorted(points | ({middle * size + middle} if size % 2 else set()))
-
-
 def layout(game: Game) -> dict[str, Any]:
     """Describe the board. Its `kind` is `go`, `alak`, or `text` for a game shown as it prints."""
     if isinstance(game, Go):
         size = game.size
         columns, rows = list(COLUMNS[:size]), [str(size - row) for row in range(size)]
-        return {"kind": "go", "columns": columns, "rows": rows, "stars": _star_points(size)}
+        return {"kind": "go", "columns": columns, "rows": rows, "stars": star_points(size)}
     if isinstance(game, Alak):
         return {"kind": "alak", "columns": list(game.cell_names), "rows": [""], "stars": []}
     return {"kind": "text"}
@@ -144,14 +135,14 @@ def shares(decision: Decision) -> dict[int, float]:
 
 def likely_moves(game: Game, decision: Decision) -> Sequence[dict[str, Any]]:
     """Describe the candidates that are likely enough to be shown, the likeliest first."""
-    values = {each.move: each.value for each in decision.candidates}
+    rates = {each.move: each.win_rate for each in decision.candidates}
     ranked = sorted(shares(decision).items(), key=lambda item: -item[1])
     return [
         {
             "move": game.move_text(move),
             "cells": cells_of(game, move),
             "share": share,
-            "win_rate": None if (value := values.get(move)) is None else win_rate(value),
+            "win_rate": rates.get(move),
         }
         for move, share in ranked[:_SHOWN_MOVES]
         if share >= min(_LEAST_SHOWN_SHARE, ranked[0][1])

@@ -8,6 +8,7 @@ from typing import Any
 
 from alakgo._games import as_learned
 from alakgo._players.functions import FunctionPlayer
+from alakgo._players.levels import at_its_level
 from alakgo._players.models import Models, models_of, uses_models
 from alakgo._players.playouts import can_bias_tree, has_memo, is_slow_to_ask, warn_if_slow
 from alakgo._players.playouts import learned_playout as learned_playout
@@ -25,7 +26,7 @@ from alakgo._players.specs import (
 )
 from alakgo._players.tuning import tuned
 from mcts.contract.features import Table
-from mcts.contract.game import Game
+from mcts.contract.game import Game, State
 from mcts.contract.stepwise import Stepwise
 from mcts.players.player import Player, PolicyPlayer
 from mcts.players.searching import SamplingPlayer, SearchPlayer
@@ -179,8 +180,12 @@ def with_model(player: str, model: Path | Any) -> Spec:
     )
 
 
-def _build(game: Game, played: Game, spec: Spec, models: Models) -> Player:
+def _build(game: Game, played: Game, spec: Spec, models: Models, leaves_dead: bool) -> Player:
     player = _BUILDERS[spec.name](played, spec, models)
+    if game.name == "go":
+        from alakgo._players.go_judges import with_judgement
+
+        return with_judgement(player, game, spec, models, leaves_dead)
     if played is game:
         return player
     assert isinstance(played, Stepwise)
@@ -212,17 +217,32 @@ def _identity(spec: Spec, models: Models) -> str:
     return " ".join(parts)
 
 
+def _referee_count(game: Game) -> Callable[[State], float] | None:
+    """Territory cannot be counted as it stands, since it costs points to capture what is dead."""
+    if game.name != "go" or game.rules["scoring"] != "territory":
+        return None
+    from alakgo._players.go_judges import final_margin
+
+    return final_margin
+
+
 def entrant(
-    game: Game, player: str | Spec, move_timeout: float = MOVE_TIMEOUT, may_ponder: bool = False
+    game: Game,
+    player: str | Spec,
+    move_timeout: float = MOVE_TIMEOUT,
+    may_ponder: bool = False,
+    leaves_dead_stones: bool = False,
 ) -> Entrant:
-    spec = parse(player)
+    """`leaves_dead_stones` tells a Go network that the game will be counted without them."""
+    spec, count = at_its_level(game, parse(player)), _referee_count(game)
     if spec.name == "human":
         raise InputError(f"'{spec.text}' plays only in the play command; name another player")
     if spec.given.get("ponder") and not may_ponder:
         raise InputError(f"'{spec.text}' can ponder only in play and gtp; leave ponder out")
     check_number("--move-timeout", move_timeout, 0.01, MAX_SECONDS)
     if spec.name in ("gnugo", "gtp"):
-        return Entrant(spec.label, _outside(game, spec, move_timeout), _identity(spec, {}))
+        outside = _outside(game, spec, move_timeout)
+        return Entrant(spec.label, outside, _identity(spec, {}), final_margin=count)
     played = searched_game(game, spec) if spec.searches else game
     if uses_models(spec):
         played = as_learned(game)
@@ -239,5 +259,5 @@ def entrant(
     identity += "".join(f" {key}={spec[key]}" for key in sorted(spec.given.keys() - asked.given))
     warn_if_slow(spec, models)
     memory = search_settings(played, spec).usual_bytes(played) if spec.searches else 0
-    build = partial(_build, game, played, spec, models)
-    return Entrant(spec.label, build, identity, spec.threads, memory)
+    build = partial(_build, game, played, spec, models, leaves_dead_stones)
+    return Entrant(spec.label, build, identity, spec.threads, memory, count)

@@ -171,6 +171,7 @@ PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
     "az": (
         "search on the network's prior and value",
         {"model": _MODEL, "sims": _sims(800), **_SEARCH, "runtime": _RUNTIME}
+        | {"level": Option(_whole(1, 10), None, "in Go, from a beginner (1) to 800 sims (10)")}
         | {**_NETWORK_SEARCH, "mix": _mix(0.0), **_PLAYOUTS},
     ),
     "perfect": ("Alak's exact solver, setting traps among equal moves", {}),
@@ -200,7 +201,7 @@ class Spec:
 
     @property
     def has_budget(self) -> bool:
-        return bool(self.given.keys() & {"sims", "time"} or self.given.get("mirror"))
+        return bool(self.given.keys() & {"sims", "time", "level"} or self.given.get("mirror"))
 
     @property
     def threads(self) -> int:

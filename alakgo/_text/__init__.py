@@ -37,6 +37,7 @@ _LAYOUTS: dict[str, Callable[[Summary], str]] = {
     "analysis": positions.analysis,
     "thoughts": positions.thoughts,
     "review": positions.review,
+    "reviews": positions.reviews,
     "solution": positions.solution,
     "players": listings.players,
     "bench": listings.bench,

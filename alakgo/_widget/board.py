@@ -34,7 +34,7 @@ class Board(anywidget.AnyWidget):
         self._heard = self._answered = None  # the `id` of a request
         if session.is_in_play:
             self._reply()
-        self._show()
+        self._show(marks=session.thoughts()[0])
         self.on_msg(self._answer)
 
     @property

@@ -1,12 +1,17 @@
 """The game that a board was given, and the line of play that it shows."""
 
 from alakgo._pictures import scenes
+from alakgo._players.go_judges import final_count
 from alakgo._records import reopened
+from alakgo._text.counts import count_words
 from go.game import Go
+from go.judging.counting import Count, toggled
 from go.sgf.writing import result_text
 from mcts.contract.game import State
 from training.arena.played_game import PlayedGame, every_position, verdict
 from training.arena.referee import GameLog
+
+_HOW_TO_CORRECT = "Click a stone to change it between dead and alive."
 
 
 class Lines:
@@ -21,6 +26,7 @@ class Lines:
         self._given_frames = scenes.frames(self._given)
         self.shown, self.frames, self.ply = self._given, self._given_frames, len(earlier)
         self._branch: int | None = None  # the last ply that `shown` shares with the given game
+        self._counted: tuple[list[int], Count] | None = None  # the last end: its steps, its count
 
     @property
     def state(self) -> State:
@@ -79,15 +85,35 @@ class Lines:
     def variation(self) -> str:
         return f"A variation from move {self._branch}; the game is kept." * self.is_variation
 
+    @property
+    def _is_at_stated_result(self) -> bool:
+        has_result = self._record is not None and self._record.result is not None
+        return has_result and self.is_at_end and not self.is_variation
+
     def outcome(self) -> str:
         """Say how the game ends here, if it does. A record's own result comes before our count."""
         record, state = self._record, self.state
-        if record and record.result is not None and self.is_at_end and not self.is_variation:
+        if record and self._is_at_stated_result:
             return verdict(self.game, record._log)
         if not state.is_over:
             return ""
         ending = self.game.ending(len(state.moves), state.result or 0)
-        words = verdict(
-            self.game, GameLog(state.steps, state.result, ending, ("", ""), state.margin)
-        )
-        return words + " Every stone on the board counts as alive." * isinstance(self.game, Go)
+        counted = self.count()
+        found = counted or state
+        words = verdict(self.game, GameLog([], found.result, ending, ("", ""), found.margin))
+        return f"{words} {count_words(state, counted)} {_HOW_TO_CORRECT}" if counted else words
+
+    def count(self) -> Count | None:
+        """Return the count of a game of Go that has ended here, unless its record has a result."""
+        state = self.state
+        if not (isinstance(self.game, Go) and state.is_over) or self._is_at_stated_result:
+            return None
+        if self.game.scoring == "captures":
+            return None
+        if self._counted is None or self._counted[0] != state.steps:
+            self._counted = state.steps, final_count(state)
+        return self._counted[1]
+
+    def toggle(self, counted: Count, point: int) -> None:
+        """Change a chain of the finished game between dead and alive."""
+        self._counted = self.state.steps, toggled(self.state, counted, point)

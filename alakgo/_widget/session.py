@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from alak.game import Alak
 from alak.rules import CELLS
 from alakgo._pictures import scenes
 from alakgo._players.building import entrant
 from alakgo._players.specs import Spec, parse
 from alakgo._records import reopened
+from alakgo._thoughts import explained
 from alakgo._widget.lines import Lines
-from go.dead_stones import mean_ownership
 from go.game import Go
+from go.judging.playouts import mean_ownership
 from mcts.compiled.randomness import new_stream
 from mcts.contract.game import Game, State
 from mcts.players.player import Forfeit, Player, Resigned
-from mcts.search.decision import Decision, win_rate
+from mcts.search.decision import Decision
 from mcts.support.errors import InputError
 from training.arena.played_game import PlayedGame
 
@@ -62,13 +65,16 @@ class Session:
     def _player(self, place: int, is_analysing: bool = False) -> Player:
         """Build a player once. Analysis has its own, so that looking changes no move."""
         if (place, is_analysing) not in self._players:
-            self._players[place, is_analysing] = entrant(self.game, self.specs[place]).build()
+            recipe = entrant(self.game, self.specs[place], leaves_dead_stones=True)
+            self._players[place, is_analysing] = recipe.build()
         return self._players[place, is_analysing]
 
     def _decision(self, place: int, is_analysing: bool = False) -> Decision:
         stream = new_stream(self._seed) if is_analysing else self._stream
         try:
-            return self._player(place, is_analysing).choose(self.state, stream)
+            player = self._player(place, is_analysing)
+            decision = player.choose(self.state, stream)
+            return explained(player, self.state, decision) if is_analysing else decision
         except (Forfeit, Resigned) as stop:
             raise InputError(f"{self.specs[place].label}: {str(stop) or 'it resigns'}") from None
 
@@ -90,7 +96,11 @@ class Session:
         if not self._is_human(side) and not self.state.is_over:
             name = self.game.player_names[side]
             raise InputError(f"Not played: {name} is {self._seated(side)}'s side")
-        self.lines.play(self.game.parse_move(move) if isinstance(move, str) else move)
+        number = self.game.parse_move(move) if isinstance(move, str) else move
+        if (counted := self.lines.count()) and number in np.flatnonzero(self.state.board()):
+            self.lines.toggle(counted, number)
+        else:
+            self.lines.play(number)
 
     def play_at(self, cells: list[int]) -> None:
         moves = (m for m in range(self.game.move_count) if scenes.cells_of(self.game, m) == cells)
@@ -143,10 +153,13 @@ class Session:
         if self.overlays[self.overlay] == OWNERSHIP:
             owners, words = scenes.territory(self.state, mean_ownership(reopened(self.state)))
             return {"owners": owners.round(2).tolist()}, f"By playouts, {words}."
+        if counted := self.lines.count():
+            owners = np.where(counted.owners == scenes.stones(self.state), 0, counted.owners)
+            return {"owners": owners.tolist()}, ""
         if self.overlays[self.overlay] == NOTHING or self.state.is_over:
             return {}, ""
         decision = self._decision(self._analyst, is_analysing=True)
-        rate = "" if decision.value is None else f", win rate {win_rate(decision.value):.0%}"
+        rate = "" if decision.win_rate is None else f", win rate {decision.win_rate:.0%}"
         words = f"{self.specs[self._analyst].label} would play {self.game.move_text(decision.move)}"
         unit = "its visits" if decision.is_searched else "its prior"
         moves = list(scenes.likely_moves(self.game, decision))

@@ -20,6 +20,7 @@ CAPACITIES = 9, 13, 19
 EMPTY, BLACK, WHITE, EDGE = range(4)  # player 0 is BLACK, and `colour ^ EDGE` is the other colour
 NOWHERE = 0  # an edge point
 SIMPLE_KO, POSITIONAL, SITUATIONAL = range(3)
+AREA, CAPTURES, TERRITORY = range(3)
 PAST_POSITIONS = 8  # kept for the history planes
 
 
@@ -63,7 +64,7 @@ def state_dtype(capacity: int, has_exact_liberties: bool) -> np.dtype:
             ("komi", np.float64),
             ("repetition", np.int64),
             ("allows_suicide", np.int64),
-            ("scores_captures", np.int64),
+            ("scoring", np.int64),
             ("move_limit", np.int64),
             # The ledger: all that follows, up to `liberties`. The journal saves it whole.
             ("player", np.int64),
@@ -87,6 +88,9 @@ def state_dtype(capacity: int, has_exact_liberties: bool) -> np.dtype:
             ("next_stone", np.uint16, points),  # a circular list of each chain
             ("stone_count", np.uint16, points),  # by root
             ("colour", np.uint8, points),
+            # By player: the points that a search leaves out until that ply. NOWHERE is the pass.
+            ("avoided", np.uint64, (2, words)),
+            ("avoided_until", np.int64, 2),
             ("history", np.uint64, 1 << move_limit(capacity).bit_length()),  # hashes, in a ring
         ],
         align=True,

@@ -1,9 +1,10 @@
 """The planes that show komi: a binary number, the same at every point.
 
 It is the share of the board that the mover is given, so that it weighs the same against ownership
-on any board. The points that White gets for a handicap count too.
+on any board. It is the komi in terms of area, so it also shows a handicap and territory scoring.
 """
 
+from go.rules.scoring import area_komi
 from mcts.compiled.jit import Array, Record, inline, signed
 from mcts.contract.encoding import PlaneGroup
 
@@ -13,7 +14,7 @@ _MOST = 2 ** (_BITS - 1) - 1
 
 @inline
 def _komi(state: Record, sets: Array, planes: Array) -> None:
-    points = (state.komi + state.handicap) * (2 * state.player - 1)
+    points = area_komi(state) * (2 * state.player - 1)
     parts = signed(round(min(max(points * _PARTS / len(planes), -_MOST), _MOST)))
     for cell in range(len(planes)):
         for bit in range(_BITS):

@@ -1,70 +1,117 @@
-"""Leela Zero's analysis format, which Sabaki and Lizzie display."""
+"""The analysis formats of Leela Zero and KataGo, which Sabaki and Lizzie display."""
 
 import math
 import threading
 import time
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from go.gtp.protocol import Refusal, read_player, read_whole
-from mcts.contract.game import Game
+from go.rules.avoiding import Avoided
+from mcts.contract.game import Game, State
 from mcts.search.budget import Request
-from mcts.search.decision import Candidate, Decision, win_rate
+from mcts.search.decision import Candidate, Decision
 from mcts.search.driver import Search
 from mcts.search.tree import ROOT
+from mcts.support.errors import InputError
 
 VERSION = "0.17"  # Leela Zero's, whose format this is; Lizzie stops at any number under 0.15
 SHOWN_MOVES = 40
 _TRUSTED_SHARE = 0.5  # of the best move's visits
 _SCALE = 10_000
 _USUAL_CENTISECONDS, _FEWEST_CENTISECONDS = 100, 5
+_COLOUR_WORDS = "b", "w", "black", "white"
 
 
-def read_request(words: list[str], player: int) -> tuple[int, float]:
-    """The player to analyse for, and the seconds between reports."""
-    rest, centiseconds = list(words), _USUAL_CENTISECONDS
-    if rest and rest[0].lower() in ("b", "w", "black", "white"):
+class Wishes(NamedTuple):
+    """What the arguments of an analysis command ask for."""
+
+    player: int
+    interval: float  # seconds between reports
+    most_moves: int
+    avoided: Sequence[Avoided]
+    in_points: bool  # KataGo's format
+    with_ownership: bool
+
+
+def _avoided(game: Game, is_allowed: bool, colour: str, vertices: str, plies: str) -> Avoided:
+    try:
+        moves = {game.parse_move(each) for each in vertices.split(",") if each.lower() != "resign"}
+    except InputError:
+        raise Refusal("syntax error") from None
+    if read_whole(plies) < 1:
+        raise Refusal("syntax error")
+    listed = set(range(game.move_count)) - moves if is_allowed else moves
+    return Avoided(read_player(colour), listed, read_whole(plies))
+
+
+def read_wishes(words: list[str], state: State, in_points: bool) -> Wishes:
+    """KataGo's switches for figures that we do not have are accepted, and change nothing."""
+    rest, player, avoided, switches = [word.lower() for word in words], state.to_move, [], {}
+    numbers = {"interval": _USUAL_CENTISECONDS, "minmoves": 0, "maxmoves": SHOWN_MOVES}
+    if rest and rest[0] in _COLOUR_WORDS:
         player = read_player(rest.pop(0))
     while rest:
-        word = rest.pop(0).lower()
-        if word in ("allow", "avoid"):
-            raise Refusal(f"{word} is not supported")
-        if word in ("interval", "minmoves") and rest:
-            number = read_whole(rest.pop(0))
-            centiseconds = number if word == "interval" else centiseconds
+        word = rest.pop(0)
+        if word in ("allow", "avoid") and len(rest) >= 3:
+            avoided.append(_avoided(state.game, word == "allow", *rest[:3]))
+            del rest[:3]
+        elif word in numbers and rest:
+            numbers[word] = read_whole(rest.pop(0))
+        elif in_points and rest[:1] in (["true"], ["false"]):
+            switches[word] = rest.pop(0) == "true"
         else:
-            centiseconds = read_whole(word)
-    return player, max(centiseconds, _FEWEST_CENTISECONDS) / 100
+            numbers["interval"] = read_whole(word)
+    seconds = max(numbers["interval"], _FEWEST_CENTISECONDS) / 100
+    most = min(max(numbers["maxmoves"], 1), SHOWN_MOVES)
+    return Wishes(player, seconds, most, avoided, in_points, switches.get("ownership", False))
 
 
-def _shown(candidates: Sequence[Candidate]) -> list[Candidate]:
+def _shown(candidates: Sequence[Candidate], most: int) -> list[Candidate]:
     """Sabaki takes the highest win rate for the position's, so a lucky few visits are left out."""
     shown = list(candidates[:1])
-    for each in candidates[1:SHOWN_MOVES]:
+    for each in candidates[1:most]:
         best = shown[0]
-        is_higher = (each.value or 0.0) > (best.value or 0.0)
+        is_higher = (each.win_rate or 0.0) > (best.win_rate or 0.0)
         if not is_higher or (each.visits or 0) >= _TRUSTED_SHARE * (best.visits or 0):
             shown.append(each)
     return shown
 
 
-def info_line(game: Game, decision: Decision) -> str:
-    """Rates run from 0 to 10000, for the side to move."""
-    candidates = _shown(decision.candidates)
-    parts = []
-    for order, (move, visits, value, prior, line) in enumerate(
-        candidates or [(decision.move, None, None, None, ())]
-    ):
-        rate = win_rate((decision.value or 0.0) if value is None else value)
-        doubt = 1.96 * math.sqrt(max(rate * (1 - rate), 0.25 / (visits or 1)) / (visits or 1))
+def lower_bound(rate: float, visits: int) -> float:
+    return max(rate - 1.96 * math.sqrt(max(rate * (1 - rate), 0.25 / visits) / visits), 0)
+
+
+def _figures(candidate: Candidate, rate: float, in_points: bool) -> str:
+    """Leela Zero's rates run from 0 to 10000, and KataGo's to 1."""
+    visits = candidate.visits or 1
+    rates = {"winrate": rate, "prior": candidate.prior or 0, "lcb": lower_bound(rate, visits)}
+    texts = {
+        name: f"{share:.6f}" if in_points else round(share * _SCALE)
+        for name, share in rates.items()
+    }
+    if in_points:
+        texts |= dict.fromkeys(("scoreMean", "scoreLead"), f"{candidate.lead:.2f}")
+    return " ".join(f"{name} {text}" for name, text in {"visits": visits, **texts}.items())
+
+
+def info_line(game: Game, decision: Decision, wishes: Wishes) -> str:
+    """All is from the view of the side to move."""
+    parts, usual = [], 0.5 if decision.win_rate is None else decision.win_rate
+    candidates = _shown(decision.candidates, wishes.most_moves) or [Candidate(decision.move)]
+    for order, each in enumerate(candidates):
+        rate = usual if each.win_rate is None else each.win_rate
         parts.append(
-            f"info move {game.move_text(move)} visits {visits or 1} winrate {round(rate * _SCALE)} "
-            f"prior {round((prior or 0) * _SCALE)} lcb {round(max(rate - doubt, 0) * _SCALE)} "
-            f"order {order} pv {' '.join(map(game.move_text, line or [move]))}"
+            f"info move {game.move_text(each.move)} {_figures(each, rate, wishes.in_points)} "
+            f"order {order} pv {' '.join(map(game.move_text, each.line or [each.move]))}"
         )
+    if wishes.with_ownership and decision.ownership is not None:
+        owners = decision.ownership * (1 - 2 * wishes.player)
+        parts += ["ownership", *(f"{owner:.3f}" for owner in owners)]
     return " ".join(parts) + "\n"
 
 
-def while_searching(search: Search, interval: float, write: Callable[[str], None]) -> Request:
+def while_searching(search: Search, interval: float, tell: Callable[[Decision], None]) -> Request:
     """A request for the search to poll, which never stops it, and reports every `interval`."""
     thread, due = threading.current_thread(), time.monotonic() + interval
 
@@ -72,7 +119,7 @@ def while_searching(search: Search, interval: float, write: Callable[[str], None
         nonlocal due
         is_due = threading.current_thread() is thread and time.monotonic() >= due
         if is_due and len((reader := search.reader()).ranked(ROOT)):
-            write(info_line(search.game, reader.decision(SHOWN_MOVES, temperature=0, stream=None)))
+            tell(reader.decision(SHOWN_MOVES, temperature=0, stream=None))
             due = time.monotonic() + interval
         return False
 

@@ -1,15 +1,20 @@
 """The GTP commands that set up, change and judge the board. None of them needs a player."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from go import dead_stones
-from go.board.layout import BLACK
+from go.board.layout import BLACK, WHITE
 from go.game import Go, colours, obstacle
 from go.gtp.protocol import COLOURS, Refusal, expect, read_number, read_player, read_whole
+from go.judging.counting import judged
+from go.judging.forecast import Forecaster
+from go.judging.shapes import Shapes
 from go.rules import edits, rules
+from go.rules.avoiding import Avoided, avoiding
 from go.rules.handicap import fixed_moves, most_fixed_stones
+from go.sgf.properties import read_scoring
 from go.sgf.record import RULE_NAMES
 from go.sgf.replay import state_of
 from go.sgf.sources import first_game
@@ -23,8 +28,8 @@ class Board:
 
     state: State
 
-    def __init__(self, game: Go) -> None:
-        self.game = game
+    def __init__(self, game: Go, forecaster: Forecaster) -> None:
+        self.game, self.forecaster = game, forecaster
         self.clear_board([])
 
     def _with_handicap_settled(self, player: int) -> State:
@@ -63,8 +68,8 @@ class Board:
 
     def warm_up(self) -> None:
         """Compile all that the commands need on a board of this size."""
-        state = self.game.start()
-        dead_stones.warm_up(state)
+        state = avoiding(self.game.start(), Avoided(0, [1]))
+        judged(state, self.forecaster)
         obstacle(state, state.check(0))
         state.casual_moves(), state.margin, colours(state)
 
@@ -83,11 +88,18 @@ class Board:
         self._undo_points: list[tuple[list[int], int]] = []  # some steps, and how many of them
         self._is_handicap_settled = False
 
+    def _change(self, **options: Any) -> None:
+        self.game = self.game.changed(**options)
+        self.state = self.game.after_steps(self.state.steps)
+
     def komi(self, words: list[str]) -> None:
-        self.game = self.game.changed(komi=read_number(*expect(words, 1)))
-        steps, self.state = self.state.steps, self.game.start()
-        for step in steps:
-            self.state.force(step)
+        self._change(komi=read_number(*expect(words, 1)))
+
+    def set_rules(self, words: list[str]) -> None:
+        """`kgs-rules` sets the scoring. No move of ours is illegal under any rules that KGS has."""
+        if not (scoring := read_scoring(*expect(words, 1))):
+            raise Refusal("unknown rules")
+        self._change(scoring=scoring)
 
     def play(self, words: list[str]) -> None:
         """A superko repeat is accepted, since the controller's rules may allow it."""
@@ -159,7 +171,7 @@ class Board:
         self._give_handicap(moves, is_settled=False)
 
     def loadsgf(self, words: list[str]) -> str:
-        """`loadsgf FILE n` stops before move n. A file that names no komi keeps the present one."""
+        """`loadsgf FILE n` stops before move n. Komi and scoring stay, unless it names them."""
         expect(words, 1, 100)
         has_number = len(words) > 1 and words[-1].isascii() and words[-1].isdigit()
         moves = max(read_whole(words[-1]) - 1, 0) if has_number else None
@@ -170,6 +182,8 @@ class Board:
                 raise Refusal("cannot load file")
             record = first_game(path).record
             komi = self.game.komi if record.komi is None else record.komi
+            if self.game.scoring != "captures" and "scoring" in record.rules:
+                del options["scoring"]
             state = state_of(record, moves, komi=komi, liberties=self.game.liberties, **options)
         except (InputError, OSError):
             raise Refusal("cannot load file") from None
@@ -180,13 +194,17 @@ class Board:
         return COLOURS[state.to_move]
 
     def final_score(self, words: list[str]) -> str:
-        margin = dead_stones.judge(self.state).margin
-        return result_text(int(np.sign(margin)), margin)
+        counted = judged(self.state, self.forecaster)
+        return result_text(counted.result, counted.margin)
 
     def final_status_list(self, words: list[str]) -> str:
         (status,) = (word.lower() for word in expect(words, 1))
         if status not in ("alive", "dead", "seki"):
             raise Refusal("syntax error")
-        judgement = dead_stones.judge(self.state)
-        stones = getattr(judgement, status)
-        return "\n".join(self._vertices(chain) for chain in judgement.chains if chain[0] in stones)
+        counted, shapes = judged(self.state, self.forecaster), Shapes(self.state)
+        chains = [*shapes.parts(shapes.points[BLACK]), *shapes.parts(shapes.points[WHITE])]
+        return "\n".join(
+            self._vertices(sorted(chain))
+            for chain in sorted(chains, key=min)
+            if counted.status(min(chain)) == status
+        )

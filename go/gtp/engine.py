@@ -5,23 +5,28 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
+from functools import partial
 from typing import TextIO
 
 import numpy as np
 
-from go import dead_stones
 from go.board.layout import BLACK
 from go.game import Go, colours
 from go.gtp import analysis, protocol
+from go.gtp.analysis import Wishes
 from go.gtp.board_commands import Board
 from go.gtp.clock import Clock
 from go.gtp.protocol import Refusal, expect, read_number, read_player, read_whole
+from go.judging.counting import judged
+from go.judging.forecast import Forecaster, in_points
+from go.judging.passing import Resigning
+from go.rules.avoiding import avoiding
 from mcts.compiled.randomness import Stream, draw_below, new_stream
 from mcts.contract.game import State
 from mcts.players.player import Forfeit, Player, Resigned
 from mcts.players.searching import SearchPlayer
 from mcts.search.budget import Budget, Request, never
-from mcts.search.decision import Decision, win_rate
+from mcts.search.decision import Decision
 from mcts.support.errors import InputError
 
 _BOARD_COMMANDS = (
@@ -29,9 +34,11 @@ _BOARD_COMMANDS = (
     *("fixed_handicap", "place_free_handicap", "set_free_handicap"),
 )
 # These come before a game, so they wait for the compiler, and no move has to.
-_PREPARATIONS = "boardsize", "clear_board", "loadsgf", "time_settings", "kgs-time_settings"
+_PREPARATIONS = (
+    *("boardsize", "clear_board", "loadsgf", "kgs-rules"),
+    *("time_settings", "kgs-time_settings"),
+)
 _GOGUI_COMMANDS = "string/Final score/final_score\nplist/Dead stones/final_status_list dead"
-_HOPELESS_MOVES = 3  # in a row, before resigning
 _INTERRUPT = "# interrupt"  # GoGui's request for a move at once; to GTP it is only a comment
 _POLL_SECONDS = 0.05
 
@@ -39,6 +46,7 @@ _POLL_SECONDS = 0.05
 class Engine:
     """`make_player` raises InputError for a board that it cannot play on.
 
+    The `forecaster` finds dead stones, and the leads of a player that knows none.
     With `uses_all_time`, a game clock lifts a search's own budget; without, it can only lower it.
     """
 
@@ -46,16 +54,16 @@ class Engine:
         self,
         game: Go,
         make_player: Callable[[Go], Player],
+        forecaster: Forecaster,
         stream: Stream,
         resign_below: float,
         uses_all_time: bool,
     ) -> None:
-        self.board = Board(game)
+        self.board = Board(game, forecaster)
         self._make_player, self._stream = make_player, stream
-        self._resign_below, self._uses_all_time = resign_below, uses_all_time
-        self._player, self._player_size, self._is_warm = make_player(game), game.size, False
+        self._resigning, self._uses_all_time = Resigning(resign_below), uses_all_time
+        self._player, self._player_game, self._is_warm = make_player(game), game, False
         self._clocks: list[Clock | None] = [None, None]
-        self._hopeless_moves = [0, 0]
         self._lines: queue.Queue[str | None] = queue.Queue(maxsize=1000)
         self._is_hurried = threading.Event()
         self._last_side: int | None = None  # that it was asked to move for, in this game
@@ -69,13 +77,18 @@ class Engine:
             "boardsize": self._boardsize,
             "clear_board": self._clear_board,
             **{name: getattr(self.board, name) for name in _BOARD_COMMANDS},
-            "genmove": self._genmove,
-            "kgs-genmove_cleanup": lambda words: self._genmove(words, cleans_up=True),
+            "genmove": lambda words: self._genmove(read_player(*expect(words, 1))),
+            "kgs-genmove_cleanup": lambda words: self._genmove(
+                read_player(*expect(words, 1)), True
+            ),
+            "kgs-rules": self.board.set_rules,
             "time_settings": self._time_settings,
             "kgs-time_settings": self._kgs_time_settings,
             "time_left": self._time_left,
             "lz-analyze": self._analyze,
             "lz-genmove_analyze": self._genmove_analyze,
+            "kata-analyze": partial(self._analyze, in_points=True),
+            "kata-genmove_analyze": partial(self._genmove_analyze, in_points=True),
             "gogui-analyze_commands": lambda _: _GOGUI_COMMANDS,
             "gogui-interrupt": lambda _: None,
         }
@@ -98,7 +111,7 @@ class Engine:
     def _next_line(self) -> str | None:
         state = self.board.state
         is_their_turn = self._last_side == 1 - state.to_move
-        is_idle = self._lines.empty() and self.board.game.size == self._player_size
+        is_idle = self._lines.empty() and self.board.game.size == self._player_game.size
         ponders = is_their_turn and is_idle
         with self._player.pondering(state, self._stream) if ponders else nullcontext():
             return self._lines.get()
@@ -139,9 +152,9 @@ class Engine:
         self._write(f"={self._number}\n")
 
     def _fit_player(self, game: Go) -> None:
-        if game.size != self._player_size:
+        if (game.size, game.scoring) != (self._player_game.size, self._player_game.scoring):
             old, self._player = self._player, self._make_player(game)
-            self._player_size, self._is_warm = game.size, False
+            self._player_game, self._is_warm = game, False
             old.close()
 
     def _warm_player(self) -> Player:
@@ -165,7 +178,8 @@ class Engine:
     def _clear_board(self, words: list[str]) -> None:
         self.board.clear_board(words)
         self._player.new_game()
-        self._hopeless_moves, self._last_side = [0, 0], None
+        self._resigning.new_game()
+        self._last_side = None
         for clock in filter(None, self._clocks):
             clock.reset()
 
@@ -217,32 +231,33 @@ class Engine:
         clock.spend(time.perf_counter() - began)
         return decision
 
-    def _is_hopeless(self, state: State, decision: Decision) -> bool:
-        """Early on, playouts misjudge a handicap game, so only later moves count."""
-        is_low = decision.value is not None and win_rate(decision.value) < self._resign_below
-        is_late = len(state.moves) > state.game.cell_count // 3
-        count = self._hopeless_moves[state.to_move] + 1 if is_low and is_late else 0
-        self._hopeless_moves[state.to_move] = count
-        return count >= _HOPELESS_MOVES
-
     def _cleaning_move(self, state: State, decision: Decision) -> int:
         """The best move but a pass, while the opponent has dead stones on the board."""
         theirs = colours(state) != BLACK + state.to_move
-        if not theirs[dead_stones.judge(state).dead].any():
+        if not theirs[list(judged(state, self.board.forecaster).dead)].any():
             return decision.move
         liked = [candidate.move for candidate in decision.candidates]
         moves = [*liked, *state.casual_moves().tolist()]
         return next((move for move in moves if move != decision.move), decision.move)
 
-    def _genmove(self, words: list[str], cleans_up: bool = False) -> str:
-        state = self.board.ready_for(read_player(*expect(words, 1)))
+    def _tell(self, state: State, decision: Decision, wishes: Wishes) -> None:
+        if wishes.in_points:
+            shown = in_points(
+                self.board.forecaster, self._player, state, decision, wishes.most_moves
+            )
+        else:
+            shown = self._player.explain(state, decision, wishes.most_moves)
+        self._write(analysis.info_line(state.game, shown, wishes))
+
+    def _genmove(self, side: int, cleans_up: bool = False, wishes: Wishes | None = None) -> str:
+        state = self.board.ready_for(side)
         try:
-            decision = self._think(state)
+            decision = self._think(avoiding(state, *wishes.avoided) if wishes else state)
         except Resigned:
             return "resign"
-        if self._is_streaming:
-            self._write(analysis.info_line(state.game, decision))
-        if not cleans_up and self._is_hopeless(state, decision):
+        if wishes:
+            self._tell(state, decision, wishes)
+        if not cleans_up and self._resigning.is_due(state, self._player.explain(state, decision)):
             return "resign"
         move = state.check(decision.move)
         if cleans_up and move == state.game.pass_move:
@@ -250,17 +265,19 @@ class Engine:
         self.board.advance(state, move)
         return state.game.move_text(move)
 
-    def _genmove_analyze(self, words: list[str]) -> str:
-        side, interval = analysis.read_request(words, self.board.state.to_move)
+    def _genmove_analyze(self, words: list[str], in_points: bool = False) -> str:
+        wishes = analysis.read_wishes(words, self.board.state, in_points)
         if isinstance(player := self._warm_player(), SearchPlayer):
-            self._report = analysis.while_searching(player.search, interval, self._write)
+            tell = partial(self._tell, self.board.ready_for(wishes.player), wishes=wishes)
+            self._report = analysis.while_searching(player.search, wishes.interval, tell)
         self._begin_stream()
-        return f"play {self._genmove([protocol.COLOURS[side]])}"
+        return f"play {self._genmove(wishes.player, wishes=wishes)}"
 
-    def _analyze(self, words: list[str]) -> None:
+    def _analyze(self, words: list[str], in_points: bool = False) -> None:
         """Report until any line arrives."""
-        side, interval = analysis.read_request(words, self.board.state.to_move)
-        state, player = self.board.ready_for(side), self._warm_player()
+        wishes = analysis.read_wishes(words, self.board.state, in_points)
+        state = avoiding(self.board.ready_for(wishes.player), *wishes.avoided)
+        player = self._warm_player()
         self._begin_stream()
         search = player.search if isinstance(player, SearchPlayer) else None
         if search:
@@ -277,6 +294,6 @@ class Engine:
             if not search or search.is_solved:
                 time.sleep(_POLL_SECONDS)
             if time.monotonic() >= next_report:
-                next_report = time.monotonic() + interval
+                next_report = time.monotonic() + wishes.interval
                 decision = search.decision(analysis.SHOWN_MOVES) if search else decision
-                self._write(analysis.info_line(state.game, decision))
+                self._tell(state, decision, wishes)

@@ -19,6 +19,10 @@ from mcts.support.errors import InputError
 
 SEED_MARK = "{seed}"
 _GAMES_FOLDERS = "/usr/games", "/usr/local/games"  # where Debian puts GNU Go, often off the PATH
+_GNUGO_SCORING = {
+    "area": ("--chinese-rules", "--capture-all-dead"),
+    "territory": ("--japanese-rules",),
+}
 _GNUGO_REPETITION = {
     "positional": "--positional-superko",
     "situational": "--situational-superko",
@@ -57,10 +61,10 @@ def command_words(command: str) -> list[str]:
 
 def gnugo_words(game: Go, level: int) -> list[str]:
     """Without --capture-all-dead it passes over dead stones, and area counting goes wrong."""
-    if game.scoring != "area":
-        raise InputError(f"gnugo cannot play for '{game.scoring}'; use --scoring area")
-    words = [find_program("gnugo"), "--mode", "gtp", "--level", str(level), "--chinese-rules"]
-    words += [_GNUGO_REPETITION[game.repetition], "--capture-all-dead", "--seed", SEED_MARK]
+    if game.scoring not in _GNUGO_SCORING:
+        raise InputError(f"gnugo cannot play for '{game.scoring}'; use --scoring area or territory")
+    words = [find_program("gnugo"), "--mode", "gtp", "--level", str(level), "--seed", SEED_MARK]
+    words += [*_GNUGO_SCORING[game.scoring], _GNUGO_REPETITION[game.repetition]]
     return words + ["--allow-all-suicide"] * game.suicide
 
 

@@ -165,4 +165,5 @@ def light_playout(
         targets, enemy_targets, suicides = enemy_targets, targets, nothing()
 
     lead = (_area(own.stones, empty) - _area(enemy.stones, empty)) * sign_of(colour)
-    return scoring.value_of(scoring.margin_given(state, lead), state.player), plies
+    stones = (size(own.stones) - size(enemy.stones)) * sign_of(colour)
+    return scoring.value_of(scoring.margin_given(state, lead, stones), state.player), plies

@@ -140,4 +140,4 @@ def light_playout(
         colour ^= EDGE
     # A point with an empty neighbour is always acceptable, so after two passes there is none.
     lead = scoring.settled_area_lead(state) if passes == 2 else scoring.area_lead(state)
-    return scoring.value_of(scoring.margin_given(state, lead), state.player), plies
+    return scoring.value_of(scoring.margin_on_board(state, lead), state.player), plies

@@ -31,6 +31,15 @@ def parse_move(text: str, size: int) -> int:
     return (size - int(found[2])) * size + COLUMNS.index(found[1])
 
 
+def star_points(size: int) -> list[int]:
+    if size < 7:
+        return [size * size // 2] * (size == 5)
+    edge, middle = 3 if size > 11 else 2, size // 2
+    lines = [edge, size - 1 - edge, *[middle] * (size % 2 and size > 13)]
+    points = {row * size + column for row in lines for column in lines}
+    return sorted(points | ({middle * size + middle} if size % 2 else set()))
+
+
 def diagram(marks: Sequence[str], size: int, last_move: int | None) -> str:
     """The board with its coordinates, and the last move in brackets."""
     letters = f"   {' '.join(COLUMNS[:size])}"

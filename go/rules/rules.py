@@ -6,6 +6,7 @@ import numpy as np
 
 from go.board import board, playable, point_sets
 from go.board.layout import (
+    AREA,
     BLACK,
     EDGE,
     EMPTY,
@@ -130,9 +131,22 @@ def legal_moves(state: Record, moves: Array) -> int:
     return _and_pass(state, moves, list_stone_moves(state, moves, False))
 
 
+@inline
+def _without_avoided(state: Record, moves: Array, count: int) -> int:
+    """If every move is to be avoided, the last one stays: the pass, where that is legal."""
+    kept = 0
+    for index in range(count):
+        moves[kept] = moves[index]
+        kept += not point_sets.contains(state.avoided[state.player], point_of(state, moves[index]))
+    return max(kept, 1)
+
+
 def candidate_moves(state: Record, moves: Array) -> int:
     """A search fills no own eye, but may pass at any time."""
-    return _and_pass(state, moves, list_stone_moves(state, moves, True))
+    count = _and_pass(state, moves, list_stone_moves(state, moves, True))
+    if state.plies < state.avoided_until[state.player]:
+        return _without_avoided(state, moves, count)
+    return count
 
 
 def casual_moves(state: Record, moves: Array) -> int:
@@ -179,10 +193,10 @@ def is_over(state: Record) -> bool:
 
 
 def key(state: Record) -> np.uint64:
-    """The stones, the turn, the ko, a pass just played, and the captures where they are the score.
+    """The stones, the turn, the ko, a pass just played, and the captures where they count.
 
     Not the history that superko needs.
     """
-    lead = (signed(state.captures[BLACK]) - signed(state.captures[WHITE])) * state.scores_captures
+    lead = (signed(state.captures[BLACK]) - signed(state.captures[WHITE])) * (state.scoring != AREA)
     turn = WHITE_TO_MOVE * np.uint64(state.player + 2 * lead)
     return state.hash ^ turn ^ ZOBRIST[EMPTY, state.ko] * np.uint64(2 * state.passes + 1)

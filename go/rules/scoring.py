@@ -1,7 +1,7 @@
-"""Counting: by area, as Tromp and Taylor define it, or by captures."""
+"""Counting a board as it stands, with every stone alive: by area, territory or captures."""
 
-from go.board import board
-from go.board.layout import BLACK, EDGE, EMPTY, WHITE, neighbours, point_of, stride
+from go.board import board, point_sets
+from go.board.layout import AREA, BLACK, EDGE, EMPTY, TERRITORY, WHITE, neighbours, point_of, stride
 from mcts.compiled.jit import Array, Record, inline, unsigned
 from mcts.compiled.raw_memory import local_like
 
@@ -60,11 +60,40 @@ def settled_area_lead(state: Record) -> int:
 
 
 @inline
-def margin_given(state: Record, lead: int) -> float:
-    """Black's margin, if its lead in area is `lead`."""
-    if state.scores_captures:
-        return state.captures[BLACK] - state.captures[WHITE] - state.komi
-    return lead - state.handicap - state.komi
+def stone_lead(state: Record) -> int:
+    lead = 0
+    for colour in state.colour:
+        lead += board.sign_of(colour)
+    return lead
+
+
+@inline
+def margin_given(state: Record, lead: int, stones: int) -> float:
+    """Black's margin, if it leads by `lead` in area, and by `stones` of that in stones."""
+    if state.scoring == AREA:
+        return lead - state.handicap - state.komi
+    territory = lead - stones if state.scoring == TERRITORY else 0
+    return territory + state.captures[BLACK] - state.captures[WHITE] - state.komi
+
+
+@inline
+def margin_on_board(state: Record, lead: int) -> float:
+    """`margin_given`, where the record's own board is the one that is counted."""
+    return margin_given(state, lead, stone_lead(state) if state.scoring == TERRITORY else 0)
+
+
+@inline
+def area_komi(state: Record) -> float:
+    """Return the lead in area that Black needs at the end for a draw.
+
+    Territory is area less the stones that were played. While the players take turns, Black's
+    surplus of those stays as it is, or is one off: that depends on who fills the last dame.
+    """
+    if state.scoring != TERRITORY:
+        return state.komi + state.handicap
+    on_board = point_sets.count(state.stones[BLACK]) - point_sets.count(state.stones[WHITE])
+    played = on_board + state.captures[WHITE] - state.captures[BLACK]
+    return state.komi + played + 0.5 - state.player
 
 
 @inline
@@ -75,7 +104,7 @@ def value_of(black_margin: float, player: int) -> float:
 
 @inline
 def margin(state: Record) -> float:
-    return margin_given(state, area_lead(state))
+    return margin_on_board(state, area_lead(state))
 
 
 def result(state: Record) -> float:

@@ -27,7 +27,8 @@ class Played(NamedTuple):
     comments: Mapping[int, str]  # by ply
 
 
-def _move_nodes(state: State, moves: Sequence[int], comments: Mapping[int, str]) -> bytes:
+def move_nodes(state: State, moves: Sequence[int], comments: Mapping[int, str]) -> bytes:
+    """Play `moves` in `state`, and return them as SGF. `comments` are by ply."""
     assert isinstance(state.game, Go)
     pieces = []
     for ply, move in enumerate(moves, len(state.moves)):
@@ -96,7 +97,7 @@ class Continuation:
         shared = next(
             (at for at, (old, new) in pairs if old != new), min(len(recorded), len(steps))
         )
-        nodes = _move_nodes(self._game.after_steps(steps[:shared]), steps[shared:], played.comments)
+        nodes = move_nodes(self._game.after_steps(steps[:shared]), steps[shared:], played.comments)
         stated = parsing.text_of(b"".join(draft.fact("RE")[:1])).strip("?")
         leads, is_forked = is_copy or not stated, shared < len(recorded)
         result = played.result if nodes or not (is_forked or self._resumed.is_over) else ""

@@ -98,6 +98,11 @@ class Draft:
         """Add nodes at the end of the main line."""
         self._insert(self._closings[self._nodes[-1].depth], nodes)
 
+    def lacks_variation(self, index: int, nodes: bytes) -> bool:
+        """Whether these nodes are new to the game, and can stand in place of a node's move."""
+        is_move_alone = self._nodes[index].values.keys().isdisjoint(("AB", "AW", "AE"))
+        return index > 0 and is_move_alone and b"(%b)" % nodes not in self._source
+
     def fork(self, index: int, nodes: bytes, leads: bool) -> None:
         """Add a variation beside a node that is not the root; if it `leads`, as the main line."""
         node, variation = self._nodes[index], b"(%b)" % nodes

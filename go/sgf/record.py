@@ -228,6 +228,8 @@ def read_record(nodes: list[Node]) -> GameRecord:
     main_line, handicap = _read_main_line(nodes, stated, columns, rows)
     program = " ".join(map(text_of, facts.get("AP", [])))[:1000]
     komi = fact("KM") or (fact("KO") if "KO" in nodes[0] else "")  # as Cyberoro names it
+    rules = {"scoring": named} if (named := properties.read_scoring(fact("RU"))) else {}
+    rules.update(text_of(value).partition(":")[::2] for value in facts.get(RULES_PROPERTY, []))
     return GameRecord(
         columns,
         rows,
@@ -237,5 +239,5 @@ def read_record(nodes: list[Node]) -> GameRecord:
         properties.read_result(fact("RE"), program, fact("RU")),
         players=(fact("PB"), fact("PW")),
         ranks=(fact("BR"), fact("WR")),
-        rules=dict(text_of(value).partition(":")[::2] for value in facts.get(RULES_PROPERTY, [])),
+        rules=rules,
     )

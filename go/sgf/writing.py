@@ -65,7 +65,7 @@ def _nodes(game: Go, steps: Sequence[int], comments: Mapping[int, str]) -> list[
 def _rule_set(game: Go) -> str:
     """The name of the nearest rules that other programs know."""
     if game.scoring != "area":
-        return game.scoring.capitalize()
+        return "Japanese" if game.scoring == "territory" else "Captures"
     if not game.suicide:
         return "Chinese"
     return "NZ" if game.repetition == "situational" else "Tromp-Taylor"

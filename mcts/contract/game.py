@@ -140,6 +140,10 @@ class Game:
             state.force(step)
         return state
 
+    def for_search(self, state: State) -> State:
+        """Return the position to search in place of `state`: one with the same good moves."""
+        return state
+
     def scratch(self) -> verbs.Scratch:
         moves = np.zeros(self.most_legal_moves, np.int32)
         return verbs.Scratch(moves, trail=np.zeros(self.max_plies, np.int32))

@@ -28,6 +28,10 @@ class Player(ABC):
     def choose(self, state: State, stream: Stream) -> Decision:
         """Decide on a move in a game that is not over, leaving `state` as it is."""
 
+    def explain(self, state: State, decision: Decision, candidates: int = 1) -> Decision:
+        """Add to the last decision, and to its first `candidates`, what only people need."""
+        return decision
+
     def warm_up(self, game: Game) -> None:
         """Compile and load now whatever would else be charged to the first move's clock."""
         self.choose(game.start(), new_stream(0))

@@ -39,6 +39,11 @@ class Budget:
     def is_over(self) -> bool:
         return self.spent > 0 and (self._left <= 0 or self.is_called_off)
 
+    def renewed(self) -> "Budget":
+        """Return a budget of as many simulations again, within the time that is left."""
+        seconds = None if math.isinf(self._deadline) else self.seconds_left
+        return Budget(self.simulations, seconds, self._until)
+
     def share(self, ways: int) -> "Budget":
         """One of some equal parts of what is left. Its simulations are taken from here at once."""
         simulations = None if math.isinf(self._left) else max(int(self._left) // ways, 1)

@@ -64,6 +64,7 @@ class Search:
     def move_to(self, state: State, stream: Stream, seconds: float = np.inf) -> None:
         """Make `state` the root. If it follows from the last root, its subtree is kept: as much
         of it as suits a move of so many `seconds`."""
+        state = state.game.for_search(state)
         node = self._node_of(state) if self.settings.reuses_tree else None
         if node is None:
             clear(self.tree, state.to_move)

@@ -68,8 +68,12 @@ class SlowReferee:
         return captured
 
     def margin(self):
+        prisoners = self.captures[BLACK] - self.captures[WHITE] - self.game.komi
         if self.game.scoring == "captures":
-            return self.captures[BLACK] - self.captures[WHITE] - self.game.komi
+            return prisoners
+        if self.game.scoring == "territory":
+            stones = len(self.board.stones(BLACK)) - len(self.board.stones(WHITE))
+            return self.board.area_lead() - stones + prisoners
         return self.board.area_lead() - self.game.handicap - self.game.komi
 
 
@@ -107,7 +111,7 @@ def check_a_random_game(game, seed, plies):
 @pytest.mark.parametrize("suicide", [False, True])
 def test_small_boards_agree_after_every_move(liberties, repetition, suicide):
     for size, seed in itertools.product([2, 3, 4, 5], range(8)):
-        scoring = "captures" if seed >= 6 else "area"
+        scoring = ["area", "area", "territory", "captures"][seed // 2]
         game = Go(
             size, scoring=scoring, repetition=repetition, suicide=suicide, liberties=liberties
         )
@@ -188,7 +192,7 @@ def playout_from(state, seed, cutoff=1000):
     return value, tuple(scratch.trail[:plies] // 2)
 
 
-@pytest.mark.parametrize("scoring", ["area", "captures"])
+@pytest.mark.parametrize("scoring", ["area", "territory", "captures"])
 @pytest.mark.parametrize("size", [2, 5, 9, slow(10)])
 def test_a_playout_is_a_game_of_casual_moves_with_that_games_result(size, scoring):
     game = Go(size, komi=0, repetition="simple", scoring=scoring)

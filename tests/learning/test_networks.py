@@ -5,7 +5,6 @@ import pytest
 
 import alakgo
 from alakgo._games import make_game
-from alakgo._shipped import shipped_model
 from mcts.compiled.randomness import new_stream
 from mcts.contract.encoding import Encoding
 from training.arena.openings import random_opening
@@ -20,6 +19,7 @@ from training.models.model import card_head, save
 from training.models.runtimes import litert_export
 from training.models.runtimes.in_keras import KerasNetwork
 from training.models.runtimes.litert import LiteNetwork, LiteRTInt8
+from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
 from training.support.frameworks import load_keras
 
@@ -30,7 +30,7 @@ BOARDS = PLANES.reshape(8, 9, 9, 24).astype(np.float32)
 
 @pytest.fixture
 def shipped():
-    stored = shipped_model(GO, Prior, "selfplay")
+    stored = StoredModel(alakgo.load("go9-selfplay"), GO)
     network = stored.architecture.build(stored.task)
     stored.copy_weights_to(network)
     return network
@@ -147,9 +147,7 @@ def test_int8_plays_only_if_it_is_near_enough(cli, monkeypatch, tmp_path, shippe
     monkeypatch.setattr(export, "_MOST_VALUE_ERROR", tolerance)
     monkeypatch.setattr(export, "_LEAST_SAME_MOVE", 0.6)
     files, reports = export.conversions(shipped, encoders.planes(GO, shipped.task.encoding, states))
-    card = shipped_model(GO, Prior, "selfplay").card | card_head(
-        shipped.task, shipped.architecture, ""
-    )
+    card = alakgo.load("go9-selfplay").card | card_head(shipped.task, shipped.architecture, "")
     (tmp_path / "model").mkdir()
     save(
         tmp_path / "model",

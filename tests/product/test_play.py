@@ -52,15 +52,15 @@ def test_the_engine_is_quiet_until_asked_and_undo_takes_back_both_moves(cli):
 
 
 @pytest.mark.parametrize(
-    ("given", "typed", "questions"),
+    ("given", "typed", "questions", "player"),
     [
-        ({}, "1\n4\n\n", [2, 1]),
-        ({"size": 4}, "7\n", [0, 1]),
-        ({"size": 4, "playouts": 7}, "", [0, 0]),
+        ({}, "1\n4\n\n", [2, 1], "az:sims=4000"),
+        ({"size": 4}, "7\n", [0, 1], "az:sims=7"),
+        ({"size": 4, "playouts": 7}, "", [0, 0], "mcts:sims=7"),
     ],
 )
 def test_a_terminal_is_asked_only_for_what_was_not_given(
-    monkeypatch, capsys, given, typed, questions
+    monkeypatch, capsys, given, typed, questions, player
 ):
     keyboard = io.StringIO(typed)
     keyboard.isatty = lambda: True
@@ -68,7 +68,7 @@ def test_a_terminal_is_asked_only_for_what_was_not_given(
     report, out = alakgo.play("go", **given), capsys.readouterr().out
     assert [out.count("Board size ["), out.count("Playouts a move [")] == questions
     assert "   A B C D\n" in out
-    assert report["players"][1] == ("mcts:sims=7" if given else "mcts:sims=1000")
+    assert report["players"][1] == player
 
 
 def test_a_saved_game_resumes_under_its_own_rules(cli, tmp_path):
@@ -109,3 +109,64 @@ def test_a_closed_input_is_one_that_has_ended(monkeypatch):
     monkeypatch.setattr(sys, "stdin", None)
     assert alakgo.play("go", second="human")["ending"] == "unfinished"
     assert alakgo.play("go", first="random", second="random", size=3)["ending"] != "unfinished"
+
+
+def test_a_handicap_game_states_its_rules_and_has_star_points(cli):
+    out = cli("play", "go", "--handicap", 2, "--second", "human", typed="board\n").out
+    assert "9x9, komi 0.5, 2 handicap stones (a point each to white), area scoring" in out
+    assert out.count(" 7 . . + . . . X . . 7") == 2
+    assert "komi 3," in cli("play", "go", "--handicap", 2, "--komi", 3, "--second", "human").out
+
+
+@pytest.mark.parametrize(
+    ("flags", "player"),
+    [
+        ("", "az:sims=4000"),
+        ("--sims 9", "az:sims=9"),
+        ("--time 0.5", "az:time=0.5"),
+        ("-p 9", "mcts:sims=9"),
+        ("--second mcts", "mcts"),
+        ("--second mcts:sims=5 --sims 9", "mcts:sims=5"),
+        ("--scoring captures", "mcts"),
+    ],
+)
+def test_the_network_plays_go_unless_another_player_is_meant(cli, flags, player):
+    assert cli("play", "go", *flags.split(), "--json").json["players"] == ["human", player]
+
+
+def test_a_hint_and_the_score_change_no_move(cli):
+    words = "play", "go", "--second", "mcts:sims=50", "--seed", 1, "--json"
+    asked = cli(*words, typed="hint\nE5\nscore\nC3\n")
+    assert "black plays" in asked.err and "lead" in asked.err and "komi included" in asked.err
+    assert asked.json == cli(*words, typed="E5\nC3\n").json
+    assert "score is for go" in cli("play", "alak", typed="score\n").out
+
+
+@pytest.fixture
+def finished(tmp_path):
+    """A black stone is dead behind White's wall."""
+    walls = "AB[da:di][bb][bd][bf][bh][ge]AW[ea:ei][hb][gd][gf][hh]"
+    (tmp_path / "a.sgf").write_text(f"(;SZ[9]KM[0.5]{walls};B[])")
+    return "play", "go", "--resume", "a.sgf", "--json"
+
+
+def test_dead_stones_come_off_and_the_players_can_correct_that(cli, finished, tmp_path):
+    people = *finished, "--second", "human"
+    agreed = cli(*people, "--save", "b.sgf", typed="pass\n\n")
+    assert agreed.json["margin"] == 36 - 45 - 0.5
+    assert "Dead stones: G5." in agreed.err and "X O . x . ." in agreed.err
+    assert "RE[W+9.5]" in (tmp_path / "b.sgf").read_text()
+    corrected = cli(*people, typed="pass\nA1\nnonsense\ng5\n\n")
+    assert corrected.json["margin"] == 37 - 13 - 0.5
+    assert "there is no stone on 'A1'" in corrected.err
+    assert cli(*people, typed="pass\nundo\nH5\n").json["moves"] == ["pass", "H5"]
+
+
+def test_the_engine_passes_in_a_finished_game_and_resigns_a_hopeless_one(cli, finished, tmp_path):
+    assert cli(*finished, "--sims", 100).json["moves"] == ["pass", "pass"]
+    walls = "".join(f";B[f{row}];W[h{row}]" for row in "abcdefghi")
+    inside = "".join(f";B[{point}];W[]" for point in ("cc", "cg", "ce", "eb", "eh"))
+    (tmp_path / "a.sgf").write_text(f"(;SZ[9]KM[7.5]{walls}{inside})")
+    words, typed = (*finished, "--sims", 50), "D5\nD7\nD3\n"
+    assert cli(*words, typed=typed).json["verdict"] == "black wins (resignation)."
+    assert cli(*words, "--resign", 0, typed=typed).json["ending"] == "unfinished"

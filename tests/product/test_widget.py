@@ -10,6 +10,9 @@ from conftest import free_port, is_listening, wait_until
 import alakgo
 from alakgo import plot
 
+COUNT = "Black has 21 points, and white 28 and komi 0.5."
+HOW_TO_CORRECT = "Click a stone to change it between dead and alive."
+
 
 def ask(board, request, ply=None, **details):
     ply = board._view["ply"] if ply is None else ply
@@ -86,7 +89,7 @@ def record(tmp_path, result):
     [
         ("W+7.5", "white wins by 7.5."),
         ("B+R", "black wins (resignation)."),
-        ("?", "white wins by 3.5. Every stone on the board counts as alive."),
+        ("?", f"white wins by 7.5. Dead stones: F4. {COUNT} {HOW_TO_CORRECT}"),
     ],
 )
 def test_a_record_shows_its_own_names_and_result(tmp_path, result, words):
@@ -98,6 +101,15 @@ def test_a_record_shows_its_own_names_and_result(tmp_path, result, words):
         assert (f"({result})" in board._film["title"]) == (result != "?")
         assert ask(board, "look", ply=16)["status"].startswith("black to move")
         assert moves(ask(board, "type", text="A1"))[16] == "A1"
+
+
+def test_a_click_on_a_dead_stone_brings_it_back_to_life(tmp_path):
+    board = alakgo.widget(record(tmp_path, "?"))
+    assert board._view["marks"]["owners"][26] == -1
+    view = ask(board, "play", cells=[26])
+    assert view["status"].startswith("white wins by 3.5. Dead stones: none.")
+    assert (view["marks"]["owners"][26], len(moves(view))) == (0, 19)
+    assert ask(board, "type", text="F4")["status"].startswith("white wins by 7.5")
 
 
 def test_ownership_is_counted_as_it_is_drawn(tmp_path):

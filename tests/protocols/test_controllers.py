@@ -49,7 +49,8 @@ def test_white_gets_a_point_only_for_a_stone_of_a_handicap(script, points):
 
 def test_the_highest_win_rate_listed_is_not_a_lucky_visit():
     found = [(0, 900, 0.2), (1, 800, 0.3), (2, 20, -0.5), (3, 1, 1.0)]
-    line = analysis.info_line(Go(), Decision(0, 0.2, [Candidate(*each) for each in found]))
+    decision = Decision(0, 0.2, [Candidate(*each) for each in found])
+    line = analysis.info_line(Go(), decision, analysis.read_wishes([], Go().start(), False))
     assert re.findall(r"winrate (\d+)", line) == ["6000", "6500", "2500"]
 
 
@@ -105,7 +106,7 @@ print(json.dumps(events), file=sys.__stdout__)
 GAME = (
     "komi 0.5;fixed_handicap 2;time_left w 2 1;genmove w;play b A1;genmove w;undo;showboard;"
     "lz-genmove_analyze w 5;lz-analyze 5;play b pass;kgs-genmove_cleanup w;genmove b;genmove w;"
-    "final_score;final_status_list dead"
+    "kata-genmove_analyze b 5 ownership true avoid b pass 1;final_score;final_status_list dead"
 )
 
 

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from alakgo._players.building import entrant
+from alakgo._players.go_judges import shipped_forecast
 from go.game import Go
 from go.gtp import protocol
 from go.gtp.clock import Clock
@@ -14,8 +15,6 @@ from go.gtp.engine import Engine
 from mcts.compiled.randomness import new_stream
 
 INFO = r"info move \w+ visits \d+ winrate \d+ prior \d+ lcb \d+ order \d+ pv( [A-J]\d| pass)+"
-# These need an engine that passes in a won game, and counts a seki.
-UNMET = "finished_game.gtp", "seki_two_chains.gtp"
 
 
 def new_engine(player="mcts:sims=100", resign=0.0, largest=19):
@@ -24,7 +23,7 @@ def new_engine(player="mcts:sims=100", resign=0.0, largest=19):
             raise protocol.Refusal("unacceptable size")
         return entrant(game, player).build()
 
-    return Engine(Go(), make_player, new_stream(0), resign, uses_all_time=False)
+    return Engine(Go(), make_player, shipped_forecast, new_stream(0), resign, uses_all_time=False)
 
 
 def talk(script, engine=None, **options):
@@ -50,7 +49,7 @@ def stones(diagram):
 def test_the_reference_scripts(shared, cli):
     folder = shared / "go" / "cases"
     for name, case in json.loads((folder / "expected.json").read_text()).items():
-        if name.endswith(".gtp") and name not in UNMET:
+        if name.endswith(".gtp"):
             replies = cli("gtp", typed=(folder / name).read_bytes().decode()).out.split("\n\n")[:-1]
             for found, expected in zip(replies, case["replies"], strict=True):
                 assert (

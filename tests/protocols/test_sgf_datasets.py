@@ -190,6 +190,7 @@ def test_an_import_by_the_first_release_is_found_done(cli, tmp_path):
         ({"suicide": True}, "Tromp-Taylor"),
         ({"suicide": True, "repetition": "situational"}, "NZ"),
         ({"scoring": "captures"}, "Captures"),
+        ({"scoring": "territory"}, "Japanese"),
     ],
 )
 def test_a_record_names_its_rules(tmp_path, rules, name):

@@ -11,7 +11,7 @@ import pytest
 from conftest import slow
 
 import alakgo
-from alakgo._api.playing.terminal import TerminalGame
+from alakgo._api.playing.terminal import Seats, TerminalGame
 from alakgo._games import make_game
 from alakgo._players.building import entrant
 from go.gtp.engine import Engine
@@ -99,9 +99,8 @@ def test_the_terminal_ponders_while_the_human_thinks(monkeypatch, capsys):
 
     player.warm_up(CONNECT4)
     monkeypatch.setattr("sys.stdin", Thinker("4\nquit\n"))
-    game = TerminalGame(
-        CONNECT4.start(), [None, player], ("", ""), new_stream(0), False, None, None
-    )
+    seats = Seats([None, player], ("", ""), None, 0)
+    game = TerminalGame(CONNECT4.start(), seats, new_stream(0), False, None, None)
     assert sum(each.visits for each in game.run().decisions[1].candidates) > 1000
 
 

@@ -28,6 +28,8 @@ class Entrant:
     identity: str = ""  # changes when a model behind the name does
     threads: int = 1  # that it thinks on
     memory: int = 0  # about the bytes of one player
+    # Counts its finished games, under rules that do not count the board as it stands.
+    final_margin: Callable[[State], float] | None = None
 
 
 def jobs_for(entrants: Sequence[Entrant], jobs: int | None) -> int:
@@ -60,7 +62,11 @@ class GameLog:
 
 
 def play_game(
-    state: State, players: Sequence[Player], names: tuple[str, str], stream: Stream
+    state: State,
+    players: Sequence[Player],
+    names: tuple[str, str],
+    stream: Stream,
+    final_margin: Callable[[State], float] | None = None,
 ) -> GameLog:
     """Play `state` to its end. Whoever breaks down or moves illegally loses."""
     log = GameLog(state.steps, None, "", names)
@@ -80,14 +86,18 @@ def play_game(
                 raise Forfeit(f"illegal move: {error}") from None
             log.decisions[ply] = decision
             ply += 1
+        result, margin = state.result, state.margin
+        if final_margin:
+            margin = final_margin(state)
+            result = (margin > 0) - (margin < 0)
         for side in (0, 1):
-            log.disputed |= players[side].judge(state) not in (None, state.result)
+            log.disputed |= players[side].judge(state) not in (None, result)
     except (Forfeit, Resigned) as stop:
         log.result = 1 if side else -1
         log.ending = RESIGNATION if isinstance(stop, Resigned) else f"{FORFEIT}: {stop}"
         return log
-    log.result, log.margin = state.result, state.margin
-    log.ending = state.game.ending(ply, state.result or 0)
+    log.result, log.margin = result, margin
+    log.ending = state.game.ending(ply, result or 0)
     return log
 
 
@@ -132,4 +142,5 @@ class Roster:
     def play(self, state: State, first: int, second: int, stream: Stream) -> GameLog:
         names = self.entrants[first].name, self.entrants[second].name
         with self.borrow(first) as first_player, self.borrow(second) as second_player:
-            return play_game(state, (first_player, second_player), names, stream)
+            players = first_player, second_player
+            return play_game(state, players, names, stream, self.entrants[first].final_margin)

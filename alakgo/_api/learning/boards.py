@@ -26,6 +26,11 @@ def _first_size(smallest: Go, settings: SelfPlaySettings, is_from_zero: bool) ->
 def curriculum_of(
     game: Game, settings: SelfPlaySettings, architecture: Architecture, is_from_zero: bool
 ) -> Curriculum:
+    if isinstance(game, Go) and game.scoring == "territory":
+        raise InputError(
+            "--scoring 'territory' is not for selfplay, whose games capture every dead stone; "
+            "leave it out, and the network can play by territory all the same"
+        )
     if not (isinstance(game, Go) and architecture.fits_any_board):
         if settings.sizes or settings.first_size:
             flag = "--sizes" if settings.sizes else "--first-size"

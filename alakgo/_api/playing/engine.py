@@ -10,7 +10,7 @@ from alakgo._players.building import entrant
 from alakgo._players.search_options import with_room_to_analyse
 from alakgo._players.specs import MAX_SECONDS, Spec, parse
 from alakgo._report import Report
-from alakgo._thoughts import describe
+from alakgo._thoughts import describe, explained
 from mcts.compiled.randomness import new_stream
 from mcts.players.searching import SearchPlayer
 from mcts.search.budget import Budget
@@ -97,7 +97,8 @@ class Engine:
         self._halt()
 
     def _report(self, decision: Decision) -> Report:
-        return Report(kind="thoughts", **describe(self._state, decision))
+        shown = explained(self._player, self._state, decision)
+        return Report(kind="thoughts", **describe(self._state, shown))
 
     def __repr__(self) -> str:
         return repr(self._state)

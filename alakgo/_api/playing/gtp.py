@@ -8,19 +8,23 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any, TextIO
 
-from alakgo._api.arguments import check_seed
+from alakgo._api.arguments import check_budget, check_seed
 from alakgo._games import make_game
 from alakgo._players.building import entrant
+from alakgo._players.go_judges import shipped_forecast
+from alakgo._players.levels import chosen_player
 from alakgo._players.search_options import with_room_to_analyse
 from alakgo._players.specs import MOVE_TIMEOUT, parse
 from alakgo._records import as_go
+from go.game import Go
 from go.gtp.engine import Engine
+from go.gtp.json_engine import JsonEngine
 from go.gtp.protocol import LONGEST_LINE
 from mcts.compiled.randomness import MAX_SEED, new_stream
-from mcts.support.errors import InputError, check_number
+from mcts.support.errors import InputError, check_choice, check_number
 from training.support.progress import log
 
-_USUAL_SIMULATIONS = 10_000
+_PLAYOUTS_FOR_CAPTURES = 10_000  # of the default player, where that is mcts
 
 
 def _lines(source: IO[Any]) -> Iterator[str]:
@@ -75,33 +79,45 @@ def _channel() -> Iterator[tuple[IO[Any], TextIO]]:
 def gtp(
     *,
     player: str | None = None,
+    sims: int | None = None,
+    time: float | None = None,
     resign: float = 0.03,
+    capture_all_dead: bool = False,
+    protocol: str = "gtp",
     seed: int | None = None,
     move_timeout: float = MOVE_TIMEOUT,
     **rules: Any,
 ) -> None:
-    """Be a Go engine on standard input and output.
+    """Be a Go engine on standard input and output, by GTP or by the JSON `protocol` of "katago".
 
-    It resigns after three moves in a row with a win rate under `resign`; 0 plays on.
+    It resigns after three moves in a row with a win rate under `resign`; 0 plays on. With
+    `capture_all_dead` it passes only when the board can be counted as it stands.
     """
     game = as_go(make_game("go", **rules), "gtp")
     if game.handicap:
         raise InputError(f"--handicap '{game.handicap}' is for the controller to set; leave it out")
-    spec = parse("mcts" if player is None else player)
-    uses_all_time = not spec.has_budget
-    if player is None:
-        spec = spec.with_budget(_USUAL_SIMULATIONS, None)
-    spec = with_room_to_analyse(game, spec)
+    check_choice("protocol", protocol, ("gtp", "katago"))
+    check_budget(sims, time)
+    named = None if player is None else parse(player)
+    uses_all_time = not (named and named.has_budget) and sims is None and time is None
+    if protocol == "katago" and named and not named.searches:
+        raise InputError(f"'{named.text}' does not search, as that protocol needs; give az or mcts")
     resign = check_number("--resign", resign, 0, 1)
+    seed = secrets.randbelow(MAX_SEED) if seed is None else check_seed(seed)
+
+    def player_on(board: Go) -> Any:
+        spec = chosen_player(board, named, sims, time)
+        if named is None:
+            spec = spec.with_budget(_PLAYOUTS_FOR_CAPTURES, None)
+        spec = with_room_to_analyse(board, spec)
+        return entrant(board, spec, move_timeout, True, not capture_all_dead).build()
+
     if any(stream is None or stream.closed for stream in (sys.stdin, sys.stdout)):
         raise InputError("standard input or output is closed; gtp talks on them, so open both")
     with _channel() as (source, output):
-        stream = new_stream(secrets.randbelow(MAX_SEED) if seed is None else check_seed(seed))
-        engine = Engine(
-            game,
-            lambda board: entrant(board, spec, move_timeout, may_ponder=True).build(),
-            stream,
-            resign,
-            uses_all_time,
-        )
-        engine.serve(_lines(source), output)
+        if protocol == "katago":
+            player_on(game).close()  # refuses a bad one at once
+            JsonEngine(player_on, shipped_forecast, seed).serve(_lines(source), output)
+        else:
+            options = shipped_forecast, new_stream(seed), resign, uses_all_time
+            Engine(game, player_on, *options).serve(_lines(source), output)

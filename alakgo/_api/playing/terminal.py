@@ -6,10 +6,11 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
 from alakgo._text.positions import thoughts
 from alakgo._text.tables import printable
-from alakgo._thoughts import describe
+from alakgo._thoughts import describe, explained
 from mcts.compiled.randomness import Stream
 from mcts.contract.game import State
 from mcts.players.player import Forfeit, Player, Resigned
@@ -20,8 +21,11 @@ from training.arena.referee import FORFEIT, RESIGNATION, GameLog
 UNFINISHED = "unfinished"
 _HELP = """Type a move, or one of:
   moves   list the legal moves
+  board   show the board again
+  hint    what an engine would play here
   undo    take back your last move
   wdyt    what the engine thought of its last move
+  score   in Go, who leads and by how much
   save F  write a game of Go to the SGF file F
   resign  give the game up
   quit    leave the game unfinished
@@ -48,21 +52,27 @@ class _Quit(Exception):
     pass
 
 
+class Seats(NamedTuple):
+    players: Sequence[Player | None]  # None for a human
+    names: tuple[str, str]
+    adviser: Callable[[], Player]  # who gives the hints; it is built when first asked
+    resign_below: float
+
+
 class TerminalGame:
-    """`players` has None for a human. With a `file`, the game is saved after every turn."""
+    """With a `file`, the game is saved after every turn."""
 
     def __init__(
         self,
         state: State,
-        players: Sequence[Player | None],
-        names: tuple[str, str],
+        seats: Seats,
         stream: Stream,
         verbose: bool,
         save: Callable[[GameLog, str | Path], None],
         file: Path | None,
     ) -> None:
-        self.state, self.game = state, state.game
-        self._players, self._names, self._stream = players, names, stream
+        self.state, self.game, self._seats, players = state, state.game, seats, seats.players
+        self._players, self._names, self._stream = players, seats.names, stream
         self._verbose, self._save, self._file = verbose, save, file
         self._decisions: dict[int, Decision] = {}  # the engines', by ply
         self._human_steps = self._earlier_human_steps()  # where in `state.steps` they are
@@ -92,7 +102,7 @@ class TerminalGame:
         print(text, end=end, flush=True)
 
     def log(self, result: int | None = None, ending: str = UNFINISHED) -> GameLog:
-        margin = self.state.margin if self.state.is_over else None
+        margin = self.state.margin if self.state.is_over and result is not None else None
         return GameLog(self.state.steps, result, ending, self._names, margin, self._decisions)
 
     def run(self) -> GameLog:
@@ -104,11 +114,10 @@ class TerminalGame:
     def _play(self) -> GameLog:
         sides = self.game.player_names
         self._say(f"{sides[0]}: {self._names[0]}    {sides[1]}: {self._names[1]}")
-        if None in self._players:
-            self._say("Type help for the commands.")
+        self._introduce()
         self._say(f"\n{self._board()}")
         try:
-            while not self.state.is_over:
+            while not (self.state.is_over and self._is_end_agreed()):
                 self._turn()
                 self._keep_saved()
         except _Quit:
@@ -116,6 +125,17 @@ class TerminalGame:
         except (Resigned, Forfeit) as stop:
             ending = RESIGNATION if isinstance(stop, Resigned) else f"{FORFEIT}: {stop}"
             return self.log(1 if self.state.to_move else -1, ending)
+        return self._final_log()
+
+    def _introduce(self) -> None:
+        if None in self._players:
+            self._say("Type help for the commands.")
+
+    def _is_end_agreed(self) -> bool:
+        """If it is not, the position has been taken back to one with a move to make."""
+        return True
+
+    def _final_log(self) -> GameLog:
         result = self.state.result
         return self.log(result, self.game.ending(len(self.state.moves), result or 0))
 
@@ -128,7 +148,7 @@ class TerminalGame:
         (self._play_unseen if self._is_secret else self._show_and_play)(move)
 
     def _engine_move(self, player: Player) -> int:
-        decision = player.choose(self.state, self._stream)
+        decision = explained(player, self.state, player.choose(self.state, self._stream))
         self._decisions[len(self.state.moves)] = decision
         try:
             return self.state.check(decision.move)
@@ -152,15 +172,19 @@ class TerminalGame:
         if self._verbose and kills and (before := game.render_before_removal(state, move)):
             self._say(f"after the move:\n{before}\nafter the removal:")
         state.force(move)
-        self._say(state)
+        self._say(self._board())
+
+    def _prompt(self, words: str) -> str:
+        self._say(f"{words}> ", end="")
+        line = typed_line()
+        if not line or not is_at_terminal():
+            self._say(printable(line.strip()))  # a terminal echoes by itself
+        return line
 
     def _ask(self) -> int:
         """Take commands until a legal move comes."""
         while True:
-            self._say(f"{self.game.player_names[self.state.to_move]} to move> ", end="")
-            line = typed_line()
-            if not line or not is_at_terminal():
-                self._say(printable(line.strip()))  # a terminal echoes by itself
+            line = self._prompt(f"{self.game.player_names[self.state.to_move]} to move")
             if not line:
                 raise _Quit
             try:
@@ -180,6 +204,12 @@ class TerminalGame:
                 self._say(_HELP)
             case "moves":
                 self._say(" ".join(map(self.game.move_text, self.state.legal_moves().tolist())))
+            case "board":
+                self._say(self._board())
+            case "hint":
+                self._say(thoughts(describe(self.state, self._advice())))
+            case "score":
+                self._tell_score()
             case "undo":
                 self._undo()
             case "wdyt":
@@ -191,6 +221,14 @@ class TerminalGame:
             case _:
                 return False
         return True
+
+    def _advice(self) -> Decision:
+        """It has a stream of its own, so that asking changes no move."""
+        adviser = self._seats.adviser()
+        return explained(adviser, self.state, adviser.choose(self.state, self._stream.copy()))
+
+    def _tell_score(self) -> None:
+        raise InputError(f"score is for go; in {self.game.name}, hint gives a win rate")
 
     def _save_as(self, name: str | Path) -> None:
         """No name, however odd, may end the game."""

@@ -1,0 +1,60 @@
+"""A player that is asked about many positions, on every core."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+from alakgo._players.building import entrant
+from alakgo._players.levels import chosen_player
+from alakgo._players.specs import Spec
+from alakgo._thoughts import explained
+from mcts.compiled.randomness import new_stream
+from mcts.contract.game import Game, State
+from mcts.players.player import Forfeit, Resigned
+from mcts.search.decision import Decision
+from mcts.support.errors import InputError
+from training.arena.referee import Roster, jobs_for
+from training.support.jobs import ordered_map
+from training.support.progress import progress
+
+
+class Analyst(NamedTuple):
+    named: Spec | None  # or else the default, which depends on the board
+    sims: int | None
+    time: float | None
+    is_reviewing: bool
+    seed: int
+    jobs: int | None
+    move_timeout: float
+
+    def player(self, game: Game) -> Spec:
+        return chosen_player(game, self.named, self.sims, self.time, self.is_reviewing)
+
+    def ask(self, states: Sequence[State], what: str = "positions") -> list[Decision]:
+        """Return its decision in each of some positions of one game, each from a fresh start."""
+        if not states:
+            return []
+        game = states[0].game
+        entrants = [entrant(game, self.player(game), self.move_timeout, leaves_dead_stones=True)]
+        jobs = jobs_for(entrants, self.jobs)
+        with Roster(game, entrants) as roster:
+
+            def think(index: int) -> Decision:
+                state, stream = states[index], new_stream(self.seed, index)
+                with roster.borrow(0) as thinker:
+                    thinker.new_game()
+                    try:
+                        return explained(thinker, state, thinker.choose(state, stream))
+                    except (Forfeit, Resigned) as stop:
+                        reason = str(stop) or "it resigns"
+                        raise InputError(
+                            f"'{entrants[0].name}' gives no move ({reason}); try another player"
+                        ) from None
+                    finally:
+                        advance(1)
+
+            with (
+                progress(what, len(states)) as advance,
+                closing(ordered_map(think, range(len(states)), jobs)) as decisions,
+            ):
+                return list(decisions)

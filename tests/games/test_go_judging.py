@@ -1,0 +1,239 @@
+"""Dead stones, counting and passing, as diagrams. X is Black and O is White."""
+
+import numpy as np
+import pytest
+
+import alakgo
+from alakgo._players.building import entrant
+from alakgo._players.go_judges import final_count, shipped_forecast
+from go.board.layout import BLACK, WHITE
+from go.game import Go, area_komi
+from go.judging import playouts
+from go.judging.counting import count, count_by, toggled
+from go.judging.life import dead_stones
+from go.judging.passing import Resigning
+from go.rules import edits
+from go.rules.avoiding import Avoided, avoiding
+from mcts.compiled.jit import kernel
+from mcts.compiled.randomness import new_stream
+from mcts.search.decision import Decision
+from training.arena.openings import random_opening
+
+# Black's stone on G5 is dead, and so is White's on A7.
+FINISHED = """
+    ...XO.... .X.XO..O. O..XO.... .X.XO.O.. ...XO.X.. .X.XO.O.. ...XO.... .X.XO..O. ...XO....
+"""
+# The chains on C9 and E9 share their only two liberties.
+SEKI = """
+    .OX.OX... .OX.OX.X. .OXXOX... OOOOXXXXX ...OX.... .O.OX..X. ...OXXXXX .O.OX..X. ...OX....
+"""
+# The groups at the top have an eye each, and share D7.
+SEKI_WITH_EYES = ".XX.OO. XXXXOOO OOOOXXX ...OX.. .O.OX.X ...OXX. .O.OX.X"
+
+
+def position(diagram, to_move=0, **rules):
+    rows = diagram.split()
+    state = Go(len(rows), **rules).start()
+    for move, mark in enumerate("".join(rows)):
+        if mark != ".":
+            state.force(edits.set_up_step(move, BLACK if mark == "X" else WHITE))
+    state.force(edits.turn_step(to_move))
+    return state
+
+
+def named(state, points):
+    return sorted(map(state.game.move_text, points))
+
+
+def all_to(sign, state):
+    return np.full(state.game.cell_count, float(sign))
+
+
+@pytest.mark.parametrize(("scoring", "points"), [("area", (36, 45)), ("territory", (24, 33))])
+def test_dead_stones_are_found_and_counted_as_prisoners(scoring, points):
+    state = position(FINISHED, scoring=scoring, komi=0.5)
+    counted = final_count(state)
+    assert named(state, counted.dead) == ["A7", "G5"]
+    assert (counted.points, counted.margin) == (points, -9.5)
+
+
+def test_a_chain_changes_between_dead_and_alive():
+    state = position(FINISHED, komi=0)
+    first, stone = final_count(state), state.game.parse_move("G5")
+    revived = toggled(state, first, stone)
+    assert (named(state, revived.dead), revived.points) == (["A7"], (37, 13))
+    assert toggled(state, revived, stone).margin == first.margin
+
+
+def test_what_lives_unconditionally_lives_whatever_the_ownership_says():
+    state = position("O.X.X XXXXX OOOOO ..... .....")
+    assert named(state, dead_stones(state, all_to(-1, state))) == ["A5"]
+
+
+@pytest.mark.parametrize(("sign", "chain"), [(1, {"E9", "E8", "E7"}), (-1, {"C9", "C8", "D7"})])
+def test_a_seki_lives_whatever_the_ownership_says(sign, chain):
+    state = position(SEKI)
+    assert chain.isdisjoint(named(state, dead_stones(state, all_to(sign, state))))
+    assert final_count(state).dead == set()
+
+
+@pytest.mark.parametrize(("top", "is_dead"), [(".OO.XO.", True), (".OOO.XO", False)])
+def test_two_stones_inside_kill_and_three_in_a_row_make_a_seki(top, is_dead):
+    wall = "X" * (top.index("X") + 1)
+    state = position(f"{top} {wall:O<7} OOOOOOO O.O.OOO OOOOOOO XXXXXXX X.X.X.X")
+    assert ("A6" in named(state, dead_stones(state, all_to(-1, state)))) == is_dead
+
+
+def test_a_stone_in_doubt_inside_a_group_makes_no_seki_of_it():
+    state = position("..O.XO. XXXXXO. OOOOOO. ....... .O.O.O. ....... .......")
+    ownership = np.where(np.arange(49) % 7 < 5, 1.0, -1.0) * (np.arange(49) < 14) - (
+        np.arange(49) > 13
+    )
+    ownership[2] = 0
+    assert count(state, set()).seki
+    counted = count_by(state, ownership)
+    assert (named(state, counted.dead), counted.seki) == (["C7"], set())
+
+
+def test_an_eye_in_a_seki_is_area_but_no_territory():
+    by_area, by_territory = (
+        count(position(SEKI_WITH_EYES, scoring=scoring), set()) for scoring in ("area", "territory")
+    )
+    assert (by_area.points, by_area.dame) == ((22, 26), set())
+    assert by_territory.points == (5, 10)
+
+
+def test_a_connection_that_the_dame_will_force_is_no_territory():
+    """Once C5 is filled, Black's stone on B5 is in atari and must connect at A5."""
+    state = position(".X.O. XOOO. XXXO. .XOO. .XO..", scoring="territory")
+    assert count(state, set()).points == (2, 6)
+
+
+@pytest.mark.parametrize("handicap", [0, 3])
+def test_territory_is_searched_as_area_within_half_a_point(handicap):
+    game = Go(7, scoring="territory", handicap=handicap, suicide=True)
+    for seed in range(40):
+        state = random_opening(game, 3 * seed, new_stream(seed))
+        twin = game.for_search(state)
+        assert twin.margin - state.margin == state.to_move - 0.5
+        assert area_komi(twin) == area_komi(state)
+        assert game.for_search(twin) is twin
+
+
+@kernel
+def stones_sacrificed(state, move):
+    return playouts._stones_sacrificed(state, playouts.point_of(state, move), move)
+
+
+def test_a_chain_that_touches_a_point_from_two_sides_is_counted_once():
+    assert stones_sacrificed(position(".XXO. X.XO. OOO.. ..... .....").record, 6) == 5
+
+
+def test_avoided_moves_come_back_after_their_plies():
+    start = Go(5).start()
+    state = avoiding(start, Avoided(0, range(1, 26), 2), Avoided(1, range(26), 2))
+    assert state.candidate_moves().tolist() == [0]
+    assert len(state.legal_moves()) == 26
+    state.play(0)
+    assert state.candidate_moves().tolist() == [25]  # something must be left
+    state.play(1)
+    assert len(state.candidate_moves()) == 24
+    assert len(start.candidate_moves()) == 26
+
+
+def move_of(player, state, **options):
+    built = entrant(state.game, player, **options).build()
+    return state.game.move_text(built.choose(state, new_stream(0)).move)
+
+
+@pytest.mark.parametrize("player", ["az:sims=300", "policy"])
+def test_a_network_does_not_end_an_open_game_that_it_leads_by_komi(player):
+    state = alakgo.position("go", "E5,C3,pass")
+    assert move_of(player, state) != "pass"
+
+
+@pytest.mark.parametrize("player", ["az:sims=100", "policy"])
+@pytest.mark.parametrize("to_move", [0, 1])
+def test_a_network_leaves_dead_stones_where_they_are_counted_so(player, to_move):
+    assert move_of(player, position(FINISHED, to_move), leaves_dead_stones=True) == "pass"
+    assert move_of(player, position(FINISHED, to_move, scoring="territory")) == "pass"
+
+
+def test_it_captures_them_where_the_board_is_counted_as_it_stands():
+    state = position(FINISHED.replace("O..XO", "...XO"))
+    state.play("pass")
+    assert move_of("az:sims=200", state) != "pass"
+    assert move_of("az:sims=200", state, leaves_dead_stones=True) == "pass"
+
+
+def test_it_fills_the_last_dame_before_it_passes():
+    state = position("..X.O.... .XXXOO.O. " + "...XO.... .X.XO..O. " * 3 + "...XO....")
+    assert move_of("az:sims=200", state, leaves_dead_stones=True) == "D9"
+
+
+def test_komi_moves_the_lead_point_for_point_and_the_win_rate_with_it():
+    low, high = (
+        shipped_forecast(alakgo.position("go", "E5,C4", komi=k), True) for k in (0.5, 14.5)
+    )
+    assert 11 < low.lead - high.lead < 17
+    assert low.chance > 0.6 > 0.4 > high.chance
+
+
+def test_it_does_not_run_in_a_dead_ladder(shared):
+    (found,) = alakgo.analyze("go", shared / "go" / "cases" / "dead_ladder.sgf")["positions"]
+    assert found["move"] != "E5"
+
+
+def test_a_deficit_that_the_open_board_could_make_up_is_not_resigned():
+    state = random_opening(Go(), 30, new_stream(0))
+    for lead, is_due in [(-3.0, False), (-30.0, True)]:
+        resigning, lost = Resigning(0.03), Decision(0, chance=0.01, lead=lead)
+        assert [resigning.is_due(state, lost) for _ in range(3)] == [False, False, is_due]
+
+
+@pytest.mark.slow
+def test_gnu_go_counts_territory_games_as_the_referee_does(gnugo, tmp_path):
+    match = alakgo.arena(
+        "go", "az:sims=50", "gnugo:level=1", games=8, scoring="territory", output=tmp_path / "t"
+    )
+    games = match.to_pandas()
+    assert games["disputed"].sum() <= 1
+    assert match.pairs[0]["score"] > 0.6
+
+
+@pytest.mark.parametrize(
+    ("facts", "scoring"),
+    [
+        ("RU[Japanese]", "territory"),
+        ("RU[ korean ]", "territory"),
+        ("RU[日本]", "territory"),
+        ("RU[AGA]", "area"),
+        ("RU[house rules]", "area"),
+        ("RU[Japanese]XRULES[scoring:area]", "area"),
+    ],
+)
+def test_a_records_rules_select_the_scoring(tmp_path, facts, scoring):
+    (file := tmp_path / "a.sgf").write_text(f"(;SZ[9]KM[6.5]{facts};B[ee])", encoding="utf-8")
+    assert alakgo.position("go", file).game.scoring == scoring
+    assert alakgo.position("go", file, scoring="captures").game.scoring == "captures"
+
+
+def test_selfplay_says_that_it_learns_by_area(cli):
+    assert "can play by territory" in cli("selfplay", "go", "-o", "r", "--scoring", "territory").err
+
+
+def test_a_level_sets_the_strength_and_only_in_go(cli):
+    assert "both set its strength" in cli("arena", "go", "az:level=2,sims=9", "random").err
+    assert "only in go" in cli("arena", "alak", "az:level=2", "random").err
+    assert "from 1 to 10" in cli("arena", "go", "az:level=11", "random").err
+
+
+@pytest.mark.slow
+def test_the_weakest_level_varies_beats_random_and_loses_to_a_higher_one():
+    against_random, against_higher = (
+        alakgo.arena("go", "az:level=1", other, games=20, sims=5000).pairs[0]
+        for other in ("random", "az:level=5")
+    )
+    assert against_random["score"] > 0.9
+    assert against_higher["score"] < 0.2
+    assert against_higher["distinct_games"] == 20

@@ -1,0 +1,134 @@
+"""Reviews of whole games of Go: their mistakes, their files and their page."""
+
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sgfmill import sgf
+
+import alakgo
+
+# Black's third move and White's fourth are in corners.
+MOVES = "B[ee];W[cd];B[ec];W[df];B[ai];W[ef];B[gf];W[ii];B[fg];W[dc]"
+NAMES = "PB[<b>Ann]PW[Bo]"
+FORKED = MOVES.replace(";B[gf]", "C[mine](;B[gf]") + ")(;B[ff]C[my line])"
+QUICK = "--sims", 100
+
+
+@pytest.fixture
+def record(tmp_path):
+    (file := tmp_path / "game.sgf").write_text(f"(;SZ[9]KM[6.5]RU[Japanese]{NAMES};{FORKED})")
+    return file
+
+
+def test_moves_in_the_corners_are_the_largest_mistakes(record):
+    review = alakgo.analyze("go", record, all_moves=True, sims=200, mistakes=3)
+    assert (review["player"], review["players"]) == (
+        "az:sims=200",
+        {"black": "<b>Ann", "white": "Bo"},
+    )
+    assert {each["played"] for each in review["mistakes"][:2]} == {"A1", "J1"}
+    lost = [each["points_lost"] for each in review["mistakes"]]
+    assert lost == sorted(lost, reverse=True) and lost[1] > 3
+    agreed = [each for each in review["positions"] if each["played"] == each["move"]]
+    assert agreed and not any(each["points_lost"] for each in agreed)
+    assert review["positions"][4]["lead_after"] < review["positions"][4]["lead_before"] - 3
+    assert repr(review).startswith("<b>Ann (black) against Bo (white)\n")
+
+
+def test_one_colour_and_a_range_of_moves(cli, record):
+    review = cli(
+        "analyze", "go", record, *QUICK, "--colour", "White", "--moves", "4-", "--json"
+    ).json
+    assert [each["number"] for each in review["positions"]] == [*range(4, 11)]
+    assert {each["to_move"] for each in review["mistakes"]} == {"white"}
+    assert (
+        len(cli("analyze", "go", record, *QUICK, "--moves", "-3", "--json").json["positions"]) == 3
+    )
+    for flag, value in [("--colour", "red"), *(("--moves", v) for v in ("5", "6-2", "0-3", "11-"))]:
+        outcome = cli("analyze", "go", record, *QUICK, flag, value)
+        assert outcome.status == 2 and value.strip("-") in outcome.err
+
+
+def lines_of(node, moves=()):
+    """Return every line of a game tree, the main one first."""
+    moves = (*moves, node.get_move()) if node.get_move()[0] else moves
+    return [line for child in node for line in lines_of(child, moves)] or [moves]
+
+
+def test_each_better_move_is_a_variation_and_the_files_own_are_kept(cli, record):
+    before = lines_of(sgf.Sgf_game.from_bytes(record.read_bytes()).get_root())
+    words = "analyze", "go", record, *QUICK, "--mistakes", 9, "-o", record, "--overwrite", "--json"
+    mistakes, once = cli(*words).json["mistakes"], record.read_bytes()
+    main, *others = lines_of(sgf.Sgf_game.from_bytes(once).get_root())
+    assert main == before[0] and before[1] in others and b"C[my line]" in once
+    assert len(others) == len(mistakes) + 1 > 3
+    for each in mistakes:
+        vertex = int(each["move"][1]) - 1, "ABCDEFGHJ".index(each["move"][0])
+        start = (*main[: each["number"] - 1], (each["to_move"][0], vertex))
+        assert any(line[: each["number"]] == start for line in others)
+    assert cli(*words).status == 0 and record.read_bytes() == once
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.sampled_from([";", "(;", "C[(;\\])];", ";AB[ee];"]), min_size=4, max_size=4),
+    st.booleans(),
+)
+def test_variations_leave_the_main_line_of_any_tree(tmp_path_factory, joints, is_in_place):
+    path, moves = tmp_path_factory.mktemp("game") / "a.sgf", ["B[aa]", "W[ia]", "B[ai]", "W[ii]"]
+    text = "(;SZ[9]KM[7]" + "".join(map(str.__add__, joints, moves))
+    path.write_text(text + ")(;B[cc])" * joints.count("(;") + ")")
+    output, before = path if is_in_place else path.with_name("b.sgf"), alakgo.position("go", path)
+    found = alakgo.analyze("go", path, player="policy", output=output, overwrite=True)["mistakes"]
+    assert alakgo.position("go", output).steps == before.steps
+    lines = lines_of(sgf.Sgf_game.from_bytes(output.read_bytes()).get_root())
+    assert len(lines) == 1 + joints.count("(;") + len(found) > 2
+
+
+def test_a_game_that_is_no_record_is_written_with_its_variations(cli):
+    assert cli("analyze", "go", "E5,A1,C3,J9", *QUICK, "-o", "a.sgf").status == 0
+    assert len(lines_of(sgf.Sgf_game.from_bytes(Path("a.sgf").read_bytes()).get_root())) > 2
+
+
+def test_a_folder_is_reviewed_past_its_bad_files_and_nothing_is_replaced(cli, record, tmp_path):
+    (club := tmp_path / "club" / "week 1").mkdir(parents=True)
+    for name, text in (
+        ("a.sgf", record.read_text()),
+        ("b.SGF", "(;SZ[9];B[ee];W[ee])"),
+        ("c.txt", ""),
+    ):
+        (club / name).write_text(text)
+    words = "analyze", "go", "club", *QUICK, "-o", "club/reviews"
+    found = cli(*words, "--json").json
+    assert (len(found["reviews"]), found["skipped"]) == (1, 1)
+    written = sorted(path.name for path in (tmp_path / "club" / "reviews" / "week 1").iterdir())
+    assert written == ["a.html", "a.sgf"]
+    assert "--overwrite" in cli(*words).err
+    assert "a.sgf: <b>Ann (black) against Bo" in cli(*words, "--overwrite").out
+    assert (
+        "would replace the record"
+        in cli("analyze", "go", record, "--html", record, "--overwrite").err
+    )
+
+
+@pytest.mark.slow
+def test_the_page_shows_ownership_and_steps_through_a_better_line(record, page, tmp_path):
+    file = tmp_path / "review.html"
+    mistake = alakgo.analyze("go", record, sims=100, html=file)["mistakes"][0]
+    page.goto(file.as_uri())
+    assert page.locator("h1").inner_text() == "Review: <b>Ann (black) against Bo (white)"
+    verdict, counter = page.locator("#verdict"), page.locator(".alakgo-counter")
+    assert re.search(f"played {mistake['played']}.* points", verdict.inner_text())
+    assert page.locator(".alakgo-owned-x").count() and page.locator(".alakgo-owned-o").count()
+    page.get_by_label(f"Show the better line for move {mistake['number']}").click()
+    assert counter.inner_text().endswith(mistake["move"])
+    page.keyboard.press("ArrowRight")
+    assert counter.inner_text().endswith(mistake["line"][1])
+    page.get_by_text("Back to the game").click()
+    assert counter.inner_text() == f"{mistake['number']} / 10 {mistake['played']}"
+    page.get_by_label("ownership").uncheck()
+    assert not page.locator(".alakgo-owned-x").count()
+    assert page.faults == []
