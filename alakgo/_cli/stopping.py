@@ -46,12 +46,16 @@ def leave() -> NoReturn:
         os._exit(128 + _received[0] if _received else INTERRUPTED)
 
 
+def _note(number: int) -> None:
+    _received.append(number)
+    sys.unraisablehook = lambda _: None  # it may strike inside a callback, which cannot pass it on
+
+
 def _wait(signals: socket.socket, _kept_open: socket.socket) -> None:
     while (number := signals.recv(1)[0]) not in (signal.SIGINT, *_LIKE_CTRL_C):
         pass
-    _received.append(number)
+    _note(number)
     is_asked.set()
-    sys.unraisablehook = lambda _: None  # it may strike inside a callback, which cannot pass it on
     time.sleep(_GRACE_SECONDS)
     leave()
 
@@ -60,7 +64,7 @@ def _interrupt(number: int, _frame: object) -> None:
     """Only once: a terminal that closes sends its signal twice, and clearing up must go on."""
     for each in _LIKE_CTRL_C:
         signal.signal(each, signal.SIG_IGN)
-    _received.append(number)
+    _note(number)  # the watching thread may not have had its turn yet
     raise KeyboardInterrupt
 
 
@@ -69,7 +73,7 @@ def watch() -> None:
     ours, theirs = socket.socketpair()
     theirs.setblocking(False)
     signal.set_wakeup_fd(theirs.fileno())
-    for number in _LIKE_CTRL_C:
+    for number in signal.SIGINT, *_LIKE_CTRL_C:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _interrupt)
     threading.Thread(target=_wait, args=(ours, theirs), daemon=True).start()
