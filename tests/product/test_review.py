@@ -122,7 +122,7 @@ def test_the_page_shows_ownership_and_steps_through_a_better_line(record, page, 
     assert page.locator("h1").inner_text() == "Review: <b>Ann (black) against Bo (white)"
     verdict, counter = page.locator("#verdict"), page.locator(".alakgo-counter")
     assert re.search(f"played {mistake['played']}.* points", verdict.inner_text())
-    assert page.locator(".alakgo-owned-x").count() and page.locator(".alakgo-owned-o").count()
+    assert page.locator("[class^=alakgo-owned]").count() > 5
     page.get_by_label(f"Show the better line for move {mistake['number']}").click()
     assert counter.inner_text().endswith(mistake["move"])
     page.keyboard.press("ArrowRight")
@@ -130,5 +130,5 @@ def test_the_page_shows_ownership_and_steps_through_a_better_line(record, page, 
     page.get_by_text("Back to the game").click()
     assert counter.inner_text() == f"{mistake['number']} / 10 {mistake['played']}"
     page.get_by_label("ownership").uncheck()
-    assert not page.locator(".alakgo-owned-x").count()
+    assert not page.locator("[class^=alakgo-owned]").count()
     assert page.faults == []

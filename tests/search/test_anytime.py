@@ -14,6 +14,7 @@ import alakgo
 from alakgo._api.playing.terminal import Seats, TerminalGame
 from alakgo._games import make_game
 from alakgo._players.building import entrant
+from alakgo._players.go_judges import shipped_forecast
 from go.gtp.engine import Engine
 from mcts.compiled.randomness import new_stream
 from mcts.search.budget import Budget
@@ -117,7 +118,7 @@ def served():
                 raise alakgo.InputError("it plays only on 9x9")
             return player
 
-        engine = Engine(GO, for_board, new_stream(0), 0.0, False)
+        engine = Engine(GO, for_board, shipped_forecast, new_stream(0), 0.0, False)
         threads.append(threading.Thread(target=engine.serve, args=(iter(lines.get, None), output)))
         threads[-1].start()
         return player, lines, output
