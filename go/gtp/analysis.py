@@ -41,8 +41,7 @@ def _avoided(game: Game, is_allowed: bool, colour: str, vertices: str, plies: st
         raise Refusal("syntax error") from None
     if read_whole(plies) < 1:
         raise Refusal("syntax error")
-    listed = set(range(game.move_count)) - moves if is_allowed else moves
-    return Avoided(read_player(colour), listed, read_whole(plies))
+    return Avoided(read_player(colour), moves, read_whole(plies), is_allowed)
 
 
 def read_wishes(words: list[str], state: State, in_points: bool) -> Wishes:

@@ -107,8 +107,7 @@ def _limits(query: Query, game: Go) -> list[Avoided]:
     for limits, is_allowed in (query.avoid_moves, False), (query.allow_moves, True):
         for limit in limits:
             moves = set(map(game.parse_move, limit.moves))
-            listed = set(range(game.move_count)) - moves if is_allowed else moves
-            found.append(Avoided(_player(limit.player), listed, limit.until_depth))
+            found.append(Avoided(_player(limit.player), moves, limit.until_depth, is_allowed))
     return found
 
 

@@ -1,6 +1,6 @@
 """Positions in which a search is to leave some moves out, as analysis programs ask."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from go.board import point_sets
@@ -12,8 +12,9 @@ from mcts.contract.records import clone
 
 class Avoided(NamedTuple):
     player: int
-    moves: Iterable[int]
+    moves: Collection[int]
     plies: int = 1  # from now on
+    is_inverted: bool = False  # then `moves` are the only ones allowed
 
 
 @kernel
@@ -30,7 +31,7 @@ def avoiding(state: State, *wishes: Avoided) -> State:
     if not wishes:
         return state
     record = clone(state.record)
-    for player, moves, plies in wishes:
-        for move in moves:
+    for player, moves, plies, is_inverted in wishes:
+        for move in set(range(state.game.move_count)).difference(moves) if is_inverted else moves:
             _avoid(record, player, move, min(plies, state.game.max_plies))
     return State(state.game, record)
