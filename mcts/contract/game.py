@@ -156,7 +156,7 @@ class Game:
     def has_kills(self) -> bool:
         return body_of(verbs.kills, self.dtype) is not None
 
-    @property
+    @functools.cached_property
     def has_score(self) -> bool:
         return body_of(verbs.margin, self.dtype) is not None
 

@@ -9,6 +9,7 @@ from alakgo._games import make_game
 from go.game import colours
 from mcts.search.variants import gumbel
 from training.data import encoders
+from training.models.architectures.dense import Dense
 from training.models.architectures.towers import Tower
 from training.models.tasks import Prior
 from training.selfplay.actor import Actor, shard_of
@@ -188,6 +189,11 @@ def test_the_schedule_grows_the_tower_and_lowers_the_rate():
     )
     assert [schedule.value_scale(positions) for positions in (0, 10**6, 10**7)] == [12, 1.2, 1.2]
     assert 2 * schedule.simulations(0) == schedule.simulations(300)
+
+
+def test_a_dense_network_trusts_its_values_less_than_a_tower_at_any_age():
+    schedule = Schedule(make_settings(GO, False, {}), Dense((8,)), 900, True)
+    assert [schedule.value_scale(positions) for positions in (0, 10**7)] == [0.3, 0.3]
 
 
 def test_a_stall_is_three_evaluations_without_a_gain():

@@ -12,6 +12,7 @@ _CHECKPOINTS = 20
 _LAST_RATE_SHARE = 0.05
 _EARLY_SHARE, _MOST_EARLY_SECONDS = 0.25, 240
 _FIRST_SCALE_FACTOR, _YOUNG_POSITIONS = 10.0, 800_000
+_DENSE_SCALE = 0.3
 
 
 def _within(value: float, low: float, high: float) -> float:
@@ -47,9 +48,12 @@ class Schedule:
     def value_scale(self, positions: int) -> float:
         """Return how far Gumbel search trusts its values over the prior.
 
-        A beginner on a board values all moves nearly alike, and its policy would stay flat.
+        A beginner on a board values all moves nearly alike, and its policy would stay flat. A
+        dense network's would grow so sure that no search looks at the moves that it misjudges.
         """
-        youth = max(1 - positions / _YOUNG_POSITIONS, 0) * self.architecture.is_convolutional
+        if not self.architecture.is_convolutional:
+            return _DENSE_SCALE
+        youth = max(1 - positions / _YOUNG_POSITIONS, 0)
         return VALUE_SCALE * _FIRST_SCALE_FACTOR**youth
 
     def seconds_to_publishing(self, seconds: float, is_slow: bool) -> float:

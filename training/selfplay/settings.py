@@ -56,8 +56,14 @@ def _minutes(run: Any) -> float:
 
 
 def _layers(run: Any) -> tuple[int, ...]:
-    blocks = 3 if run.minutes < _SHORT else 4 if run.minutes < 90 else 6
-    return (32,) * blocks if run.is_tower else (256, 256, 256)
+    if run.is_tower:
+        return (32,) * (3 if run.minutes < _SHORT else 4 if run.minutes < 90 else 6)
+    return (128,) * 4 if run.minutes < _SHORT else (256,) * 3
+
+
+def _batch_size(run: Any) -> int:
+    short, long = (64, 128) if run.is_tower else (256, 1024)
+    return short if run.minutes < _SHORT else long
 
 
 @dataclass(frozen=True)
@@ -99,15 +105,15 @@ class SelfPlaySettings:
     first_size: int = _setting("Go: a smaller board to begin on; 6.", None)
     block: str = _setting("A tower's kind of block; residual.", None)
     network: str = _setting("An architecture of your own, as module:function.", None)
-    batch_size: int = _setting(
-        "Rows in a step.",
-        lambda run: (64 if run.minutes < _SHORT else 128) if run.is_tower else 1024,
-        _whole(1, 65_536),
+    batch_size: int = _setting("Rows in a step.", _batch_size, _whole(1, 65_536))
+    learning_rate: float = _setting(
+        "It falls over the second half.",
+        lambda run: 0.0025 if run.is_tower else 0.005,
+        _number(1e-9, 1e6),
     )
-    learning_rate: float = _setting("It falls over the second half.", 0.0025, _number(1e-9, 1e6))
     reuse: float = _setting(
         "The most samples for each position.",
-        lambda run: 2 if run.is_tower else 8,
+        lambda run: 2 if run.is_tower else 5,
         _number(0.01, 1000),
     )
     window: int = _setting("The most positions to train from.", 500_000, _whole(1000, 10**9))
