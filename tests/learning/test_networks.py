@@ -40,6 +40,29 @@ def by_keras(network, planes):
     return KerasNetwork(network.model, network.architecture, network.task)(planes)
 
 
+def test_a_wider_tower_answers_as_before_and_its_new_units_learn():
+    stored = StoredModel(alakgo.load("go9-selfplay"), GO)
+    narrow, wide = (Learner(stored.task, Tower((width,) * 6), seed=0) for width in (32, 40))
+    for learner in narrow, wide:
+        learner.start_from(stored)
+    before, after = (each.averaged().model(BOARDS) for each in (narrow, wide))
+    for one, other in zip(before, after, strict=True):
+        assert np.allclose(one, other, atol=1e-4) and np.any(one)
+    targets = np.random.default_rng(0).random((8, sum(head.size for head in wide.heads())))
+    for _ in range(5):
+        wide.step((PLANES.astype(np.float32), targets.astype(np.float32) / 41), 0.01)
+    for name in "block0_out", "cells":
+        assert np.any(wide.averaged().model.get_layer(name).kernel[..., :8, -1:])
+
+
+@pytest.mark.parametrize(
+    ("layers", "can"),
+    [((8, 8), 1), ((8, 8, 8), 1), ((9, 9), 1), ((9,), 0), ((7, 7, 7), 0), ((8, 9), 0)],
+)
+def test_a_tower_grows_only_into_an_even_one_that_holds_it(layers, can):
+    assert Tower((8, 8)).can_grow_into(Tower(layers)) == can
+
+
 def test_growing_changes_no_output_and_every_export_agrees():
     task, generator = (
         Prior(make_game("go", size=5), Encoding(tuple("abc"))),

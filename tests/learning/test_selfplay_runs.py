@@ -165,6 +165,20 @@ def test_a_run_starts_from_the_shipped_model_on_another_board(cli, runtime, sear
     assert cli("export", "run", "-o", "games.sgf", "--comments").status == 0
 
 
+@pytest.mark.slow
+def test_a_tower_gets_more_filters_only_if_they_are_asked_for(monkeypatch, tmp_path):
+    monkeypatch.setattr(pacing.Loop, "convert", lambda loop: None)
+
+    def layers(name, games=2, **options):
+        run = alakgo.selfplay("go", tmp_path / name, size=5, games=games, exam_games=0, **options)
+        return run.model.card["layers"]
+
+    assert layers("first", layers=[8]) == layers("same", init=tmp_path / "first") == [8]
+    assert layers("wide", init=tmp_path / "first", layers=[12]) == layers("wide", 4) == [12]
+    with pytest.raises(alakgo.InputError, match="cannot grow into"):
+        layers("narrow", init=tmp_path / "wide", layers=[8])
+
+
 def what_a_run_made(folder):
     run = alakgo.load(folder)
     with np.load(run.model.path / "learner.npz") as learner:

@@ -94,9 +94,12 @@ class Learner:
             numbers[...] = new
 
     def start_from(self, model: StoredModel) -> None:
-        """The model may lack a head or some planes, which then start anew."""
-        theirs, ours = (each.architecture.heads(self._task) for each in (model, self))
-        if len(theirs) == len(ours) and model.task.encoding == self._task.encoding:
+        """The model may lack a head, some planes or some filters, which then start anew."""
+        theirs, ours = (
+            (len(each.heads(self._task)), each.layers)
+            for each in (model.architecture, self.architecture)
+        )
+        if theirs == ours and model.task.encoding == self._task.encoding:
             model.copy_weights_to(self._network)
         else:
             model.copy_weights_to(source := model.architecture.build(model.task))

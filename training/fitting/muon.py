@@ -54,11 +54,10 @@ class Muon:
         return by_place.sum(axis=(0, 1))
 
     def centre_on(self, mean_inputs: Mapping[int, np.ndarray]) -> None:
-        """Take the mean input of each kernel. A new layer's outputs get a mean of 0."""
+        """Take the mean input of each kernel. A new unit's output gets a mean of 0."""
         for index, mean in mean_inputs.items():
             self._centres[index][:, 0], bias = mean, self._weights[self._biases[index]]
-            if not bias.any():
-                bias -= self._mean_output(index, self._weights[index])
+            bias -= (bias == 0) * self._mean_output(index, self._weights[index])
 
     def _direction(self, index: int, gradient: np.ndarray) -> np.ndarray:
         mean, square = self._means[index], self._squares[index]

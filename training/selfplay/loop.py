@@ -2,6 +2,7 @@
 
 import math
 import time
+from dataclasses import replace
 
 import numpy as np
 
@@ -49,10 +50,10 @@ class Loop:
         self._boards = job.curriculum.boards(game, settings, start.task.encoding if start else None)
         self._own = job.curriculum.played.index(game)
         self._task = self._boards[self._own].task
-        is_own = isinstance(job.architecture, Own)  # which cannot be built from a card
-        architecture = (
-            start.architecture if start and not is_own else self.schedule.architecture_at(0)
-        )
+        architecture = self.schedule.architecture_at(0)
+        if start and not isinstance(architecture, Own):  # which cannot be built from a card
+            widths = job.architecture.layers[: len(start.architecture.layers)]
+            architecture = replace(start.architecture, layers=widths)
         self._learner = Learner(
             self._task, architecture if latest else architecture.for_selfplay(), settings.seed
         )

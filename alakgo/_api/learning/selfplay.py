@@ -61,11 +61,16 @@ def _given(options: Mapping[str, Any]) -> dict[str, Any]:
 def _shape(
     game: Game, asked: Mapping[str, Any], initial: StoredModel | None
 ) -> tuple[SelfPlaySettings, Architecture]:
-    """A model to start from fixes the network's shape, except that a tower can get more blocks."""
+    """A model to start from fixes the network's shape, except that a tower can get more blocks.
+
+    It gets more filters only if they are asked for.
+    """
     kind = type(initial.architecture) if initial else usual_kind(Prior, game)
     settings = make_settings(game, kind.is_convolutional, asked)
-    block = asked.get("block", initial and initial.card.get("block"))
-    architecture = kind.checked(settings.layers, block)
+    block, layers = asked.get("block", initial and initial.card.get("block")), settings.layers
+    if initial and "layers" not in asked and layers[0] != initial.architecture.layers[0]:
+        layers = initial.architecture.layers
+    architecture = kind.checked(layers, block)
     if initial and not initial.architecture.can_grow_into(architecture):
         if asked.keys() & {"layers", "block"}:
             raise InputError(

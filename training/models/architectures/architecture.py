@@ -31,6 +31,19 @@ class Branch(NamedTuple):
     exit: Layer  # the only one that reads it
 
 
+def _fill(layer: Layer, weights: list[np.ndarray]) -> None:
+    """Give a layer's last units these weights, from its last inputs, and zeros from the others.
+
+    They are the last, so that an input which is joined on after the features keeps its weights.
+    """
+    own = [np.array(each) for each in layer.get_weights()]
+    for numbers, given in zip(own, weights, strict=True):
+        place = tuple(slice(-size, None) for size in given.shape)
+        numbers[(..., *place[-1:])] = 0
+        numbers[place] = given
+    layer.set_weights(own)
+
+
 @dataclass(frozen=True, eq=False)
 class Built:
     """A Keras network, with what its builder knows of it."""
@@ -54,17 +67,17 @@ class Built:
         """A stage that `source` lacks keeps its first weights, with which it changes nothing.
 
         So does a head. The layers of heads are matched by their names, and so are the planes, of
-        which those that `source` lacks are ignored at first.
+        which those that `source` lacks are ignored at first. So are a wider layer's new units.
         """
         for layer in source.head_layers:
             if layer.trainable_weights:
-                self.model.get_layer(layer.name).set_weights(layer.get_weights())
+                _fill(self.model.get_layer(layer.name), layer.get_weights())
         for stage, other in zip(self.stages, source.stages, strict=False):
             for layer, model in zip(stage, other, strict=True):
                 weights = model.get_weights()
                 if layer is self.stages[0][0] and self.task.encoding != source.task.encoding:
                     weights[0] = self._for_own_planes(weights[0], source.task)
-                layer.set_weights(weights)
+                _fill(layer, weights)
 
     def _for_own_planes(self, kernel: np.ndarray, other: Task) -> np.ndarray:
         assert self.task.encoding and other.encoding

@@ -74,9 +74,10 @@ class Tower(Architecture):
         return replace(self, has_outcome=True)
 
     def can_grow_into(self, other: Architecture) -> bool:
-        """Only a tower of one width can get more blocks."""
-        deeper = replace(self, layers=self.layers[:1] * max(len(other.layers), len(self.layers)))
-        return other == self or (other == deeper and len(set(self.layers)) == 1)
+        """Only a tower of one width can get more blocks or more filters."""
+        width, depth = max(self.layers + other.layers), max(len(self.layers), len(other.layers))
+        larger = replace(self, layers=(width,) * depth)
+        return other == self or (other == larger and len(set(self.layers)) == 1)
 
     def heads(self, task: Task) -> list[Head]:
         return [*task.heads, *task.extra_heads, *[OUTCOME] * self.has_outcome]
