@@ -90,6 +90,7 @@ def test_every_figure_in_the_readme_s_headlines_is_that_of_the_docs():
     milliseconds = 1000 * float(re.search(r"--time ([\d.]+)", seeded(5031))[1])
     share, games, *interval = scored(seeded(5031), cell(seeded(5031), -3))
     headlines = [
+        [cell(seeded(8002), 0), *min(won(seed) for seed in (8001, 8002, 8003))],
         [cell(seeded(5013), 0), *won(5013), won(5001)[0]],
         [cell(seeded(5011), 0), *won(5011), *won(5012)],
         [*won(5023), *won(5029)],
