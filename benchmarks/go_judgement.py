@@ -1,0 +1,105 @@
+"""How far the default Go network's win rates, counts and reviews can be trusted.
+
+python benchmarks/go_judgement.py win-rates
+python benchmarks/go_judgement.py counts FILE.sgf...
+python benchmarks/go_judgement.py mistakes "katago analysis -config FILE -model FILE" FILE.sgf...
+"""
+
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import alakgo
+from go.sgf.sources import first_game
+from mcts.contract.game import State
+from training.arena.intervals import score_interval
+
+PLAYER, GAMES_A_KOMI, SEED = "az:sims=200", 40, 9100
+KOMI, EVERY = np.arange(0.5, 15), 7  # an odd number of plies, so that both sides are to move
+JUDGE_VISITS, LEAST_POINTS = 24, 2
+
+
+def share(hits: list[bool]) -> str:
+    low, high = score_interval(hits)
+    return f"{sum(hits)} of {len(hits)}: {np.mean(hits):.1%} ({low:.1%} to {high:.1%})"
+
+
+def win_rates() -> None:
+    """The mover's win rate in fresh 9x9 games, against how often that side went on to win."""
+    rows = []
+    for seed, komi in enumerate(KOMI.tolist(), SEED):
+        players = f"{PLAYER},name=one", f"{PLAYER},name=other"
+        match = alakgo.arena("go", *players, games=GAMES_A_KOMI, komi=komi, seed=seed, openings=2)
+        for game in map(match.game, range(GAMES_A_KOMI)):
+            states = [game.position(ply) for ply in range(2, len(game.moves), EVERY)]
+            found = alakgo.analyze("go", *states, player=PLAYER, komi=komi)["positions"]
+            for state, each in zip(states, found, strict=True):
+                has_won = game.result == 1 - 2 * state.to_move
+                rows.append(((komi, *game.moves), each["win_rate"], has_won))
+    table = pd.DataFrame(rows, columns=["game", "said", "won"])
+    bins = table.groupby(np.minimum(table["said"] // 0.1, 9) / 10)
+    print(f"{table['game'].nunique()} distinct games")
+    print(bins.agg({"game": "nunique", "said": "mean", "won": "mean"}).round(3))
+
+
+def counts(*files: str) -> None:
+    """`final_score` against the result of each record that was counted out."""
+    stated = {file: first_game(Path(file)).record.outcome.margin for file in files}
+    counted = [file for file in files if stated[file] is not None]
+    replies = subprocess.run(
+        [sys.executable, "-m", "alakgo", "gtp", "--scoring", "territory"],
+        input="".join(f"kgs-rules japanese\nloadsgf {file}\nfinal_score\n" for file in counted),
+        capture_output=True,
+        text=True,
+        check=True,
+    ).stdout.split("\n\n")
+    hits = []
+    for file, reply in zip(counted, replies[2::3], strict=True):
+        margin = float(reply.lstrip("= ").replace("B+", "").replace("W+", "-"))
+        hits.append(abs(margin - stated[file]) <= 1)
+        if not hits[-1]:
+            print(f"{file}: {stated[file]:+g} by the record, {margin:+g} by us")
+    print(f"Within a point in {share(hits)}")
+
+
+def judged_lead(judge: subprocess.Popen, state: State, moves: list[str]) -> float:
+    """Return KataGo's lead for the side that made the last of `moves` from the empty board."""
+    size = state.game.board_shape[0]
+    query = {
+        "id": "lead",
+        "moves": [["BW"[ply % 2], move] for ply, move in enumerate(moves)],
+        "rules": "japanese" if state.game.rules["scoring"] == "territory" else "chinese",
+        "komi": state.game.rules["komi"],
+        "boardXSize": size,
+        "boardYSize": size,
+        "maxVisits": JUDGE_VISITS,
+        "overrideSettings": {"reportAnalysisWinratesAs": "SIDETOMOVE"},
+    }
+    print(json.dumps(query), file=judge.stdin, flush=True)
+    return -json.loads(judge.stdout.readline())["rootInfo"]["scoreLead"]
+
+
+def mistakes(command: str, *files: str) -> None:
+    """Of each review's mistakes, those after which KataGo's lead has fallen by two points."""
+    pipes, hits = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}, []
+    with subprocess.Popen(shlex.split(command), text=True, **pipes) as judge:
+        for file in files:
+            review, end = alakgo.analyze("go", file, all_moves=True), alakgo.position("go", file)
+            played = [each["played"] for each in review["positions"]]
+            for mistake in review["mistakes"]:
+                before, after = (
+                    judged_lead(judge, end, played[: mistake["number"] - back]) for back in (1, 0)
+                )
+                lost = -before - after
+                hits.append(lost >= LEAST_POINTS)
+                print(f"{file}, {mistake['number']}: {mistake['points_lost']:.1f} and {lost:.1f}")
+    print(f"Confirmed: {share(hits)}")
+
+
+if __name__ == "__main__":
+    {"win-rates": win_rates, "counts": counts, "mistakes": mistakes}[sys.argv[1]](*sys.argv[2:])
