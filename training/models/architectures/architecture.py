@@ -38,8 +38,8 @@ def _fill(layer: Layer, weights: list[np.ndarray]) -> None:
     """
     own = [np.array(each) for each in layer.get_weights()]
     for numbers, given in zip(own, weights, strict=True):
-        place = tuple(slice(-size, None) for size in given.shape)
-        numbers[(..., *place[-1:])] = 0
+        place: tuple[Any, ...] = tuple(slice(-size, None) for size in given.shape)
+        numbers[(..., *place[-1:])] = 0  # a scalar has no last axis
         numbers[place] = given
     layer.set_weights(own)
 
