@@ -11,6 +11,8 @@ import socket
 import sys
 import threading
 import time
+import traceback
+from types import FrameType
 from typing import NoReturn
 
 INTERRUPTED = 130
@@ -60,11 +62,20 @@ def _wait(signals: socket.socket, _kept_open: socket.socket) -> None:
     leave()
 
 
-def _interrupt(number: int, _frame: object) -> None:
+def _is_inside_llvm(frame: FrameType | None) -> bool:
+    """No exception may be raised there. llvmlite notes that LLVM has taken an object only after
+    the call that takes it, so one that comes in between has the object freed twice."""
+    modules = (each.f_globals.get("__name__", "") for each, _ in traceback.walk_stack(frame))
+    return any(module.startswith("llvmlite.binding") for module in modules)
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
     """Only once: a terminal that closes sends its signal twice, and clearing up must go on."""
     for each in _LIKE_CTRL_C:
         signal.signal(each, signal.SIG_IGN)
     _note(number)  # the watching thread may not have had its turn yet
+    if _is_inside_llvm(frame):
+        leave()
     raise KeyboardInterrupt
 
 
