@@ -136,6 +136,22 @@ def test_the_window_is_the_newest_games_of_all_boards():
     assert window_rows([buffers[2], buffers[2]], 10).tolist() == [0, 0]
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_the_window_of_rings_that_wrap_is_that_of_a_sorted_list(seed):
+    generator = np.random.default_rng(seed)
+    buffers, held = [ReplayBuffer(komi_task(5), 60) for _ in range(3)], [[], [], []]
+    for game in range(60):
+        buffer = buffers[board := generator.integers(3)]
+        for _ in range(generator.integers(1, 12)):
+            buffer._rows["game"][buffer.added % 60] = game
+            buffer.added += 1
+            held[board] = [*held[board], game][-60:]
+        rows = int(generator.integers(1, 200))
+        oldest = sorted(sum(held, []))[-rows:][0]  # noqa: RUF017
+        expected = [sum(each >= oldest for each in games[-rows:]) for games in held]
+        assert window_rows(buffers, rows).tolist() == expected
+
+
 @pytest.mark.slow
 def test_a_network_gains_komi_planes_with_its_policy_unchanged():
     model, task = StoredModel(alakgo.load("go9-selfplay"), Go(9), Prior), komi_task(9)

@@ -56,6 +56,9 @@ class Experience:
                     archive.add(shard if is_all else shard_of(game, [own[n] for n in new], new))
                 added += buffer.add(shard)
         self.window = window_rows(self.buffers, self._span(positions + added))
+        for buffer, rows in zip(self.buffers, self.window, strict=True):
+            if buffer.added and not rows:  # the window has left this board behind
+                buffer.clear()
         return added
 
     def draw_board(self, generator: np.random.Generator) -> int:

@@ -1,5 +1,6 @@
 """The newest searched positions, encoded, from which batches are drawn."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,7 +16,7 @@ from training.selfplay.values import returns, valuation_in
 
 # Early games go stale fast, so the window starts small, and grows by a share of all positions.
 _FIRST_SPAN, _SPAN_GROWTH, _TOWER_SPAN_GROWTH = 10_000, 0.25, 0.12
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE, _MOST_GAMES = 4096, 2**40
 
 
 def row_type(task: Prior) -> np.dtype:
@@ -53,8 +54,16 @@ class ReplayBuffer:
     def held(self, most: int) -> int:
         return min(most, self.added, len(self._rows))
 
-    def games_of_newest(self, most: int) -> np.ndarray:
-        return self._rows["game"][self._places(np.arange(self.held(most)))]
+    def rows_since(self, game: int, most: int) -> int:
+        """Count the rows of this game and later ones, up to `most`. Games come in order."""
+        games, newest = self._rows["game"], self.added - 1
+        return bisect_left(
+            range(self.held(most)), True, key=lambda age: games[(newest - age) % len(games)] < game
+        )
+
+    def clear(self) -> None:
+        """Fresh zeros take no memory until they are written."""
+        self._rows, self.added = np.zeros(len(self._rows), self._rows.dtype), 0
 
     def add(self, shard: Shard) -> int:
         """Take in the searched positions of some whole games; return how many."""
@@ -106,6 +115,9 @@ def window_rows(buffers: Sequence[ReplayBuffer], rows: int) -> np.ndarray:
     """Return how many each buffer has of about the newest `rows` of them all."""
     if len(buffers) == 1:
         return np.array([buffers[0].held(rows)])
-    games = [buffer.games_of_newest(rows) for buffer in buffers]
-    oldest = np.sort(np.concatenate(games))[-rows:][:1]
-    return np.array([np.count_nonzero(each >= oldest) if len(each) else 0 for each in games])
+
+    def since(game: int) -> list[int]:
+        return [buffer.rows_since(game, rows) for buffer in buffers]
+
+    too_new = bisect_left(range(_MOST_GAMES), True, key=lambda game: sum(since(game)) < rows)
+    return np.array(since(too_new - 1))
