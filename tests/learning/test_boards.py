@@ -1,6 +1,7 @@
 """Self-play on several boards, and with any komi."""
 
 import itertools
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,7 +20,8 @@ from training.models.tasks import Prior
 from training.selfplay import pacing, schedule
 from training.selfplay.actor import Actor, shard_of
 from training.selfplay.checkpoints import Checkpoints
-from training.selfplay.curriculum import board_in_turn
+from training.selfplay.curriculum import Board, board_in_turn
+from training.selfplay.experience import Experience
 from training.selfplay.replay_buffer import ReplayBuffer, window_rows
 from training.selfplay.settings import make_settings
 from training.selfplay.values import lambda_and_discount, valuation_in
@@ -150,6 +152,24 @@ def test_the_window_of_rings_that_wrap_is_that_of_a_sorted_list(seed):
         oldest = sorted(sum(held, []))[-rows:][0]  # noqa: RUF017
         expected = [sum(each >= oldest for each in games[-rows:]) for games in held]
         assert window_rows(buffers, rows).tolist() == expected
+
+
+def test_a_board_that_the_window_has_left_behind_gives_up_its_rows(tmp_path):
+    asked = {"parallel_games": 8, "sims": 2, "cutoff": 12, "window": 1000}
+    settings, tasks = make_settings(Go(9), True, asked), (komi_task(5), komi_task(9))
+    job = SimpleNamespace(settings=settings, architecture=TOWER, folder=tmp_path, game=Go(9))
+    experience = Experience(job, [Board(task, settings, None) for task in tasks])
+    small, large = (
+        Actor(
+            task, settings, lambda x, moves=task.game.move_count: np.zeros((len(x), moves + 1)), 0
+        )
+        for task in tasks
+    )
+    rows = experience.add(small.play_out(range(5)), 0, 0)
+    experience.add(large.play_out(range(5, 10)), 5, rows)
+    assert experience.buffers[0].added == experience.window[0] == rows > 0
+    experience.add(large.play_out(range(10, 110)), 10, rows)
+    assert experience.buffers[0].added == 0 and experience.window.tolist() == [0, 1000]
 
 
 @pytest.mark.slow
