@@ -33,6 +33,7 @@ def decode(content: bytes, encoding: str | None = None) -> Decoded:
     """Decode by a byte-order mark, or else `encoding`; without one, UTF-8, `CA`, or a guess."""
     import bs4.dammit  # late, since most commands read no record
 
+    content = content or b"\n"  # of no bytes the library warns that it replaced some
     declared = [found[1].decode()] if (found := _DECLARATION.search(content)) else []
     read = bs4.dammit.UnicodeDammit(
         content, user_encodings=[encoding] if encoding else ["utf-8", *declared]

@@ -193,3 +193,9 @@ def test_an_open_game_resumes_where_it_was_left(tmp_path_factory, joints, typed)
     state = alakgo.position("go", path)
     assert list(map(state.game.move_text, state.moves)) == played
     assert is_within(text, path.read_text())
+
+
+def test_an_empty_file_gets_its_own_message_and_no_other(program, tmp_path):
+    (tmp_path / "empty.sgf").touch()
+    errors = program("info", "empty.sgf").communicate()[1].decode()
+    assert errors.splitlines() == ["alakgo: 'empty.sgf': there is no SGF game in it"]

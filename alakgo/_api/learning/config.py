@@ -21,7 +21,7 @@ def _text(path: Path) -> str:
     if not path.is_file():
         raise InputError(f"the config file '{path}' does not exist; check the path")
     with path.open("rb") as file:
-        content = file.read(_LARGEST + 1)
+        content = file.read(_LARGEST + 1) or b"\n"  # of no bytes the library would warn
     if len(content) > _LARGEST:
         raise InputError(f"'{path}' is over 1 MB, so it is no config file; check the path")
     text = UnicodeDammit(content, user_encodings=["utf-8"]).unicode_markup or ""
