@@ -89,10 +89,18 @@ def test_every_figure_in_the_readme_s_headlines_is_that_of_the_docs():
     connect4, versus = row("variants", "| `light` |"), row("variants", "`open_spiel`, over")
     milliseconds = 1000 * float(re.search(r"--time ([\d.]+)", seeded(5031))[1])
     share, games, *interval = scored(seeded(5031), cell(seeded(5031), -3))
+    lineage = CARDS["go9-selfplay"]["selfplay"]["commands"]
     headlines = [
         [cell(seeded(8002), 0), *min(won(seed) for seed in (8001, 8002, 8003))],
-        [cell(seeded(5013), 0), *won(5013), won(5001)[0]],
-        [cell(seeded(5011), 0), *won(5011), *won(5012)],
+        [
+            cell(seeded(8012), 0),
+            *min(won(seed) for seed in (8011, 8012, 8013)),
+            *min(won(seed) for seed in (8021, 8022, 8023)),
+        ],
+        [
+            *(cell(seeded(8060), 0), *scored(seeded(8060), cell(seeded(8060), -3))),
+            sum(map(float, re.findall(r"--minutes ([\d.]+)", " ".join(lineage)))),
+        ],
         [*won(5023), *won(5029)],
         [
             *(share, games, milliseconds, *interval, *score(row("results", "seed 5025"))),
