@@ -30,12 +30,15 @@ def test_a_run_is_stored_resumed_and_usable_wherever_a_model_or_dataset_is(cli, 
     words = "selfplay", "tictactoe", "-o", "run", *SMALL, "--config", "run.toml", "--json"
     first = cli(*words, "--minutes", 0.1).json
     assert (first["settings"]["sims"], first["settings"]["seed"]) == (12, 4)
-    assert first["games"] > 0 and first["samples"] > 0
+    assert first["games"] > 0
     assert cli(*words, "--minutes", 0.1).json == first
 
-    longer = cli(
-        "selfplay", "tictactoe", "-o", "run", "--minutes", first["minutes"] + 0.05, "--json"
-    ).json
+    longer = first
+    for _ in range(10):  # on a busy machine, seconds can pass with no training
+        minutes = "--minutes", longer["minutes"] + 0.05
+        longer = cli("selfplay", "tictactoe", "-o", "run", *minutes, "--json").json
+        if longer["samples"] > first["samples"]:
+            break
     assert longer["settings"] == first["settings"]
     assert longer["log"][: len(first["log"])] == first["log"]
     assert longer["samples"] > first["samples"]

@@ -92,7 +92,7 @@ def test_generate_gives_the_same_rows_though_a_worker_is_killed(cluster, on_clus
     words = "generate", "alak", "-n", 500, "--player", "az:model=mine,sims=20", "--seed", 5
     process = on_cluster(*words, "-o", "far")
     wait_until(lambda: (tmp_path / "far" / "part-000000.parquet").exists() or process.poll())
-    wait_until(cluster.busy_worker, 20).kill()
+    wait_until(cluster.busy_worker).kill()
     assert not (tmp_path / "far" / "part-000004.parquet").exists()
     finished(process)
     assert cli(*words, "-o", "near").status == 0
@@ -141,7 +141,7 @@ def test_arena_gives_the_same_games_though_a_node_is_lost(cluster, on_cluster, c
     words = "arena", "go", "-b", 5, "mcts:sims=600", "greedy", "random", "-n", 200, "--comments"
     process = on_cluster(*words, "-o", "far")
     wait_until(lambda: (tmp_path / "far" / "records").exists() or process.poll())
-    wait_until(cluster.busy_worker, 20)
+    wait_until(cluster.busy_worker)
     kill([cluster.second_node, *cluster.second_node.children(recursive=True)])
     assert not (tmp_path / "far" / "records" / "game-000399.sgf").exists()
     finished(process)
