@@ -28,17 +28,22 @@ def test_a_run_is_stored_resumed_and_usable_wherever_a_model_or_dataset_is(cli, 
         "sims = 12\nminutes = 99\nopponents = ['random']\nseed = 4\n"
     )
     words = "selfplay", "tictactoe", "-o", "run", *SMALL, "--config", "run.toml", "--json"
-    first = cli(*words, "--minutes", 0.1).json
+
+    def trained_beyond(before, *words):
+        """On a busy machine, seconds can pass with no training."""
+        now = before
+        for _ in range(10):
+            now = cli(*words, "--minutes", now["minutes"] + 0.1).json
+            if now["samples"] > before["samples"]:
+                break
+        return now
+
+    first = trained_beyond({"minutes": 0, "samples": 0}, *words)
     assert (first["settings"]["sims"], first["settings"]["seed"]) == (12, 4)
-    assert first["games"] > 0
+    assert first["games"] > 0 and first["samples"] > 0
     assert cli(*words, "--minutes", 0.1).json == first
 
-    longer = first
-    for _ in range(10):  # on a busy machine, seconds can pass with no training
-        minutes = "--minutes", longer["minutes"] + 0.05
-        longer = cli("selfplay", "tictactoe", "-o", "run", *minutes, "--json").json
-        if longer["samples"] > first["samples"]:
-            break
+    longer = trained_beyond(first, "selfplay", "tictactoe", "-o", "run", "--json")
     assert longer["settings"] == first["settings"]
     assert longer["log"][: len(first["log"])] == first["log"]
     assert longer["samples"] > first["samples"]
