@@ -9,7 +9,7 @@ from alakgo._players.specs import Spec
 from alakgo._shipped import shipped_model
 from go.game import Go, area_komi
 from go.judging.counting import Count, judged
-from go.judging.forecast import Forecast, Forecaster
+from go.judging.forecast import Forecast, Forecaster, at_fair_komi
 from go.judging.passing import Passing
 from go.judging.players import JudgingPlayer, JudgingSearchPlayer
 from go.rules import edits
@@ -27,11 +27,18 @@ class NetworkForecaster(NamedTuple):
     outlook: Outlook
 
     def __call__(self, state: State, is_thorough: bool = False) -> Forecast:
-        """A pass is hidden from the network, which learned that two leave every stone alive."""
+        """A pass is hidden from the network, which learned that two leave every stone alive.
+
+        Ownership is asked at a fair komi, since a network gives points to the side that komi
+        favours, and would so count it twice.
+        """
         going_on, sign = state.copy(), 1 - 2 * state.to_move
         going_on.force(edits.RESUME)
         result, ownership = self.outlook(going_on, is_thorough)
-        lead = sign * float(ownership.sum()) - area_komi(state)
+        komi, fair = area_komi(state), at_fair_komi(going_on)
+        if komi != area_komi(fair):
+            _, ownership = self.outlook(fair, is_thorough)
+        lead = sign * float(ownership.sum()) - komi
         return Forecast(win_rate(sign * result), lead, sign * ownership)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from go.board.layout import AREA
 from mcts.contract.game import State
 from mcts.players.player import Player
 from mcts.search.decision import Candidate, Decision
@@ -12,6 +13,7 @@ from mcts.search.reading import block_of
 from mcts.search.tree import ROOT, Tree
 
 _LEAST_SHARE_OF_ROOT, _LEAST_SHARE_OF_MOVE = 1 / 16, 1 / 4  # of the visits, for a node to be asked
+_FAIR_KOMI = 7.5
 
 
 class Forecast(NamedTuple):
@@ -29,6 +31,13 @@ class Forecast(NamedTuple):
 class Forecaster(Protocol):
     def __call__(self, state: State, is_thorough: bool = False) -> Forecast:
         """Forecast a game that goes on, whoever has passed. A thorough look takes eight."""
+
+
+def at_fair_komi(state: State) -> State:
+    """Return the same stones in an even game, counted by area."""
+    view = state.copy()
+    view.record["scoring"], view.record["komi"], view.record["handicap"] = AREA, _FAIR_KOMI, 0
+    return view
 
 
 def _after(state: State, move: int) -> State:

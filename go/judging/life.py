@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from go.board.layout import AREA, BLACK, EDGE, WHITE, point_of
+from go.board.layout import BLACK, EDGE, WHITE, point_of
 from go.board.unconditional_life import mark_pass_alive
-from go.judging.forecast import Forecaster
+from go.judging.forecast import Forecaster, at_fair_komi
 from go.judging.shapes import Points, Shapes
 from go.rules import edits
 from mcts.compiled.jit import Array, Record, kernel
@@ -14,7 +14,6 @@ from mcts.contract.game import State
 SIGNS = {BLACK: 1, WHITE: -1}
 _DEAD = -0.2  # a chain's mean ownership, from its owner's view, under which it is dead
 _SURE_IN_SEKI = 0.5
-_FAIR_KOMI = 7.5
 _LARGEST_NAKADE, _MOST_SEKI_LIBERTIES = 6, 4
 
 
@@ -22,9 +21,8 @@ def ownership_either_way(state: State, forecaster: Forecaster) -> np.ndarray:
     """Return each point's ownership with Black to move, and with White. No komi changes it."""
     found = []
     for player in 0, 1:
-        view = state.copy()
+        view = at_fair_komi(state)
         view.force(edits.turn_step(player))
-        view.record["scoring"], view.record["komi"], view.record["handicap"] = AREA, _FAIR_KOMI, 0
         view.record["last_points"] = view.record["free_stones"] = 0
         found.append(forecaster(view, is_thorough=True).ownership)
     return np.array(found)

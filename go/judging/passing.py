@@ -18,9 +18,9 @@ from go.rules.avoiding import Avoided, avoiding
 from mcts.contract.game import State
 from mcts.search.decision import Decision
 
-_NEARLY_SETTLED = 0.75  # the mean certainty of the points, under which no closer look is taken
+NEARLY_SETTLED = 0.75  # the mean certainty of the points, under which no closer look is taken
 _SURE = 0.4  # the least ownership of a settled point, whoever moves
-_WORTH_PLAYING_ON = 2.0  # points
+_WORTH_PLAYING_ON, _WORTH_ANSWERING = 2.0, 1.0  # points
 _HOPELESS_MOVES = 3  # in a row, before resigning
 _POINTS_TO_BE_WON = 0.15  # for each empty point, by a player who is behind
 
@@ -29,6 +29,16 @@ def _has_dame_to_fill(state: State, counted: Count) -> bool:
     shapes, colour = Shapes(state), BLACK + state.to_move
     open_points = counted.dame.intersection(state.candidate_moves().tolist())
     return any(not shapes.is_self_atari(point, colour) for point in open_points)
+
+
+def _faces_invasion(state: State, counted: Count, ownership: np.ndarray) -> bool:
+    """Whether the last stone looks dead, and yet it matters who moves next.
+
+    An answer costs nothing, since that stone is a prisoner.
+    """
+    black_first, white_first = ownership.sum(axis=1)
+    is_inside = not counted.dead.isdisjoint(state.moves[-1:])
+    return is_inside and black_first - white_first >= _WORTH_ANSWERING
 
 
 class Passing(NamedTuple):
@@ -42,14 +52,16 @@ class Passing(NamedTuple):
         if not wants_to and not (
             self.leaves_dead_stones
             and state.game.pass_move in state.candidate_moves()
-            and np.abs(self.forecaster(state).ownership).mean() >= _NEARLY_SETTLED
+            and np.abs(self.forecaster(state).ownership).mean() >= NEARLY_SETTLED
         ):
             return False
         ownership = ownership_either_way(state, self.forecaster)
         counted = count_by(state, ownership.mean(axis=0))
         if _has_dame_to_fill(state, counted):
             return False
-        if not self.leaves_dead_stones:
+        if not self.leaves_dead_stones or (
+            not wants_to and _faces_invasion(state, counted, ownership)
+        ):
             return wants_to
         is_exempt = counted.owners == 0
         if np.all((ownership * counted.owners >= _SURE) | is_exempt):

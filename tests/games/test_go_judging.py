@@ -166,6 +166,15 @@ def test_it_captures_them_where_the_board_is_counted_as_it_stands():
     assert move_of("az:sims=200", state, leaves_dead_stones=True) == "pass"
 
 
+def test_it_answers_a_stone_in_its_territory_that_could_come_to_life():
+    diagram = """
+        .O....... O.O...... .OXOO.... XOXXO.... .X.XXOOOO .....XOXX ....XXX.X ......OX. .........
+    """
+    state = position(diagram, 1, scoring="territory")
+    state.play("B4")
+    assert move_of("az:sims=100", state) != "pass"
+
+
 def test_it_fills_the_last_dame_before_it_passes():
     state = position("..X.O.... .XXXOO.O. " + "...XO.... .X.XO..O. " * 3 + "...XO....")
     assert move_of("az:sims=200", state, leaves_dead_stones=True) == "D9"
@@ -175,7 +184,7 @@ def test_komi_moves_the_lead_point_for_point_and_the_win_rate_with_it():
     low, high = (
         shipped_forecast(alakgo.position("go", "E5,C4", komi=k), True) for k in (0.5, 14.5)
     )
-    assert 11 < low.lead - high.lead < 17
+    assert low.lead - high.lead == pytest.approx(14)
     assert low.chance > 0.6 > 0.4 > high.chance
 
 
