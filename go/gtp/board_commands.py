@@ -1,5 +1,6 @@
-"""The GTP commands that set up, change and judge the board. None of them needs a player."""
+"""The GTP commands that set up, change and judge the board. None needs the engine's player."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +29,8 @@ class Board:
 
     state: State
 
-    def __init__(self, game: Go, forecaster: Forecaster) -> None:
-        self.game, self.forecaster = game, forecaster
+    def __init__(self, game: Go, forecaster: Forecaster, finish: Callable[[State], State]) -> None:
+        self.game, self.forecaster, self._finish = game, forecaster, finish
         self.clear_board([])
 
     def _with_handicap_settled(self, player: int) -> State:
@@ -194,7 +195,7 @@ class Board:
         return COLOURS[state.to_move]
 
     def final_score(self, words: list[str]) -> str:
-        counted = judged(self.state, self.forecaster)
+        counted = judged(self._finish(self.state), self.forecaster)
         return result_text(counted.result, counted.margin)
 
     def final_status_list(self, words: list[str]) -> str:

@@ -47,6 +47,7 @@ class Engine:
     """`make_player` raises InputError for a board that it cannot play on.
 
     The `forecaster` finds dead stones, and the leads of a player that knows none.
+    `finish` gives the position that `final_score` counts.
     With `uses_all_time`, a game clock lifts a search's own budget; without, it can only lower it.
     """
 
@@ -55,11 +56,12 @@ class Engine:
         game: Go,
         make_player: Callable[[Go], Player],
         forecaster: Forecaster,
+        finish: Callable[[State], State],
         stream: Stream,
         resign_below: float,
         uses_all_time: bool,
     ) -> None:
-        self.board = Board(game, forecaster)
+        self.board = Board(game, forecaster, finish)
         self._make_player, self._stream = make_player, stream
         self._resigning, self._uses_all_time = Resigning(resign_below), uses_all_time
         self._player, self._player_game, self._is_warm = make_player(game), game, False

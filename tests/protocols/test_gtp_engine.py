@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from alakgo._api.playing.gtp import finished
 from alakgo._players.building import entrant
 from alakgo._players.go_judges import shipped_forecast
 from go.game import Go
@@ -23,7 +24,7 @@ def new_engine(player="mcts:sims=100", resign=0.0, largest=19):
             raise protocol.Refusal("unacceptable size")
         return entrant(game, player).build()
 
-    return Engine(Go(), make_player, shipped_forecast, new_stream(0), resign, uses_all_time=False)
+    return Engine(Go(), make_player, shipped_forecast, finished, new_stream(0), resign, False)
 
 
 def talk(script, engine=None, **options):
@@ -148,6 +149,19 @@ def test_dead_stones_are_removed_before_counting():
         f"{stones(DEAD)};komi 0;final_status_list dead;final_score;final_status_list seki"
     )
     assert replies[-3:] == ["= A3", "= B+7", "="]
+
+
+# Black's wall has a gap on D9.
+GAP = "....O.... .X.XO..O. " + "...XO.... .X.XO..O. " * 3 + "...XO...."
+
+
+@pytest.mark.parametrize("rules", ["chinese", "japanese"])
+def test_an_open_border_is_closed_before_counting_unless_the_game_is_over(rules):
+    opening = f"{stones(GAP)};komi 0;kgs-rules {rules}"
+    replies = talk(f"{opening};showboard;final_score;showboard;play b pass;play w pass;final_score")
+    before, closed, after, *_, as_it_stands = replies[-6:]
+    assert (closed, after) == ("= W+9", before)
+    assert float(as_it_stands.removeprefix("= W+")) > 25
 
 
 def test_a_seki_is_not_dead():

@@ -11,6 +11,7 @@ import pytest
 from conftest import slow
 
 import alakgo
+from alakgo._api.playing.gtp import finished
 from alakgo._api.playing.terminal import Seats, TerminalGame
 from alakgo._games import make_game
 from alakgo._players.building import entrant
@@ -118,7 +119,7 @@ def served():
                 raise alakgo.InputError("it plays only on 9x9")
             return player
 
-        engine = Engine(GO, for_board, shipped_forecast, new_stream(0), 0.0, False)
+        engine = Engine(GO, for_board, shipped_forecast, finished, new_stream(0), 0.0, False)
         threads.append(threading.Thread(target=engine.serve, args=(iter(lines.get, None), output)))
         threads[-1].start()
         return player, lines, output

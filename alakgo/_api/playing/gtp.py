@@ -20,11 +20,23 @@ from go.game import Go
 from go.gtp.engine import Engine
 from go.gtp.json_engine import JsonEngine
 from go.gtp.protocol import LONGEST_LINE
+from go.judging.borders import with_borders_closed
 from mcts.compiled.randomness import MAX_SEED, new_stream
+from mcts.contract.game import State
 from mcts.support.errors import InputError, check_choice, check_number
 from training.support.progress import log
 
 _PLAYOUTS_FOR_CAPTURES = 10_000  # of the default player, where that is mcts
+_FINISHER = "az:sims=100"
+
+
+def finished(state: State) -> State:
+    """Have the shipped network close a game's open borders, whoever the engine's player is."""
+    return with_borders_closed(
+        shipped_forecast,
+        lambda game: entrant(game, _FINISHER, leaves_dead_stones=True).build(),
+        state,
+    )
 
 
 def _lines(source: IO[Any]) -> Iterator[str]:
@@ -119,5 +131,5 @@ def gtp(
             player_on(game).close()  # refuses a bad one at once
             JsonEngine(player_on, shipped_forecast, seed).serve(_lines(source), output)
         else:
-            options = shipped_forecast, new_stream(seed), resign, uses_all_time
+            options = shipped_forecast, finished, new_stream(seed), resign, uses_all_time
             Engine(game, player_on, *options).serve(_lines(source), output)
