@@ -20,6 +20,7 @@ SMALL = {
     "selfplay": "--minutes 0.1 --exam-games 0 --parallel-games 4",
     "arena": "-n 2",
     "grade": "-n 5",
+    "analyze": "--sims 20",
 }
 NEEDS_MORE = "pachi", "HOST", "--install-completion", "alakgo notebooks", "domineering:"
 

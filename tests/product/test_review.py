@@ -23,6 +23,11 @@ def record(tmp_path):
     return file
 
 
+def test_a_review_has_a_budget_for_its_board():
+    review = alakgo.analyze("go", "E5,C3", all_moves=True)
+    assert (review["player"], len(review["positions"])) == ("az:sims=1600", 2)
+
+
 def test_moves_in_the_corners_are_the_largest_mistakes(record):
     review = alakgo.analyze("go", record, all_moves=True, sims=200, mistakes=3)
     assert (review["player"], review["players"]) == (
