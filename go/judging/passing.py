@@ -47,36 +47,40 @@ class Passing(NamedTuple):
     forecaster: Forecaster
     leaves_dead_stones: bool
 
-    def _verdict(self, state: State, wants_to: bool) -> bool:
-        """Whether to pass, given whether the player `wants_to`."""
+    def _ruled_out(self, state: State, move: int) -> list[int] | None:
+        """Return the moves to choose again without, if `move` is among them; None means pass."""
+        pass_move, sign = state.game.cell_count, 1 - 2 * state.to_move
+        wants_to = move == pass_move
         if not wants_to and not (
             self.leaves_dead_stones
-            and state.game.pass_move in state.candidate_moves()
+            and pass_move in state.candidate_moves()
             and np.abs(self.forecaster(state).ownership).mean() >= NEARLY_SETTLED
         ):
-            return False
+            return []
         ownership = ownership_either_way(state, self.forecaster)
         counted = count_by(state, ownership.mean(axis=0))
+        is_sure = (ownership * counted.owners >= _SURE) | (counted.owners == 0)
+        is_settled = self.leaves_dead_stones and bool(is_sure.all())
         if _has_dame_to_fill(state, counted):
-            return False
-        if not self.leaves_dead_stones or (
-            not wants_to and _faces_invasion(state, counted, ownership)
-        ):
-            return wants_to
-        is_exempt = counted.owners == 0
-        if np.all((ownership * counted.owners >= _SURE) | is_exempt):
-            return True
-        gain = (ownership[state.to_move] - counted.owners).sum() * (1 - 2 * state.to_move)
-        return wants_to and gain < _WORTH_PLAYING_ON
+            hopeless = np.flatnonzero(counted.owners == -sign).tolist() if is_settled else []
+            return [*hopeless, pass_move]
+        if not wants_to:
+            return None if is_settled and not _faces_invasion(state, counted, ownership) else []
+        gain = sign * (ownership[state.to_move] - counted.owners).sum()
+        is_done = not self.leaves_dead_stones or is_settled or gain < _WORTH_PLAYING_ON
+        return None if is_done else [pass_move]
 
     def decide(self, state: State, choose: Callable[[State], Decision]) -> Decision:
-        """Return a player's decision, with a pass just where nothing is left to gain."""
-        decision, pass_move = choose(state), state.game.cell_count
-        wants_to = decision.move == pass_move
-        if self._verdict(state, wants_to):
-            return decision._replace(move=pass_move)
-        if wants_to:
-            return choose(avoiding(state, Avoided(state.to_move, [pass_move])))
+        """Return a player's decision, with a pass just where nothing is left to gain.
+
+        While the dame of a settled game are filled, it does not invade the opponent's area.
+        """
+        decision = choose(state)
+        ruled_out = self._ruled_out(state, decision.move)
+        if ruled_out is None:
+            return decision._replace(move=state.game.cell_count)
+        if decision.move in ruled_out:
+            return choose(avoiding(state, Avoided(state.to_move, ruled_out)))
         return decision
 
 
