@@ -8,8 +8,8 @@ from mcts.support.errors import InputError
 
 # Simulations, and the most points that a move may give away.
 _LEVELS = [
-    *((2, slack) for slack in (14.0, 6.5, 3.4, 1.6, 0.2)),
-    *((simulations, 0.0) for simulations in (2, 10, 36, 160, 800)),
+    *((2, slack) for slack in (14.0, 8.5, 5.0, 1.6)),
+    *((simulations, 0.0) for simulations in (4, 12, 34, 100, 280, 800)),
 ]
 # By the largest board that they are for: simulations for a move, and for a position of a review.
 _USUAL_SIMULATIONS = {9: (4000, 1600), 13: (2000, 600), 19: (1000, 250)}
