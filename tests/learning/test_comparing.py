@@ -76,6 +76,14 @@ def test_a_run_lists_the_networks_that_it_keeps(runs):
     assert alakgo.info(runs[0])["networks"][-1]["path"] == str(runs[0].model.path)
 
 
+def test_a_timed_run_keeps_its_networks_too(tmp_path):
+    run = alakgo.selfplay("alak", tmp_path / "run", minutes=0.15, keep=2, layers=[8], **QUICK)
+    ages = [row["minutes"] for row in run.summary()["log"]]
+    halfway = min(ages[:-1], key=lambda age: abs(age - 0.075))
+    assert [each.card["metrics"]["minutes"] for each in run.networks] == [halfway, ages[-1]]
+    assert sorted((run.path / "networks").iterdir()) == [each.path for each in run.networks]
+
+
 def test_going_on_remembers_keep_and_does_without_a_deleted_network(runs, tmp_path, capsys):
     folder = shutil.copytree(runs[0].path, tmp_path / "run")
     shutil.rmtree(folder / "networks" / "000002")
