@@ -35,12 +35,15 @@ def win_rates() -> None:
     for seed, komi in enumerate(KOMI.tolist(), SEED):
         players = f"{PLAYER},name=one", f"{PLAYER},name=other"
         match = alakgo.arena("go", *players, games=GAMES_A_KOMI, komi=komi, seed=seed, openings=2)
-        for game in map(match.game, range(GAMES_A_KOMI)):
-            states = [game.position(ply) for ply in range(2, len(game.moves), EVERY)]
-            found = alakgo.analyze("go", *states, player=PLAYER, komi=komi)["positions"]
-            for state, each in zip(states, found, strict=True):
-                has_won = game.result == 1 - 2 * state.to_move
-                rows.append(((komi, *game.moves), each["win_rate"], has_won))
+        seen = [
+            (game, game.position(ply))
+            for game in map(match.game, range(GAMES_A_KOMI))
+            for ply in range(2, len(game.moves), EVERY)
+        ]
+        found = alakgo.analyze("go", *(state for _, state in seen), player=PLAYER, komi=komi)
+        for (game, state), each in zip(seen, found["positions"], strict=True):
+            has_won = game.result == 1 - 2 * state.to_move
+            rows.append(((komi, *game.moves), each["win_rate"], has_won))
     table = pd.DataFrame(rows, columns=["game", "said", "won"])
     bins = table.groupby(np.minimum(table["said"] // 0.1, 9) / 10)
     print(f"{table['game'].nunique()} distinct games")
