@@ -101,7 +101,8 @@ def test_every_figure_in_the_readme_s_headlines_is_that_of_the_docs():
             *(cell(seeded(8060), 0), *scored(seeded(8060), cell(seeded(8060), -3))),
             sum(map(float, re.findall(r"--minutes ([\d.]+)", " ".join(lineage)))),
         ],
-        [*won(5023), *won(5029)],
+        [*won(7706), *won(7702)],
+        [*won(7703), *won(7704)],
         [
             *(share, games, milliseconds, *interval, *score(row("results", "seed 5025"))),
             *(cell(seeded(5021), 0), *scored(seeded(5021), cell(seeded(5021), -3))),
