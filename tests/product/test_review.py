@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sgfmill import sgf
 
 import alakgo
+from alakgo._api.playing import analyst
 
 # Black's third move and White's fourth are in corners.
 MOVES = "B[ee];W[cd];B[ec];W[df];B[ai];W[ef];B[gf];W[ii];B[fg];W[dc]"
@@ -26,6 +27,21 @@ def record(tmp_path):
 def test_a_review_has_a_budget_for_its_board():
     review = alakgo.analyze("go", "E5,C3", all_moves=True)
     assert (review["player"], len(review["positions"])) == ("az:sims=1600", 2)
+
+
+@pytest.mark.parametrize("player", ["az:sims=40", "mcts:sims=200"])
+def test_positions_share_a_player_and_each_gets_the_answer_that_it_gets_alone(
+    player, record, monkeypatch
+):
+    givens = "E5", "E5,C3", "E5", record, "C3"
+    alone = [alakgo.analyze("go", each, player=player)["positions"][0] for each in givens]
+    komi, entrant = [], analyst.entrant
+    monkeypatch.setattr(
+        analyst, "entrant", lambda game, *a, **k: komi.append(game.komi) or entrant(game, *a, **k)
+    )
+    together = alakgo.analyze("go", *givens, player=player, jobs=2)["positions"]
+    assert komi == [7.5, 6.5, 7.5]
+    assert together == alone
 
 
 def test_moves_in_the_corners_are_the_largest_mistakes(record):

@@ -1,6 +1,7 @@
 """`analyze`."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -71,7 +72,7 @@ class _Job(NamedTuple):
 
 
 def _positions(job: _Job, givens: Sequence[Given]) -> Report:
-    problems, found, label = Problems(), [], ""
+    problems, texts, states = Problems(), [], []
     for given in givens:
         text = _text_of(given)
         try:
@@ -84,11 +85,21 @@ def _positions(job: _Job, givens: Sequence[Given]) -> Report:
         except InputError as error:
             problems.add(text, str(error))
             continue
-        (decision,), label = job.analyst.ask([state]), label or job.analyst.player(state.game).label
+        texts.append(text)
+        states.append(state)
+    if not states:
+        problems.refuse()
+    decisions = []
+    for _, alike in groupby(states, lambda state: (type(state.game), state.game.rules)):
+        decisions += job.analyst.ask(list(alike), is_each_alone=True)
         problems.release()
-        found.append({"position": text, "board": repr(state), **describe(state, decision)})
+    found = [
+        {"position": text, "board": repr(state), **describe(state, decision)}
+        for text, state, decision in zip(texts, states, decisions, strict=True)
+    ]
+    label = job.analyst.player(states[0].game).label
     head = {"kind": "analysis", "game": job.game.name, "player": label}
-    return Report(head, positions=found or problems.refuse(), **problems.summary())
+    return Report(head, positions=found, **problems.summary())
 
 
 def _one_game(job: _Job, given: Given, sgf: Path | None, html: Path | None) -> dict[str, Any]:

@@ -30,8 +30,11 @@ class Analyst(NamedTuple):
     def player(self, game: Game) -> Spec:
         return chosen_player(game, self.named, self.sims, self.time, self.is_reviewing)
 
-    def ask(self, states: Sequence[State], what: str = "positions") -> list[Decision]:
-        """Return its decision in each of some positions of one game, each from a fresh start."""
+    def ask(
+        self, states: Sequence[State], what: str = "positions", is_each_alone: bool = False
+    ) -> list[Decision]:
+        """Return its decision in each of some positions under one set of rules, each from a fresh
+        start. With `is_each_alone`, a position's chances do not depend on its place in the list."""
         if not states:
             return []
         game = states[0].game
@@ -40,7 +43,7 @@ class Analyst(NamedTuple):
         with Roster(game, entrants) as roster:
 
             def think(index: int) -> Decision:
-                state, stream = states[index], new_stream(self.seed, index)
+                state, stream = states[index], new_stream(self.seed, 0 if is_each_alone else index)
                 with roster.borrow(0) as thinker:
                     thinker.new_game()
                     try:
