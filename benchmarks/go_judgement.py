@@ -9,6 +9,7 @@ import json
 import shlex
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from go.sgf.sources import first_game
 from mcts.contract.game import State
 from training.arena.intervals import score_interval
 
-PLAYER, GAMES_A_KOMI, SEED = "az:sims=200", 40, 9100
+PLAYER, GAMES_A_KOMI, SEED = "az:sims=200", 40, 9200
 KOMI, EVERY = np.arange(0.5, 15), 7  # an odd number of plies, so that both sides are to move
 JUDGE_VISITS, LEAST_POINTS = 24, 2
 
@@ -33,11 +34,13 @@ def win_rates() -> None:
     """The mover's win rate in fresh 9x9 games, against how often that side went on to win."""
     rows = []
     for seed, komi in enumerate(KOMI.tolist(), SEED):
-        players = f"{PLAYER},name=one", f"{PLAYER},name=other"
-        match = alakgo.arena("go", *players, games=GAMES_A_KOMI, komi=komi, seed=seed, openings=2)
+        with tempfile.TemporaryDirectory() as folder:
+            options = {"player": PLAYER, "komi": komi, "seed": seed, "openings": 2}
+            data = alakgo.generate("go", GAMES_A_KOMI, Path(folder, "games"), **options)
+            games = {tuple(game.moves): game for game in map(data.game, range(GAMES_A_KOMI))}
         seen = [
             (game, game.position(ply))
-            for game in map(match.game, range(GAMES_A_KOMI))
+            for game in games.values()
             for ply in range(2, len(game.moves), EVERY)
         ]
         found = alakgo.analyze("go", *(state for _, state in seen), player=PLAYER, komi=komi)

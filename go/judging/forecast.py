@@ -14,6 +14,7 @@ from mcts.search.tree import ROOT, Tree
 
 _LEAST_SHARE_OF_ROOT, _LEAST_SHARE_OF_MOVE = 1 / 16, 1 / 4  # of the visits, for a node to be asked
 _FAIR_KOMI = 7.5
+_ODDS_POWER = 1.45  # fitted on the default network's 9x9 games at 200 simulations
 
 
 class Forecast(NamedTuple):
@@ -64,7 +65,7 @@ def _tree_mean(forecaster: Forecaster, tree: Tree, node: int, state: State, leas
     weights = [*shares, 1 - shares.sum()]
     chances, leads, owners = zip(*found, forecaster(state), strict=True)
     chance, lead = np.dot(weights, np.transpose([chances, leads])).tolist()
-    return Forecast(min(max(chance, 0), 1), lead, np.dot(weights, owners))
+    return Forecast(chance, lead, np.dot(weights, owners))
 
 
 def after_moves(
@@ -82,6 +83,15 @@ def after_moves(
     return found
 
 
+def in_careful_play(chance: float) -> float:
+    """Turn a chance of winning in self-play into one between players who search properly.
+
+    Self-play is hasty, and so a network has seen many a lead thrown away.
+    """
+    wins, losses = np.maximum([chance, 1 - chance], 0) ** _ODDS_POWER  # rounding can pass 1
+    return float(wins / (wins + losses))
+
+
 def with_forecasts(
     forecaster: Forecaster, state: State, decision: Decision, count: int, tree: Tree | None = None
 ) -> Decision:
@@ -91,7 +101,7 @@ def with_forecasts(
     for place, forecast in enumerate(found):
         chance, lead = forecast.for_player(player)
         candidates[place] = candidates[place]._replace(
-            chance=chance, lead=lead, ownership=forecast.ownership
+            chance=in_careful_play(chance), lead=lead, ownership=forecast.ownership
         )
     best = candidates[0]
     return decision._replace(

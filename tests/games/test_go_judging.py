@@ -10,6 +10,7 @@ from go.board.layout import BLACK, WHITE
 from go.game import Go, area_komi
 from go.judging import playouts
 from go.judging.counting import count, count_by, toggled
+from go.judging.forecast import Forecast, in_careful_play, with_forecasts
 from go.judging.life import dead_stones
 from go.judging.passing import Resigning
 from go.rules import edits
@@ -186,6 +187,18 @@ def test_komi_moves_the_lead_point_for_point_and_the_win_rate_with_it():
     )
     assert low.lead - high.lead == pytest.approx(14)
     assert low.chance > 0.6 > 0.4 > high.chance
+
+
+@pytest.mark.parametrize(("moves", "shown"), [("E5,C4", 0.831), ("E5", 0.169)])
+def test_the_favourite_is_shown_to_win_more_often_than_in_self_play(moves, shown):
+    """Black's odds of 3 to 1 become 3 ** 1.45 = 4.92 to 1."""
+    state, forecast = alakgo.position("go", moves), Forecast(0.75, 2.0, np.zeros(81))
+    decision = with_forecasts(lambda _: forecast, state, Decision(0), 1)
+    assert decision.win_rate == decision.candidates[0].win_rate == pytest.approx(shown, abs=1e-3)
+
+
+def test_even_and_certain_games_stay_so_though_rounding_passes_the_ends():
+    assert list(map(in_careful_play, [-1e-7, 0, 0.5, 1, 1 + 1e-7])) == [0, 0, 0.5, 1, 1]
 
 
 def test_it_does_not_run_in_a_dead_ladder(shared):
