@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -24,6 +25,7 @@ ISOLATED = ROOT / "tests" / "product" / "isolated.py"
 CHROMIUM_FLAGS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # even as a shell's background job
+gc.set_threshold(50_000)  # at Python's 700, a tenth of numba's time goes on collecting
 
 # Seeded, and with no deadline: the first example may have to wait for the compiler.
 settings.register_profile(

@@ -36,7 +36,7 @@ def test_the_wheel_holds_all_that_the_main_job_and_the_notebooks_need(tmp_path):
         return done.stdout.decode()
 
     assert str(site) in run("-c", "import alakgo; alakgo.widget('alak'); print(alakgo.__file__)")
-    small = "-n 40 --search-games 4 --match-games 2 --sims 10 --epochs 1 --backend sklearn"
+    small = "-n 40 --search-games 4 --match-games 2 --sims 10 --epochs 1"
     run("-m", "alakgo", "pipeline", "alak", "-o", "out", *small.split())
     assert "createViewer" in (work / "out" / "report.html").read_text()
     copied = json.loads(run("-m", "alakgo", "notebooks", "--copy-only", "--json"))["copied"]
