@@ -27,6 +27,8 @@ REPETITIONS = {
     "simple": layout.SIMPLE_KO,
 }
 SCORINGS = {"area": layout.AREA, "territory": layout.TERRITORY, "captures": layout.CAPTURES}
+# By White's points for n handicap stones: how many of the stones earn none.
+_UNPAID_STONES = {"n": 0, "n-1": 1, "0": layout.MOST_POINTS}
 MOST_KOMI = 1000
 _USUAL_KOMI = {"area": 7.5, "territory": 6.5, "captures": 0.0}
 _BOARDS = {"pseudo": pseudo_board, "exact": exact_board}
@@ -88,6 +90,11 @@ def area_komi(state: State) -> float:
     return _area_komi(state.record)
 
 
+def handicap_points(state: State) -> int:
+    """Return the points that area scoring gives White for Black's handicap."""
+    return max(int(state.record["handicap"] - state.record["unpaid_stones"]), 0)
+
+
 def colours(state: State) -> np.ndarray:
     """EMPTY, BLACK or WHITE for each move's point."""
     signs = state.board().ravel() * (1 - 2 * state.to_move)
@@ -113,6 +120,7 @@ class Go(Game):
         handicap: int = 0,
         free_handicap: bool = False,
         liberties: str = "pseudo",
+        compensation: str = "n",
     ) -> None:
         self.size = check_whole("--size", size, layout.SMALLEST, layout.LARGEST)
         self.scoring = check_choice("scoring", scoring, SCORINGS)
@@ -126,6 +134,7 @@ class Go(Game):
             check_switch("--free-handicap", free_handicap),
         )
         self.liberties = check_choice("kind of liberties", liberties, _BOARDS)
+        self.compensation = check_choice("compensation", str(compensation).lower(), _UNPAID_STONES)
         cells = self.size * self.size
         self.handicap = check_whole("--handicap", handicap, 0, cells - 1)
         if handicap == 1 or (free_handicap and not handicap):
@@ -141,8 +150,9 @@ class Go(Game):
 
     @property
     def rules(self) -> dict[str, Any]:
-        """All but `liberties`, which changes the speed and nothing else."""
-        names = "size", "komi", "scoring", "repetition", "suicide", "handicap", "free_handicap"
+        """All but `liberties`, which changes only the speed, and the usual `compensation`."""
+        names = ["size", "komi", "scoring", "repetition", "suicide", "handicap", "free_handicap"]
+        names += ["compensation"] * (self.compensation != "n")
         return {name: getattr(self, name) for name in names}
 
     def changed(self, **options: Any) -> "Go":
@@ -155,6 +165,7 @@ class Go(Game):
         record["repetition"], record["allows_suicide"] = REPETITIONS[self.repetition], self.suicide
         record["scoring"], record["handicap"] = SCORINGS[self.scoring], self.handicap
         record["free_stones"] = self.handicap * self.free_handicap
+        record["unpaid_stones"] = _UNPAID_STONES[self.compensation]
         edits.begin_game(record)
         state = State(self, record)
         for move in self.handicap_moves:
@@ -177,7 +188,7 @@ class Go(Game):
         twin, origin = state.copy(), state.rewound(0).record
         for record in twin.record, origin:
             record["scoring"] = layout.AREA
-            record["komi"] = area_komi(state) - state.record["handicap"]
+            record["komi"] = area_komi(state) - handicap_points(state)
         twin.origin = origin.tobytes()
         return twin
 

@@ -72,6 +72,9 @@ _RULES = {
     "free_handicap": Annotated[
         bool | None, Option("--free-handicap", help="Go: Black places them.")
     ],
+    "compensation": Annotated[
+        str | None, Option(help="Go by area: White's points for n stones; n (default), n-1 or 0.")
+    ],
     "liberties": Annotated[str | None, Option(help="Go: the board, pseudo (default) or exact.")],
     "suicide": Annotated[bool | None, Option("--suicide/--no-suicide", help="Allow suicide.")],
     "max_plies": Annotated[int | None, Option(help="Alak: a draw after this many; 200.")],

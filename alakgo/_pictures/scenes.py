@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from alak.game import Alak
-from go.game import Go
+from go.game import Go, handicap_points
 from go.rules.notation import COLUMNS, star_points
 from mcts.contract.game import Game, State
 from mcts.search.decision import Decision
@@ -114,7 +114,7 @@ def territory(state: State, owners: np.ndarray) -> tuple[np.ndarray, str]:
     board, names = stones(state), state.game.player_names
     counted = np.where(np.abs(owners) < _LEAST_OWNERSHIP, board, np.sign(owners))
     black, white, unsettled = (int(np.sum(counted == side)) for side in (1, -1, 0))
-    komi, handicap = state.game.rules["komi"], int(state.record["handicap"])
+    komi, handicap = state.game.rules["komi"], handicap_points(state)
     lead = black - white - komi - handicap
     words = f"{names[0]} has {black} points and {names[1]} {white}"
     words += f", with {unsettled} unsettled" * (unsettled > 0)

@@ -20,10 +20,14 @@ _SCORINGS = {
 
 
 def rules_words(state: "State") -> str:
+    from go.game import handicap_points  # late, as it loads the compiler
+
     rules, handicap = state.game.rules, int(state.record["handicap"])
     parts = [f"{rules['size']}x{rules['size']}", f"komi {rules['komi']:g}"]
     if handicap:
-        paid = " (a point each to white)" * (rules["scoring"] == "area")
+        points = handicap_points(state)
+        paid = "a point each" if points == handicap else f"{points} point{'s' * (points != 1)}"
+        paid = f" ({paid} to white)" * (rules["scoring"] == "area")
         parts.append(f"{handicap} handicap stones{paid}")
     parts += [_SCORINGS[rules["scoring"]], _REPETITIONS[rules["repetition"]]]
     return ", ".join([*parts, "suicide allowed" if rules["suicide"] else "no suicide"]) + "."

@@ -66,13 +66,14 @@ def state_dtype(capacity: int, has_exact_liberties: bool) -> np.dtype:
             ("allows_suicide", np.int64),
             ("scoring", np.int64),
             ("move_limit", np.int64),
+            ("unpaid_stones", np.int64),  # of a handicap: so many earn White no point
             # The ledger: all that follows, up to `liberties`. The journal saves it whole.
             ("player", np.int64),
             ("plies", np.int64),
             ("passes", np.int64),  # in a row
             ("ko", np.int64),  # the point that may not be retaken now, or NOWHERE
             ("last_points", np.int64, 2),  # of the last move and the one before; NOWHERE if a pass
-            ("handicap", np.int64),  # stones, for each of which area scoring gives White a point
+            ("handicap", np.int64),  # stones
             ("free_stones", np.int64),  # that Black has yet to place
             ("captures", np.int64, 3),  # by colour: the stones that it has taken
             ("hash", np.uint64),  # of the stones alone

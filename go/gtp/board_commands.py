@@ -14,8 +14,8 @@ from go.judging.forecast import Forecaster
 from go.judging.shapes import Shapes
 from go.rules import edits, rules
 from go.rules.avoiding import Avoided, avoiding
-from go.rules.handicap import fixed_moves, most_fixed_stones
-from go.sgf.properties import read_scoring
+from go.rules.handicap import MOST_UNSTATED_STONES, fixed_moves, most_fixed_stones
+from go.rules.rule_sets import counting_rules
 from go.sgf.record import RULE_NAMES
 from go.sgf.replay import state_of
 from go.sgf.sources import first_game
@@ -37,7 +37,7 @@ class Board:
         """Controllers do not say which stones are a handicap, so the first turns must tell.
 
         Sabaki sends any position's black stones with `set_free_handicap`, and then the white ones
-        in a row. gtp2ogs sends a handicap on the star points as Black's moves.
+        in a row. gtp2ogs sends a handicap as Black's moves; nobody puts one on the edge.
         """
         state, steps, moves = self.state, self.state.steps, self.state.moves
         if self._is_handicap_settled:
@@ -47,8 +47,9 @@ class Board:
             if played < 2 and player != state.to_move:
                 return self.game.after_steps(step for step in steps if step != edits.HANDICAP_POINT)
         elif player == 1 and len(moves) > 1 and set(steps[1::2]) == {edits.BLACK_TO_MOVE}:
-            most = most_fixed_stones(self.game.size)
-            if most and set(steps[::2]) <= set(fixed_moves(self.game.size, most)):
+            lines = np.divmod(steps[::2], self.game.size)
+            is_inside = np.min(lines) > 0 and np.max(lines) < self.game.size - 1
+            if is_inside and len(moves) <= MOST_UNSTATED_STONES:
                 return self.game.after_steps([edits.HANDICAP_POINT] * len(moves) + steps)
         return state.copy()
 
@@ -97,10 +98,10 @@ class Board:
         self._change(komi=read_number(*expect(words, 1)))
 
     def set_rules(self, words: list[str]) -> None:
-        """`kgs-rules` sets the scoring. No move of ours is illegal under any rules that KGS has."""
-        if not (scoring := read_scoring(*expect(words, 1))):
+        """`kgs-rules` sets how to count. No move of ours is illegal under any rules of KGS."""
+        if not (options := counting_rules(*expect(words, 1))):
             raise Refusal("unknown rules")
-        self._change(scoring=scoring)
+        self._change(**options)
 
     def play(self, words: list[str]) -> None:
         """A superko repeat is accepted, since the controller's rules may allow it."""
@@ -172,19 +173,20 @@ class Board:
         self._give_handicap(moves, is_settled=False)
 
     def loadsgf(self, words: list[str]) -> str:
-        """`loadsgf FILE n` stops before move n. Komi and scoring stay, unless it names them."""
+        """`loadsgf FILE n` stops before move n. Komi and rules stay, unless it names them."""
         expect(words, 1, 100)
         has_number = len(words) > 1 and words[-1].isascii() and words[-1].isdigit()
         moves = max(read_whole(words[-1]) - 1, 0) if has_number else None
         path = Path(" ".join(words[:-1] if has_number else words))
-        options = {name: self.game.rules[name] for name in RULE_NAMES}
+        options = {name: getattr(self.game, name) for name in RULE_NAMES}
         try:
             if not path.is_file():  # a pipe, or our own input, would never end
                 raise Refusal("cannot load file")
             record = first_game(path).record
             komi = self.game.komi if record.komi is None else record.komi
-            if self.game.scoring != "captures" and "scoring" in record.rules:
-                del options["scoring"]
+            if self.game.scoring != "captures":
+                for name in record.rules.keys() & {"scoring", "compensation"}:
+                    del options[name]
             state = state_of(record, moves, komi=komi, liberties=self.game.liberties, **options)
         except (InputError, OSError):
             raise Refusal("cannot load file") from None
@@ -195,7 +197,8 @@ class Board:
         return COLOURS[state.to_move]
 
     def final_score(self, words: list[str]) -> str:
-        counted = judged(self._finish(self.state), self.forecaster)
+        state = self._with_handicap_settled(self.state.to_move)
+        counted = judged(self._finish(state), self.forecaster)
         return result_text(counted.result, counted.margin)
 
     def final_status_list(self, words: list[str]) -> str:

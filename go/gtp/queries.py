@@ -8,7 +8,7 @@ from go.board.layout import BLACK
 from go.game import Go, colours, obstacle
 from go.rules import edits, rules
 from go.rules.avoiding import Avoided, avoiding
-from go.sgf.properties import read_scoring
+from go.rules.rule_sets import counting_rules
 from mcts.contract.game import State
 from mcts.support.errors import InputError
 
@@ -67,7 +67,7 @@ def _game(query: Query) -> Go:
     if query.board_x_size != query.board_y_size:
         raise InputError(f"the board is {query.board_x_size}x{query.board_y_size}; give a square")
     name = _rule_name(query)
-    if not (scoring := read_scoring(name)):
+    if not (scoring := counting_rules(name).get("scoring")):
         raise InputError(f"the rules '{name[:40]}' are not known; give chinese or japanese")
     suicide = name in _WITH_SUICIDE or (
         isinstance(query.rules, dict) and query.rules.get("suicide")

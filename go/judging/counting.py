@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from go.board.layout import BLACK, CAPTURES, EDGE, EMPTY, TERRITORY, WHITE
+from go.game import handicap_points
 from go.judging.forecast import Forecaster
 from go.judging.life import SIGNS, dead_stones, ownership_either_way, weakest_in_doubt
 from go.judging.shapes import Points, Shapes
@@ -89,7 +90,7 @@ def count(state: State, dead: Points) -> Count:
         elif record["scoring"] == CAPTURES:
             points.append(prisoners[colour])
         else:
-            points.append(len(area) + int(record["handicap"]) * (colour == WHITE))
+            points.append(len(area) + handicap_points(state) * (colour == WHITE))
     black, white = points
     return Count(dead, seki, dame, owners, (black, white), black - white - float(record["komi"]))
 

@@ -2,6 +2,8 @@
 
 from mcts.support.errors import InputError
 
+MOST_UNSTATED_STONES = 9  # more of Black's moves in a row are a position that is being set up
+
 
 def most_fixed_stones(size: int) -> int:
     if size < 7:

@@ -68,10 +68,16 @@ def stone_lead(state: Record) -> int:
 
 
 @inline
+def compensation(state: Record) -> int:
+    """Return the points that area scoring gives White for Black's handicap."""
+    return max(state.handicap - state.unpaid_stones, 0)
+
+
+@inline
 def margin_given(state: Record, lead: int, stones: int) -> float:
     """Black's margin, if it leads by `lead` in area, and by `stones` of that in stones."""
     if state.scoring == AREA:
-        return lead - state.handicap - state.komi
+        return lead - compensation(state) - state.komi
     territory = lead - stones if state.scoring == TERRITORY else 0
     return territory + state.captures[BLACK] - state.captures[WHITE] - state.komi
 
@@ -90,7 +96,7 @@ def area_komi(state: Record) -> float:
     surplus of those stays as it is, or is one off: that depends on who fills the last dame.
     """
     if state.scoring != TERRITORY:
-        return state.komi + state.handicap
+        return state.komi + compensation(state)
     on_board = point_sets.count(state.stones[BLACK]) - point_sets.count(state.stones[WHITE])
     played = on_board + state.captures[WHITE] - state.captures[BLACK]
     return state.komi + played + 0.5 - state.player

@@ -10,9 +10,9 @@ from go.sgf import parsing
 from go.sgf.editing import Draft, property_text
 from go.sgf.originals import Original
 from go.sgf.parsing import Node
-from go.sgf.record import RULE_NAMES, RULES_PROPERTY, GameRecord, read_record
+from go.sgf.record import RULES_PROPERTY, GameRecord, read_record
 from go.sgf.replay import game_of, state_of
-from go.sgf.writing import komi_fact, point_value, rule_facts, text_value
+from go.sgf.writing import komi_fact, point_value, rule_facts, rule_values, text_value
 from mcts.contract.game import State
 from mcts.support.errors import InputError
 
@@ -55,9 +55,8 @@ class Continuation:
     def _changed_rules(self) -> Node:
         game, own = self._game, game_of(self.original.record)
         facts = komi_fact(game.komi) if game.komi != own.komi else {}
-        if any(game.rules[name] != own.rules[name] for name in RULE_NAMES):
-            stated = [f"{name}:{game.rules[name]}".lower().encode() for name in RULE_NAMES]
-            facts |= rule_facts(game) | {RULES_PROPERTY: stated}
+        if (stated := rule_values(game)) != rule_values(own):
+            facts |= rule_facts(game, self.original.record.handicap > 0) | {RULES_PROPERTY: stated}
         return facts
 
     def check_rewritable(self) -> None:

@@ -20,10 +20,6 @@ _ENDINGS = {
     "time": r"\+ ?t|time|时|時|시간",
     "forfeit": r"\+ ?f|forfeit|反則|반칙",
 }
-_SCORINGS = {
-    "territory": re.compile(r"^(jp|ko|kr)$|japan|korea|territory|日本|韩国|韓國|일본|한국"),
-    "area": re.compile(r"^(cn|nz|tt|goe|ing)$|^[ab]ga|chin|tromp|zealand|area|中国|中國|중국"),
-}
 _PROFESSIONAL = 9  # 1p ranks just above 9d
 _remembered = functools.lru_cache(maxsize=1024)  # a collection repeats a few spellings
 
@@ -58,12 +54,6 @@ def read_komi(text: str, program: str) -> float | None:
     if komi in range(450, 801, 50) or (komi == 50 and "fox" in program.lower()):
         return komi / 100
     return 2 * komi if komi in (2.25, 2.75, 3.25, 3.75) else komi
-
-
-@_remembered
-def read_scoring(rule_set: str) -> str | None:
-    """Return how the rules of this name count, if they are known."""
-    return next((name for name, found in _SCORINGS.items() if found.search(_plain(rule_set))), None)
 
 
 class Outcome(NamedTuple):

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from go.board.layout import BLACK, EDGE, EMPTY, LARGEST, SMALLEST, WHITE
 from go.board.reference import Point
-from go.rules.handicap import fixed_moves
+from go.rules.handicap import MOST_UNSTATED_STONES, fixed_moves
+from go.rules.rule_sets import counting_rules
 from go.sgf import properties
 from go.sgf.parsing import PLAIN_MOVES, Node, text_of
 from go.sgf.properties import Outcome
@@ -19,8 +20,7 @@ from mcts.support.errors import InputError
 MOVE, SET_UP, TURN = range(3)
 MOST_EVENTS = 20_000
 RULES_PROPERTY = "XRULES"  # ours: the rule options that SGF has no word for
-RULE_NAMES = "scoring", "repetition", "suicide"
-_MOST_UNSTATED_HANDICAP = 9
+RULE_NAMES = "scoring", "repetition", "suicide", "compensation"
 _COUNT = re.compile("[0-9]{1,3}")
 _PLAIN_MOVE = re.compile(b"[BW]..")
 _MOVES = {"B": BLACK, "W": WHITE}
@@ -166,7 +166,7 @@ def _unstated_handicap(events: list[Event]) -> int:
     count = 0
     while count < len(events) and events[count][:2] == (MOVE, BLACK) and events[count].point:
         count += 1
-    if not 2 <= count <= _MOST_UNSTATED_HANDICAP:
+    if not 2 <= count <= MOST_UNSTATED_STONES:
         return 0
     following = [event[:2] for event in events[count : count + 2]]
     return count if following == [(MOVE, WHITE), (MOVE, BLACK)][: len(following)] else 0
@@ -228,7 +228,9 @@ def read_record(nodes: list[Node]) -> GameRecord:
     main_line, handicap = _read_main_line(nodes, stated, columns, rows)
     program = " ".join(map(text_of, facts.get("AP", [])))[:1000]
     komi = fact("KM") or (fact("KO") if "KO" in nodes[0] else "")  # as Cyberoro names it
-    rules = {"scoring": named} if (named := properties.read_scoring(fact("RU"))) else {}
+    rules = counting_rules(fact("RU"))
+    if RULES_PROPERTY in facts:  # which names any but the usual one, whatever `RU` suggests
+        rules["compensation"] = "n"
     rules.update(text_of(value).partition(":")[::2] for value in facts.get(RULES_PROPERTY, []))
     return GameRecord(
         columns,

@@ -62,11 +62,13 @@ def _nodes(game: Go, steps: Sequence[int], comments: Mapping[int, str]) -> list[
     return nodes
 
 
-def _rule_set(game: Go) -> str:
-    """The name of the nearest rules that other programs know."""
+def _rule_set(game: Go, has_handicap: bool) -> str:
+    """Return the name of the nearest rules that other programs know, and that count alike."""
     if game.scoring != "area":
         return "Japanese" if game.scoring == "territory" else "Captures"
-    if not game.suicide:
+    if game.compensation == "n-1":
+        return "AGA"
+    if game.compensation == "n" and (has_handicap or not game.suicide):
         return "Chinese"
     return "NZ" if game.repetition == "situational" else "Tromp-Taylor"
 
@@ -75,15 +77,17 @@ def komi_fact(komi: float | None) -> Node:
     return {} if komi is None else {"KM": text_value(f"{komi:.6f}".rstrip("0").rstrip("."))}
 
 
-def rule_facts(game: Go) -> Node:
+def rule_values(game: Go) -> list[bytes]:
+    """Return all of a game's rules, as the values of our own property."""
+    return [f"{name}:{getattr(game, name)}".lower().encode() for name in RULE_NAMES]
+
+
+def rule_facts(game: Go, has_handicap: bool) -> Node:
     """`RU`, and our own property with each rule that is not the default."""
-    usual = Go(game.size).rules
-    unusual = [
-        f"{name}:{game.rules[name]}".lower().encode()
-        for name in RULE_NAMES
-        if game.rules[name] != usual[name]
-    ]
-    return {"RU": text_value(_rule_set(game))} | ({RULES_PROPERTY: unusual} if unusual else {})
+    usual = rule_values(Go(game.size))
+    unusual = [value for value in rule_values(game) if value not in usual]
+    name = text_value(_rule_set(game, has_handicap))
+    return {"RU": name} | ({RULES_PROPERTY: unusual} if unusual else {})
 
 
 def write_game(
@@ -108,5 +112,5 @@ def write_game(
     }
     root = tree.sequence[0]
     root.update({name: text_value(value) for name, value in facts.items() if value})
-    root.update(komi_fact(komi) | (rule_facts(game) if knows_rules else {}))
+    root.update(komi_fact(komi) | (rule_facts(game, handicap > 0) if knows_rules else {}))
     return sgf_grammar.serialise_game_tree(tree)

@@ -37,6 +37,7 @@ def test_sabakis_set_up_stones_are_no_handicap():
         ("set_free_handicap C3 G7;play W E5;play W G3;undo;play B C7", 2),
         ("fixed_handicap 2;play W E5;play W G3", 2),
         ("play black C3;play black G7;play black G3;genmove white;play black pass", 3),  # gtp2ogs
+        ("play black C4;play black F7;play white E5;play black G3", 2),
         ("play black C3;play black G7;play white E5;play white G3", 0),
         ("play black A1;play black A2;play white E5;play black G3", 0),
     ],
@@ -45,6 +46,15 @@ def test_white_gets_a_point_only_for_a_stone_of_a_handicap(script, points):
     engine = new_engine()
     assert all(reply[0] == "=" for reply in talk(f"boardsize 9;clear_board;{script}", engine))
     assert engine.board.state.record["handicap"] == points
+
+
+@pytest.mark.parametrize(
+    "handicap", ["fixed_handicap 3", "set_free_handicap C4 G4 F7", plays("B", ["C4", "G4", "F7"])]
+)
+@pytest.mark.parametrize(("rules", "lead"), [("chinese", 78), ("aga", 79), ("new_zealand", 81)])
+def test_kgs_rules_set_the_compensation(handicap, rules, lead):
+    script = f"kgs-rules {rules};boardsize 9;komi 0;{handicap};play W pass;play B pass;final_score"
+    assert talk(script)[-1] == f"= B+{lead}"
 
 
 def test_the_highest_win_rate_listed_is_not_a_lucky_visit():
