@@ -34,12 +34,9 @@ def is_file_name(position: str) -> bool:
     return any(mark in position for mark in "./\\")
 
 
-def open_record(
-    path: Path, moves: int | None, rules: Mapping[str, Any], encoding: str | None = None
-) -> tuple[Original, State]:
-    """The first game of a file, after `moves` moves or at its end. Given rules override its own."""
-    original = Original(path, encoding)
-    record = original.record
+def open_record(original: Original, moves: int | None, rules: Mapping[str, Any]) -> State:
+    """Return a record's position after `moves` moves, or its last. Given rules override its own."""
+    record, path = original.record, original.name
     given = {name: value for name, value in rules.items() if value is not None}
     if given.get("size", record.rows) != record.rows or given.keys() & {
         "handicap",
@@ -56,14 +53,14 @@ def open_record(
         raise InputError(f"'{path}': {error}") from None
     if record.komi is None and "komi" not in given:
         log.warning(f"'{path}' names no komi, so {state.game.rules['komi']:g} is used; see --komi")
-    return original, state
+    return state
 
 
 def recorded_game(path: Path, rules: Mapping[str, Any], encoding: str | None) -> PlayedGame:
     """Return the first game of a file, with its players and the result that it states."""
     check_encoding(encoding)
     make_game("go", **rules)  # refuses an option that is not Go's
-    original, end = open_record(path, None, rules, encoding)
+    end = open_record(original := Original(path, encoding), None, rules)
     result, margin, ending = original.record.outcome
     return PlayedGame(end.game, GameLog(end.steps, result, ending, original.record.players, margin))
 

@@ -31,7 +31,7 @@ def position(
     **rules: Any,
 ) -> State:
     """A position, written as for `analyze`; by default the initial one."""
-    return open_position(make_game(game, **rules), str(text), to_move, move, rules, encoding)[1]
+    return open_position(make_game(game, **rules), str(text), to_move, move, rules, encoding)
 
 
 def _is_record(game: Any) -> bool:

@@ -21,13 +21,16 @@ def dataset_facts(summary: Summary) -> dict[str, str]:
         f"{size}x{size}: {count:,} rows" for size, count in summary.get("rows_by_size", {}).items()
     )
     players = ", ".join(summary["players"])
+    komis = summary.get("games_by_komi", {}).items()
     facts = {
-        "game": game_with_rules(summary),
+        # Imported records have a board and a komi each, and no other rule is kept.
+        "game": summary["game"] if "skipped" in summary else game_with_rules(summary),
         "players": f"{players}, seed {summary['seed']}" if players else "",
         "left out": f"{summary['skipped']:,} unusable, {summary['filtered']:,} by filters"
         if "skipped" in summary
         else "",
         "boards": sizes,
+        "komi": ", ".join(f"{komi}: {counted(count, 'game')}" for komi, count in komis),
         "winners": results,
         "kills": "  ".join(kills),
     }

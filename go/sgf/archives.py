@@ -9,6 +9,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,7 +17,7 @@ from mcts.support.errors import InputError
 from mcts.support.files import readable
 
 MIB = 2**20
-LARGEST_FILE = 16 * MIB
+_BLOCK_BYTES = 4 * MIB
 # An archive may unpack to this much, and so many times its own size more.
 _FREE_UNPACKING, _MOST_COMPRESSION = 64 * MIB, 300
 _RECORD_ENDINGS = ".sgf", ".sgfs"
@@ -39,7 +40,6 @@ DAMAGE = (
     *(OSError, EOFError, ValueError, RuntimeError, OverflowError),
     *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
 )
-_TOO_LARGE = f"it is over the limit of {LARGEST_FILE // MIB} MiB for one SGF file; split it"
 _BOMB = (
     f"it unpacks to over {_FREE_UNPACKING // MIB} MiB plus {_MOST_COMPRESSION} times its size, "
     "which is the limit; unpack it yourself"
@@ -54,7 +54,8 @@ class Unrelated(InputError):
     """A file in a folder or an archive whose name does not promise a game."""
 
 
-Contents = Iterator[tuple[str, bytes | InputError]]  # names, with the bytes or why not
+# Names, each with its bytes in blocks or why it is not read. The blocks last until the next name.
+Contents = Iterator[tuple[str, Iterator[bytes] | InputError]]
 
 
 def _is_litter(name: str) -> bool:
@@ -67,8 +68,13 @@ def _is_record(name: str) -> bool:
     return name.lower().endswith(_RECORD_ENDINGS)
 
 
-def is_record_member(member: zipfile.ZipInfo) -> bool:
-    return _is_record(member.filename) and not _is_litter(member.filename)
+def _is_tar(head: bytes) -> bool:
+    return head[257:262] == b"ustar"
+
+
+def is_packed(content: bytes) -> bool:
+    """Return whether a file is a tar archive, or is compressed as a whole."""
+    return _is_tar(content) or content.startswith(tuple(_UNPACKERS))
 
 
 def other_format(name: str) -> Unopened | None:
@@ -120,13 +126,19 @@ class _Metered(io.RawIOBase):
         return len(chunk)
 
 
-def _bounded(file: IO[bytes], size: int | None = None) -> bytes | InputError:
-    if size is not None and size > LARGEST_FILE:
-        return InputError(_TOO_LARGE)
-    content = b""
-    while len(content) <= LARGEST_FILE and (chunk := file.read(max(len(content), 2**16))):
-        content += chunk
-    return InputError(_TOO_LARGE) if len(content) > LARGEST_FILE else content
+def _unreadable(error: Exception) -> InputError:
+    if isinstance(error, InputError):
+        return error
+    return InputError(f"it cannot be read ({getattr(error, 'strerror', None) or error})")
+
+
+def _blocks(open_file: Callable[[], Any]) -> Iterator[bytes]:
+    """Yield a file's bytes, and raise InputError where they turn out to be damaged."""
+    try:
+        with open_file() as file:
+            yield from iter(partial(file.read, _BLOCK_BYTES), b"")
+    except DAMAGE as error:
+        raise _unreadable(error) from None
 
 
 def _zip_contents(name: str, file: IO[bytes], size: int) -> Contents:
@@ -136,15 +148,8 @@ def _zip_contents(name: str, file: IO[bytes], size: int) -> Contents:
         if unpacked > _FREE_UNPACKING + _MOST_COMPRESSION * size:
             raise InputError(_BOMB)
         for member in members:
-            if not _is_record(member.filename):
-                yield f"{name}/{member.filename}", _why_unread(member.filename)
-                continue
-            try:
-                with archive.open(member) as packed:
-                    content = _bounded(packed, member.file_size)
-            except DAMAGE as error:
-                content = InputError(f"it cannot be unpacked ({error})")
-            yield f"{name}/{member.filename}", content
+            inner, blocks = member.filename, _blocks(partial(archive.open, member))
+            yield f"{name}/{inner}", blocks if _is_record(inner) else _why_unread(inner)
 
 
 def _tar_contents(name: str, stream: IO[bytes]) -> Contents:
@@ -153,12 +158,8 @@ def _tar_contents(name: str, stream: IO[bytes]) -> Contents:
             archive.members.clear()  # type: ignore[attr-defined]  # it would keep them all
             if not member.isfile() or _is_litter(member.name):
                 continue
-            if _is_record(member.name):
-                packed = archive.extractfile(member)
-                assert packed is not None
-                yield f"{name}/{member.name}", _bounded(packed, member.size)
-            else:
-                yield f"{name}/{member.name}", _why_unread(member.name)
+            inner, blocks = member.name, _blocks(partial(archive.extractfile, member))
+            yield f"{name}/{inner}", blocks if _is_record(inner) else _why_unread(inner)
 
 
 def _file_contents(path: Path) -> Contents:
@@ -173,16 +174,14 @@ def _file_contents(path: Path) -> Contents:
             for mark, unpack in _UNPACKERS.items():
                 if head.startswith(mark):
                     stream = io.BufferedReader(_Metered(unpack(file), file))
-            if stream.peek(512)[257:262] == b"ustar":
+            if _is_tar(stream.peek(512)):
                 yield from _tar_contents(name, stream)
             else:
-                yield name, _bounded(stream)
-    except InputError as error:
-        yield name, error
+                yield name, _blocks(lambda: stream)
     except FileNotFoundError:
         yield name, InputError("it does not exist; check the path")
     except DAMAGE as error:
-        yield name, InputError(f"it cannot be read ({getattr(error, 'strerror', None) or error})")
+        yield name, _unreadable(error)
 
 
 def contents_under(path: Path) -> Contents:

@@ -5,11 +5,16 @@ parser of bytes can swallow a move without a sign.
 """
 
 import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from mcts.support.errors import InputError
 
 _DECLARATION = re.compile(rb"C(?<![A-Z]C)[a-z]*+A[a-z]*+\s*+\[\s*+([\w.: -]{1,40}?)\s*\]")
+
+# In no encoding does a character go on after a byte below "0", if that ends a word of four.
+_WHOLE_CHARACTERS = re.compile(rb"(?:....)*...[\0-/]|", re.DOTALL)
+_LAST_BYTES = 4096
 
 
 class Decoded(NamedTuple):
@@ -42,3 +47,18 @@ def decode(content: bytes, encoding: str | None = None) -> Decoded:
         raise InputError(f"it is not written in {encoding}; give another --encoding, or none")
     mark = content[: len(content) - len(read.markup)]
     return Decoded(read.unicode_markup or "", read.original_encoding or "utf-8", mark)
+
+
+def decode_blocks(blocks: Iterable[bytes], encoding: str | None = None) -> Iterator[str]:
+    """Decode a file of any length a block at a time, cut where no character is."""
+    pending = b""
+    for block in blocks:
+        if pending:
+            head = max(len(pending) - _LAST_BYTES, 0) // 4 * 4
+            cut = _WHOLE_CHARACTERS.match(pending, head).end() or len(pending)  # type: ignore[union-attr]
+            decoded, pending = decode(pending[:cut], encoding), pending[cut:]
+            if decoded.encoding.startswith(("utf-16", "utf-32")):  # only the first has a mark
+                encoding = decoded.encoding
+            yield decoded.text
+        pending += block
+    yield decode(pending, encoding).text

@@ -15,11 +15,19 @@ _COLOURS = {
     -1: r"\b(w|white|blanc|wei(ss|ß))\b|白|백|бел",
 }
 _WINS = re.compile(r"\b(wins?|won|gewinnt|gagne)\b|胜|勝|승|побед|выигр")
+_BEATS = re.compile(r"\b(beats?|defeats|defeated|bat|schlägt)\b")
+_TURNS_ROUND = re.compile(r"\b(not|defeated by|nicht|pas)\b|未|不[胜勝]|\?")
 _ENDINGS = {
     "resignation": r"\+ ?r|resign|中盘|中盤|中押|불계",
     "time": r"\+ ?t|time|时|時|시간",
     "forfeit": r"\+ ?f|forfeit|反則|반칙",
 }
+_NUMERALS = re.compile(
+    "([二三이삼]?)([十십]?)([初초一二三四五六七八九일이삼사오육칠팔구]?)(?=[级級급段단])"
+)
+_DIGITS = dict(zip("初초一二三四五六七八九일이삼사오육칠팔구", "11" + 2 * "123456789", strict=True))
+_IS_PROFESSIONAL = re.compile(r"(?<![a-z])pro(fessional)?(?![a-z])|프로|职业|職業|专业|專業|プロ")
+_STATUS = re.compile(rf"{_IS_PROFESSIONAL.pattern}|ama(teur)?|아마(추어)?|业余|業餘|アマ(チュア)?")
 _PROFESSIONAL = 9  # 1p ranks just above 9d
 _remembered = functools.lru_cache(maxsize=1024)  # a collection repeats a few spellings
 
@@ -69,6 +77,18 @@ def _in_points(margin: float, program: str, rule_set: str) -> float:
     return 2 * margin if is_in_stones and _plain(rule_set) == "chinese" else margin
 
 
+def _winner_named(words: str) -> int:
+    """Return +1 or -1 if a sentence plainly says that Black or White wins, and else 0."""
+    named = [sign for sign, pattern in _COLOURS.items() if re.search(pattern, words)]
+    if len(named) == 1:
+        return named[0] if _WINS.search(words) else 0
+    # With both colours, the winner stands just before the verb, as in "黑超时,白胜".
+    verb = _BEATS.search(words) or _WINS.search(words)
+    subject = re.split("[,;、。]", words[: verb.start()])[-1] if verb else ""
+    named = [sign for sign, pattern in _COLOURS.items() if re.search(pattern, subject)]
+    return named[0] if len(named) == 1 and not _TURNS_ROUND.search(words) else 0
+
+
 @_remembered
 def read_result(text: str, program: str = "", rule_set: str = "") -> Outcome:
     """Anything short of one colour that is plainly said to win is unknown."""
@@ -78,10 +98,8 @@ def read_result(text: str, program: str = "", rule_set: str = "") -> Outcome:
     if standard := re.match(r"(b|w|black|white) ?\+", words):
         result = 1 if standard[1][0] == "b" else -1
     else:
-        named = [sign for sign, pattern in _COLOURS.items() if re.search(pattern, words)]
-        if len(named) != 1 or not _WINS.search(words):
+        if not (result := _winner_named(words)):
             return Outcome(None, None, "unknown")
-        result = named[0]
     if score := re.fullmatch(r"[a-z]+ ?\+ ?(\d{1,4}(?:[.,]\d{1,4})?)", words):
         margin = _in_points(float(score[1].replace(",", ".")), program, rule_set)
         return Outcome(result, result * margin, "finished")
@@ -89,14 +107,21 @@ def read_result(text: str, program: str = "", rule_set: str = "") -> Outcome:
     return Outcome(result, None, ending or "unknown")
 
 
+def _in_digits(number: re.Match[str]) -> str:
+    """Return a Chinese or Korean numeral of up to 39 in digits."""
+    tens, ten, units = (_DIGITS.get(each, each) for each in number.groups())
+    return f"{tens or 1}{units or 0}" if ten else tens + units
+
+
 @_remembered
 def read_rank(text: str) -> int | None:
     """A number that grows with strength: 1k is 0, 1d is 1 and 1p is 10. None if it is unknown."""
-    words = _plain(text).translate(str.maketrans("初초一二三四五六七八九", "11123456789"))
+    is_professional = bool(_IS_PROFESSIONAL.search(words := _plain(text)))
+    words = _NUMERALS.sub(_in_digits, _STATUS.sub("", words)).strip()
     found = re.match(r"(p ?)?(\d{1,2})[ -]?(k|级|級|급|d|段|단|p)", words)
     if not found:
         return None
     level = int(found[2])
     if found[3] in "k级級급":
         return 1 - level
-    return level + _PROFESSIONAL * (found[3] == "p" or bool(found[1]) or "pro" in words)
+    return level + _PROFESSIONAL * (found[3] == "p" or bool(found[1]) or is_professional)

@@ -1,11 +1,13 @@
 """The games in SGF files, folders and archives, and the reasons why others cannot be had."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from go.sgf import decoding, parsing
+from go.sgf import parsing
 from go.sgf.archives import Unopened, Unrelated, contents_under, other_format
+from go.sgf.decoding import check_encoding, decode_blocks
 from go.sgf.record import GameRecord, read_record
 from mcts.support.errors import InputError
 
@@ -24,44 +26,49 @@ class Problem(NamedTuple):
 
 
 class Found(NamedTuple):
+    """A game, with the name of the file or the archive's member that holds it."""
+
     file: str
     record: GameRecord
     game: int | None
+    source: bytes  # its tree, in UTF-8
+
+    @property
+    def name(self) -> str:
+        """The file's name, and in a collection the game's number."""
+        return self.file + (f"#{self.game}" if self.game else "")
 
     def problem(self, error: InputError) -> Problem:
         return Problem(self.file, str(error), self.game)
 
 
-class FirstGame(NamedTuple):
-    """The first game of a file, and the bytes of the file or the archive's member that holds it."""
-
-    record: GameRecord
-    content: bytes
-
-
-def _no_game(name: str, content: bytes) -> InputError:
-    if reason := other_format(name):
-        return reason
-    remedy = "; if it is text, name its --encoding, such as utf-16-le" * (b"\0" in content[:4])
-    return InputError(f"there is no SGF game in it{remedy}")
-
-
-def games_in(name: str, content: bytes, encoding: str | None = None) -> Iterator[Found | Problem]:
+def _trees(
+    name: str, blocks: Iterator[bytes], encoding: str | None
+) -> Iterator[parsing.GameTree | InputError]:
+    """Yield at least one tree, or one reason."""
     try:
-        sources = parsing.split_games(decoding.decode(content, encoding).text)
+        head = next(blocks, b"")
+        trees = parsing.find_games(decode_blocks(itertools.chain([head], blocks), encoding))
+        remedy = "; if it is text, name its --encoding, such as utf-16-le" * (b"\0" in head[:4])
+        yield next(trees, other_format(name) or InputError(f"there is no SGF game in it{remedy}"))
+        yield from trees
     except InputError as error:
-        sources = iter([error])
-    number, source = 0, next(sources, None) or _no_game(name, content)
-    while source is not None:
-        number, following = number + 1, next(sources, None)
+        yield error
+
+
+def games_in(
+    name: str, blocks: Iterator[bytes], encoding: str | None = None
+) -> Iterator[Found | Problem]:
+    """Yield the games of one SGF file, which is read only as far as they are asked for."""
+    pairs = itertools.pairwise(itertools.chain(_trees(name, blocks, encoding), [None]))
+    for number, (tree, following) in enumerate(pairs, 1):
         game = number if following is not None or number > 1 else None
         try:
-            if isinstance(source, InputError):
-                raise source
-            yield Found(name, read_record(parsing.main_line(source)), game)
+            if not isinstance(tree, parsing.GameTree):
+                raise InputError(str(tree))
+            yield Found(name, read_record(parsing.main_line(tree.source)), game, tree.source)
         except InputError as error:
             yield Problem(name, str(error), game)
-        source = following  # type: ignore[assignment]
 
 
 def read_games(
@@ -70,7 +77,7 @@ def read_games(
     pass_by: Callable[[str], object] = lambda name: None,
 ) -> Iterator[Found | Problem]:
     """`pass_by` is told of each file in a folder or an archive whose name promises no game."""
-    decoding.check_encoding(encoding)
+    check_encoding(encoding)
     for path in paths:
         is_empty = True
         for name, content in contents_under(path):
@@ -86,18 +93,18 @@ def read_games(
             yield Problem(str(path), _NO_RECORD)
 
 
-def first_game(path: Path, encoding: str | None = None) -> FirstGame:
-    """Raises an InputError that names the file."""
-    decoding.check_encoding(encoding)
+def first_game(path: Path, encoding: str | None = None) -> Found:
+    """Return the first game of a file or an archive, or raise an InputError that names it."""
+    check_encoding(encoding)
     if path.is_dir():
         raise InputError(f"'{path}' is a folder; name one SGF file")
     problem = Problem(str(path), _NO_RECORD)
     for name, content in contents_under(path):
-        if isinstance(content, bytes):
+        if not isinstance(content, InputError):
             found = next(games_in(name, content, encoding))
             if isinstance(found, Problem):
                 raise InputError(str(found))
-            return FirstGame(found.record, content)
+            return found
         if not isinstance(content, Unrelated):
             problem = Problem(name, str(content))
             if not isinstance(content, Unopened):

@@ -1,7 +1,5 @@
 """SGF into datasets and out of them, and `analyze` over a record."""
 
-import json
-import os
 import shutil
 import zipfile
 
@@ -166,21 +164,6 @@ def test_another_spelling_of_the_same_files_is_the_same_import(cli, folder, tmp_
     shutil.copytree(folder, tmp_path / "copy")
     assert "other settings" in cli("import", "copy", "-o", "d").err
     assert "encoding" in cli("import", "records", "-o", "d", "--encoding", "gbk").err
-
-
-def test_an_import_by_the_first_release_is_found_done(cli, tmp_path):
-    (tmp_path / "games").mkdir()
-    for name in ("a.sgf", "b.gib"):
-        (tmp_path / "games" / name).write_text("(;SZ[5];B[cc])")
-        os.utime(tmp_path / "games" / name, (0, 0))
-    cli("import", "games", "-o", "d")
-    path = tmp_path / "d" / "_manifest.json"
-    manifest = alakgo.load(path.parent).manifest
-    manifest["job"] = {"command": "import", "sources": "d8b4a0da7f20fa29"}
-    manifest["job"] |= dict.fromkeys(["size", "lowest_rank", "highest_rank", "result"])
-    path.write_text(json.dumps(manifest))
-    assert cli("import", "games", "-o", "d").status == 0
-    assert json.loads(path.read_text()) == manifest
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from sgfmill import sgf_grammar
 
 import alakgo
 from go.game import colours
-from go.sgf import archives, final_position, parsing, properties, sources
+from go.sgf import final_position, parsing, properties, sources
 from go.sgf.final_position import final_stones
 from go.sgf.replay import state_of
 from mcts.support.errors import InputError
@@ -201,8 +201,11 @@ def test_komi(text, program, komi):
     [
         (1, ["B+R", "b+3.5", "Black+Time", "黑中盘胜", "黒3目半勝ち", "흑 불계승", "Black wins"]),
         (-1, ["W+", "W+0,5", "白胜1/4子", "White won by resignation"]),
+        (-1, ["白胜黑", "黑超时,白胜", "White beats Black", "White wins against Black"]),
+        (1, ["黒勝白", "白超时,黑胜", "Black defeated White", "White resigned; Black wins"]),
         (0, ["0", "Draw", "Jigo", "持碁", "무승부"]),
-        (None, ["", "?", "Void", "黑负", "Black resigns", "Both lost", "黑超时,白胜"]),
+        (None, ["", "?", "Void", "黑负", "Black resigns", "Both lost", "Black or White wins"]),
+        (None, ["White defeated by Black", "Black did not beat White", "白未胜黑"]),
     ],
 )
 def test_results(result, texts):
@@ -216,6 +219,44 @@ def test_ranks_are_in_order():
     ]
     assert ranks == [-17, -4, 0, 1, 3, 9, 10, 18]
     assert properties.read_rank("Honinbo") is None
+
+
+@pytest.mark.parametrize(
+    ("plain", "texts"),
+    [
+        ("10k", ["十级", "十級", "십급", "业余10级"]),
+        ("15k", ["十五级", "십오급"]),
+        ("20k", ["二十级", "이십급"]),
+        ("25k", ["二十五级"]),
+        ("2k", ["二级", "이급"]),
+        (
+            "3d",
+            [
+                "三段",
+                "业余3段",
+                "業餘三段",
+                "아마 3단",
+                "아마추어 삼단",
+                "アマ三段",
+                "amateur 3 dan",
+            ],
+        ),
+        (
+            "9p",
+            [
+                "职业九段",
+                "職業9段",
+                "프로 9단",
+                "9단(프로)",
+                "プロ九段",
+                "9 dan pro",
+                "9d Professional",
+            ],
+        ),
+    ],
+)
+def test_ranks_in_words(plain, texts):
+    assert list(map(properties.read_rank, texts)) == [properties.read_rank(plain)] * len(texts)
 
 
 @pytest.mark.parametrize(
@@ -289,9 +330,9 @@ def test_archives_are_read_in_place(read, tmp_path, kind):
 @pytest.mark.parametrize(
     ("make", "reason"),
     [
-        (lambda: b"(;C[" + b" " * archives.LARGEST_FILE + b"])", "16 MiB"),
+        (lambda: b"(;C[" + b" " * parsing.LARGEST_GAME + b"])", "16 MiB"),
         (lambda: b"(;B[]" * 10_001 + b")" * 10_001, "10,001 deep"),
-        (lambda: gzip.compress(bytes(200 * 2**20), 1), "16 MiB"),
+        (lambda: gzip.compress(bytes(200 * 2**20), 1), "no SGF game"),
         (
             lambda: packed("zip", {f"{index}.sgf": bytes(15 * 2**20) for index in range(8)}),
             "unpacks to over",
@@ -308,7 +349,7 @@ def test_what_is_past_a_limit_is_refused_in_bounded_memory(read, tmp_path, make,
     try:
         with pytest.raises(InputError, match=reason):
             alakgo.info(tmp_path / "large")
-        assert tracemalloc.get_traced_memory()[1] < 5 * archives.LARGEST_FILE
+        assert tracemalloc.get_traced_memory()[1] < 5 * parsing.LARGEST_GAME
     finally:
         tracemalloc.stop()
 
@@ -335,7 +376,7 @@ PIECES = st.sampled_from(
 )
 def test_any_input_gives_games_or_reasons_and_both_boards_agree(pieces, codec, noise):
     content = f"(;SZ[3]{''.join(pieces)})".encode(codec)
-    results = list(sources.games_in("fuzz", content[:9] + noise[2:] + content[9:] + noise))
+    results = list(sources.games_in("fuzz", iter([content[:9] + noise[2:] + content[9:] + noise])))
     assert results
     for found in results:
         if isinstance(found, sources.Found) and found.record.rows == found.record.columns == 3:
@@ -358,7 +399,7 @@ def test_any_input_gives_games_or_reasons_and_both_boards_agree(pieces, codec, n
 def test_folding_runs_of_moves_loses_none(pieces):
     source = f"(;{''.join(pieces)})".encode()
     plain = sgf_grammar.main_sequence_iter(sgf_grammar.parse_sgf_game(source))
-    (found,) = sources.games_in("game", source if b"[" in source else b"(;)")
+    (found,) = sources.games_in("game", iter([source if b"[" in source else b"(;)"]))
     assert found.record.move_count == sum(len(node.keys() & {"B", "W"}) for node in plain)
     assert len(parsing.main_line(source)) <= source.count(b";")
 

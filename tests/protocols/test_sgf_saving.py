@@ -170,7 +170,7 @@ def test_an_analysis_only_adds_comments(cli, output):
     once = Path(output).read_text()
     kept = club().decode().replace("\r", "").replace("utf-8", "")
     assert is_within(kept if output == "club.sgf" else kept[26 : kept.index("\n(;SZ[9]")], once)
-    assert once.count("Win rate of black") == 3
+    assert once.count("Win rate of black") == 3 + 1  # the moves of both games
     assert "C[a fine start\n\n" in once
     assert first(output) == {**before, "file": output}
     assert cli(*words).status == 0

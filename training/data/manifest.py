@@ -31,6 +31,7 @@ class DatasetFacts(Struct, kw_only=True):
     results: dict[str, Count]
     played: Count = -1
     rows_by_size: dict[Annotated[str, Meta(pattern=r"^[0-9]{1,2}\Z")], Count] = {}
+    games_by_komi: dict[str, Count] = {}
     skipped: Count = -1
     filtered: Count = -1
 

@@ -8,7 +8,7 @@ import os
 import stat
 from collections import Counter
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from alakgo._api.arguments import PathLike, as_list, path_of
 from alakgo._api.data.datasets import open_dataset
 from alakgo._api.data.sgf_reading import readable_games
 from alakgo._api.problems import Problems
-from go.game import Go
+from go.game import MOST_KOMI, Go
 from go.sgf.archives import files_under
 from go.sgf.decoding import check_encoding
 from go.sgf.properties import read_rank
@@ -84,6 +84,7 @@ class _Reading:
         self._paths, self._encoding, self._wanted = paths, encoding, wanted
         self.problems, self.filtered = Problems(), 0
         self.rows_by_size: Counter[int] = Counter()
+        self.games_by_komi: Counter[float | None] = Counter()
 
     def _games(self) -> Iterator[_Imported]:
         numbers = itertools.count()
@@ -100,10 +101,10 @@ class _Reading:
                 continue
             self.problems.release()
             self.rows_by_size[record.rows] += record.move_count
+            self.games_by_komi[record.komi] += 1
             result, margin, ending = record.outcome
             log = GameLog(steps, result, ending, record.players, margin)
-            source = found.file + (f"#{found.game}" if found.game else "")
-            yield _Imported(record.rows, next(numbers), log, record.komi, source)
+            yield _Imported(record.rows, next(numbers), log, record.komi, found.name)
 
     def batches(self) -> Generator[list[_Imported], None, None]:
         batch, cells = [], 0
@@ -130,8 +131,8 @@ def _shard(batch: list[_Imported]) -> shards.Shard:
     return shards.Shard(pa.concat_tables(games), pa.concat_tables(rows))
 
 
-def _fingerprint(paths: Sequence[Path], resolves: bool) -> str:
-    """Changes when any of the files does."""
+def _fingerprint(paths: Sequence[Path]) -> str:
+    """Return a digest that changes when any of the files does, however their paths are spelled."""
     digest, real_folder = hashlib.sha256(), functools.cache(os.path.realpath)
     for file, is_read in itertools.chain.from_iterable(map(files_under, paths)):
         if not is_read:
@@ -139,26 +140,13 @@ def _fingerprint(paths: Sequence[Path], resolves: bool) -> str:
         try:
             name, status = str(file), file.lstat()
             if stat.S_ISLNK(status.st_mode):
-                name, status = os.path.realpath(name) if resolves else name, file.stat()
-            elif resolves:
+                name, status = os.path.realpath(name), file.stat()
+            else:
                 name = real_folder(name.removesuffix(file.name)) + os.sep + file.name
         except OSError:  # reading it will say why
             continue
         digest.update(repr((name, status.st_size, status.st_mtime_ns)).encode())
     return digest.hexdigest()[:16]
-
-
-def _sources(paths: Sequence[Path], folder: Path) -> str:
-    """The files' fingerprint, however their paths are spelled.
-
-    The first release took it of the paths as they were typed, and that is recognised too.
-    """
-    with suppress(InputError):
-        if DATASET.is_at(folder):
-            stored = DATASET.read(folder, complete=False)["job"].get("sources")
-            if stored == _fingerprint(paths, resolves=False):
-                return stored
-    return _fingerprint(paths, resolves=True)
 
 
 def _write(folder: Path, job: Mapping[str, Any], reading: _Reading, jobs: int) -> None:
@@ -172,12 +160,17 @@ def _write(folder: Path, job: Mapping[str, Any], reading: _Reading, jobs: int) -
             lambda each: writer.write(each[0], encode(_shard(each[1]))), numbered, jobs, ahead=1
         ):
             pass
+    komis = reading.games_by_komi.most_common()
+    usual_komi = next(
+        (komi for komi, _ in komis if komi is not None and abs(komi) <= MOST_KOMI), None
+    )
     writer.finish(
         job,
-        Go(reading.rows_by_size.most_common(1)[0][0]),
+        Go(reading.rows_by_size.most_common(1)[0][0], usual_komi),
         players=[],
         seed=None,
         rows_by_size=dict(sorted(reading.rows_by_size.items())),
+        games_by_komi={"unknown" if komi is None else f"{komi:g}": count for komi, count in komis},
         filtered=reading.filtered,
         **reading.problems.summary(),
     )
@@ -212,7 +205,7 @@ def import_sgf(
         _rank("--max-rank", max_rank),
         None if result is None else check_choice("result", result, _RESULTS),
     )
-    job = {"command": "import", "sources": _sources(paths, folder), **asdict(wanted)}
+    job = {"command": "import", "sources": _fingerprint(paths), **asdict(wanted)}
     job |= {"encoding": codecs.lookup(encoding).name} if encoding else {}
     with claim(DATASET, folder, job, overwrite, mends=False) as (place, is_done):
         if not is_done:

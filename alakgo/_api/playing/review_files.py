@@ -58,8 +58,13 @@ def _annotate(draft: Draft, reviewed: Review) -> None:
             draft.fork(node, nodes, leads=False)
 
 
-def write_sgf(reviewed: Review, end: State, original: Original | None, file: Path) -> None:
-    """Write the game with its review. All that its `original` holds is kept."""
+def write_sgf(
+    reviewed: Review, end: State, original: Original | None, file: Path, adds: bool
+) -> None:
+    """Write the game with its review, after what the file holds if it `adds`.
+
+    All that the game's `original` holds is kept.
+    """
     if original is None:
         go, names = as_go(end.game, "an annotated record"), [*reviewed.summary["players"].values()]
         plain = write_game(go, end.steps, names, result_text(end.result, end.margin), go.komi, {})
@@ -72,7 +77,7 @@ def write_sgf(reviewed: Review, end: State, original: Original | None, file: Pat
     if original and is_in_place:
         original.rewrite(draft.result())
     else:
-        write_bytes(file, draft.result() + b"\n")
+        write_bytes(file, (file.read_bytes() if adds else b"") + draft.result() + b"\n")
 
 
 def write_html(reviewed: Review, file: Path) -> None:

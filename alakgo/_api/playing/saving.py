@@ -6,6 +6,7 @@ from typing import Any
 from alakgo import _records as records
 from alakgo._api.arguments import check_new_file
 from go.sgf.continuing import Continuation
+from go.sgf.originals import Original
 from mcts.contract.game import Game, State
 from mcts.support.files import write_bytes
 from training.arena.referee import GameLog
@@ -22,7 +23,7 @@ class Saver:
         self._own: set[Path] = set()
 
     def resume(self, path: Path, rules: dict[str, Any], encoding: str | None) -> State:
-        original, state = records.open_record(path, None, rules, encoding)
+        state = records.open_record(original := Original(path, encoding), None, rules)
         self._game = records.as_go(state.game, "resuming")
         self._continuation = Continuation(original, state)
         return state
