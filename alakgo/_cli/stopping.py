@@ -11,14 +11,14 @@ import socket
 import sys
 import threading
 import time
-import traceback
 from types import FrameType
 from typing import NoReturn
+
+from mcts.support.interrupts import STOP_SIGNALS
 
 INTERRUPTED = 130
 _GRACE_SECONDS = 0.5
 _SHOW_CURSOR = "\x1b[?25h\n"  # a progress bar hides it
-_LIKE_CTRL_C = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 is_asked = threading.Event()
 _received: list[int] = []  # signals
@@ -54,7 +54,7 @@ def _note(number: int) -> None:
 
 
 def _wait(signals: socket.socket, _kept_open: socket.socket) -> None:
-    while (number := signals.recv(1)[0]) not in (signal.SIGINT, *_LIKE_CTRL_C):
+    while (number := signals.recv(1)[0]) not in STOP_SIGNALS:
         pass
     _note(number)
     is_asked.set()
@@ -62,20 +62,11 @@ def _wait(signals: socket.socket, _kept_open: socket.socket) -> None:
     leave()
 
 
-def _is_inside_llvm(frame: FrameType | None) -> bool:
-    """No exception may be raised there. llvmlite notes that LLVM has taken an object only after
-    the call that takes it, so one that comes in between has the object freed twice."""
-    modules = (each.f_globals.get("__name__", "") for each, _ in traceback.walk_stack(frame))
-    return any(module.startswith("llvmlite.binding") for module in modules)
-
-
 def _interrupt(number: int, frame: FrameType | None) -> None:
     """Only once: a terminal that closes sends its signal twice, and clearing up must go on."""
-    for each in _LIKE_CTRL_C:
+    for each in {*STOP_SIGNALS} - {signal.SIGINT}:
         signal.signal(each, signal.SIG_IGN)
     _note(number)  # the watching thread may not have had its turn yet
-    if _is_inside_llvm(frame):
-        leave()
     raise KeyboardInterrupt
 
 
@@ -84,7 +75,7 @@ def watch() -> None:
     ours, theirs = socket.socketpair()
     theirs.setblocking(False)
     signal.set_wakeup_fd(theirs.fileno())
-    for number in signal.SIGINT, *_LIKE_CTRL_C:
+    for number in STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _interrupt)
     threading.Thread(target=_wait, args=(ours, theirs), daemon=True).start()

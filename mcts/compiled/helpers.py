@@ -10,6 +10,8 @@ from typing import Any
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
+from mcts.support import interrupts
+
 
 class _ForLinking(JITCodeLibrary):
     def _optimize_final_module(self) -> None:
@@ -30,6 +32,7 @@ class _ForLinking(JITCodeLibrary):
 
 class HelperCompiler(Compiler):
     def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
+        interrupts.check()
         super().__init__(typing, target, _ForLinking(target.codegen(), "helper"), *rest)
 
 

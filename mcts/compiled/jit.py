@@ -10,6 +10,7 @@ from numba.extending import overload
 
 from mcts.compiled.cache import KernelCache, note_implementation
 from mcts.compiled.helpers import HelperCompiler
+from mcts.support import interrupts
 
 Record: TypeAlias = Any  # one element of a structured array, passed by reference
 Array: TypeAlias = Any  # a NumPy array, as compiled code sees it
@@ -36,6 +37,7 @@ def kernel(function: Function) -> Function:
     """An entry point that Python calls: compiled on first use, cached, and free of the GIL."""
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = KernelCache(function)
+    dispatcher.compile = interrupts.held_back()(dispatcher.compile)
     return cast(Function, dispatcher)
 
 
@@ -98,5 +100,6 @@ def body_of(verb: Callable[..., Any], first: np.dtype | type) -> Callable[..., A
 def compile_alone(function: Callable[..., Any], *arguments: Any) -> Any:
     """Compile a helper for such arguments, and give the type it returns; or raise numba's error."""
     dispatcher = numba.njit(**INLINE_OPTIONS)(function)
-    dispatcher.compile(tuple(map(numba.typeof, arguments)))
+    with interrupts.held_back():
+        dispatcher.compile(tuple(map(numba.typeof, arguments)))
     return dispatcher.nopython_signatures[0].return_type
