@@ -84,17 +84,25 @@ def build_game(name: str, /, **rules: Any) -> Game:
     return game
 
 
-def make_game(name: str, /, stepwise: bool = False, **rules: Any) -> Game:
+def _checked_game(name: str, is_played: bool, /, stepwise: bool = False, **rules: Any) -> Game:
     """Build a game, and check it quickly if it is a user's. Stored rules may say `stepwise`."""
     game = build_game(name, **rules)
     if name not in GAMES:
         from mcts.checking.compiling import check_quickly
+        from mcts.checking.laws import Broken, replays
 
         try:
             check_quickly(game)
-        except InputError as error:
+            if is_played and not name.startswith(OPEN_SPIEL):  # which says if it has chance
+                replays(game)
+        except (InputError, Broken) as error:
             raise InputError(f"'{name}' breaks the contract: {error}") from None
     return as_learned(game) if check_switch("stepwise", stepwise) else game
+
+
+def make_game(name: str, /, **rules: Any) -> Game:
+    """Make a game to be played. A user's is refused if its games would not replay."""
+    return _checked_game(name, True, **rules)
 
 
 def stored_game(name: str, /, **rules: Any) -> Game:
@@ -104,7 +112,7 @@ def stored_game(name: str, /, **rules: Any) -> Game:
         from training.support.progress import log
 
         log.warning(f"importing the module '{module}' for the rules of the stored game '{name}'")
-    return make_game(name, **rules)
+    return _checked_game(name, False, **rules)
 
 
 def as_learned(game: Game) -> Game:

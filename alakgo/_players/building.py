@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from alakgo._games import as_learned
+from alakgo._games import GAMES, OPEN_SPIEL, as_learned
+from alakgo._players.fingerprints import code_fingerprint, command_fingerprint, rules_fingerprint
 from alakgo._players.functions import FunctionPlayer
 from alakgo._players.levels import at_its_level
 from alakgo._players.models import Models, models_of, uses_models
@@ -161,7 +162,7 @@ _BUILDERS: dict[str, Callable[[Game, Spec, Models], Player]] = {
 }
 
 
-def _outside(game: Game, spec: Spec, timeout: float) -> Callable[[], Player]:
+def _outside(game: Game, spec: Spec, timeout: float) -> partial[Any]:
     from go.game import Go
     from go.gtp import outside
 
@@ -209,7 +210,7 @@ def _identity(spec: Spec, models: Models) -> str:
     """All that sets a player apart from another of the same label."""
     parts = [model.fingerprint for model in models.values()]
     if spec.name == FUNCTION:
-        return spec.given["function"].fingerprint
+        return code_fingerprint(spec.given["function"].call)
     if "name" in spec.given:
         hidden = {"name", "model", *["prior"] * ("prior" in models)}
         options = sorted(spec.given.keys() - hidden)
@@ -241,8 +242,9 @@ def entrant(
         raise InputError(f"'{spec.text}' can ponder only in play and gtp; leave ponder out")
     check_number("--move-timeout", move_timeout, 0.01, MAX_SECONDS)
     if spec.name in ("gnugo", "gtp"):
-        outside = _outside(game, spec, move_timeout)
-        return Entrant(spec.label, outside, _identity(spec, {}), final_margin=count)
+        outside, identity = _outside(game, spec, move_timeout), _identity(spec, {})
+        identity += command_fingerprint(outside.args[0]) if spec.name == "gtp" else ""
+        return Entrant(spec.label, outside, identity, final_margin=count)
     played = searched_game(game, spec) if spec.searches else game
     if uses_models(spec):
         played = as_learned(game)
@@ -257,6 +259,8 @@ def entrant(
     spec = tuned(played, asked, models)
     # Stored games of a search that was tuned otherwise are another player's.
     identity += "".join(f" {key}={spec[key]}" for key in sorted(spec.given.keys() - asked.given))
+    if game.name not in GAMES and not game.name.startswith(OPEN_SPIEL):
+        identity += f" rules={rules_fingerprint(game)}"  # a game under other rules is not its own
     warn_if_slow(spec, models)
     memory = search_settings(played, spec).usual_bytes(played) if spec.searches else 0
     build = partial(_build, game, played, spec, models, leaves_dead_stones)

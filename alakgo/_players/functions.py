@@ -1,8 +1,6 @@
 """A user's `function(position) -> move` as a player."""
 
-import contextlib
 import functools
-import hashlib
 import importlib
 import inspect
 import operator
@@ -23,7 +21,6 @@ from mcts.search.decision import Decision
 from mcts.support.errors import InputError
 
 _ONE_AT_A_TIME = threading.RLock()  # a function need not expect threads, and may call another
-_PLAIN = str, int, float, bool, type(None)
 
 
 def told(error: BaseException) -> str:
@@ -69,24 +66,6 @@ class Function:
         if not callable(found) or inspect.isclass(found):
             raise InputError(f"'{address}' is not a function; name one {kind}")
         return cls(found, address)
-
-    @property
-    def fingerprint(self) -> str:
-        """A digest of its own source, and of the plain values that it was made with."""
-        call, values = self.call, list[Any]()
-        if isinstance(call, functools.partial):
-            values = [*call.args, *call.keywords.values()]
-            call = call.func
-        with contextlib.suppress(TypeError, ValueError):
-            values += inspect.getclosurevars(call).nonlocals.values()
-        try:
-            source = inspect.getsource(call if inspect.isroutine(call) else type(call))
-        except (OSError, TypeError):  # as when it was typed at a prompt
-            code = getattr(call, "__code__", None)
-            source = repr((code.co_code, code.co_names)) if code else self.name
-            values += code.co_consts if code else ()
-        plain = [value for value in values if isinstance(value, _PLAIN)]
-        return hashlib.sha256(repr((source, plain)).encode()).hexdigest()[:16]
 
 
 def _position_text(state: State) -> str:

@@ -11,6 +11,7 @@ from mcts.compiled.randomness import new_stream
 from mcts.contract import verbs
 from mcts.contract.free_order import FreeOrder
 from mcts.contract.game import Game, State
+from mcts.contract.python_game import PythonGame
 from mcts.contract.records import clone, value_for
 from mcts.contract.stepwise import Stepwise
 from mcts.players.searching import resample
@@ -23,6 +24,7 @@ _UNWRITTEN = 99
 _NAMED_MOVES = 2000
 _MOVES_LOOKED_AT = 3_000_000  # which bounds the games played, in a game with many
 _MOST_GAMES = 30
+_REPLAYED_PLIES, _MOVES_AS_A_PLY = 1500, 100  # listing so many moves costs as much as a ply
 
 
 class Broken(Exception):
@@ -116,16 +118,36 @@ def results(game: Game, games: Games) -> None:
 
 
 def only_play_changes(game: Game, games: Games) -> None:
-    """Only play changes a state, and the same moves always give the same state."""
+    """Only play changes a state."""
     for state in itertools.chain(*games):
         before = state.record.tobytes()
         repr(state), state.legal_moves(), state.key, _views(state)
         if state.record.tobytes() != before:
             raise Broken("looking at the state has changed it", state)
-    for *_, end in games:
-        again = end.rewound(len(end.steps))
-        if (again.key, again.result, repr(again)) != (end.key, end.result, repr(end)):
-            raise Broken("a replay ends in another position", end)
+
+
+def _outward(state: State) -> tuple[Any, ...]:
+    moves = [] if state.is_over else sorted(state.legal_moves())
+    return state.key, state.to_move, state.result, state.board().tobytes(), moves
+
+
+def replays(game: Game, games: Games | None = None) -> None:
+    """The same moves always give the same position: no rule draws on chance or on other games."""
+    generator, plies_left = np.random.default_rng(0), _REPLAYED_PLIES * (1 if games is None else 5)
+    while plies_left > 0:
+        line = [_outward(state := game.start())]
+        while (moves := line[-1][-1]) and len(line) <= min(game.max_plies, plies_left):
+            state.force(generator.choice(moves))
+            line.append(_outward(state))
+        plies_left -= len(line) * (1 + game.typical_legal_moves // _MOVES_AS_A_PLY)
+        if isinstance(game, PythonGame):
+            game.forget_positions()
+        again = game.start()
+        for move, before in zip([*state.moves, None], line, strict=True):
+            if _outward(again) != before:
+                raise Broken("a replay gives another position; no rule may draw on chance", again)
+            if move is not None:
+                again.force(move)
 
 
 def boards(game: Game, games: Games) -> None:
@@ -242,5 +264,5 @@ def secrets(game: Game, games: Games) -> None:
 
 
 def laws_for(game: Game) -> list[Callable[[Game, Games], None]]:
-    usual = [results, boards, only_play_changes, keys, notation, symmetries, playouts]
+    usual = [results, boards, only_play_changes, replays, keys, notation, symmetries, playouts]
     return [*usual, *[parts] * game.has_parts, *[secrets] * game.hides]

@@ -143,6 +143,10 @@ class PythonGame(Game, ABC):
     def _positions(self) -> dict[bytes, Any]:
         return {}
 
+    def forget_positions(self) -> None:
+        """Have every position worked out anew, where else it would be remembered."""
+        self._positions.clear()
+
     def _position_after(self, moves: bytes) -> Any:
         known, positions = len(moves), self._positions
         while known and (position := positions.get(moves[:known])) is None:

@@ -111,9 +111,10 @@ def _admit(kind: Format, folder: Path, job: Mapping[str, Any], overwrite: bool) 
     if not _has_work(kind, folder, label):
         return False
     if (differences := _differences(label["job"], job)) and not overwrite:
+        why = ": a player's model, code or tuning may have changed" * (differences == ["models"])
         raise OtherSettings(
             f"'{folder}' holds a {kind.name} made with other settings "
-            f"({', '.join(differences)}); give a new folder, or add --overwrite"
+            f"({', '.join(differences)}{why}); give a new folder, or add --overwrite"
         )
     return overwrite
 
