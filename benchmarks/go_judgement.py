@@ -1,6 +1,7 @@
 """How far the default Go network's win rates, counts and reviews can be trusted.
 
-python benchmarks/go_judgement.py win-rates
+python benchmarks/go_judgement.py win-rates [GAMES_A_KOMI]
+python benchmarks/go_judgement.py agreement FILE.sgf...
 python benchmarks/go_judgement.py counts FILE.sgf...
 python benchmarks/go_judgement.py mistakes "katago analysis -config FILE -model FILE" FILE.sgf...
 """
@@ -30,14 +31,14 @@ def share(hits: list[bool]) -> str:
     return f"{sum(hits)} of {len(hits)}: {np.mean(hits):.1%} ({low:.1%} to {high:.1%})"
 
 
-def win_rates() -> None:
+def win_rates(count: str | int = GAMES_A_KOMI) -> None:
     """The mover's win rate in fresh 9x9 games, against how often that side went on to win."""
     rows = []
     for seed, komi in enumerate(KOMI.tolist(), SEED):
         with tempfile.TemporaryDirectory() as folder:
             options = {"player": PLAYER, "komi": komi, "seed": seed, "openings": 2}
-            data = alakgo.generate("go", GAMES_A_KOMI, Path(folder, "games"), **options)
-            games = {tuple(game.moves): game for game in map(data.game, range(GAMES_A_KOMI))}
+            data = alakgo.generate("go", int(count), Path(folder, "games"), **options)
+            games = {tuple(game.moves): game for game in map(data.game, range(int(count)))}
         seen = [
             (game, game.position(ply))
             for game in games.values()
@@ -51,6 +52,18 @@ def win_rates() -> None:
     bins = table.groupby(np.minimum(table["said"] // 0.1, 9) / 10)
     print(f"{table['game'].nunique()} distinct games")
     print(bins.agg({"game": "nunique", "said": "mean", "won": "mean"}).round(3))
+
+
+def agreement(*files: str) -> None:
+    """Reviewed moves with a lead of a point for one side, and a win rate of 55% for the other."""
+    reviews = (alakgo.analyze("go", file, all_moves=True, mistakes=0) for file in files)
+    figures = [
+        (each["lead_after"], each["win_rate_after"] - 0.5)
+        for review in reviews
+        for each in review["positions"]
+    ]
+    opposed = [lead * edge < 0 and abs(lead) >= 1 and abs(edge) >= 0.05 for lead, edge in figures]
+    print(f"Opposite winners in {share(opposed)}")
 
 
 def counts(*files: str) -> None:
@@ -108,4 +121,5 @@ def mistakes(command: str, *files: str) -> None:
 
 
 if __name__ == "__main__":
-    {"win-rates": win_rates, "counts": counts, "mistakes": mistakes}[sys.argv[1]](*sys.argv[2:])
+    checks = {each.__name__: each for each in (win_rates, agreement, counts, mistakes)}
+    checks[sys.argv[1].replace("-", "_")](*sys.argv[2:])

@@ -27,7 +27,7 @@ from alakgo._players.specs import (
 )
 from alakgo._players.tuning import tuned
 from mcts.contract.features import Table
-from mcts.contract.game import Game, State
+from mcts.contract.game import Game
 from mcts.contract.stepwise import Stepwise
 from mcts.players.player import Player, PolicyPlayer
 from mcts.players.searching import SamplingPlayer, SearchPlayer
@@ -37,7 +37,7 @@ from mcts.search.evaluator import Evaluator
 from mcts.search.playouts import Greedy, Light, NoPlayout, Policy, Uniform
 from mcts.search.worker import Guides, PythonPlayout
 from mcts.support.errors import InputError, check_number
-from training.arena.referee import Entrant
+from training.arena.referee import Entrant, FinalMargin
 from training.models.own_model import OwnModel
 from training.models.stored_model import StoredModel
 from training.models.tasks import PlayoutTable, Prior
@@ -218,9 +218,9 @@ def _identity(spec: Spec, models: Models) -> str:
     return " ".join(parts)
 
 
-def _referee_count(game: Game) -> Callable[[State], float] | None:
-    """Territory cannot be counted as it stands, since it costs points to capture what is dead."""
-    if game.name != "go" or game.rules["scoring"] != "territory":
+def _referee_count(game: Game) -> FinalMargin | None:
+    """Go can end with dead stones on the board, which its referee has to settle."""
+    if game.name != "go":
         return None
     from alakgo._players.go_judges import final_margin
 

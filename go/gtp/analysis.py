@@ -9,9 +9,9 @@ from typing import NamedTuple
 from go.gtp.protocol import Refusal, read_player, read_whole
 from go.rules.avoiding import Avoided
 from mcts.contract.game import Game, State
+from mcts.players.searching import SearchPlayer
 from mcts.search.budget import Request
 from mcts.search.decision import Candidate, Decision
-from mcts.search.driver import Search
 from mcts.search.tree import ROOT
 from mcts.support.errors import InputError
 
@@ -67,12 +67,16 @@ def read_wishes(words: list[str], state: State, in_points: bool) -> Wishes:
 
 
 def _shown(candidates: Sequence[Candidate], most: int) -> list[Candidate]:
-    """Sabaki takes the highest win rate for the position's, so a lucky few visits are left out."""
+    """Leave out the moves that look better than the best after a few lucky visits.
+
+    Sabaki takes the highest win rate listed for the position's, and the highest lead.
+    """
     shown = list(candidates[:1])
+    trusted = _TRUSTED_SHARE * max((each.visits or 0 for each in candidates), default=0)
     for each in candidates[1:most]:
-        best = shown[0]
-        is_higher = (each.win_rate or 0.0) > (best.win_rate or 0.0)
-        if not is_higher or (each.visits or 0) >= _TRUSTED_SHARE * (best.visits or 0):
+        figures = (each.win_rate, shown[0].win_rate), (each.lead, shown[0].lead)
+        is_higher = any((own or 0.0) > (best or 0.0) for own, best in figures)
+        if not is_higher or 0 < trusted <= (each.visits or 0):
             shown.append(each)
     return shown
 
@@ -110,15 +114,17 @@ def info_line(game: Game, decision: Decision, wishes: Wishes) -> str:
     return " ".join(parts) + "\n"
 
 
-def while_searching(search: Search, interval: float, tell: Callable[[Decision], None]) -> Request:
+def while_searching(
+    player: SearchPlayer, state: State, interval: float, tell: Callable[[Decision], None]
+) -> Request:
     """A request for the search to poll, which never stops it, and reports every `interval`."""
     thread, due = threading.current_thread(), time.monotonic() + interval
 
     def report() -> bool:
         nonlocal due
         is_due = threading.current_thread() is thread and time.monotonic() >= due
-        if is_due and len((reader := search.reader()).ranked(ROOT)):
-            tell(reader.decision(SHOWN_MOVES, temperature=0, stream=None))
+        if is_due and len((reader := player.search.reader()).ranked(ROOT)):
+            tell(player.so_far(state, reader.decision(SHOWN_MOVES, temperature=0, stream=None)))
             due = time.monotonic() + interval
         return False
 

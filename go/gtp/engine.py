@@ -66,6 +66,7 @@ class Engine:
         self._resigning, self._uses_all_time = Resigning(resign_below), uses_all_time
         self._player, self._player_game, self._is_warm = make_player(game), game, False
         self._clocks: list[Clock | None] = [None, None]
+        self._is_unlimited = False  # by the controller's own word
         self._lines: queue.Queue[str | None] = queue.Queue(maxsize=1000)
         self._is_hurried = threading.Event()
         self._last_side: int | None = None  # that it was asked to move for, in this game
@@ -188,11 +189,9 @@ class Engine:
     def _set_clocks(self, main: float, period: float, stones: int, counts_periods: bool) -> None:
         if min(main, period, stones) < 0:
             raise Refusal("syntax error")
-        is_unlimited = period > 0 and stones == 0
-        self._clocks = [
-            None if is_unlimited else Clock(main, period, stones * (period > 0), counts_periods)
-            for _ in protocol.COLOURS
-        ]
+        self._is_unlimited = stones == 0 if period else main == 0
+        settings = main, period, stones * (period > 0), counts_periods
+        self._clocks = [None if self._is_unlimited else Clock(*settings) for _ in protocol.COLOURS]
 
     def _time_settings(self, words: list[str]) -> None:
         main, period, stones = expect(words, 3)
@@ -201,7 +200,7 @@ class Engine:
     def _kgs_time_settings(self, words: list[str]) -> None:
         match [word.lower() for word in words]:
             case ["none"]:
-                self._clocks = [None, None]
+                self._time_settings(["0", "1", "0"])
             case ["absolute", main]:
                 self._time_settings([main, "0", "0"])
             case ["canadian", *rest]:
@@ -217,7 +216,7 @@ class Engine:
         player, left = read_player(colour), max(read_number(seconds), 0.0)
         clock = self._clocks[player] or Clock(left)
         clock.tell(left, read_whole(stones))
-        self._clocks[player] = clock
+        self._clocks[player] = None if self._is_unlimited else clock
 
     def _think(self, state: State) -> Decision:
         player, clock = self._warm_player(), self._clocks[state.to_move]
@@ -270,8 +269,9 @@ class Engine:
     def _genmove_analyze(self, words: list[str], in_points: bool = False) -> str:
         wishes = analysis.read_wishes(words, self.board.state, in_points)
         if isinstance(player := self._warm_player(), SearchPlayer):
-            tell = partial(self._tell, self.board.ready_for(wishes.player), wishes=wishes)
-            self._report = analysis.while_searching(player.search, wishes.interval, tell)
+            state = avoiding(self.board.ready_for(wishes.player), *wishes.avoided)
+            tell = partial(self._tell, state, wishes=wishes)
+            self._report = analysis.while_searching(player, state, wishes.interval, tell)
         self._begin_stream()
         return f"play {self._genmove(wishes.player, wishes=wishes)}"
 
@@ -297,5 +297,6 @@ class Engine:
                 time.sleep(_POLL_SECONDS)
             if time.monotonic() >= next_report:
                 next_report = time.monotonic() + wishes.interval
-                decision = search.decision(analysis.SHOWN_MOVES) if search else decision
+                if isinstance(player, SearchPlayer):
+                    decision = player.so_far(state, player.search.decision(analysis.SHOWN_MOVES))
                 self._tell(state, decision, wishes)

@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import queue
+import re
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -14,15 +15,17 @@ import numpy as np
 
 from go.game import Go
 from go.gtp import analysis
-from go.gtp.queries import Query, positions
+from go.gtp.queries import FieldError, Query, avoided, positions
 from go.judging.forecast import Forecaster, in_points
-from mcts.compiled.randomness import new_stream
+from go.rules.avoiding import Avoided, avoiding
+from mcts.compiled.randomness import Stream, new_stream
 from mcts.contract.game import State
 from mcts.players.searching import SearchPlayer
 from mcts.search.budget import Budget, never
 from mcts.search.decision import Candidate, Decision
+from mcts.search.driver import Search
 from mcts.search.reading import block_of
-from mcts.search.tree import ROOT, Tree
+from mcts.search.tree import ROOT
 from mcts.support.background import in_background
 from mcts.support.errors import InputError
 
@@ -36,13 +39,14 @@ class _Job:
     query: Query
     turn: int
     state: State
+    avoided: list[Avoided]
     is_terminated: threading.Event = field(default_factory=threading.Event)
 
     @property
     def viewer(self) -> int:
         """The player from whose view it is answered."""
-        view = self.query.override_settings.report_analysis_winrates_as
-        return self.state.to_move if view == "SIDETOMOVE" else int(view == "WHITE")
+        view = self.query.override_settings.report_analysis_winrates_as[0].upper()
+        return self.state.to_move if view == "S" else int(view == "W")
 
     def owners(self, ownership: np.ndarray | None) -> list[float]:
         assert ownership is not None
@@ -57,27 +61,39 @@ class _Job:
         return {"visits": visits, **named, "scoreLead": lead, "scoreMean": lead}
 
 
-def _policy(state: State, tree: Tree) -> list[float]:
-    policy, block = np.full(state.game.move_count, _ILLEGAL), block_of(tree, ROOT)
+def _policy(search: Search, state: State, stream: Stream) -> list[float]:
+    """Return the prior of every move, whichever a query avoids."""
+    search.forget()
+    search.move_to(state, stream)
+    search.decision(0)  # gives the root its children
+    policy, block = np.full(state.game.move_count, _ILLEGAL), block_of(search.tree, ROOT)
     policy[state.legal_moves()] = 0
-    policy[tree.move[block]] = tree.prior[block]
+    policy[search.tree.move[block]] = search.tree.prior[block]
     return policy.round(8).tolist()
 
 
-def _findings(job: _Job, decision: Decision, tree: Tree) -> dict[str, Any]:
+def _findings(job: _Job, decision: Decision, policy: list[float]) -> dict[str, Any]:
     query, text, moves = job.query, job.state.game.move_text, list[dict[str, Any]]()
+    longest = query.line_length and 1 + query.line_length
     for order, each in enumerate(decision.candidates[: analysis.SHOWN_MOVES]):
-        moves.append({"move": text(each.move), "order": order, "prior": each.prior})
+        moves.append({"move": text(each.move), "order": order, "prior": policy[each.move]})
         moves[-1] |= job.figures(each, each.visits or 1)
-        moves[-1]["pv"] = list(map(text, each.line or [each.move]))
+        moves[-1]["pv"] = list(map(text, each.line[:longest] or [each.move]))
         if query.include_moves_ownership:
             moves[-1]["ownership"] = job.owners(each.ownership)
-    root = job.figures(decision, int(tree.visits[ROOT]))
+    root = job.figures(decision, 1 + sum(each.visits or 0 for each in decision.candidates))
     root["currentPlayer"] = "BW"[job.state.to_move]
     found: dict[str, Any] = {"moveInfos": moves, "rootInfo": root}
     if query.include_ownership:
         found["ownership"] = job.owners(decision.ownership)
-    return found | ({"policy": _policy(job.state, tree)} if query.include_policy else {})
+    return found | ({"policy": policy} if query.include_policy else {})
+
+
+def _refusal(error: Exception) -> dict[str, str]:
+    """Return the reply to a bad query, with the field at fault if that is known."""
+    named = re.search(r"(?:at `\$\.|required field `)(\w+)[^`]*`$", str(error))
+    field = error.field if isinstance(error, FieldError) else named and named[1]
+    return {"error": str(error)} | ({"field": field} if field else {})
 
 
 class JsonEngine:
@@ -119,19 +135,23 @@ class JsonEngine:
             known = {"id": fields["id"]} if "id" in fields else {}
             if "action" in fields:
                 return self._write(fields | self._act(fields))
-            query = msgspec.convert(fields, Query)
-            for turn, state in positions(query).items():
-                number, job = next(self._numbers), _Job(query, turn, state)
+            query = msgspec.convert(fields, Query, strict=False)
+            for turn, priority, state in positions(query):
+                number, job = next(self._numbers), _Job(query, turn, state, avoided(query, state))
                 self._unanswered[number] = job
-                self._waiting.put((-query.priority, number, job))
+                self._waiting.put((-priority, number, job))
         except (msgspec.MsgspecError, InputError, RecursionError) as error:
-            self._write({**known, "error": str(error)})
+            self._write(known | _refusal(error))
 
-    def _act(self, fields: dict[str, Any]) -> dict[str, str]:
+    def _act(self, fields: dict[str, Any]) -> dict[str, Any]:
         """Carry out an action, and return what its echo adds."""
         action, turns = fields["action"], msgspec.convert(fields.get("turnNumbers"), list | None)
         if action == "query_version":
             return {"version": VERSION, "git_hash": "<omitted>"}
+        if action == "query_models":
+            return {"models": [{"name": "alakgo", "usesHumanSLProfile": False}]}
+        if action == "terminate" and "terminateId" not in fields:
+            raise FieldError("terminateId", "terminate needs the id of a query, as terminateId")
         if action in ("terminate", "terminate_all"):
             self._terminate(
                 lambda job: (
@@ -140,7 +160,8 @@ class JsonEngine:
                 )
             )
         elif action != "clear_cache":
-            raise InputError("the actions are query_version, terminate, terminate_all, clear_cache")
+            known = "query_version, query_models, terminate, terminate_all, clear_cache"
+            raise FieldError("action", f"the actions are {known}")
         return {}
 
     def _terminate(self, is_meant: Callable[[_Job], bool]) -> None:
@@ -159,30 +180,28 @@ class JsonEngine:
                 if (key := (game.size, game.scoring)) not in players:
                     players = {key: self._make_player(game)}
                     players[key].warm_up(game)
+                    players[key].lines = analysis.SHOWN_MOVES
                 self._answer(job, players[key])
             except InputError as error:
                 self._write({"id": job.query.id, "error": str(error)})
             del self._unanswered[number]
 
     def _answer(self, job: _Job, player: SearchPlayer) -> None:
-        query, state, search = job.query, job.state, player.search
+        query, state, stream = job.query, avoiding(job.state, *job.avoided), new_stream(self._seed)
         head = {"id": query.id, "turnNumber": job.turn, "isDuringSearch": False}
         if job.is_terminated.is_set():
             return self._write(head | {"noResults": True})
+        policy = _policy(player.search, job.state, stream)
 
         def tell(decision: Decision, is_during_search: bool = True) -> None:
             shown = in_points(self._forecaster, player, state, decision, analysis.SHOWN_MOVES)
-            found = _findings(job, shown, search.tree)
-            self._write(head | found | {"isDuringSearch": is_during_search})
+            self._write(head | _findings(job, shown, policy) | {"isDuringSearch": is_during_search})
 
         every, overrides = query.report_during_search_every, query.override_settings
-        report = analysis.while_searching(search, every, tell) if every else never
-        visits = overrides.max_visits or query.max_visits
-        simulations, seconds = (visits, None) if visits else player.allowance(state)
-        search.forget()
-        search.move_to(state, new_stream(self._seed))
+        report = analysis.while_searching(player, state, every, tell) if every else never
+        visits = overrides.max_visits or query.max_visits  # of which the root's own is one
+        simulations, seconds = (max(visits - 1, 1), None) if visits else player.allowance(state)
         until = job.is_terminated.is_set
-        search.spend(
-            Budget(simulations, overrides.max_time or seconds, lambda: report() or until())
-        )
-        return tell(search.decision(analysis.SHOWN_MOVES), is_during_search=False)
+        budget = Budget(simulations, overrides.max_time or seconds, lambda: report() or until())
+        player.new_game()
+        return tell(player.think(state, stream, budget), is_during_search=False)

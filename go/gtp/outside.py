@@ -7,17 +7,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from go.board.layout import BLACK, WHITE
-from go.game import Go, colours
+from go.game import Go, colours, handicap_points
 from go.gtp.connection import Connection
 from go.gtp.protocol import COLOURS
+from go.judging.settling import Claimant
+from go.judging.shapes import Points
 from go.rules import edits
 from mcts.compiled.randomness import Stream, draw_below
 from mcts.contract.game import Game, State
-from mcts.players.player import Forfeit, Player, Resigned
+from mcts.players.player import Forfeit, Resigned
 from mcts.search.decision import Decision
 from mcts.support.errors import InputError
 
 SEED_MARK = "{seed}"
+_CLEANUP = "kgs-genmove_cleanup"
 _GAMES_FOLDERS = "/usr/games", "/usr/local/games"  # where Debian puts GNU Go, often off the PATH
 _GNUGO_SCORING = {
     "area": ("--chinese-rules", "--capture-all-dead"),
@@ -60,7 +63,7 @@ def command_words(command: str) -> list[str]:
 
 
 def gnugo_words(game: Go, level: int) -> list[str]:
-    """Without --capture-all-dead it passes over dead stones, and area counting goes wrong."""
+    """With --capture-all-dead, a game by area leaves the referee no dead stones to judge."""
     if game.scoring not in _GNUGO_SCORING:
         raise InputError(f"gnugo cannot play for '{game.scoring}'; use --scoring area or territory")
     words = [find_program("gnugo"), "--mode", "gtp", "--level", str(level), "--seed", SEED_MARK]
@@ -68,15 +71,19 @@ def gnugo_words(game: Go, level: int) -> list[str]:
     return words + ["--allow-all-suicide"] * game.suicide
 
 
-def _script(state: State) -> list[str]:
-    """The commands that bring an engine to this position."""
+def _script(state: State, pays_every_stone: bool = False) -> list[str]:
+    """Return the commands that bring an engine to this position.
+
+    An engine that `pays_every_stone` of a handicap gets a komi that takes the excess back.
+    """
     game, steps = state.game, state.steps
     assert isinstance(game, Go)
     first_move = next((index for index, step in enumerate(steps) if step >= 0), len(steps))
     begun = game.handicap if game.free_handicap else first_move  # the steps before real play
     if any(map(edits.is_set_up, steps[begun:])):
         raise InputError("an outside engine cannot follow stones that are set up during a game")
-    commands = [f"boardsize {game.size}", "clear_board", f"komi {game.komi:g}"]
+    excess = (int(state.record["handicap"]) - handicap_points(state)) * pays_every_stone
+    commands = [f"boardsize {game.size}", "clear_board", f"komi {game.komi - excess:g}"]
     if len(steps) < begun:
         return commands
     walker = state.rewound(begun)
@@ -105,7 +112,7 @@ def _legal(state: State, move: int) -> int:
         raise Forfeit(f"illegal move: {error}") from None
 
 
-class OutsidePlayer(Player):
+class OutsidePlayer(Claimant):
     """Starts its engine when it is first needed, and anew after it has failed.
 
     A command with `{seed}` in it is started for each game, with a number from that game's stream.
@@ -116,6 +123,7 @@ class OutsidePlayer(Player):
         self._connection: Connection | None = None
         self._told: list[str] = []  # the script that the engine's board stands at
         self._handicap_moves: list[int] = []
+        self._genmove = "genmove"
 
     def warm_up(self, game: Game) -> None:
         """An engine that cannot even set a board up is no opponent, so it is an error."""
@@ -136,7 +144,7 @@ class OutsidePlayer(Player):
             self._connection = Connection(words, self._timeout)
 
     def new_game(self) -> None:
-        self._told, self._handicap_moves = [], []
+        self._told, self._handicap_moves, self._genmove = [], [], "genmove"
         if any(SEED_MARK in word for word in self._words):
             self.close()
 
@@ -164,7 +172,7 @@ class OutsidePlayer(Player):
         return text
 
     def _catch_up(self, state: State) -> None:
-        script = _script(state)
+        script = _script(state, pays_every_stone="--chinese-rules" in self._words)  # as GNU Go does
         for command in script[len(self._told) if script[: len(self._told)] == self._told else 0 :]:
             self._demand(command)
         self._told = script
@@ -182,7 +190,7 @@ class OutsidePlayer(Player):
                 return Decision(_legal(state, self._next_handicap_stone(state)))
             self._catch_up(state)
             colour = COLOURS[state.to_move]
-            answer = self._demand(f"genmove {colour}")
+            answer = self._demand(f"{self._genmove} {colour}")
             if answer.lower() == "resign":
                 raise Resigned
             move = _legal(state, self._read_move(state, answer))
@@ -199,16 +207,33 @@ class OutsidePlayer(Player):
             raise Forfeit("illegal move: it places too few handicap stones")
         return self._handicap_moves.pop(0)
 
-    def judge(self, state: State) -> int | None:
-        """The game is over, so an engine that cannot count, or dies counting, loses nothing."""
+    def _opinion(self, command: str, state: State | None = None) -> str | None:
+        """The game is over, so an engine that cannot answer, or dies trying, loses nothing."""
         if self._connection is None:
             return None
         try:
             with self._closing_on_failure():
-                self._catch_up(state)
-                is_success, score = self._connection.ask("final_score")
+                if state:
+                    self._catch_up(state)
+                is_success, text = self._connection.ask(command)
         except Forfeit as failure:
             if str(failure).startswith("refusal"):
                 raise
             return None
-        return {"B": 1, "W": -1, "0": 0}.get(score[:1].upper()) if is_success else None
+        return text if is_success else None
+
+    def judge(self, state: State) -> int | None:
+        score = self._opinion("final_score", state) or ""
+        return {"B": 1, "W": -1, "0": 0}.get(score[:1].upper())
+
+    def dead_stones(self, state: State) -> Points | None:
+        if (listed := self._opinion("final_status_list dead", state)) is None:
+            return None
+        stones = {state.game.move_text(move): move for move in colours(state).nonzero()[0].tolist()}
+        named = set(listed.upper().split())
+        return {stones[vertex] for vertex in named} if named <= stones.keys() else None
+
+    def agrees_to_clean_up(self) -> bool:
+        if self._opinion(f"known_command {_CLEANUP}") == "true":
+            self._genmove = _CLEANUP
+        return self._genmove == _CLEANUP

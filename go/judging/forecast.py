@@ -1,5 +1,6 @@
 """How a game is expected to end. A network says so, and this package only asks."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -13,20 +14,44 @@ from mcts.search.reading import block_of
 from mcts.search.tree import ROOT, Tree
 
 _LEAST_SHARE_OF_ROOT, _LEAST_SHARE_OF_MOVE = 1 / 16, 1 / 4  # of the visits, for a node to be asked
-_FAIR_KOMI = 7.5
+FAIR_KOMI = 7.5
 _ODDS_POWER = 1.45  # fitted on the default network's 9x9 games at 200 simulations
+_SPREAD, _SPREAD_POWER = 0.6, 0.6  # fitted on how komi moves that network's odds, on three boards
+_MOST_DISSENT = 3.0  # the factor by which log odds may differ from those that the lead implies
+_SUREST = 1e-6  # the least chance that is told from none
+
+
+def log_odds(chance: float) -> float:
+    return 2 * math.atanh(2 * min(max(chance, _SUREST), 1 - _SUREST) - 1)
+
+
+def chance_of(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2
+
+
+def spread(ownership: np.ndarray) -> float:
+    """Return the points of lead that add 1 to the log odds. Fewer do as the board is settled."""
+    in_doubt = float(np.sum(1 - np.abs(ownership)))
+    return _SPREAD * (in_doubt + 0.5) ** _SPREAD_POWER
 
 
 class Forecast(NamedTuple):
     """All from Black's view."""
 
-    chance: float  # of winning, a draw being half
+    chance: float  # of winning in self-play, a draw being half
     lead: float  # in points, after komi
     ownership: np.ndarray  # by point, from +1 for Black to -1 for White
 
     def for_player(self, player: int) -> tuple[float, float]:
-        """Return the chance and the lead from one player's view."""
-        return (1 - self.chance, -self.lead) if player else (self.chance, self.lead)
+        """Return a player's win rate and lead, which name the same winner.
+
+        A network has one head for each, and they can disagree. So the odds are kept near those that
+        the lead implies.
+        """
+        implied = self.lead / spread(self.ownership)
+        low, high = sorted([implied / _MOST_DISSENT, implied * _MOST_DISSENT])
+        rate = in_careful_play(chance_of(min(max(log_odds(self.chance), low), high)))
+        return (1 - rate, -self.lead) if player else (rate, self.lead)
 
 
 class Forecaster(Protocol):
@@ -37,7 +62,7 @@ class Forecaster(Protocol):
 def at_fair_komi(state: State) -> State:
     """Return the same stones in an even game, counted by area."""
     view = state.copy()
-    view.record["scoring"], view.record["komi"], view.record["handicap"] = AREA, _FAIR_KOMI, 0
+    view.record["scoring"], view.record["komi"], view.record["handicap"] = AREA, FAIR_KOMI, 0
     return view
 
 
@@ -77,9 +102,12 @@ def after_moves(
     block, found = block_of(tree, ROOT), []
     nodes = dict(zip(tree.move[block].tolist(), range(block.start, block.stop), strict=True))
     for move in moves:
-        visits = tree.visits[ROOT] * _LEAST_SHARE_OF_ROOT
-        least = max(int(max(visits, tree.visits[nodes[move]] * _LEAST_SHARE_OF_MOVE)), 2)
-        found.append(_tree_mean(forecaster, tree, nodes[move], _after(state, move), least))
+        if move in nodes:
+            visits = tree.visits[ROOT] * _LEAST_SHARE_OF_ROOT
+            least = max(int(max(visits, tree.visits[nodes[move]] * _LEAST_SHARE_OF_MOVE)), 2)
+            found.append(_tree_mean(forecaster, tree, nodes[move], _after(state, move), least))
+        else:
+            found.append(forecaster(_after(state, move)))
     return found
 
 
@@ -101,7 +129,7 @@ def with_forecasts(
     for place, forecast in enumerate(found):
         chance, lead = forecast.for_player(player)
         candidates[place] = candidates[place]._replace(
-            chance=in_careful_play(chance), lead=lead, ownership=forecast.ownership
+            chance=chance, lead=lead, ownership=forecast.ownership
         )
     best = candidates[0]
     return decision._replace(

@@ -16,13 +16,15 @@ from go.judging.life import ownership_either_way
 from go.judging.shapes import Shapes
 from go.rules.avoiding import Avoided, avoiding
 from mcts.contract.game import State
-from mcts.search.decision import Decision
+from mcts.search.decision import Candidate, Decision
 
 NEARLY_SETTLED = 0.75  # the mean certainty of the points, under which no closer look is taken
 _SURE = 0.4  # the least ownership of a settled point, whoever moves
 _WORTH_PLAYING_ON, _WORTH_ANSWERING = 2.0, 1.0  # points
 _HOPELESS_MOVES = 3  # in a row, before resigning
 _POINTS_TO_BE_WON = 0.15  # for each empty point, by a player who is behind
+# From a move to the ownership that a search expects after it, or None if it cannot tell.
+Foresight = Callable[[int], np.ndarray | None]
 
 
 def _has_dame_to_fill(state: State, counted: Count) -> bool:
@@ -41,13 +43,27 @@ def _faces_invasion(state: State, counted: Count, ownership: np.ndarray) -> bool
     return is_inside and black_first - white_first >= _WORTH_ANSWERING
 
 
+def _upsets(counted: Count, ownership: np.ndarray, player: int) -> bool:
+    """Whether `ownership` gives a player any point that is counted for the other."""
+    sign = 1 - 2 * player
+    return bool(np.any((counted.owners == -sign) & (ownership * sign > 0)))
+
+
+def _passed(decision: Decision, move: int) -> Decision:
+    """Return the decision with the pass as its move, and as its first candidate."""
+    unseen = Candidate(move, 0, decision.value) if decision.is_searched else Candidate(move)
+    first = next((each for each in decision.candidates if each.move == move), unseen)
+    others = (each for each in decision.candidates if each.move != move)
+    return decision._replace(move=move, candidates=[first._replace(line=(move,)), *others])
+
+
 class Passing(NamedTuple):
     """With `leaves_dead_stones`, the game will be counted without them."""
 
     forecaster: Forecaster
     leaves_dead_stones: bool
 
-    def _ruled_out(self, state: State, move: int) -> list[int] | None:
+    def _ruled_out(self, state: State, move: int, foresee: Foresight | None) -> list[int] | None:
         """Return the moves to choose again without, if `move` is among them; None means pass."""
         pass_move, sign = state.game.cell_count, 1 - 2 * state.to_move
         wants_to = move == pass_move
@@ -61,24 +77,38 @@ class Passing(NamedTuple):
         counted = count_by(state, ownership.mean(axis=0))
         is_sure = (ownership * counted.owners >= _SURE) | (counted.owners == 0)
         is_settled = self.leaves_dead_stones and bool(is_sure.all())
+
+        def search_finds_more(after: int, player: int) -> bool:
+            if foresee is None:
+                return False
+            return (found := foresee(after)) is None or _upsets(counted, found, player)
+
+        if not wants_to and (not is_settled or search_finds_more(move, state.to_move)):
+            return []
         if _has_dame_to_fill(state, counted):
             hopeless = np.flatnonzero(counted.owners == -sign).tolist() if is_settled else []
             return [*hopeless, pass_move]
         if not wants_to:
-            return None if is_settled and not _faces_invasion(state, counted, ownership) else []
+            must_defend = _faces_invasion(state, counted, ownership) or (
+                not state.record["passes"] and search_finds_more(pass_move, 1 - state.to_move)
+            )
+            return [] if must_defend else None
         gain = sign * (ownership[state.to_move] - counted.owners).sum()
         is_done = not self.leaves_dead_stones or is_settled or gain < _WORTH_PLAYING_ON
         return None if is_done else [pass_move]
 
-    def decide(self, state: State, choose: Callable[[State], Decision]) -> Decision:
-        """Return a player's decision, with a pass just where nothing is left to gain.
+    def decide(
+        self, state: State, choose: Callable[[State], Decision], foresee: Foresight | None = None
+    ) -> Decision:
+        """Return a player's decision, with a pass just where nothing is left to gain or to lose.
 
+        A network can be sure and wrong, so a game is not settled if a search foresees another end.
         While the dame of a settled game are filled, it does not invade the opponent's area.
         """
         decision = choose(state)
-        ruled_out = self._ruled_out(state, decision.move)
+        ruled_out = self._ruled_out(state, decision.move, foresee)
         if ruled_out is None:
-            return decision._replace(move=state.game.cell_count)
+            return _passed(decision, state.game.cell_count)
         if decision.move in ruled_out:
             return choose(avoiding(state, Avoided(state.to_move, ruled_out)))
         return decision

@@ -17,6 +17,8 @@ from mcts.search.tree import ROOT
 
 _PLAUSIBLE_MOVES = 20  # the prior's favourites, among which a weak level errs
 _LOOSE_TEMPERATURE = 3.0
+# Before a pass, a short search asks what the opponent could then do. A clock has room for it.
+_PROBES_A_SEARCH, _LEAST_PROBE = 8, 50
 
 
 def _compile(passing: Passing, game: Game) -> None:
@@ -60,7 +62,7 @@ class JudgingSearchPlayer(SearchPlayer):
         moves, priors = tree.move[block][is_stone], tree.prior[block][is_stone].astype(float)
         liked = np.argsort(-priors)[:_PLAUSIBLE_MOVES]
         found = after_moves(self._passing.forecaster, state, moves[liked].tolist())
-        leads = np.array([forecast.for_player(state.to_move)[1] for forecast in found])
+        leads = np.array([each.ownership.sum() for each in found]) * (1 - 2 * state.to_move)
         weights = (priors[liked] + 1e-12) ** (1 / _LOOSE_TEMPERATURE)
         weights *= leads >= leads[0] - self._slack
         return int(numpy_generator(stream).choice(moves[liked], p=weights / weights.sum()))
@@ -74,7 +76,34 @@ class JudgingSearchPlayer(SearchPlayer):
                 return decision._replace(move=self._loose_move(seen, stream))
             return decision
 
-        return self._passing.decide(state, choose)
+        def foresee(move: int) -> np.ndarray:
+            if move != state.game.pass_move:
+                return self._ownership_after(state, move)
+            passed = state.copy()
+            passed.force(move)
+            simulations = max(budget.spent // _PROBES_A_SEARCH, min(budget.spent, _LEAST_PROBE))
+            found = self._ownership_after(passed, decide(passed, stream, Budget(simulations)).move)
+            self.search.move_to(state, stream)
+            return found
+
+        return self._passing.decide(state, choose, foresee)
+
+    def _ownership_after(self, state: State, move: int) -> np.ndarray:
+        (forecast,) = after_moves(self._passing.forecaster, state, [move], self.search.tree)
+        return forecast.ownership
+
+    def so_far(self, state: State, decision: Decision) -> Decision:
+        """Apply the passing rule, as far as that takes no other search."""
+
+        def choose(seen: State) -> Decision:
+            allowed = seen.candidate_moves()
+            left = [each for each in decision.candidates if each.move in allowed]
+            return decision._replace(move=left[0].move, candidates=left) if left else decision
+
+        def foresee(move: int) -> np.ndarray | None:
+            return None if move == state.game.pass_move else self._ownership_after(state, move)
+
+        return self._passing.decide(state, choose, foresee)
 
     def explain(self, state: State, decision: Decision, candidates: int = 1) -> Decision:
         forecaster, tree = self._passing.forecaster, self.search.tree

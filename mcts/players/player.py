@@ -2,6 +2,7 @@
 
 import contextlib
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 from mcts.compiled.randomness import Stream, new_stream
 from mcts.contract.game import Game, State
@@ -23,6 +24,7 @@ class Player(ABC):
 
     is_deterministic = False  # the same position always gets the same move
     hurry: Request = staticmethod(never)  # set it to make a player that can stop early move now
+    adviser: Callable[[State, Decision, int], Decision] | None = None  # set it to do the explaining
 
     @abstractmethod
     def choose(self, state: State, stream: Stream) -> Decision:
@@ -30,7 +32,7 @@ class Player(ABC):
 
     def explain(self, state: State, decision: Decision, candidates: int = 1) -> Decision:
         """Add to the last decision, and to its first `candidates`, what only people need."""
-        return decision
+        return self.adviser(state, decision, candidates) if self.adviser else decision
 
     def warm_up(self, game: Game) -> None:
         """Compile and load now whatever would else be charged to the first move's clock."""

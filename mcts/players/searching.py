@@ -36,7 +36,7 @@ def _without_long_pauses() -> Iterator[None]:
 
 
 class SearchPlayer(Player):
-    _lines = 1  # the candidates that get their main line
+    lines = 1  # the candidates that get their main line
 
     def __init__(self, search: Search, is_deterministic: bool = False) -> None:
         self.search, self.settings = search, search.settings
@@ -76,7 +76,11 @@ class SearchPlayer(Player):
     def _decide(self, state: State, stream: Stream, budget: Budget) -> Decision:
         self.search.move_to(state, stream, budget.seconds_left)
         self.search.spend(budget)
-        return self.search.decision(self._lines)
+        return self.search.decision(self.lines)
+
+    def so_far(self, state: State, decision: Decision) -> Decision:
+        """Return what it would make of the `decision` of a search that is still running."""
+        return decision
 
     def _searched(self, state: State) -> State:
         """The position as the search knows it."""
@@ -108,7 +112,7 @@ class SamplingPlayer(SearchPlayer):
     So it plans as if it would soon know which guess is right, and never hides or seeks anything.
     """
 
-    _lines = 0
+    lines = 0
 
     def __init__(self, search: Search, samples: int) -> None:
         super().__init__(search)

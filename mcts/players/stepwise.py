@@ -42,7 +42,7 @@ class StepwisePlayer(Player):
 class StepwiseSearchPlayer(SearchPlayer):
     """The steps of a move share its budget, and each goes on in the tree of the one before."""
 
-    _lines = 0
+    lines = 0
 
     def __init__(self, game: Stepwise, player: SearchPlayer) -> None:
         self._game = game

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from conftest import ROOT
 
 import alakgo
 from alakgo._players.building import entrant
@@ -23,6 +24,10 @@ from training.arena.openings import random_opening
 # Black's stone on G5 is dead, and so is White's on A7.
 FINISHED = """
     ...XO.... .X.XO..O. O..XO.... .X.XO.O.. ...XO.X.. .X.XO.O.. ...XO.... .X.XO..O. ...XO....
+"""
+# The network takes this for settled, but White can kill the lower left with A3.
+UNSAFE = """
+    ....OXX.. .O..OX.X. O.OOOOXX. OOXXOXO.. OXXXOXX.. X.XO.OX.. ..XOO.OX. .XXXO.OX. ..XOOOOX.
 """
 # The chains on C9 and E9 share their only two liberties.
 SEKI = """
@@ -176,6 +181,24 @@ def test_it_answers_a_stone_in_its_territory_that_could_come_to_life():
     assert move_of("az:sims=100", state) != "pass"
 
 
+@pytest.mark.parametrize("scoring", ["area", "territory"])
+def test_it_does_not_pass_where_its_search_has_found_more(scoring):
+    state = position(UNSAFE, 1, scoring=scoring, komi=0.5)
+    assert final_count(state).result == 1
+    assert move_of("az:sims=200", state, leaves_dead_stones=True) == "A3"
+
+
+def test_it_does_not_pass_where_the_opponent_would_then_find_more():
+    state = position(UNSAFE, 0, scoring="territory", komi=0.5)
+    state.play(move_of("az:sims=1000", state))
+    assert move_of("az:sims=200", state) == "pass"
+
+
+def test_a_pass_is_also_its_first_candidate():
+    (found,) = alakgo.analyze("go", position(FINISHED), sims=50)["positions"]
+    assert [found["move"], found["candidates"][0]["move"], *found["line"]] == ["pass"] * 3
+
+
 def test_it_fills_the_last_dame_before_it_passes():
     state = position("..X.O.... .XXXOO.O. " + "...XO.... .X.XO..O. " * 3 + "...XO....")
     assert move_of("az:sims=200", state, leaves_dead_stones=True) == "D9"
@@ -192,9 +215,39 @@ def test_komi_moves_the_lead_point_for_point_and_the_win_rate_with_it():
 @pytest.mark.parametrize(("moves", "shown"), [("E5,C4", 0.831), ("E5", 0.169)])
 def test_the_favourite_is_shown_to_win_more_often_than_in_self_play(moves, shown):
     """Black's odds of 3 to 1 become 3 ** 1.45 = 4.92 to 1."""
-    state, forecast = alakgo.position("go", moves), Forecast(0.75, 2.0, np.zeros(81))
+    state, forecast = alakgo.position("go", moves), Forecast(0.75, 8.0, np.zeros(81))
     decision = with_forecasts(lambda _: forecast, state, Decision(0), 1)
     assert decision.win_rate == decision.candidates[0].win_rate == pytest.approx(shown, abs=1e-3)
+
+
+@pytest.mark.parametrize("chance", [0, 0.3, 0.5, 0.7, 1])
+@pytest.mark.parametrize("lead", [-40, -5.7, -0.5, 0, 1, 12])
+@pytest.mark.parametrize("certainty", [0, 0.8, 1])
+def test_the_lead_and_the_win_rate_name_the_same_winner(chance, lead, certainty):
+    for player in 0, 1:
+        rate, own = Forecast(chance, lead, np.full(361, certainty)).for_player(player)
+        assert np.sign(rate - 0.5) == np.sign(own) == np.sign(lead) * (1 - 2 * player)
+
+
+@pytest.mark.parametrize("player", ["az:sims=30", "az:model=go9-selfplay,sims=30", "policy"])
+def test_the_win_rate_follows_any_komi(player):
+    rates = [
+        alakgo.analyze("go", "E5", player=player, komi=komi)["positions"][0]["win_rate"]
+        for komi in (-60, -25, -10, 0.5, 7.5, 25, 60)
+    ]
+    assert rates == sorted(set(rates))
+    assert rates[0] < 0.001 and rates[2] < 0.15 and rates[3] < 0.4 < rates[4] < 0.7
+    assert rates[-1] > 0.999
+
+
+def test_a_network_without_ownership_has_win_rates_for_another_komi_too():
+    player = f"policy:model={ROOT / 'tests' / 'stored' / 'v1' / 'prior'}"
+    usual, low, high = (
+        alakgo.analyze("go", "C3", player=player, size=5, komi=komi)["positions"][0]
+        for komi in (7.5, -30, 40)
+    )
+    assert usual["win_rate"] == pytest.approx((1 + usual["value"]) / 2)
+    assert low["win_rate"] < 0.01 and high["win_rate"] > 0.99
 
 
 def test_even_and_certain_games_stay_so_though_rounding_passes_the_ends():

@@ -3,9 +3,12 @@
 import json
 import re
 
+import msgspec
 import numpy as np
 import pytest
 from test_gtp_engine import DEAD, stones, talk
+
+from go.gtp.queries import Query, positions
 
 BLACK_LEADS = "play b E5;play b C7;play b G3;play b G7;play w A1"
 
@@ -72,7 +75,7 @@ def query(**fields):
         "komi": 6.5,
         "boardXSize": 9,
         "boardYSize": 9,
-        "initialPlayer": "B",
+        "initialPlayer": "W",
         "includePolicy": True,
         "includeOwnership": True,
         "includeMovesOwnership": True,
@@ -117,6 +120,90 @@ def test_a_region_of_interest_keeps_the_search_inside_it(answers):
     assert all(re.fullmatch(r"J\d|pass", move["move"]) for move in found["moveInfos"])
 
 
+def test_avoided_moves_leave_the_policy_and_the_priors_as_they_are(answers):
+    (free,) = answers(query())
+    best = free["moveInfos"][0]["move"]
+    (found,) = answers(query(avoidMoves=[{"moves": [best], "player": "W", "untilDepth": 1}]))
+    assert found["policy"] == pytest.approx(free["policy"], abs=1e-6)
+    assert all(
+        each["move"] != best and each["prior"] in found["policy"] for each in found["moveInfos"]
+    )
+
+
+def set_up(diagram):
+    plays = [each.split()[1:] for each in stones(diagram).split(";")[1:]]
+    size = len(diagram.split())
+    return {"initialStones": plays, "boardXSize": size, "boardYSize": size, "moves": []}
+
+
+@pytest.mark.parametrize("rules", ["japanese", "chinese"])
+def test_a_finished_game_is_passed(answers, rules):
+    for player in "BW":
+        (found,) = answers(query(**set_up(DEAD), rules=rules, initialPlayer=player, komi=0.5))
+        assert found["moveInfos"][0]["move"] == "pass"
+
+
+def test_running_analysis_answers_a_pass_in_a_finished_game():
+    reply = talk(f"{stones(DEAD)};komi 0.5;play w pass;kata-analyze b 5", player="az:sims=50")[-1]
+    assert reported(reply)[0][0]["move"] == "pass"
+
+
+def test_the_initial_player_has_the_first_turn_whoever_moves_first(answers):
+    (found,) = answers(query(initialPlayer="B", analyzeTurns=[0]))
+    assert found["rootInfo"]["currentPlayer"] == "B"
+
+
+def test_a_history_may_retake_a_ko_and_hold_a_suicide(answers):
+    ko = query(**set_up(".XO.. XO.O. .XO.. ..... .....")) | {"moves": [["B", "C4"], ["W", "B4"]]}
+    suicide = query(**set_up("X.O.. OO... ..... ..... .....")) | {"moves": [["B", "B5"]]}
+    (retaken,), (emptied,) = answers(ko), answers(suicide)
+    assert retaken["policy"][6] == retaken["policy"][7] == -1
+    assert emptied["policy"][0] >= 0 and emptied["policy"][1] >= 0
+
+
+THREE = [["B", "C7"], ["B", "G3"], ["B", "F6"]]
+
+
+@pytest.mark.parametrize(
+    "handicap",
+    [
+        {"initialStones": THREE, "moves": []},
+        {"initialStones": [], "moves": THREE},
+        {"initialStones": THREE[:1], "moves": [THREE[1], ["W", "pass"], THREE[2], ["W", "A1"]]},
+    ],
+)
+@pytest.mark.parametrize(
+    ("fields", "points"),
+    [
+        ({"rules": "chinese"}, 3),
+        ({"rules": "aga"}, 2),
+        ({"rules": "new_zealand"}, 0),
+        ({"rules": "tromp-taylor"}, 0),
+        ({"rules": "chinese", "whiteHandicapBonus": "0"}, 0),
+        ({"rules": {"scoring": "AREA"}}, 0),
+        ({"rules": {"scoring": "AREA", "whiteHandicapBonus": "N-1"}}, 2),
+        ({"rules": '{"whiteHandicapBonus": "N-1"}'}, 2),
+        ({"rules": "japanese"}, 0),
+        ({"rules": "japanese", "whiteHandicapBonus": "N"}, 3),
+    ],
+)
+def test_white_is_paid_for_a_handicap_as_the_query_says(handicap, fields, points):
+    def margin(**more):
+        ((*_, state),) = positions(msgspec.convert(query(**handicap, **fields) | more, Query))
+        return state.margin
+
+    assert margin(whiteHandicapBonus="0") - margin() == points
+
+
+def test_a_query_may_give_coordinates_priorities_and_the_length_of_lines(answers):
+    asked = query(moves=[["white", "(0,8)"], ["B", "(4, 4)"]], analysisPVLen=1, maxVisits=100)
+    (found,) = answers(asked)
+    assert found["policy"] == pytest.approx(answers(query())[0]["policy"], abs=1e-6)
+    assert [len(each["pv"]) for each in found["moveInfos"][:2]] == [2, 2]
+    ranked = positions(msgspec.convert(query(analyzeTurns=[2, 0], priorities=[5, 7]), Query))
+    assert [each[:2] for each in ranked] == [(0, 7), (2, 5)]
+
+
 def test_a_bad_query_gets_an_error_and_the_next_an_answer(answers):
     bad = [
         query(id="a", moves=[["B", "C7"]]),
@@ -132,6 +219,8 @@ def test_a_bad_query_gets_an_error_and_the_next_an_answer(answers):
     assert [(each.get("id"), "error" in each) for each in errors] == [
         (name, True) for name in [*"abcdef", None, None]
     ]
+    fields = ["moves", "boardYSize", "maxVisits", "analyzeTurns", "rules", "action", None, None]
+    assert [each.get("field") for each in errors] == fields
     assert "Illegal move" in errors[0]["error"]
     assert "version" in version and good["moveInfos"]
 

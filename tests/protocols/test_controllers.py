@@ -64,6 +64,14 @@ def test_the_highest_win_rate_listed_is_not_a_lucky_visit():
     assert re.findall(r"winrate (\d+)", line) == ["6000", "6500", "2500"]
 
 
+def test_nor_is_the_highest_lead():
+    found = [(0, 900, 0.6, 2.0), (1, 800, 0.55, 2.5), (2, 20, 0.5, 1.0), (3, 2, 0.58, 5.8)]
+    candidates = [Candidate(move, n, chance=rate, lead=lead) for move, n, rate, lead in found]
+    wishes = analysis.read_wishes([], Go().start(), True)
+    line = analysis.info_line(Go(), Decision(0, 0.2, candidates), wishes)
+    assert re.findall(r"scoreLead (\S+)", line) == ["2.00", "2.50", "1.00"]
+
+
 @pytest.mark.parametrize("player", ["mcts:sims=3000", "mcts:sims=3000,threads=2"])
 def test_a_move_with_analysis_reports_while_it_searches(monkeypatch, player):
     monkeypatch.setattr(analysis, "_FEWEST_CENTISECONDS", 0)

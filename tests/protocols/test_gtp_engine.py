@@ -204,6 +204,14 @@ def test_the_clock_limits_the_search(settings, most):
     assert most / 3 < budgets[-1] < most
 
 
+@pytest.mark.parametrize(
+    "settings", ["time_settings 0 1 0", "time_settings 0 0 0", "kgs-time_settings none"]
+)
+def test_a_game_without_a_time_limit_gets_none_from_time_left(settings):
+    *_, reply = talk(f"{settings};time_left b 0 0;lz-genmove_analyze b", player="mcts:sims=3000")
+    assert sum(map(int, re.findall(r"visits (\d+)", reply.splitlines()[-2]))) > 2000
+
+
 @pytest.mark.parametrize("clock", [(30.0,), (5.0, 4.0, 10), (0.0, 1.0, 1, True)])
 def test_a_clock_that_is_obeyed_never_runs_out(clock):
     timer, (main, period, count) = Clock(*clock), (*clock, 0, 0)[:3]

@@ -9,7 +9,8 @@ import pytest
 from conftest import wait_until
 
 import alakgo
-from go.gtp.outside import split_command
+from go.game import Go
+from go.gtp.outside import _script, find_program, split_command
 
 LAST_WORDS = "its stderr ends: starting | [1mout of coffee"
 
@@ -180,6 +181,18 @@ def test_our_own_engine_plays_in_our_own_arena():
     ours = f"gtp:{shlex.quote(sys.executable)} -m alakgo gtp --player mcts:sims=500 --seed {{seed}}"
     (pair,) = alakgo.arena("go", ours, "random", games=2, size=7, move_timeout=600).pairs
     assert (pair["wins"], pair["forfeits"]) == (2, 0)
+
+
+def test_an_engine_that_leaves_dead_stones_is_scored_without_them(gnugo):
+    """Its opponent plays on to the last point, so that many a dead stone is left."""
+    engine = f"gtp:{find_program('gnugo')} --mode gtp --level 1 --chinese-rules --seed {{seed}}"
+    (pair,) = alakgo.arena("go", engine, "random", games=6, size=7).pairs
+    assert (pair["wins"], pair["forfeits"], pair["disputed"]) == (6, 0, 0)
+
+
+def test_gnu_go_is_told_a_komi_that_suits_the_compensation():
+    state = Go(7, komi=0.5, handicap=3, compensation="n-1").start()
+    assert "komi -0.5" in _script(state, pays_every_stone=True) and "komi 0.5" in _script(state)
 
 
 def test_a_crash_is_no_outcome_in_a_dataset(fake, cli):

@@ -17,6 +17,8 @@ from training.support.jobs import job_count
 
 FORFEIT = "forfeit"
 RESIGNATION = "resignation"
+# Counts a finished game with its players, or gives None if it has resumed it over a dispute.
+FinalMargin = Callable[[State, Sequence[Player]], float | None]
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,7 @@ class Entrant:
     identity: str = ""  # changes when a model behind the name does
     threads: int = 1  # that it thinks on
     memory: int = 0  # about the bytes of one player
-    # Counts its finished games, under rules that do not count the board as it stands.
-    final_margin: Callable[[State], float] | None = None
+    final_margin: FinalMargin | None = None  # where the board may not count as it stands
 
 
 def jobs_for(entrants: Sequence[Entrant], jobs: int | None) -> int:
@@ -66,7 +67,7 @@ def play_game(
     players: Sequence[Player],
     names: tuple[str, str],
     stream: Stream,
-    final_margin: Callable[[State], float] | None = None,
+    final_margin: FinalMargin | None = None,
 ) -> GameLog:
     """Play `state` to its end. Whoever breaks down or moves illegally loses."""
     log = GameLog(state.steps, None, "", names)
@@ -74,29 +75,31 @@ def play_game(
     try:
         for side in (0, 1):
             players[side].new_game()
-        while not state.is_over:
-            interrupts.check()
-            side, began = state.to_move, time.perf_counter()
-            decision = players[side].choose(state, stream)
-            log.seconds[side] += time.perf_counter() - began
-            log.turns[side] += 1
-            try:
-                state.play(decision.move)
-            except InputError as error:
-                raise Forfeit(f"illegal move: {error}") from None
-            log.decisions[ply] = decision
-            ply += 1
-        result, margin = state.result, state.margin
-        if final_margin:
-            margin = final_margin(state)
-            result = (margin > 0) - (margin < 0)
-        for side in (0, 1):
-            log.disputed |= players[side].judge(state) not in (None, result)
+        while True:
+            while not state.is_over:
+                interrupts.check()
+                side, began = state.to_move, time.perf_counter()
+                decision = players[side].choose(state, stream)
+                log.seconds[side] += time.perf_counter() - began
+                log.turns[side] += 1
+                try:
+                    state.play(decision.move)
+                except InputError as error:
+                    raise Forfeit(f"illegal move: {error}") from None
+                log.decisions[ply] = decision
+                ply += 1
+            opinions = set()
+            for side in (0, 1):
+                opinions.add(players[side].judge(state))
+            margin = final_margin(state, players) if final_margin else state.margin
+            if state.is_over:
+                break
     except (Forfeit, Resigned) as stop:
         log.result = 1 if side else -1
         log.ending = RESIGNATION if isinstance(stop, Resigned) else f"{FORFEIT}: {stop}"
         return log
-    log.result, log.margin = result, margin
+    result = (margin > 0) - (margin < 0) if final_margin and margin is not None else state.result
+    log.result, log.margin, log.disputed = result, margin, not opinions <= {None, result}
     log.ending = state.game.ending(ply, result or 0)
     return log
 

@@ -32,6 +32,7 @@ class Outlook:
         self._columns = spans({head.name: head.size for head in architecture.heads(model.task)})
         self._turns = np.array([turn.cells for turn in model.task.game.symmetries()], np.intp)
         self._lock = threading.Lock()
+        self.has_outcome = OUTCOME.name in self._columns
 
     def __call__(self, state: State, is_thorough: bool = False) -> tuple[float, np.ndarray]:
         """Return the expected result and the cells' ownership, for the player to move.
@@ -46,7 +47,7 @@ class Outlook:
             outputs = self._network(planes[turns])
         ownership = np.empty(turns.shape)
         np.put_along_axis(ownership, turns, np.tanh(outputs[:, self._columns["ownership"]]), 1)
-        if OUTCOME.name in self._columns:
+        if self.has_outcome:
             results = np.exp(log_softmax(outputs[:, self._columns[OUTCOME.name]])) @ _RESULTS
         else:
             results = np.tanh(outputs[:, self._columns["value"]])
