@@ -20,7 +20,7 @@ def log_table(run: Summary) -> Table:
     log = [row for row in run["log"] if "exam_games" in row] or run["log"]
     shown = reversed(log[:: -math.ceil(len(log) / _MOST_ROWS)])
     forms = {"minutes": ".1f", "games": ",", "policy_loss": ".3f", "value_loss": ".3f"}
-    forms |= {name: ".1%" for name in log[-1] if name.startswith(("vs ", "grade"))}
+    forms |= {name: ".1%" for row in log for name in row if name.startswith(("vs ", "grade"))}
     rows = [[number(row.get(name), form) for name, form in forms.items()] for row in shown]
     return Table([name.replace("_loss", " loss") for name in forms], rows, 0)
 

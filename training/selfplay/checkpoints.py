@@ -11,12 +11,11 @@ from training.models.model import Model
 from training.selfplay import run
 from training.selfplay.job import SelfPlayJob
 from training.selfplay.run import RUN
-from training.selfplay.run_log import Counts, announce
+from training.selfplay.run_log import AGE_OVER_RIVAL, RIVAL_MINUTES, Counts, announce
 from training.support import swapping
 from training.support.folders import Damaged, lost
 
 _EVALUATION_SHARE = 0.03  # of the main thread's time
-_AGE_OVER_RIVAL = 1.5  # gains shrink as a run goes on, and a short match would miss smaller ones
 
 
 class Checkpoints:
@@ -65,20 +64,27 @@ class Checkpoints:
             raise Damaged(lost(path))
         return content
 
+    def _choose_rival(self, row: Mapping[str, Any]) -> int:
+        """Pick the newest stored network that is clearly earlier than the one of `row`.
+
+        Return the next after it, which is kept until it is old enough to take its place.
+        """
+        (column,) = self._budget
+        stored = sorted({self._rival, self._number, *self._kept, *map(int, self._learners)} - {0})
+        earlier = [n for n in stored if AGE_OVER_RIVAL * self._log[n - 1][column] <= row[column]]
+        self._rival = max(earlier, default=0)
+        return min((number for number in stored if number > self._rival), default=0)
+
     def _evaluate(self, number: int, is_last: bool) -> dict[str, float]:
         job, counts, began = self._job, self.counts, time.monotonic()
         if not job.evaluation or (
             counts.exam_seconds > _EVALUATION_SHARE * counts.seconds and not is_last
         ):
             return {}
-        rival_seconds = 60 * self._log[self._rival - 1]["minutes"] if self._rival else 0
-        is_due = is_last or counts.seconds >= _AGE_OVER_RIVAL * rival_seconds
-        has_rival = is_due and self._rival
-        earlier = run.network_folder(job.folder, self._rival) if has_rival else None
-        scores = job.evaluation(run.network_folder(job.folder, number), earlier, number)
+        rival = run.network_folder(job.folder, self._rival) if self._rival else None
+        scores = job.evaluation(run.network_folder(job.folder, number), rival, number)
         counts.exam_seconds += time.monotonic() - began
-        self._rival = number if is_due else self._rival
-        return scores
+        return scores | ({RIVAL_MINUTES: self._log[self._rival - 1]["minutes"]} if rival else {})
 
     def store(
         self,
@@ -92,7 +98,9 @@ class Checkpoints:
         """Return the new row of the log."""
         job, number, row = self._job, self._number + 1, self.counts.row_since(self._last_counts)
         row |= facts
-        folder, kept = run.network_folder(job.folder, number), (self._number, self._rival)
+        next_rival = self._choose_rival(row) if job.evaluation else 0
+        folder = run.network_folder(job.folder, number)
+        kept = self._number, self._rival, next_rival
         swapping.set_aside(job.folder, [folder] if swapping.files_in(folder) else [])
         folder.mkdir(parents=True, exist_ok=True)
         model.MODEL.write(folder, job.identity, complete=False)  # which shows that it is ours
@@ -107,7 +115,7 @@ class Checkpoints:
         self._log.append(row | scores)
         self._kept = self._chosen()
         if self._keep and is_last:
-            self._learners = {}
+            self._learners, self._rival = {}, 0
         RUN.write(
             job.folder,
             job.identity,

@@ -7,6 +7,8 @@ from typing import Any
 from training.support.progress import log
 
 AGAINST_EARLIER = "vs earlier"  # the score against an earlier network of the run
+RIVAL_MINUTES = "earlier_minutes"  # the run's age when that network was made
+AGE_OVER_RIVAL = 1.5  # gains shrink as a run goes on, and a short match would miss smaller ones
 _STALLED_MATCHES, _STALLED_SCORE = 3, 0.53
 
 
@@ -29,9 +31,22 @@ class Counts:
         return row
 
 
+def progress_matches(rows: Sequence[Mapping[str, Any]]) -> list[tuple[Mapping[str, Any], float]]:
+    """Return each row with a match against a clearly earlier network, and that network's minutes.
+
+    In a log that does not state them, the rival is the network of the match before, however near.
+    """
+    found, last = [], next((row["minutes"] for row in rows if "exam_games" in row), 0.0)
+    for row in (row for row in rows if AGAINST_EARLIER in row):
+        if RIVAL_MINUTES in row or AGE_OVER_RIVAL * last <= row["minutes"]:
+            found.append((row, row.get(RIVAL_MINUTES, last)))
+        last = row["minutes"]
+    return found
+
+
 def has_stalled(rows: Sequence[Mapping[str, Any]]) -> bool:
     """Losses say little, since the targets move; so ask whether networks beat earlier ones."""
-    scores = [row[AGAINST_EARLIER] for row in rows if AGAINST_EARLIER in row][-_STALLED_MATCHES:]
+    scores = [row[AGAINST_EARLIER] for row, _ in progress_matches(rows)][-_STALLED_MATCHES:]
     return len(scores) == _STALLED_MATCHES and sum(scores) < _STALLED_MATCHES * _STALLED_SCORE
 
 
@@ -41,7 +56,7 @@ def announce(rows: Sequence[Mapping[str, Any]], scores: Mapping[str, float]) -> 
     parts = [f"{row['games']:,} games", f"{row['positions_per_second']:,.0f} positions/s"]
     parts += [f"{row['samples_per_second']:,.0f} samples/s"]
     parts += [f"{name} {row[f'{name}_loss']:.3f}" for name in ("policy", "value") if "loss" in row]
-    parts += [f"{name} {score:.1%}" for name, score in scores.items() if isinstance(score, float)]
+    parts += [f"{name} {scores[name]:.1%}" for name in scores if name.startswith(("vs ", "grade"))]
     log.info(f"{row['minutes']:.1f} min: {', '.join(parts)}")
     if AGAINST_EARLIER in scores and has_stalled(rows):
         log.warning(
