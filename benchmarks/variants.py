@@ -56,7 +56,7 @@ def grades(seed: int) -> None:
     for sims in (1000, 10_000):
         kept = {}
         for options in ("", *variants):
-            player = entrant(alak, f"mcts:sims={sims},{options}").build()
+            player = entrant(alak, f"mcts:tuned=off,sims={sims},{options}").build()
             kept[options] = np.array(
                 [keeps_value(player, each) for each in range(len(sample))], float
             )

@@ -70,9 +70,9 @@ def _learned_playouts(task: type[Task], seed: int, runtime: str = "auto") -> Wor
 
 
 def _search(name: str, options: str, simulations: int, seed: int, **rules: Any) -> Workload:
-    """A fresh tree on the initial position. `options` end in a comma."""
+    """A fresh tree of the textbook search on the initial position. `options` end in a comma."""
     game, stream = make_game(name, **rules), new_stream(seed)
-    searcher = entrant(game, f"mcts:{options}sims={simulations},reuse=off").build()
+    searcher = entrant(game, f"mcts:{options}sims={simulations},reuse=off,tuned=off").build()
 
     def run() -> dict[str, int]:
         decision = searcher.choose(game.start(), stream)

@@ -10,10 +10,13 @@ from alakgo._text import learning as learning_text
 from alakgo._text import matches as match_text
 from alakgo._text.ranking import LIGHT, ranking
 from alakgo._text.tables import Summary, Table, counted
+from training.arena.verdicts import verdict_of
 
+_MOST_VERDICTS = 6  # more would bury the table
 _RUN_TERMS = {
     "bare policy": "the network's favourite move, with no search. With one it plays far better.",
-    "vs NAME": "its score against that player, a draw being half; earlier is a past network.",
+    "vs NAME": "its score against that player, a draw being half; earlier is its own network "
+    "at two thirds of its age, or less.",
     "policy loss": "how far the network's moves are from those that its own search chose.",
     "value loss": "how far its judgement of positions is from how the games went on. Both losses "
     "chase targets that move as it learns, so only matches show its strength.",
@@ -85,7 +88,11 @@ def _run(summary: Summary) -> list[Section]:
 
 def _tournament(summary: Summary) -> list[Section]:
     section = Section(f"Matches of {stored.game_with_rules(summary)}, seed {summary['seed']}")
-    section.tables = [match_text.pairs_table(summary["pairs"])]
+    tables = match_text.pairs_table(summary["pairs"]), match_text.options_table(summary)
+    section.tables = [table for table in tables if table]
+    section.note = match_text.options_note(summary)
+    if len(summary["pairs"]) <= _MOST_VERDICTS:
+        section.lines = list(map(verdict_of, summary["pairs"]))
     if len(summary["players"]) > 2:
         section.tables += [match_text.cross_table(summary)]
         section.pictures["Elo ratings"] = matches.elo(summary["ratings"])

@@ -25,7 +25,7 @@ from alakgo._players.specs import (
     Spec,
     parse,
 )
-from alakgo._players.tuning import tuned
+from alakgo._players.tuning import option_text, real_options, tuned
 from mcts.contract.features import Table
 from mcts.contract.game import Game
 from mcts.contract.stepwise import Stepwise
@@ -257,11 +257,23 @@ def entrant(
     models = models_of(played, spec)
     identity, asked = _identity(spec, models), _in_batches(played, spec, models)
     spec = tuned(played, asked, models)
+    added = [f"{key}={option_text(spec[key])}" for key in sorted(spec.given.keys() - asked.given)]
     # Stored games of a search that was tuned otherwise are another player's.
-    identity += "".join(f" {key}={spec[key]}" for key in sorted(spec.given.keys() - asked.given))
+    identity += "".join(f" {each}" for each in added)
     if game.name not in GAMES and not game.name.startswith(OPEN_SPIEL):
         identity += f" rules={rules_fingerprint(game)}"  # a game under other rules is not its own
     warn_if_slow(spec, models)
     memory = search_settings(played, spec).usual_bytes(played) if spec.searches else 0
     build = partial(_build, game, played, spec, models, leaves_dead_stones)
-    return Entrant(spec.label, build, identity, spec.threads, memory, count)
+    full_name = f"{spec.label} ({','.join(added)})" if added else ""
+    options = real_options(played, spec, models)
+    return Entrant(
+        spec.label,
+        build,
+        identity,
+        spec.threads,
+        memory,
+        count,
+        options=options,
+        full_name=full_name,
+    )

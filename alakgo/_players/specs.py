@@ -85,7 +85,7 @@ _TEMPERATURE = Option(_number(0, 100), 0.0, "0 plays the favourite; 1 samples in
 _SEARCH = {
     "time": Option(_number(0.0001, MAX_SECONDS), None, "seconds a move, in place of sims"),
     "c": Option(
-        _number(0, 1000), None, "exploration: UCB1 1.4, RAVE 0.1, priors 1.5, az in Go 0.8"
+        _number(0, 1000), None, "exploration; untuned: UCB1 1.4, RAVE 0.1, priors 1.5, az in Go 0.8"
     ),
     "temperature": _TEMPERATURE,
     "noise": Option(_number(0, 1), 0.0, "the share of Dirichlet noise in the root's priors"),
@@ -160,7 +160,9 @@ PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
             "prior": Option(
                 _text, "none", "none (UCB1), or PUCT on: uniform, playout, shipped, a folder"
             ),
-            "tuned": Option(_switch, True, "g2g and prior set their own cutoff, c, prior, defend"),
+            "tuned": Option(
+                _switch, True, "in Alak and Go, the best settings known; off: textbook"
+            ),
             "mix": _mix(1.0),
             "rave": Option(_switch, None, "all-moves-as-first statistics; on in Go only"),
             **_SEARCH,

@@ -82,7 +82,28 @@ def cross_table(summary: Summary) -> Table:
     return Table(header, rows)
 
 
+def options_table(summary: Summary) -> Table | None:
+    """Tabulate the options in which a tournament's players really differ, tuning included."""
+    from training.arena.tournament import differences  # late, since `--help` loads this module
+
+    own = zip(summary["players"], differences(summary.get("options") or [{}]), strict=False)
+    rows = [[name, options.replace(",", ", ")] for name, options in own if options]
+    return Table(["player", "options that set it apart"], rows, 2) if rows else None
+
+
+def options_note(summary: Summary) -> str:
+    """Return what a reader must know of a tournament that does not state its players' options."""
+    has_search = any(name.partition(":")[0] == "mcts" for name in summary["players"])
+    is_old = has_search and summary["game"] in ("alak", "go") and not summary.get("options")
+    return "In these games only the playouts g2g and prior were tuned." * is_old
+
+
 def tournament(summary: Summary) -> str:
+    parts = _results(summary), options_table(summary), options_note(summary)
+    return "\n\n".join(str(part) for part in parts if part)
+
+
+def _results(summary: Summary) -> str:
     pairs = summary["pairs"]
     if len(pairs) == 1:
         ratings = [str(cross_table(summary))] if summary.get("anchor") else []
@@ -128,4 +149,5 @@ def grade(summary: Summary) -> str:
     return (
         f"{summary['player']} keeps the exact value in {summary['optimal_rate']:.1%} "
         f"(95%: {interval(summary['interval'])}) of {summary['positions']:,} decisive positions"
+        + (f"\n  with {printable(summary['options'])}" if summary.get("options") else "")
     )

@@ -3,8 +3,8 @@
 import re
 
 from alakgo._text import conclusions
-from alakgo._text.matches import elo_cells, pairs_table
-from alakgo._text.ranking import LIGHT, Ranking, budget_of, is_timed, ranking
+from alakgo._text.matches import elo_cells, options_table, pairs_table
+from alakgo._text.ranking import LIGHT, TEXTBOOK, Ranking, budget_of, graded_name, is_timed, ranking
 from alakgo._text.tables import Summary, Table, counted, interval, joined, printable
 
 _PLAYERS = {
@@ -13,6 +13,7 @@ _PLAYERS = {
     "g2g": "greedy-to-greedy: takes the most kills that the kill classifier sees, with no search.",
     "policy": "plays the prior's favourite move, with no search.",
     LIGHT: "Monte Carlo tree search with light playouts: the baseline.",
+    TEXTBOOK: "the textbook search, with none of the settings that were found to suit the game.",
     "mcts:playout=g2g": "the search with heavy playouts, whose moves the kill classifier picks.",
     "mcts:playout=prior": "the search with heavy playouts, whose moves are drawn from the prior.",
     "az": "a search as AlphaZero's, which asks the prior for moves and values and has no playouts.",
@@ -20,8 +21,9 @@ _PLAYERS = {
 TERMS = {
     "playout": "a quick game from a leaf of the search, whose result judges that leaf.",
     "light, heavy": "light playouts move at random. Heavy ones ask a model, so each is better "
-    "informed and takes longer. In Alak and Go that model also tells the tree which moves to try "
-    "first. Alak's stop early, and Go's G2G escapes from atari; tuned=off undoes all that.",
+    "informed and takes longer.",
+    "tuned": "in Alak and Go every search has the best settings known for its playout, unless it "
+    "says tuned=off. A tuned heavy search also asks its model which moves to try first.",
     "budget": "what each search gets for a move: simulations (sims) or milliseconds (ms). A "
     "simulation is one descent of the tree, and its playout. Equal time is the fair test.",
     "kill classifier": "a network that says how many pieces a move kills, from random games.",
@@ -40,7 +42,11 @@ GRADES_NOTE = (
 
 
 def players(pipeline: Summary) -> dict[str, str]:
-    names = {match[side] for match in pipeline["matches"] for side in "ab"}
+    names = {
+        match[side]
+        for match in (*pipeline["matches"], *pipeline.get("playout_matches", ()))
+        for side in "ab"
+    }
     return {name: line for name, line in _PLAYERS.items() if name in names}
 
 
@@ -75,8 +81,14 @@ def match_tables(pipeline: Summary) -> list[Table]:
     for match in (*pipeline["matches"], *pipeline.get("ranking_matches", ())):
         title = list(groups)[0 if is_timed(match) else 1 if match["budget"] else 2]
         groups[title].append({**match, "budget": budget_of(match)})
+    untuned = pipeline.get("playout_matches", ())
+    groups["Against the untuned search"] = [{**each, "budget": budget_of(each)} for each in untuned]
     groups[f"With less time than {LIGHT}"] = pipeline.get("time_matches", [])
-    return [pairs_table(each)._replace(caption=title) for title, each in groups.items() if each]
+    tables = {title: pairs_table(each) for title, each in groups.items() if each}
+    searches = pipeline.get("options", {})
+    if options := options_table({"players": [*searches], "options": [*searches.values()]}):
+        tables["What the searches really are"] = options
+    return [table._replace(caption=title) for title, table in tables.items()]
 
 
 def by_thinking_time(pipeline: Summary) -> list[Summary]:
@@ -93,10 +105,17 @@ def grades_table(pipeline: Summary) -> Table:
     """Tabulate the solver's grades, best first, under the names that the matches have."""
     rows = []
     for each in sorted(pipeline["grades"], key=lambda each: -each["optimal_rate"]):
-        name = re.sub(r"[:,](model|sims)=[^,]*", "", each["player"])
         sims = re.search(r"\bsims=(\d{1,9})", each["player"])
         budget, rate = counted(int(sims[1]), "sim", "d") if sims else "", each["optimal_rate"]
-        rows.append([name, budget, f"{rate:.1%}", interval(each["interval"]), each["positions"]])
+        rows.append(
+            [
+                graded_name(each),
+                budget,
+                f"{rate:.1%}",
+                interval(each["interval"]),
+                each["positions"],
+            ]
+        )
     return Table(["player", "budget", "keeps the exact value", "95%", "positions"], rows, 2)
 
 

@@ -1,11 +1,13 @@
 """One ranking of a pipeline's players, from those of its matches that have like budgets."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from alakgo._text.tables import Summary
 
 LIGHT = "mcts"  # the search with light playouts, which is the baseline and has Elo 0
+TEXTBOOK = f"{LIGHT}:tuned=off"
 _MOST_WEIGHT = 10**7
 
 
@@ -27,6 +29,16 @@ def is_timed(match: Summary) -> bool:
 
 def is_heavy(player: str) -> bool:
     return player.startswith(f"{LIGHT}:playout=")
+
+
+def is_one_sided(pipeline: Summary) -> bool:
+    """Return whether a stored pipeline gave tuning to its heavy playouts alone, if to any."""
+    return pipeline["game"] in ("alak", "go") and "playout_matches" not in pipeline
+
+
+def graded_name(grade: Summary) -> str:
+    """Return a graded player's name as the matches have it."""
+    return re.sub(r"[:,](model|sims)=[^,]*", "", grade["player"])
 
 
 def _linked(matches: Sequence[Summary]) -> list[str]:

@@ -177,18 +177,59 @@ def test_the_tree_s_priors_are_the_playout_s_odds_with_a_uniform_share():
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ("", (True, 2, 0.7, False)),
-        (",tuned=off", (False, None, None, False)),
-        (",tuned=off,defend=on", (False, None, None, True)),
-        (",defend=on,cutoff=3,c=2", (True, 3, 2.0, True)),
-        (",prior=none", (False, 2, None, False)),
-        (",uncertainty=on", (False, 2, None, False)),
+        ("alak mcts", "prior=uniform c=3 cutoff=0 solver=on"),
+        ("alak mcts:playout=uniform", "prior=uniform c=3 cutoff=0 solver=on"),
+        ("alak mcts:playout=greedy", "prior=none c=0.05 cutoff=2 solver=on"),
+        ("alak mcts:playout=g2g", "prior=playout c=1 cutoff=1 solver=on"),
+        ("alak mcts:playout=prior", "prior=playout c=1 cutoff=2 solver=on"),
+        ("alak mcts:tuned=off", "prior=none c=1.4 cutoff=none solver=off"),
+        ("alak mcts:playout=g2g,tuned=off", "prior=none c=1.4 cutoff=none solver=off"),
+        ("alak mcts:c=0.15", "prior=none c=0.15 cutoff=0 solver=on"),
+        ("alak mcts:prior=none,solver=off", "prior=none c=0.3 cutoff=0 solver=off"),
+        ("alak mcts:prior=shipped", "prior=alak-selfplay c=1.5 cutoff=0"),
+        ("alak mcts:playout=g2g,cutoff=3,c=2", "prior=playout c=2 cutoff=3"),
+        ("alak mcts:playout=g2g,prior=none", "prior=none c=0.3 cutoff=1"),
+        ("alak mcts:playout=g2g,uncertainty=on", "prior=none c=1.4 cutoff=1"),
+        ("alak mcts:widen=2", "prior=none c=1.4 solver=off"),
+        ("go mcts", "prior=none c=0 rave=on"),
+        ("go mcts:rave=off", "prior=none c=1.4 rave=off"),
+        ("go mcts:tuned=off", "prior=none c=0.1 rave=on"),
+        ("go mcts:playout=patterns", "prior=playout c=1.5 model=go9-patterns"),
+        ("connect4 mcts", "prior=none c=1.4 cutoff=none solver=off"),
     ],
 )
-def test_tuning_sets_only_what_a_player_leaves_out(options, expected, folder):
-    searcher = entrant(ALAK, f"mcts:playout=g2g{options}").build()
-    settings, policy = searcher.settings, searcher.search.workers[0]._playout
-    assert (settings.uses_priors, settings.cutoff, settings.exploration, policy.defends) == expected
+def test_tuning_is_for_every_playout_and_sets_only_what_is_left_out(options, expected):
+    game, name = options.split()
+    real = entrant(make_game(game), name).options
+    assert set(expected.split()) <= {f"{key}={value}" for key, value in real.items()}
+
+
+@pytest.mark.parametrize("name", ["mcts", "mcts:tuned=off", "mcts:playout=g2g,defend=on"])
+def test_the_options_that_a_result_shows_are_those_of_the_search(name, folder):
+    player = entrant(ALAK, name)
+    settings, shown = player.build().settings, player.options
+    assert shown["c"] == f"{settings.rule(ALAK).exploration:g}"
+    assert shown["cutoff"] == str(settings.cutoff).lower()
+    assert (shown["prior"] != "none", shown["solver"] == "on") == (
+        settings.uses_priors,
+        settings.solves,
+    )
+
+
+def test_a_result_shows_just_the_options_in_which_its_players_differ(cli):
+    words = "arena", "alak", "mcts:playout=g2g", "mcts", "--sims", 5, "-n", 2, "-o", "t"
+    (pair,) = cli(*words, "--json").json["pairs"]
+    assert pair["a_options"] == "c=1,cutoff=1,model=alak-kills,playout=g2g,prior=playout"
+    assert pair["b_options"] == "c=3,cutoff=0,playout=light,prior=uniform"
+    assert "c=3, cutoff=0, playout=light, prior=uniform" in cli("info", "t").out
+    assert pair["a_options"] in repr(alakgo.load("t"))
+
+
+def test_the_tuned_light_search_errs_far_less_often_than_the_textbook_one():
+    tuned, textbook = (
+        alakgo.grade("alak", f"mcts:sims=300,tuned={each}", positions=500) for each in ("on", "off")
+    )
+    assert tuned["interval"][0] > textbook["interval"][1]
 
 
 def test_go_has_a_table_for_each_rule():
@@ -201,9 +242,11 @@ def test_go_has_a_table_for_each_rule():
 def test_a_stored_match_does_not_grow_by_games_of_a_search_that_is_tuned_otherwise(
     tmp_path, monkeypatch
 ):
-    match = "alak", "mcts:playout=prior,sims=5", "random"
-    alakgo.arena(*match, games=2, output=tmp_path / "match")
-    monkeypatch.setitem(tuning._TUNED, ("alak", "prior"), {"c": 1.0, "cutoff": 9})
+    match = "alak", "mcts:sims=5", "random"
+    with monkeypatch.context() as untuned:
+        untuned.delitem(tuning._TUNED, "alak")
+        alakgo.arena(*match, games=2, output=tmp_path / "match")
+    assert alakgo.load(tmp_path / "match").pairs[0]["games"] == 2
     with pytest.raises(alakgo.InputError, match="other settings"):
         alakgo.arena(*match, games=4, output=tmp_path / "match")
 

@@ -11,11 +11,11 @@ from training.arena.intervals import wilson_interval
 G2G, PRIOR = "mcts:playout=g2g", "mcts:playout=prior"
 
 
-def match(a, b, budget, score, games=100):
+def match(a, b, budget, score, games=100, **more):
     wins = round(score * games)
     counts = {"games": games, "distinct_games": games, "wins": wins, "losses": games - wins}
     figures = {"score": score, "interval": wilson_interval(score, games), "draws": 0, **counts}
-    return {"a": a, "b": b, "budget": budget, **figures}
+    return {"a": a, "b": b, "budget": budget, **figures, **more}
 
 
 def report(g2g=0.2, prior=0.55, az=0.9, sims="1000 sims", **more):
@@ -25,21 +25,60 @@ def report(g2g=0.2, prior=0.55, az=0.9, sims="1000 sims", **more):
     matches += [match(PRIOR, "mcts", sims, 0.3), match(PRIOR, "mcts", "10 ms", prior)]
     further = [match("greedy", "mcts", "10 ms", 0.05), match("az", "mcts", "10 ms", az)]
     facts = {"kind": "pipeline", "game": "alak", "path": "gone", "stages": {}, "grades": []}
-    return Report(facts, matches=matches, ranking_matches=further, **more)
+    alone = f"{G2G},tuned=off", "mcts:tuned=off"
+    untuned = [match(*alone, sims, 0.7, seconds_per_move=[0.03, 0.01]), match(*alone, "10 ms", 0.3)]
+    untuned += [match("mcts", alone[1], "10 ms", 0.92)]
+    return Report(facts, matches=matches, ranking_matches=further, playout_matches=untuned, **more)
 
 
 def test_each_verdict_follows_from_its_interval():
     strongest, *heavy = conclusions.of_pipeline(report())
     assert strongest.startswith("At 10 ms a move, the strongest player is az: +3")
+    alone, best = "With only the playout changed, at equal", "With each side at its best, at equal"
+    kills, prior = "heavy playouts from the kill classifier", "heavy playouts from the prior"
     assert [line.partition(":")[0] for line in heavy] == [
-        "At equal simulations (1000 sims), heavy playouts from the kill classifier paid",
-        "At equal simulations (1000 sims), heavy playouts from the prior did not pay",
-        "At equal time (10 ms), heavy playouts from the kill classifier did not pay",
-        "At equal time (10 ms), there are too few games to tell whether heavy playouts from the "
-        "prior paid",
+        f"{alone} simulations (1000 sims), {kills} paid",
+        f"{alone} time (10 ms), {kills} did not pay",
+        "Tuning alone, with no model, scored 92.0% (95%",
+        f"{best} simulations (1000 sims), {kills} paid",
+        f"{best} simulations (1000 sims), {prior} did not pay",
+        f"{best} time (10 ms), {kills} did not pay",
+        f"{best} time (10 ms), there are too few games to tell whether {prior} paid",
     ]
-    assert heavy[2].endswith("20.0% against light ones (95%: 13.3% to 28.9%; 100 distinct games).")
+    assert heavy[1].endswith("takes 3.0 times as long, so it makes fewer.")
+    assert heavy[4].endswith("find no better moves than light ones.")
+    assert heavy[5].endswith("20.0% (95%: 13.3% to 28.9%; 100 distinct games) against light ones.")
     assert "\n".join([strongest, *heavy]) in repr(report())
+
+
+def test_a_match_of_draws_shows_that_learning_did_not_pay():
+    drawn = report()
+    drawn["matches"][4] |= {"score": 0.5, "draws": 94, "interval": [0.47, 0.53]}
+    (line,) = (each for each in conclusions.of_pipeline(drawn) if "were drawn" in each)
+    assert "at its best, at equal time" in line and "did not pay" in line and "94% of" in line
+
+
+def test_a_stored_report_of_a_one_sided_match_gives_no_verdict():
+    older = report(g2g=1.0)
+    del older["playout_matches"]
+    (line,) = conclusions.of_pipeline(older)
+    assert "cannot say whether heavy playouts paid" in line
+
+
+def test_the_solver_tells_searches_apart_only_where_its_intervals_do():
+    rates = {"mcts:sims=9": 0.95, f"{G2G},model=kills,sims=9": 0.96, f"{PRIOR},sims=9": 0.99}
+    grades = [
+        {
+            "player": name,
+            "optimal_rate": rate,
+            "interval": wilson_interval(rate, 1000),
+            "positions": 1000,
+        }
+        for name, rate in rates.items()
+    ]
+    g2g, prior = conclusions.of_pipeline(report(grades=grades))[-2:]
+    assert "about as often as mcts: in 4.00% of 1,000 decisive positions, against 5.00%" in g2g
+    assert "less often than mcts" in prior
 
 
 @pytest.mark.parametrize(
@@ -101,6 +140,15 @@ def test_a_run_says_whom_it_beats_and_whether_it_still_improves():
     assert "50.0%" in random and "loses to mcts" in search
     assert "too few games to tell whether it was still improving" in earlier
     assert "not known" in conclusions.of_run({"log": [{"minutes": 1}]})[0]
+
+
+@pytest.mark.parametrize("ages", [{}, {"earlier_minutes": 2}])
+def test_a_run_is_judged_against_a_clearly_earlier_network_whose_age_is_given(ages):
+    log = [{"minutes": 2}, {"minutes": 4, "vs earlier": 0.9, **ages}, {"minutes": 4.5}]
+    log += [] if ages else [{"minutes": 4.6, "vs earlier": 0.5}]  # its rival is of 4 minutes
+    (line,) = conclusions.of_run({"log": [row | {"exam_games": 50} for row in log]})
+    assert "was still improving after 4.0 minutes" in line
+    assert "against its network of 2.0 minutes it scores 90.0%" in line
 
 
 def test_on_a_phone_the_page_opens_with_its_conclusions_and_no_figure_is_cut(page, tmp_path):

@@ -67,24 +67,47 @@ def test_a_second_run_redoes_just_the_stages_whose_settings_changed(cli, tmp_pat
     assert (stages, again["matches"], again["grades"]) == (set(), first["matches"], first["grades"])
 
     stages, last = redone("--backend", "sklearn", "-n", 70)
-    every = enumerate([*last["matches"], *last["ranking_matches"], *last["time_matches"]])
+    every = enumerate(
+        [
+            *last["matches"],
+            *last["ranking_matches"],
+            *last["time_matches"],
+            *last["playout_matches"],
+        ]
+    )
     uses_kills = {f"{n:02d}" for n, match in every if "g2g" in match["a"] + match["b"]}
     assert stages == {"random", "kills", *uses_kills}
     assert last["stages"]["random"]["games"] == 70
+
+    # Each comparison treats both sides alike.
+    options = last["options"]
+    alone, textbook = options["mcts:playout=g2g,tuned=off"], options["mcts:tuned=off"]
+    assert dict(alone.items() - textbook.items()) == {"playout": "g2g", "model": "kills"}
+    assert options["mcts"]["cutoff"] != textbook["cutoff"] == "none"
+    for words in ("With only the playout changed", "With each side at its best"):
+        assert sum(line.startswith(words) for line in last["conclusions"]) == 4
 
     assert "other settings (game, rules)" in cli("pipeline", "go", "-o", "out").err
     assert alakgo.load("out")["matches"] == last["matches"]
 
     # A folder with only the main matches still has a report.
-    added = "ranking_matches", "time_matches", "ranking", "conclusions"
+    added = (
+        "ranking_matches",
+        "time_matches",
+        "playout_matches",
+        "options",
+        "ranking",
+        "conclusions",
+    )
     PIPELINE.amend(tmp_path / "out", report={k: v for k, v in last.items() if k not in added})
     shutil.rmtree(tmp_path / "out" / "matches" / "22")
-    assert "At 20 sims a move, leaving out az" in cli("info", "out").out
+    assert "cannot say whether heavy playouts paid" in cli("info", "out").out
     assert "<h4>Ranking at 20 sims a move" in page_of(alakgo.load("out"))
 
     # The report's commands give the same data and the same matches.
     (tmp_path / "out").rename(tmp_path / "first")
-    for command in last["commands"][2:5] + last["commands"][6:8]:
+    against_random = [each for each in last["commands"] if "matches/01" in each]
+    for command in last["commands"][2:5] + against_random:
         assert cli(*shlex.split(command)[1:]).status == 0
     assert alakgo.load("out/search").manifest == alakgo.load("first/search").manifest
     assert alakgo.load("out/matches/01").pairs[0]["wins"] == last["matches"][1]["wins"]

@@ -31,6 +31,8 @@ class Entrant:
     threads: int = 1  # that it thinks on
     memory: int = 0  # about the bytes of one player
     final_margin: FinalMargin | None = None  # where the board may not count as it stands
+    options: dict[str, str] = field(default_factory=dict)  # as it really plays, tuning included
+    full_name: str = ""  # with what tuning has added to `name`
 
 
 def jobs_for(entrants: Sequence[Entrant], jobs: int | None) -> int:

@@ -89,6 +89,7 @@ def run(
     job: Label = {"game": game.name, "rules": game.rules}
     job["players"] = [entrant.name for entrant in entrants]
     job |= {"models": [entrant.identity for entrant in entrants], **asdict(schedule)}
+    options = [entrant.options for entrant in entrants]
     job = storage.with_pairs(job, pairs or storage.pairs_of(job))
     job, grows = growing.grown(folder, job) if folder and not overwrite else (job, False)
     pairs = storage.pairs_of(job)
@@ -109,7 +110,7 @@ def run(
                 label, games = storage.read_finished(place)
                 anchor = label.get("anchor") if anchor is None else anchor
                 return Tournament(
-                    job, label["openings"], games, folder, lambda *_, **__: game, anchor
+                    job, label["openings"], games, folder, lambda *_, **__: game, anchor, options
                 )
             if grows and place != folder and not growing.grown(folder, job)[1]:
                 raise InputError(f"another command has just changed '{folder}'; run this one again")
@@ -135,5 +136,7 @@ def run(
                 advance(int(is_new))
         openings = [opening_of(roster, schedule, pair, games) for pair in pairs]
         if place:
-            storage.finish(place, job, games, write_record, openings=openings, anchor=anchor)
-    return Tournament(job, openings, games, folder, lambda *_, **__: game, anchor)
+            storage.finish(
+                place, job, games, write_record, openings=openings, anchor=anchor, options=options
+            )
+    return Tournament(job, openings, games, folder, lambda *_, **__: game, anchor, options)

@@ -123,8 +123,11 @@ class _Finished(_Unfinished):
     openings: list[_Opening]
     digest: str | None = None  # of the file of games
     anchor: Count | None = None  # the place of the player whose Elo is 0
+    options: list[dict[str, str]] | None = None  # with which each player really played
 
     def __post_init__(self) -> None:
+        if self.options is not None and len(self.options) != len(self.job.players):
+            raise ValueError("it does not have options for each player")
         if len(self.openings) != len(self.job.pairs or every_pair(len(self.job.players))):
             raise ValueError("it does not have openings for each pair")
         if (self.anchor or 0) >= len(self.job.players):

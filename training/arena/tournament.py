@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ from training.arena.played_game import PlayedGame
 from training.arena.ratings import fit_ratings
 from training.arena.replays import Tally, interval_of
 from training.arena.storage import MatchGame, pairs_of, read_finished
+from training.arena.verdicts import verdict_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,6 +36,16 @@ def with_bounds(row: dict[str, Any]) -> dict[str, Any]:
     return row | dict(zip(("low", "high"), row["interval"], strict=True))
 
 
+def differences(players: Sequence[Mapping[str, str]]) -> list[str]:
+    """Return each player's options as text, but for those shared by all who have any."""
+    known = [set(each.items()) for each in players if each]
+    shared = set.intersection(*known) if len(known) > 1 else set()
+    return [
+        ",".join(f"{key}={value}" for key, value in each.items() if (key, value) not in shared)
+        for each in players
+    ]
+
+
 class Tournament:
     """The results of `arena`."""
 
@@ -46,14 +57,24 @@ class Tournament:
         path: Path | None,
         make_game: GameMaker,
         anchor: int | None = None,
+        options: list[dict[str, str]] | None = None,
     ) -> None:
+        self._options = options  # which a tournament of the first two releases does not have
         self.path, self._make_game, self._anchor = path, make_game, anchor
         self._job, self._openings, self._games = job, openings, games
 
     @classmethod
     def _open(cls, folder: Path, make_game: GameMaker) -> Tournament:
         label, games = read_finished(folder)
-        return cls(label["job"], label["openings"], games, folder, make_game, label.get("anchor"))
+        return cls(
+            label["job"],
+            label["openings"],
+            games,
+            folder,
+            make_game,
+            label.get("anchor"),
+            label.get("options"),
+        )
 
     @property
     def players(self) -> list[str]:
@@ -78,7 +99,8 @@ class Tournament:
         self, a: int, b: int, games: list[MatchGame], opening: dict[str, Any]
     ) -> dict[str, Any]:
         names = self.players[a], self.players[b]
-        tally = Tally(games)
+        tally, options = Tally(games), self._options
+        own = differences([options[a], options[b]]) if options else [None, None]
         return {
             "a": names[0],
             "b": names[1],
@@ -94,7 +116,14 @@ class Tournament:
             "seconds_per_move": [_seconds_a_move(games, 0), _seconds_a_move(games, 1)],
             "opening_plies": opening["plies"],
             "stronger": {1: "a", -1: "b", 0: None}[tally.verdict(self._job["sprt"])],
+            "a_options": own[0],
+            "b_options": own[1],
         }
+
+    @property
+    def conclusions(self) -> list[str]:
+        """For each two players who met, a sentence that says what their match shows."""
+        return list(map(verdict_of, self.pairs))
 
     def _points(self) -> np.ndarray:
         """Return what each player scored against each; a match weighs as its distinct games."""
@@ -172,6 +201,7 @@ class Tournament:
             "kind": "tournament",
             "path": self.path and str(self.path),
             **{key: self._job[key] for key in ("game", "rules", "players", "seed", "sprt")},
+            "options": self._options,
             "pairs": self.pairs,
             "ratings": self.ratings,
             "anchor": None if self._anchor is None else self.players[self._anchor],
@@ -184,5 +214,7 @@ class Tournament:
             "{distinct_games:,} distinct games)"
         )
         lines = [form.format(**with_bounds(pair)) for pair in self.pairs]
+        own = zip(self.players, differences(self._options or [{}]), strict=False)
+        lines += [f"{name} has {options}" for name, options in own if options]
         gap = " " if len(lines) == 1 else "\n  "
         return f"<Tournament of {self._job['game']}:{gap}{gap.join(lines)}>"

@@ -61,7 +61,8 @@ class Evaluation:
         scores: dict[str, float] = {"exam_games": self.games}
         with quiet():
             for opponent in self.opponents:
-                scores |= self._match(f"vs {opponent.name}", [policy, opponent], self.games, seed)
+                column = f"vs {opponent.full_name or opponent.name}"
+                scores |= self._match(column, [policy, opponent], self.games, seed)
             if earlier:
                 rivals = [policy, _with_model(game, "policy", earlier)]
                 scores |= self._match(

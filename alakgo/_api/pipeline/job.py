@@ -4,6 +4,7 @@ import json
 import shlex
 import time
 from dataclasses import asdict, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ from alakgo._players.building import entrant
 from alakgo._players.specs import Spec, parse
 from alakgo._report import Report
 from alakgo._text.conclusions import of_pipeline
-from alakgo._text.ranking import ranking
+from alakgo._text.ranking import LIGHT, ranking
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_choice, check_whole
 from training.arena.referee import jobs_for
@@ -42,6 +43,8 @@ from training.support.claims import claim
 from training.support.folders import PAGE
 from training.support.jobs import job_count
 from training.support.progress import log
+
+_POSITIONS_A_GAME = 50  # to grade: good searches err in about one of a hundred
 
 
 def _learn(game: Game, scale: Scale, stages: Stages, backend: str) -> dict[str, Any]:
@@ -64,16 +67,25 @@ def _learn(game: Game, scale: Scale, stages: Stages, backend: str) -> dict[str, 
     return {name: stage.summary() for name, stage in made.items()}
 
 
-def _pit(plan: dict[str, list[Match]], stages: Stages) -> dict[str, list[dict[str, Any]]]:
-    results: dict[str, list[dict[str, Any]]] = {key: [] for key in plan}
-    planned = ((key, match) for key in plan for match in plan[key])
-    for number, (key, match) in enumerate(planned):
-        (one, other, options, seconds), budget = match, budget_text(match)
-        log.info(f"Pitting {short_name(one)} against {short_name(other)}. {budget}".strip())
-        (pair,) = stages.arena(number, with_time(one, seconds), other, **options).pairs
+def _pit(plan: dict[str, list[Match]], stages: Stages) -> dict[str, Any]:
+    """Play the matches. Return their results, and the options that each search really had."""
+    planned = [match for matches in plan.values() for match in matches]
+    results, searches = dict[int, dict[str, Any]](), dict[str, dict[str, str]]()
+    # A clock has Alak's models tabulated, and the other matches are then as quick.
+    for number in sorted(range(len(planned)), key=lambda n: "time" not in planned[n].options):
+        one, other, options, seconds = match = planned[number]
+        log.info(
+            f"Pitting {short_name(one)} against {short_name(other)}. {budget_text(match)}".strip()
+        )
+        played = stages.arena(number, with_time(one, seconds), other, **options).summary()
         own_time = {} if seconds is None else {"a": short_name(one), "seconds": seconds}
-        results[key].append({**pair, "budget": budget, **own_time})
-    return results
+        results[number] = {**played["pairs"][0], "budget": budget_text(match), **own_time}
+        for name, real in zip(map(short_name, (one, other)), played["options"], strict=True):
+            if name.startswith(LIGHT):
+                searches[name] = {key: real[key] for key in real if key not in ("sims", "time")}
+    in_order = map(results.get, range(len(planned)))
+    found = {key: list(islice(in_order, len(matches))) for key, matches in plan.items()}
+    return {**found, "options": dict(sorted(searches.items()))}
 
 
 def _grade(
@@ -172,11 +184,11 @@ def pipeline(
         report["stages"] = _learn(chosen, scale, stages, backend)
         plan = matches(learned, scale, place)
         report.update(_pit(plan, stages))
-        report.update(ranking=ranking(report).ratings, conclusions=of_pipeline(report))
         names = dict.fromkeys(match.player for match in plan["matches"])
         specs = [parse(name).with_budget(scale.sims, None) for name in names]
-        grading = specs, 10 * scale.match_games, stages, last.get("grades", [])
+        grading = specs, _POSITIONS_A_GAME * scale.match_games, stages, last.get("grades", [])
         report["grades"] = _grade(chosen, *grading)
+        report.update(ranking=ranking(report).ratings, conclusions=of_pipeline(report))
         report.update(commands=stages.commands, seconds=round(time.perf_counter() - began, 1))
         report = _moved(report, place, folder)
         write_page(Report(report, path=str(place)), place / PAGE)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from alakgo._players.tuning import has_tuning
+from alakgo._text.ranking import LIGHT, TEXTBOOK
 from alakgo._text.tables import counted
 from mcts.contract.game import Game
 
@@ -23,9 +25,13 @@ class Scale:
 
 
 SCALES = {
-    # In Alak a search that just counts the pieces at its leaves is both stronger and faster.
+    # In Alak a search that just counts the pieces at its leaves is both stronger and faster. With
+    # more than a millisecond, every tuned search draws nearly every game.
     "alak": Scale(
-        search_games=2500, teacher="mcts:sims=1000,cutoff=0,c=0.3,temperature=0.5", openings=10
+        search_games=2500,
+        teacher="mcts:sims=1000,tuned=off,cutoff=0,c=0.3,temperature=0.5",
+        openings=10,
+        seconds=0.001,
     ),
     "go": Scale(
         search_games=400,
@@ -82,14 +88,24 @@ def _main_matches(game: Game, scale: Scale, players: _Players) -> Iterator[Match
     games, sims = scale.match_games, scale.sims
     for learner in players.unaided:
         yield Match(learner, "random", {"games": 10 * games})
-    yield Match("mcts", "random", {"games": games, "sims": sims})
-    yield Match(players.az, "mcts", {"games": games, "sims": max(sims // 10, 1)})
+    yield Match(LIGHT, "random", {"games": games, "sims": sims})
+    yield Match(players.az, LIGHT, {"games": games, "sims": max(sims // 10, 1)})
     if not game.features() and (game.moves_are_cells or not game.key_is_complete):
         games, sims = max(games // _SLOW_GAMES, 2), max(sims // _SLOW_SIMULATIONS, 1)
     for learner in players.heavy:
         yield Match(learner, "random", {"games": games, "sims": sims})
-        yield Match(learner, "mcts", {"games": games, "sims": sims})
-        yield Match(learner, "mcts", {"games": games, "time": scale.seconds})
+        yield Match(learner, LIGHT, {"games": games, "sims": sims})
+        yield Match(learner, LIGHT, {"games": games, "time": scale.seconds})
+
+
+def _playout_matches(scale: Scale, players: _Players) -> Iterator[Match]:
+    """Yield the matches that tell a playout's worth from that of the tuning."""
+    for player in (
+        *(each.replace(",model=", ",tuned=off,model=", 1) for each in players.heavy),
+        LIGHT,
+    ):
+        yield Match(player, TEXTBOOK, {"games": scale.match_games, "sims": scale.sims})
+        yield Match(player, TEXTBOOK, {"games": scale.match_games, "time": scale.seconds})
 
 
 def matches(game: Game, scale: Scale, folder: Path) -> dict[str, list[Match]]:
@@ -99,16 +115,17 @@ def matches(game: Game, scale: Scale, folder: Path) -> dict[str, list[Match]]:
     timed = {"games": games, "time": scale.seconds}
     # A gauntlet against the baseline, whose matches with the heavy playouts are among the main
     # ones. The likely winners meet each other too.
-    pairs = [(each, "mcts") for each in (*players.unaided, players.az)]
+    pairs = [(each, LIGHT) for each in (*players.unaided, players.az)]
     pairs += [(players.az, each) for each in players.heavy]
     return {
         "matches": list(_main_matches(game, scale, players)),
         "ranking_matches": [Match(*pair, timed) for pair in pairs],
         "time_matches": [
-            Match(each, "mcts", timed, round(share * scale.seconds, 6))
-            for each in ("mcts", *players.heavy)
+            Match(each, LIGHT, timed, round(share * scale.seconds, 6))
+            for each in (LIGHT, *players.heavy)
             for share in _SHORTER_TIMES
         ],
+        "playout_matches": list(_playout_matches(scale, players)) * has_tuning(game.name),
     }
 
 

@@ -12,15 +12,15 @@ from training.data.manifest import DATASET, DatasetFacts
 from training.models.card import MatchResult, ModelFacts, check_training
 from training.models.model import MODEL
 from training.support.folders import PAGE, Fault, Format, Label
-from training.support.labels import Count, Number, Rules, Share
+from training.support.labels import Amount, Count, Number, Rules, Share
 from training.support.pages import page_faults
 
 _STAGES: dict[str, Format] = {
     **dict.fromkeys(("random", "search"), DATASET),
     **dict.fromkeys(("kills", "prior", "kills-table", "prior-table"), MODEL),
 }
-_MATCH_KEYS = "matches", "ranking_matches", "time_matches"
-_MOST_MATCHES = 23
+_MATCH_KEYS = "matches", "ranking_matches", "time_matches", "playout_matches"
+_MOST_MATCHES = 29
 
 
 class _Stage(Struct):
@@ -30,9 +30,10 @@ class _Stage(Struct):
 
 class _Match(MatchResult):
     budget: str
+    seconds_per_move: tuple[Amount | None, Amount | None] = (None, None)
 
 
-class _TimeMatch(_Match):
+class _TimeMatch(_Match, kw_only=True):
     seconds: Annotated[float, Meta(ge=1e-6, le=1e6)]
 
 
@@ -53,6 +54,8 @@ class _Report(Struct):
     commands: list[str]
     ranking_matches: list[_Match] = []
     time_matches: list[_TimeMatch] = []
+    playout_matches: list[_Match] = []
+    options: dict[str, dict[str, str]] = {}
 
     def __post_init__(self) -> None:
         for name, summary in self.stages.items():
@@ -99,7 +102,7 @@ class _Pipeline(Format):
         report = label["report"] if label.get("complete") else None
         for stage in report["stages"] if report else _STAGES:
             yield _STAGES[stage], folder / stage
-        # To a report with only the main matches, the same command may have begun to add the others.
+        # To a report that lacks some matches, the same command may have begun to add them.
         has_all = report and all(key in report for key in _MATCH_KEYS)
         for number in range(_match_count(report) if report and has_all else _MOST_MATCHES):
             yield TOURNAMENT, match_folder(folder, number)

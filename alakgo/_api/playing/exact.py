@@ -18,6 +18,7 @@ from mcts.contract.game import State
 from mcts.support.errors import InputError, check_whole
 from training.arena.intervals import score_interval
 from training.arena.referee import Entrant, Roster, jobs_for
+from training.arena.tournament import differences
 from training.support.jobs import ordered_map
 from training.support.progress import progress
 
@@ -80,9 +81,8 @@ def grade_entrant(alak: Alak, player: Entrant, positions: int, seed: int, jobs: 
         ):
             kept = list(results)
     rate, interval = sum(kept) / positions, list(score_interval(kept))
-    return Report(
-        kind="grade", player=player.name, positions=positions, optimal_rate=rate, interval=interval
-    )
+    graded = Report(kind="grade", player=player.name, options=differences([player.options])[0])
+    return Report(graded, positions=positions, optimal_rate=rate, interval=interval)
 
 
 def grade(
