@@ -17,7 +17,7 @@ WORKLOADS = {  # each takes a number of games
     "generate go, random": (partial(alakgo.generate, "go"), 200_000),
     "generate go, mcts:sims=500": (partial(alakgo.generate, "go", player="mcts:sims=500"), 150),
     "arena alak, mcts": (
-        lambda games, **rest: alakgo.arena("alak", "mcts", "mcts", games=games, **rest),
+        lambda games, **rest: alakgo.arena("alak", *["mcts:tuned=off"] * 2, games=games, **rest),
         1500,
     ),
 }

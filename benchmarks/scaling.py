@@ -25,8 +25,8 @@ COMMANDS = (
     ("train kills alak -o kills --epochs 1", 10_000),
     ("evaluate kills alak", 10_000),
     ("arena alak greedy random -n N -o quick -j 1", 2000),
-    ("arena alak mcts mcts -n N -o slow -j 1", 100),
-    ("grade alak mcts -n N -j 1", 2000),
+    ("arena alak mcts:tuned=off mcts:tuned=off -n N -o slow -j 1", 100),
+    ("grade alak mcts:tuned=off -n N -j 1", 2000),
     ("analyze go E5 --player mcts:sims=N", 100_000),
 )
 
