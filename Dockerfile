@@ -9,12 +9,12 @@ RUN apt-get update \
 COPY . /opt/alakgo
 RUN pip install --no-cache-dir --constraint /opt/alakgo/constraints.txt "/opt/alakgo[ray]" \
     && useradd --create-home --uid 1000 player \
-    && install -d -o player -g player /project
+    && install -d -o player -g player /project /cache
 
 USER 1000
 WORKDIR /project
-# In the mounted folder, so that compiled code outlives the container.
-ENV ALAKGO_CACHE=/project/.alakgo-cache
+# Compiled code is pickled, so it stays out of the mounted folder, which may come from anyone.
+ENV ALAKGO_CACHE=/cache
 EXPOSE 8888
 ENTRYPOINT ["alakgo"]
 # JupyterLab makes a token at each start, and prints it.
