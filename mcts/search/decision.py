@@ -1,6 +1,6 @@
 """What a player answers: a move, and whatever it thought on the way."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,7 @@ class Decision(NamedTuple):
     chance: float | None = None
     lead: float | None = None
     ownership: np.ndarray | None = None
+    policy: Mapping[int, float] | None = None  # by move, from a search whose visits are not one
 
     @property
     def win_rate(self) -> float | None:

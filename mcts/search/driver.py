@@ -178,5 +178,9 @@ class Search:
         while not np.count_nonzero(self.tree.visits[block_of(self.tree, ROOT)]):
             self.workers[0].simulate(1)
         lines = 0 if self.settings.observers else lines
-        temperature = 0 if self._gumbel else self.settings.temperature  # it has sampled already
-        return self.reader().decision(lines, temperature, self._stream)
+        if not self._gumbel:
+            return self.reader().decision(lines, self.settings.temperature, self._stream)
+        moves, shares = self.tree.move[block_of(self.tree, ROOT)], np.empty_like(self.tree.scores)
+        rank_moves(combined(self._variants), self.tree, shares)
+        decision = self.reader().decision(lines, 0, self._stream)  # it has sampled already
+        return decision._replace(policy=dict(zip(moves.tolist(), shares.tolist(), strict=False)))
