@@ -97,6 +97,17 @@ def test_thinning_keeps_every_kill_and_a_share_of_the_rest(tmp_path, alak_data):
     assert len(thin.merge(whole, on=["game", "ply", "move"])) == len(thin)
 
 
+@pytest.mark.slow
+def test_gumbel_search_teaches_its_improved_policy_and_not_its_schedule_of_visits(tmp_path):
+    players = {"player": "az:sims=16,gumbel=on", "opponent": "mcts:sims=16"}
+    data = alakgo.generate("alak", 6, tmp_path / "data", **players)
+    rows = data.to_pandas().dropna(subset="visits")
+    assert np.allclose(rows["policy"].map(sum), 1, atol=0.05)
+    plain, gumbel = (rows[((rows.game + rows.player) % 2) == side] for side in (1, 0))
+    assert all(np.allclose(row.policy, row.visits / sum(row.visits)) for row in plain.itertuples())
+    assert (gumbel["policy"].map(max) > gumbel["visits"].map(max) / 16).mean() > 0.7
+
+
 def test_decisive_only_leaves_out_the_draws(tmp_path):
     dataset = alakgo.generate("alak", 200, tmp_path / "won", max_plies=30, decisive_only=True)
     assert 0 < dataset.manifest["games"] == dataset.to_pandas().game.nunique() < 200

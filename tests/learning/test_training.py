@@ -13,13 +13,16 @@ from training.data import encoders
 from training.fitting.recipe import Recipe
 from training.models.architectures.towers import KillTower
 from training.models.tasks import Kills, Prior
-from training.supervised import examples, scoring
+from training.supervised import examples, scoring, splitting
 
 ALAK = make_game("alak")
 
 
 def collected(dataset, task=Kills, encoding=None):
-    return examples.collect(task(dataset._game(), encoding), [dataset], None, 0)
+    """Return the training rows and the held-out ones."""
+    game = dataset._game()
+    split = splitting.for_training(game, [dataset])
+    return examples.collect(task(game, encoding), [dataset], split, None, 0)
 
 
 @pytest.fixture(scope="module")
@@ -31,23 +34,22 @@ def classifier(alak_data, tmp_path_factory):
 
 def test_inputs_are_the_position_and_the_move_and_nothing_else(alak_data):
     """They can be written down from the board before the move, with no rule of the game."""
-    rows = alak_data.to_pandas()
+    rows = alak_data.to_pandas(split=True).sort_values("held_out", kind="stable")
     expected = np.zeros((len(rows), 27, 4), np.uint8)
     for index, (board, action) in enumerate(zip(rows.board, rows.action, strict=True)):
         origin, landing = divmod(action, rules.CELLS)
         channels = np.choose(board + 1, [1, 3, 0])
         channels[origin] = 2
         expected[index, np.arange(14) - landing + 13, channels] = 1
-    assert (collected(alak_data)["inputs"] == expected).all()
+    assert (np.vstack([side["inputs"] for side in collected(alak_data)]) == expected).all()
 
 
 @pytest.mark.parametrize("name", ["alak_data", "go_data"])
 def test_inputs_do_not_change_when_the_labels_do(request, name):
     dataset = request.getfixturevalue(name)
     game = dataset._game()
-    states, rows, _ = next(
-        examples._chunks(dataset, Kills(game, None), 1, np.random.default_rng(0))
-    )
+    keys, generator = splitting.for_training(game, [dataset]).training, np.random.default_rng(0)
+    states, rows, _ = next(examples._chunks(dataset, Kills(game, None), keys, False, 1, generator))
     forged = rows
     for column in ("kills", "outcome"):
         forged = forged.set_column(
@@ -61,26 +63,26 @@ def test_inputs_do_not_change_when_the_labels_do(request, name):
 
 def test_the_split_is_by_game_and_duplicates_stay_together(tmp_path):
     dataset = alakgo.generate("tictactoe", 5000, tmp_path / "d")
-    is_held_out = examples.held_out_rows(
-        collected(dataset, Prior, dataset._game().encoding())["split_key"]
+    rows, games = dataset.to_pandas(split=True), dataset.games_table()
+    rows["moves"] = games.steps.map(tuple)[rows.game].to_numpy()
+    assert (
+        len(collected(dataset, Prior, dataset._game().encoding())[1]["inputs"])
+        == rows.held_out.sum()
     )
-    rows, games = dataset.to_pandas(), dataset.games_table()
-    rows["held_out"], rows["moves"] = is_held_out, games.steps.map(tuple)[rows.game].to_numpy()
     assert rows.moves.nunique() < 5000
     assert rows.groupby("moves").held_out.nunique().max() == 1
     assert rows.groupby("game").held_out.first().mean() == pytest.approx(0.1, abs=0.015)
 
 
 def test_the_card_reports_held_out_rows_and_weights_from_the_rest(classifier, alak_data):
-    found = collected(alak_data)
-    is_held_out = examples.held_out_rows(found["split_key"])
-    counts = np.bincount(found["label"][~is_held_out])
+    training, held_out = collected(alak_data)
+    counts = np.bincount(training["label"])
     assert classifier.card["class_weights"] == pytest.approx(counts.sum() / (2 * counts))
     scores = classifier.metrics
-    assert np.sum(scores["confusion_matrix"]) == scores["rows"] == is_held_out.sum()
-    seen = {view.tobytes() for each in found["inputs"][~is_held_out] for view in (each, each[::-1])}
+    assert np.sum(scores["confusion_matrix"]) == scores["rows"] == len(held_out["label"])
+    seen = {view.tobytes() for each in training["inputs"] for view in (each, each[::-1])}
     assert scores["unseen"]["rows"] == sum(
-        each.tobytes() not in seen for each in found["inputs"][is_held_out]
+        each.tobytes() not in seen for each in held_out["inputs"]
     )
     assert 1 - scores["accuracy"] < (1 - scores["baseline_accuracy"]) / 2
 
@@ -108,7 +110,7 @@ def test_metrics_agree_with_scikit_learn():
 
 def test_symmetries_turn_inputs_and_labels_together(go_data):
     game = go_data._game()
-    found = collected(go_data, Kills, game.encoding())
+    found, _ = collected(go_data, Kills, game.encoding())
     plan = Recipe.checked(Kills(game, game.encoding()), KillTower((8,)), "keras", seed=0)
     for inputs, targets in plan.batches(found):
         assert (inputs[..., -1] == (targets != encoders.ILLEGAL)).all()  # the plane of legal points
@@ -234,5 +236,5 @@ def test_a_model_is_stored_before_it_is_converted_and_plays_without(
     monkeypatch.setattr("training.models.runtimes.litert_export._converter", fail)
     outcome = cli("train", "prior", go_data.path, "-o", "m", "--epochs", 1, "--layers", 4)
     assert outcome.status == 130 or "has no litert form (no lite)" in outcome.err
-    assert list(alakgo.load("m").card["files"]) == ["model.keras"]
+    assert list(alakgo.load("m").card["files"]) == ["model.keras", "trained_on.npz"]
     assert cli("analyze", "go", "-b", 5, "--player", "az:model=m,sims=4").status == 0

@@ -15,14 +15,12 @@ from mcts.support.errors import InputError, check_whole
 from training.arena.played_game import PlayedGame
 from training.arena.referee import GameLog
 from training.data.manifest import DATASET, lengths, listed_digests, read_shard
-from training.data.shards import Shard
+from training.data.shards import Shard, without_false_outcomes
 from training.support.folders import Damaged
 from training.support.labels import digest_of
 
 if TYPE_CHECKING:
     import pandas as pd
-
-SELFPLAY = "selfplay"  # the name of both players in the games of a self-play run
 
 
 def parse(content: bytes, columns: list[str] | None = None) -> pa.Table:
@@ -60,7 +58,12 @@ class StoredGames:
 
     def _shards(self, columns: list[str] | None = None, skipped: int = 0) -> Iterator[Shard]:
         for games, rows in self._contents(skipped):
-            yield Shard(parse(games), parse(rows, columns))
+            if columns and "outcome" not in columns:
+                yield Shard(parse(games), parse(rows, columns))
+                continue
+            shard = Shard(parse(games), parse(rows, columns and list({"game", *columns})))
+            whole = without_false_outcomes(shard)  # which older datasets have
+            yield Shard(shard.games, whole.select(columns or whole.column_names))
 
     def _played(self, row: Mapping[str, Any]) -> PlayedGame:
         """An imported game has a board of its own."""

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -129,19 +130,25 @@ def _filtered(plan: Plan, games: pa.Table, rows: pa.Table) -> shards.Shard:
     return shards.Shard(games, rows)
 
 
+def _has_policy(roster: Roster) -> bool:
+    """Whether a player's visits follow Gumbel search's schedule, and so are no policy to learn."""
+    return any(isinstance(one, SearchPlayer) and one.settings.uses_gumbel for one in roster.samples)
+
+
 def generate(
     game: Game, entrants: Sequence[Entrant], plan: Plan, folder: Path, jobs: Jobs, overwrite: bool
 ) -> None:
     """`entrants` is one player for both sides, or two that take turns to move first."""
     names = [entrant.name for entrant in entrants]
-    job = {"command": "generate", "game": game.name, "rules": game.rules, "players": names}
-    job |= {"models": [entrant.identity for entrant in entrants], **asdict(plan)}
+    job: dict[str, Any] = {"command": "generate", "game": game.name, "rules": game.rules}
+    job |= {"players": names, "models": [entrant.identity for entrant in entrants], **asdict(plan)}
     with Roster(game, entrants) as roster, ExitStack() as stack:
         is_compiled = len(entrants) == 1 and isinstance(roster.samples[0], PolicyPlayer)
         size = _REFEREED_GAMES_IN_A_SHARD
         if is_compiled:
             size = max(_CELLS_IN_A_SHARD // (game.typical_plies * game.cell_count), 1)
         check_whole("--games, for one such dataset,", plan.games, 1, size * _MOST_SHARDS)
+        job |= {"policy": True} if _has_policy(roster) else {}
         folder, is_done = stack.enter_context(claim(DATASET, folder, job, overwrite))
         if is_done:
             return
@@ -193,7 +200,7 @@ def _refereed_game(
     log = roster.play(opening, first, second, stream)
     if log.is_forfeit:  # a breakdown says nothing of who was winning
         log.result = None
-    searches = shards.search_columns(log) if has_search else None
+    searches = shards.search_columns(log, _has_policy(roster)) if has_search else None
     log.decisions = {}
     return log, searches
 

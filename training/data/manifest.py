@@ -12,6 +12,7 @@ from training.data.encoders import KILL_CLASSES
 from training.support.folders import Damaged, Fault, Format, Label, lost
 from training.support.labels import Count, Rules, digest_of
 
+SELFPLAY = "selfplay"  # the name of both players in the games of a self-play run
 GAMES_FOLDER = "_games"  # Parquet readers skip names that start with an underscore
 JOURNAL = "_journal.txt"  # the number and digest of each shard, noted before it is written
 _JOURNAL_LINE = re.compile(rb"^(\d{1,9}) ([0-9a-f]{16})$", re.MULTILINE)

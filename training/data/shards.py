@@ -6,15 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as compute
 
 from mcts.contract.game import Game
 from mcts.contract.stepwise import Stepwise
 from mcts.search.decision import Decision
-from training.arena.referee import GameLog
+from training.arena.referee import FORFEIT, GameLog
 from training.data.columns import flattened
 from training.data.positions import replay
 
 _MOST_NAMED_MOVES = 10_000  # with more, only those that are played get a text
+LEAST_STORED_SHARE = 1e-3  # of a search's policy, for a move without visits
 ROWS = pa.schema(
     [
         ("game", pa.int64()),
@@ -100,6 +102,19 @@ def _move_texts(game: Game, moves: np.ndarray) -> pa.Array:
     return pa.array(map(game.move_text, moves.tolist()), pa.string())
 
 
+def without_false_outcomes(shard: Shard) -> pa.Table:
+    """Return the rows, with no outcome where a clock or a forfeit decided the game.
+
+    Such a result says nothing of who was winning, so it is no label for a value.
+    """
+    games, rows = shard.games, shard.rows
+    is_false = compute.match_substring_regex(games["ending"], f"^(time$|{FORFEIT})")
+    if not len(numbers := games["game"].filter(is_false)):
+        return rows
+    outcomes = compute.if_else(compute.is_in(rows["game"], numbers), None, rows["outcome"])
+    return rows.set_column(rows.column_names.index("outcome"), "outcome", outcomes)
+
+
 def rows_table(game: Game, games: pa.Table) -> pa.Table:
     """Every move of `games`, found by replaying them."""
     rows = replay(game, *flattened(games["steps"]))
@@ -117,29 +132,34 @@ def rows_table(game: Game, games: pa.Table) -> pa.Table:
         rows.kills,
         pa.array(outcomes, pa.int8(), mask=is_unknown),
     ]
-    return pa.Table.from_arrays(columns, schema=ROWS)
+    return without_false_outcomes(Shard(games, pa.Table.from_arrays(columns, schema=ROWS)))
 
 
-def in_steps(game: Stepwise, shard: Shard) -> Shard:
-    """Games of whole moves, with a row for each part. What their searches found is left out."""
+def in_steps(game: Stepwise, games: pa.Table) -> pa.Table:
+    """Return games of whole moves with a step for each part."""
     spelled = []
-    for moves in shard.games["steps"].to_pylist():
+    for moves in games["steps"].to_pylist():
         state = game.start()
         for move in moves:
             game.make_move(state, move)
         spelled.append(state.steps)
     column = pa.array(spelled, GAMES.field("steps").type)
-    games = shard.games.set_column(shard.games.column_names.index("steps"), "steps", column)
-    return Shard(games, rows_table(game, games))
+    return games.set_column(games.column_names.index("steps"), "steps", column)
 
 
-def search_columns(log: GameLog) -> pa.Table:
+def _found_by(decision: Decision) -> dict[str, object]:
+    visits = {candidate.move: candidate.visits or 0 for candidate in decision.candidates}
+    total = sum(visits.values())
+    policy = decision.policy or {move: count / total for move, count in visits.items()}
+    visits |= {move: visits.get(move, 0) for move in policy if policy[move] > LEAST_STORED_SHARE}
+    found = {"value": decision.value, "candidates": [*visits], "visits": [*visits.values()]}
+    return found | {"policy": [policy[move] for move in visits]}
+
+
+def search_columns(log: GameLog, has_policy: bool) -> pa.Table:
     """What the searches of a game found, one row a move; null where there was no search."""
-    rows = []
-    for ply in range(sum(step >= 0 for step in log.steps)):
-        decision = log.decisions.get(ply, Decision(0))
-        candidates = [candidate.move for candidate in decision.candidates]
-        visits = [candidate.visits for candidate in decision.candidates]
-        found = {"value": decision.value, "candidates": candidates, "visits": visits}
-        rows.append(found if decision.is_searched else {})
-    return pa.Table.from_pylist(rows, SEARCH_COLUMNS)
+    plies = range(sum(step >= 0 for step in log.steps))
+    decisions = (log.decisions.get(ply, Decision(0)) for ply in plies)
+    rows = [_found_by(each) if each.is_searched else {} for each in decisions]
+    policy = [("policy", pa.list_(pa.float32()))] * has_policy
+    return pa.Table.from_pylist(rows, pa.schema([*SEARCH_COLUMNS, *policy]))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,6 @@ from training.models.model import Model
 from training.models.own_model import OwnModel
 from training.models.predicting import Predictor
 from training.models.tasks import Task
-from training.support.labels import digest_of
 
 READERS: dict[str, Callable[[Path], Any]] = {
     ".keras": lambda path: keras_model(path.read_bytes()),
@@ -59,17 +57,11 @@ class BareFile(Model):
         self.card = {key: purpose.get(key) for key in ("game", "rules", "task")}
         self.card |= {"backend": library_of(self._estimator), "data": [], "metrics": {}}
 
-    @cached_property
-    def _fingerprint(self) -> str:
-        return digest_of(getattr(self._estimator, "content", None) or self.path.read_bytes())
-
     def _in_game(self, game: Game, *tasks: type[Task]) -> OwnModel:
         try:
-            model = OwnModel(self._estimator, game, *tasks)
+            return OwnModel(self._estimator, game, *tasks)
         except InputError as error:
             raise InputError(f"cannot use '{self.path}': {error}") from error
-        model.fingerprint = self._fingerprint
-        return model
 
     def summary(self) -> dict[str, Any]:
         estimator = self._estimator

@@ -8,6 +8,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from training.data.encoders import KILL_CLASSES
 from training.models.architectures.own import OwnFacts
+from training.models.seen_games import UnkeyedData
 from training.models.tasks import TASKS, Kills, Task
 from training.support.labels import Amount, Count, FileName, Number, Rules, Share
 
@@ -48,6 +49,7 @@ class _Int8(Struct):
 
 class _Teacher(Struct):
     name: str
+    command: str = ""
 
 
 class MatchResult(Struct):
@@ -127,6 +129,7 @@ class Card(ModelFacts, kw_only=True):
     metrics: dict[str, Any]
     files: dict[FileName, str]
     fingerprint: str | UnsetType = UNSET
+    unkeyed_data: list[UnkeyedData] = []
     adding: list[FileName] = []  # files that are being added
 
 

@@ -18,6 +18,7 @@ from training.models.model_files import ModelFiles as ModelFiles
 from training.models.own_model import OwnModel
 from training.models.predicting import Predictor
 from training.models.runtimes import RUNTIMES
+from training.models.seen_games import KEYS_FILE
 from training.models.stored_model import StoredModel
 from training.models.tasks import Task
 from training.support import swapping
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 class _Model(Format):
     name, finished, unfinished = "model", Card, UnfinishedCard
     marks = tuple(each.file for each in RUNTIMES if not each.is_for_own_models)
-    other_names = tuple(each.file for each in RUNTIMES if each.is_for_own_models)
+    other_names = (*(each.file for each in RUNTIMES if each.is_for_own_models), KEYS_FILE)
 
     def validate(self, label: Label) -> None:
         super().validate(label)
@@ -125,7 +126,16 @@ class Model:
         return self.card["metrics"]
 
     def summary(self) -> dict[str, Any]:
-        hidden = ("job", "files", "complete", "format", "metrics", "adding", "fingerprint")
+        hidden: tuple[str, ...] = (
+            "job",
+            "files",
+            "complete",
+            "format",
+            "metrics",
+            "adding",
+            "fingerprint",
+        )
+        hidden += ("unkeyed_data",)
         facts = {key: value for key, value in self.card.items() if key not in hidden}
         return {"kind": "model", "path": str(self.path), **facts, **self.metrics}
 

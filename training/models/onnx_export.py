@@ -17,7 +17,7 @@ from training.models.runtimes.dense import DenseNetwork, Layer
 from training.models.runtimes.in_keras import InKeras
 from training.models.runtimes.in_libraries import InOnnx
 from training.models.stored_model import StoredModel
-from training.models.tasks import Prior, Task
+from training.models.tasks import Prior
 from training.models.tower.program import Kind
 from training.models.tower.steps import Step, steps_of
 
@@ -99,8 +99,9 @@ class _Writer:
             names[step] = self.node("Relu", tensor) if step.has_relu else tensor
         return names[steps[-1]]
 
-    def finished(self, flat: str, task: Task, value_is_final: bool) -> bytes:
+    def finished(self, flat: str, model: StoredModel | OwnModel, value_is_final: bool) -> bytes:
         """Return the file, whose outputs are the task's heads in `flat`."""
+        task = model.task
         helper, first = self._onnx.helper, task.heads[0]
         self.node("Slice", flat, [0], [first.size], [1], name=first.name)
         if isinstance(task, Prior):
@@ -113,13 +114,13 @@ class _Writer:
             for name, shape in shapes.items()
         )
         graph = helper.make_graph(self._nodes, task.name, [planes], outputs, self._constants)
-        model = helper.make_model_gen_version(
+        file = helper.make_model_gen_version(
             graph, opset_imports=[helper.make_opsetid("", _OPSET)], producer_name="alakgo"
         )
         purpose = {"game": task.game.name, "rules": task.game.rules, "task": task.name}
-        purpose["encoding"] = task.named_description
-        helper.set_model_props(model, {METADATA_KEY: json.dumps(purpose)})
-        return model.SerializeToString()
+        purpose |= {"encoding": task.named_description, "seen": model.seen.description}
+        helper.set_model_props(file, {METADATA_KEY: json.dumps(purpose)})
+        return file.SerializeToString()
 
 
 def _refuse_unless_a_network(model: StoredModel | OwnModel) -> None:
@@ -141,11 +142,11 @@ def to_onnx(model: StoredModel | OwnModel) -> bytes:
     _refuse_unless_a_network(model)
     writer, task = _Writer(), model.task
     if isinstance(network := model.network(FLOAT32), DenseNetwork):
-        return writer.finished(writer.dense(network.layers), task, value_is_final=False)
+        return writer.finished(writer.dense(network.layers), model, value_is_final=False)
     if isinstance(model, OwnModel):
         played = model.copy
     else:
         played = stored_graph(model.files[InKeras.file], model.architecture, task)
     assert isinstance(played, PlayedGraph)
     steps = steps_of(*played[:3])
-    return writer.finished(writer.tower(steps), task, played.value_is_final)
+    return writer.finished(writer.tower(steps), model, played.value_is_final)

@@ -1,6 +1,7 @@
-"""The weights or trees of a user's model, for a compiled network that may give the same answers.
+"""The weights or trees of a user's model, for a compiled network that gives the same answers.
 
-Each is a guess, to be checked against the model itself.
+Only classes and settings that are known here are copied, and a copy is still checked against the
+model itself.
 """
 
 import itertools
@@ -8,11 +9,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from training.models.libraries.interface import IMPOSSIBLE
+from training.models.libraries.keras_graph import PlayedGraph
 from training.models.runtimes.dense import Layer
 from training.models.runtimes.forest import ALWAYS, MOST_FEATURES, NODE, Trees
+from training.models.tasks.task import IMPOSSIBLE
+from training.models.tower.graph import Call, Graph
 
-_HARMLESS_LAYERS = {"InputLayer", "Flatten", "Reshape", "Dropout", "ReLU", "Softmax", "Activation"}
+_STACKED = {"InputLayer", "Flatten", "Reshape", "Dropout", "ReLU", "Activation", "Dense"}
+_LINEAR_STEPS = {
+    *("PCA", "IncrementalPCA", "TruncatedSVD", "FastICA", "FactorAnalysis"),
+    *("LinearDiscriminantAnalysis", "GaussianRandomProjection", "SparseRandomProjection"),
+    *("StandardScaler", "RobustScaler", "MinMaxScaler", "MaxAbsScaler"),
+}
+# Any function of one feature is linear while that feature has only two values.
+_SINGLE_FEATURE_STEPS = {"Binarizer", "PowerTransformer", "QuantileTransformer", "SimpleImputer"}
 _TREES = {"DecisionTreeClassifier", "ExtraTreeClassifier"}
 _FORESTS = {"RandomForestClassifier", "ExtraTreesClassifier"}
 
@@ -38,27 +48,66 @@ def _fitting(layers: list[Layer], inputs: int, outputs: int) -> list[Layer] | No
     return [*layers[:-1], (np.pad(weights, ((0, 0), (0, missing))), np.pad(biases, (0, missing)))]
 
 
-def dense_layers_of_keras(model: Any, inputs: int, outputs: int) -> list[Layer] | None:
-    """Return a plain stack's. Two heads on the same last layer become one, the wider first."""
-    kinds = [type(layer).__name__ for layer in model.layers]
-    if "Dense" not in kinds or set(kinds) - _HARMLESS_LAYERS - {"Dense"}:
-        return None
-    layers = []
-    for layer in itertools.compress(model.layers, (kind == "Dense" for kind in kinds)):
-        weights, *rest = layer.get_weights()
-        layers.append((weights, rest[0] if rest else np.zeros(weights.shape[1])))
-    if len(getattr(model, "outputs", None) or ()) == 2:
-        heads = sorted(layers[-2:], key=lambda head: -len(head[1]))
-        if len(heads) < 2 or len(heads[0][0]) != len(heads[1][0]):
+def _stack(graph: Graph, last: Call) -> list[Call] | None:
+    """Return the Dense layers on the way to an output, if there is just a ReLU between each two."""
+    stack: list[Call] = []
+    calls, activations = [last], set[str]()
+    while calls:
+        (call,) = calls
+        if (layer := graph.layers[call]).kind not in _STACKED:
             return None
-        layers[-2:] = [(np.hstack([w for w, _ in heads]), np.hstack([b for _, b in heads]))]
-    return _fitting(layers, inputs, outputs)
+        activations.add("relu" if layer.kind == "ReLU" else layer.settings.get("activation", ""))
+        if layer.kind == "Dense":
+            if activations - {"", "linear"} != ({"relu"} if stack else set()):
+                return None
+            stack, activations = [call, *stack], set()
+        calls = layer.sources
+    return None if activations - {"", "linear"} else stack
+
+
+def dense_layers_of_keras(played: PlayedGraph, inputs: int, outputs: int) -> list[Layer] | None:
+    """Return a plain stack's. Two heads on the same last layer become one."""
+    graph = played.graph
+    scores, *values = (_stack(graph, graph.outputs[place]) for place in played.outputs)
+    if played.value_is_made_up:
+        values = []
+    if not scores or played.value_is_final or any(not v or v[:-1] != scores[:-1] for v in values):
+        return None
+
+    def layer_of(*calls: Call) -> Layer:
+        each = [graph.layers[call].weights for call in calls]
+        biases = [rest[0] if rest else np.zeros(kernel.shape[1]) for kernel, *rest in each]
+        return np.hstack([kernel for kernel, *_ in each]), np.hstack(biases)
+
+    heads = [stack[-1] for stack in (scores, *values) if stack]
+    if len({len(graph.layers[head].weights[0]) for head in heads}) > 1:
+        return None
+    return _fitting([*map(layer_of, scores[:-1]), layer_of(*heads)], inputs, outputs)
+
+
+def _kind(estimator: Any) -> str:
+    """Return the name of its class, if that is one of scikit-learn's own."""
+    return type(estimator).__name__ if type(estimator).__module__.startswith("sklearn.") else ""
+
+
+def _mixes(affine: _Affine | None) -> bool:
+    return bool(affine and (np.count_nonzero(affine.matrix, axis=0) > 1).any())
+
+
+def _is_linear(step: Any, before: _Affine | None) -> bool:
+    """Whether a step is linear in inputs of zeros and ones, after the steps `before` it."""
+    kind = _kind(step)
+    if kind == "FunctionTransformer":
+        return step.func is None or (isinstance(step.func, np.ufunc) and not _mixes(before))
+    if kind in _SINGLE_FEATURE_STEPS or (kind in _LINEAR_STEPS and getattr(step, "clip", False)):
+        return not _mixes(before)
+    return kind in _LINEAR_STEPS or bool(kind and hasattr(step, "get_support"))
 
 
 def _last_step(model: Any, probe: np.ndarray) -> tuple[Any, _Affine | None]:
     """Return the estimator that answers, and what a pipeline does to the inputs before it."""
-    model = getattr(model, "best_estimator_", model)
-    if type(model).__name__ != "Pipeline":
+    model = getattr(model, "best_estimator_", model) if _kind(model) else model
+    if _kind(model) != "Pipeline":
         return model, None
     features = probe.shape[1]
     rows = np.vstack([np.zeros(features), np.eye(features), probe])
@@ -67,6 +116,8 @@ def _last_step(model: Any, probe: np.ndarray) -> tuple[Any, _Affine | None]:
         if step in (None, "passthrough"):
             continue
         obstacle = NoCopy(f"its step '{name}' does not compile, since it is not linear")
+        if not _is_linear(step, affine):
+            raise obstacle
         try:
             rows = np.asarray(step.transform(rows), np.float64)
         except (ValueError, TypeError):  # as when it gives a sparse matrix
@@ -122,7 +173,7 @@ def _nodes(tree: Any, affine: _Affine | None, first: int) -> tuple[np.ndarray, n
 
 
 def _trees(model: Any, affine: _Affine | None) -> Trees:
-    if affine and (np.count_nonzero(affine.matrix, axis=0) > 1).any():
+    if _mixes(affine):
         raise NoCopy("its steps mix features, and trees compile only on single ones")
     trees = [each.tree_ for each in getattr(model, "estimators_", [model])]
     roots = np.cumsum([0, *(tree.node_count for tree in trees)])[:-1]
@@ -152,12 +203,18 @@ def copy_of_sklearn(
     """Return dense layers or trees, with a pipeline's linear steps folded in, or raise NoCopy."""
     probe = probe.reshape(len(probe), -1)
     last, affine = _last_step(model, probe)
-    kind = type(last).__name__
+    kind = _kind(last)
     if kind in _TREES | _FORESTS and probe.shape[1] <= MOST_FEATURES:
         return _trees(last, affine)
     is_linear = kind == "LogisticRegression" and isinstance(last.coef_, np.ndarray)
+    if (is_linear or kind == "MLPClassifier") and len(last.classes_) > 2:
+        ways = (getattr(last, name, "") for name in ("multi_class", "solver", "out_activation_"))
+        if {"ovr", "liblinear", "logistic"}.intersection(ways):
+            raise NoCopy("it fits each class against the rest")
     if (is_linear or kind == "MLPClassifier") and (
         layers := _fitting(_dense_layers(last, affine, classes), probe.shape[1], outputs)
     ):
         return layers
-    raise NoCopy(f"a {kind} does not compile, unlike trees, forests and MLPClassifier")
+    raise NoCopy(
+        f"a {type(last).__name__} does not compile, unlike trees, forests and MLPClassifier"
+    )

@@ -1,6 +1,5 @@
 """A user's Keras, scikit-learn or ONNX model, in the place of a stored model."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,6 +12,7 @@ from training.models import runtimes
 from training.models.architectures import own
 from training.models.architectures.own import Copy, Own, OwnFacts
 from training.models.libraries import interface as interfaces
+from training.models.libraries.fingerprints import fingerprint_of
 from training.models.libraries.interface import LibraryNetwork, agree
 from training.models.libraries.keras_graph import PlayedGraph, graph_of_model
 from training.models.own_copies import NoCopy, copy_of_sklearn, dense_layers_of_keras
@@ -20,6 +20,7 @@ from training.models.runtimes import AUTO, Network
 from training.models.runtimes.compiled_tower import CompiledInt16, CompiledTower, tower_network
 from training.models.runtimes.dense import DenseNetwork, Layer
 from training.models.runtimes.forest import ForestNetwork, Trees
+from training.models.seen_games import SeenGames
 from training.models.tasks import Kills, Prior, Task
 from training.models.tasks.task import log_softmax
 from training.models.tower.graph import UnsupportedLayerError
@@ -65,7 +66,7 @@ class OwnModel:
         self.task, probe = task, interfaces.probe_of(task)
         self.interface = interfaces.examined(estimator, layout, task, probe)
         outputs = LibraryNetwork(estimator, self.interface, task)(probe)
-        self.fingerprint = hashlib.sha256(outputs.round(4).tobytes()).hexdigest()[:16]
+        self.fingerprint = fingerprint_of(estimator, self.interface)
         self.copy: list[Layer] | Trees | PlayedGraph | None = None
         facts = OwnFacts(self.name, self.interface, None, "", own.has_convolutions(estimator))
         try:
@@ -80,6 +81,12 @@ class OwnModel:
         )
         self._choices: dict[str, str] = {}  # a copy that is sent to a worker keeps them
 
+    @property
+    def seen(self) -> SeenGames:
+        """Only one of our ONNX exports knows what it was trained on."""
+        purpose = self.estimator.purpose if self.interface.library == "onnx" else {}
+        return SeenGames.exported(purpose["seen"]) if "seen" in purpose else SeenGames()
+
     def _copied(self, probe: np.ndarray, outputs: np.ndarray) -> Copy:
         """Set `copy` to what gives the same answers in compiled code, and return its kind."""
         model, task = self.estimator, self.task
@@ -88,10 +95,9 @@ class OwnModel:
         if self.interface.library == "sklearn":
             self.copy = copy_of_sklearn(model, probe, task.heads[0].size, task.output_size)
         else:
-            self.copy = dense_layers_of_keras(model, probe[0].size, task.output_size)
-            if not (self.copy and agree(task, self._compiled()(probe), outputs)):
-                self.copy = graph_of_model(model, self.interface, task)
-        if not agree(task, self._compiled()(probe), outputs):
+            graph = graph_of_model(model, self.interface, task)
+            self.copy = dense_layers_of_keras(graph, probe[0].size, task.output_size) or graph
+        if not agree(task, self.interface, self._compiled()(probe), outputs):
             raise NoCopy("a compiled copy of it gives other answers")
         if isinstance(self.copy, PlayedGraph):
             return "tower"

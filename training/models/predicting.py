@@ -15,7 +15,6 @@ from training.arena.played_game import PlayedGame
 from training.data import encoders
 from training.data.encoders import KILL_CLASSES
 from training.models.architectures import Own
-from training.models.libraries.interface import IMPOSSIBLE
 from training.models.own_model import OwnModel
 from training.models.runtimes import FLOAT32, Network
 from training.models.runtimes.compiled_tower import stored_graph, tower_network
@@ -23,7 +22,7 @@ from training.models.runtimes.in_keras import InKeras
 from training.models.stored_model import StoredModel
 from training.models.tasks import Kills, PlayoutTable, Prior, Task
 from training.models.tasks.prior import OUTCOME, OUTCOMES
-from training.models.tasks.task import log_softmax
+from training.models.tasks.task import IMPOSSIBLE, log_softmax
 
 if TYPE_CHECKING:
     import pandas as pd

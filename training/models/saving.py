@@ -1,9 +1,5 @@
 """The files in which a user's model is stored."""
 
-import contextlib
-import hashlib
-from typing import Any
-
 from mcts.support.errors import InputError
 from training.models.libraries import keras_files, skops_files
 from training.models.own_model import OwnModel
@@ -40,19 +36,3 @@ def files_of(model: OwnModel) -> dict[str, bytes]:
     elif isinstance(model.copy, list):
         files[dense.CompiledDense.file] = dense.to_bytes(model.copy)
     return files
-
-
-def digest_of_model(model: OwnModel) -> str:
-    """Return a digest of all that it has learned. Its files would not do: they differ each time."""
-    learned: Any = model.estimator
-    if model.interface.library == "sklearn":
-        import joblib
-
-        parts = []
-        with contextlib.suppress(Exception):  # as on a lambda; its answers then have to do
-            parts = [joblib.hash(learned).encode()]
-    elif model.interface.library == "keras":
-        parts = [weights.tobytes() for weights in learned.get_weights()]
-    else:
-        parts = [learned.content]
-    return hashlib.sha256(b"".join([model.fingerprint.encode(), *parts])).hexdigest()[:16]

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,11 +11,14 @@ from mcts.contract.game import Game, State
 from mcts.support.errors import InputError, check_choice
 from training.data import encoders
 from training.models import runtimes
-from training.models.architectures import Built, architecture_of
+from training.models.architectures import Built, Own, architecture_of
 from training.models.libraries.keras_files import keras_model
+from training.models.libraries.keras_graph import graph_of_file
 from training.models.model_files import Carded, ModelFiles
+from training.models.own_copies import dense_layers_of_keras
 from training.models.runtimes import AUTO, Network
 from training.models.runtimes.in_keras import InKeras
+from training.models.seen_games import SeenGames
 from training.models.tasks import TASKS, Task
 from training.models.tasks.task import spans
 from training.models.tower.graph import UnsupportedLayerError
@@ -37,6 +42,17 @@ def misfit(model: Carded, game: Game) -> str | None:
     return None
 
 
+def _without_false_copy(own: Own, files: Mapping[str, bytes], task: Task) -> Own:
+    """An older card may call a Keras model dense, though its copy ignores some of its settings."""
+    if (own.interface.library, own.facts.compiled) != ("keras", "dense"):
+        return own
+    with suppress(UnsupportedLayerError):
+        graph = graph_of_file(files[InKeras.file], own.interface, task)
+        if dense_layers_of_keras(graph, math.prod(task.input_shape), task.output_size):
+            return own
+    return replace(own, facts=replace(own.facts, compiled=None, obstacle="its copy is not exact"))
+
+
 class StoredModel:
     def __init__(self, model: Carded, game: Game, *tasks: type[Task]) -> None:
         """Refuse a model for another game or board, or for none of `tasks` if any are given."""
@@ -58,8 +74,14 @@ class StoredModel:
         files = ModelFiles(model)
         self.files: Mapping[str, bytes] = files
         self.architecture, self.fingerprint = architecture_of(card), files.fingerprint
+        if isinstance(self.architecture, Own) and "unkeyed_data" not in card:
+            self.architecture = _without_false_copy(self.architecture, files, self.task)
         self.runtimes = runtimes.by_name(self.architecture, list(files))
         self._choices: dict[str, str] = {}  # a copy that is sent to a worker keeps them
+
+    @property
+    def seen(self) -> SeenGames:
+        return SeenGames.of(self)
 
     def _choose(self, asked: str) -> str:
         """Return the name of the fastest runtime on this machine that a request may mean."""

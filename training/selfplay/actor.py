@@ -23,7 +23,7 @@ from mcts.support import interrupts
 from training.arena.openings import played_on, random_opening
 from training.arena.referee import GameLog
 from training.data import shards
-from training.data.dataset import SELFPLAY
+from training.data.manifest import SELFPLAY
 from training.models.tasks import Prior
 from training.selfplay.curriculum import Board, Start
 from training.selfplay.settings import GUMBEL, SelfPlaySettings
@@ -34,7 +34,6 @@ _NOISE_SHARE, _DECIDED = 0.25, 0.8
 _BYTES_A_CHILD = 20  # of a search's findings and noise, kept until its game ends
 _FINDINGS = "values", "moves", "visits", "policies"
 _LEAVES_IN_A_CALL = 256
-_LEAST_STORED_SHARE = 1e-3  # of the policy, for a move without visits
 
 
 @dataclass
@@ -196,7 +195,7 @@ def _search_columns(played: Sequence[Played]) -> dict[str, pa.Array]:
     values, moves, visits, policies = (
         np.concatenate([getattr(each, name) for each in played]) for name in _FINDINGS
     )
-    rows, places = np.nonzero((visits > 0) | (policies > _LEAST_STORED_SHARE))
+    rows, places = np.nonzero((visits > 0) | (policies > shards.LEAST_STORED_SHARE))
     order = np.lexsort((-policies[rows, places], -visits[rows, places], rows))
     rows, places = rows[order], places[order]
     offsets = np.searchsorted(rows, np.arange(len(values) + 1)).astype(np.int32)

@@ -7,9 +7,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from mcts.contract.game import Game
-from training.data.dataset import SELFPLAY, StoredGames
+from training.data.dataset import StoredGames
 from training.data.dataset_writer import DatasetWriter
-from training.data.manifest import DATASET
+from training.data.manifest import DATASET, SELFPLAY
 from training.data.shards import Shard
 
 _ROWS_IN_A_SHARD = 100_000

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from training.data.game_keys import NO_KEYS, game_keys
 from training.selfplay import run
 from training.selfplay.actor import Played, shard_of
 from training.selfplay.archive import Archive
@@ -26,6 +27,7 @@ class Experience:
         ]
         self.buffers = [ReplayBuffer(board.task, board.settings.window) for board in boards]
         self.window = np.zeros(len(boards), int)  # the rows of each buffer that are trained from
+        self._keys: list[np.ndarray] = []
 
     @property
     def stored_games(self) -> int:
@@ -39,6 +41,7 @@ class Experience:
         for board, archive, buffer in zip(self._boards, self._archives, self.buffers, strict=True):
             for shard in archive.newest(min(self._span(positions), board.settings.window), before):
                 buffer.add(shard)
+                self._keys.append(game_keys(board.task.game, shard.games))
         self.window = window_rows(self.buffers, self._span(positions))
 
     def add(self, played: Sequence[Played], first_number: int, positions: int) -> int:
@@ -55,11 +58,17 @@ class Experience:
                     is_all = len(new) == len(own)
                     archive.add(shard if is_all else shard_of(game, [own[n] for n in new], new))
                 added += buffer.add(shard)
+                self._keys.append(game_keys(game, shard.games))
         self.window = window_rows(self.buffers, self._span(positions + added))
         for buffer, rows in zip(self.buffers, self.window, strict=True):
             if buffer.added and not rows:  # the window has left this board behind
                 buffer.clear()
         return added
+
+    def take_keys(self) -> np.ndarray:
+        """Return the keys of the games that have come up for training since the last call."""
+        keys, self._keys = self._keys, []
+        return np.concatenate([NO_KEYS, *keys])
 
     def draw_board(self, generator: np.random.Generator) -> int:
         """Return the board for a batch, such that all rows of the window are equally likely."""

@@ -17,6 +17,7 @@ from training.fitting.tensorboard import EventLog
 from training.models.architectures import Own
 from training.models.model import add_files, card_head
 from training.models.runtimes.runtime import NetworkMaker
+from training.models.seen_games import SeenGames
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
 from training.policies.learned_players import PriorPlayer
@@ -47,6 +48,7 @@ class Loop:
         )
         latest = self._checkpoints.latest
         start = StoredModel(latest, game, Prior) if latest else job.initial
+        self._seen = start.seen if start else SeenGames()
         self._boards = job.curriculum.boards(game, settings, start.task.encoding if start else None)
         self._own = job.curriculum.played.index(game)
         self._task = self._boards[self._own].task
@@ -163,8 +165,10 @@ class Loop:
         self.tick()
         datasets = self._experience.flush()
         network = self._learner.averaged()
-        files = files_of(network)
+        self._seen |= SeenGames(self._experience.take_keys())
+        files = files_of(network) | self._seen.files
         card = card_head(self._task, network.architecture, self.job.command) | NO_REPORTS
+        card |= self._seen.facts
         facts = {"depth": len(network.architecture.layers), "runtime": self.publisher.runtime}
         if self.job.players.is_remote:
             facts["remote_games"] = self.actors.remote_games

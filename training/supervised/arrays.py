@@ -8,8 +8,10 @@ import numpy as np
 from mcts.compiled.randomness import MAX_SEED
 from mcts.support.errors import InputError, check_choice, check_whole
 from training.data.dataset import StoredGames
+from training.data.game_keys import HELD_OUT_SHARE, held_out_keys
 from training.models.tasks import TASKS, Examples
 from training.supervised import examples as data
+from training.supervised import splitting
 from training.support.frameworks import load_keras
 
 
@@ -41,7 +43,7 @@ def _pair(inputs: Any, *targets: Any) -> tuple[Any, Any]:
     return inputs, targets if len(targets) > 1 else targets[0]
 
 
-class Split:
+class Sides:
     """The training side and the held-out side: the same as in `train`."""
 
     def __init__(
@@ -53,10 +55,10 @@ class Split:
             check_whole("max_rows", max_rows, 100, 10**9)
         self._task = bound = TASKS[task].for_network(dataset._game(stepwise=True))
         self._shape = (-1, math.prod(bound.input_shape)) if flat else (-1, *bound.spatial_shape)
-        training, held_out, self._unseen = data.split(
-            data.collect(bound, [dataset], max_rows, seed)
-        )
-        self._training, self._held_out = bound.for_users(training), bound.for_users(held_out)
+        split = splitting.for_training(bound.game, [dataset])
+        sides = data.collect(bound, [dataset], split, max_rows, seed)
+        self._training, self._held_out = map(bound.for_users, sides)
+        self._dataset, self._max_rows = dataset, max_rows
 
     def _arrays(self, examples: Examples, turned: bool) -> tuple[Any, Any]:
         task, symmetries = self._task, self._task.game.symmetries()[: None if turned else 1]
@@ -68,22 +70,29 @@ class Split:
         arrays = Arrays(
             *self._arrays(self._training, symmetries), *self._arrays(self._held_out, False)
         )
-        arrays.unseen = self._unseen
+        arrays.unseen = data.unseen_rows(self._training, self._held_out)
         return arrays
 
     def with_validation(self, share: float, symmetries: bool) -> ArraysWithValidation:
-        """Validation gets the games whose split keys follow the held-out ones."""
-        keys = self._training["split_key"]
-        if keys.min() == keys.max():
+        """Validation gets the games whose keys follow the held-out ones, scored as those are."""
+        task, datasets = self._task, [self._dataset]
+        if len(keys := np.unique(self._training["game_key"])) < 2:
             raise InputError("a validation split needs at least 3 different games; add games")
-        line = np.clip(data.HELD_OUT_SHARE + share, np.nextafter(keys.min(), 1), keys.max())
-        training = data.subset(self._training, keys >= line)
+        chosen = held_out_keys(keys, share=HELD_OUT_SHARE + share)
+        is_chosen = np.isin(self._training["game_key"], chosen)
+        training, validation = (data.subset(self._training, m) for m in (~is_chosen, is_chosen))
+        if data.kept_share(self._dataset) < 1:
+            moves = len(chosen) * task.game.typical_plies
+            share = min(share * data.rows_to_use(task, self._max_rows) / moves, 1)
+            split = splitting.Split(keys, chosen, moves)
+            parts = data.stream(task, datasets, split, True, share, self._seed, task.examples)
+            validation = task.for_users(data.joined(parts) or data.subset(training, slice(0)))
         arrays = ArraysWithValidation(
             *self._arrays(training, symmetries),
-            *self._arrays(data.subset(self._training, keys < line), False),
+            *self._arrays(validation, False),
             *self._arrays(self._held_out, False),
         )
-        arrays.unseen = ~np.isin(self._held_out["identity"], training["identity"])
+        arrays.unseen = data.unseen_rows(training, self._held_out)
         return arrays
 
     def _pipeline(self, examples: Examples, size: int, is_shuffled: bool, turned: bool) -> Any:

@@ -12,9 +12,11 @@ from mcts.contract.features import ABSENT, Features, Table, write_logits
 from mcts.contract.game import Game
 from mcts.support import interrupts
 from training.data.dataset import StoredGames
+from training.data.game_keys import NO_KEYS
 from training.models.tasks import Examples, Task
 from training.supervised import examples as data
 from training.supervised.distilling import PriorTeacher
+from training.supervised.splitting import Split, no_rows
 from training.supervised.table_fitting import Fit, exponentiate
 from training.support.progress import progress
 
@@ -22,7 +24,12 @@ _BALANCING_PLAYOUTS, _BALANCING_RATE = 32, 0.3
 
 
 def valued_positions(
-    task: Task, datasets: Sequence[StoredGames], teacher: PriorTeacher, count: int, seed: int
+    task: Task,
+    datasets: Sequence[StoredGames],
+    training: Examples,
+    teacher: PriorTeacher,
+    count: int,
+    seed: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return about `count` states from the training games, shuffled, and the teacher's values."""
 
@@ -30,9 +37,12 @@ def valued_positions(
         whole = states.view(np.uint8).reshape(len(states), -1)  # joining records would repack them
         return {"state": whole, "value": np.tanh(teacher.outputs(states)[:, -1])}
 
-    found = data.collect(task, datasets, count, seed, encode)
-    is_training = ~data.held_out_rows(found["split_key"])
-    rows = np.random.default_rng(seed).permutation(np.flatnonzero(is_training))
+    split = Split(np.unique(training["game_key"]), NO_KEYS, 0)
+    share = min(count / data.training_rows(task.game, datasets, split), 1)
+    found = data.joined(data.stream(task, datasets, split, False, share, seed, encode))
+    if not found:
+        raise no_rows(datasets, task.game)
+    rows = np.random.default_rng(seed).permutation(len(found["value"]))
     return found["state"][rows].view(task.game.dtype).ravel(), found["value"][rows]
 
 

@@ -1,26 +1,24 @@
-"""From datasets to a task's examples, and their split by game."""
+"""From datasets to a task's examples."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 
 from mcts.contract.game import Game
 from mcts.contract.stepwise import Stepwise
-from mcts.support.errors import InputError
 from mcts.support.memory import check_memory
 from training.data.columns import flattened
 from training.data.dataset import StoredGames
+from training.data.game_keys import game_keys
 from training.data.positions import positions_at
-from training.data.shards import Shard, in_steps
+from training.data.shards import Shard, rows_table
 from training.models.tasks import Examples, Task
+from training.supervised.splitting import Split, as_learned, no_rows, rules_of
 from training.support.progress import log, progress
 
 Encoder = Callable[[np.ndarray, pa.Table], Examples]  # from states, and their rows
 
-HELD_OUT_SHARE = 0.1
 _STATE_BYTES_AT_ONCE = 2**24
 _MEMORY_FOR_EXAMPLES = 600 * 2**20
 
@@ -29,75 +27,49 @@ def subset(examples: Examples, rows: np.ndarray | slice) -> Examples:
     return {name: values[rows] for name, values in examples.items()}
 
 
-def _as_learned(dataset: StoredGames, game: Game | None, shard: Shard) -> Shard:
-    is_whole = not dataset.manifest["rules"].get("stepwise")
-    return in_steps(game, shard) if is_whole and isinstance(game, Stepwise) else shard
+def _rows_of(shard: Shard, games: pa.Table) -> pa.Table:
+    return shard.rows.filter(np.isin(shard.rows["game"].to_numpy(), games["game"].to_numpy()))
 
 
-def _split_keys(shard: Shard) -> np.ndarray:
-    """Return a number in [0, 1) for each game that depends on nothing but its moves."""
-    steps, offsets = flattened(shard.games["steps"])
-    games = np.split(steps.astype("<i4"), offsets[1:-1])
-    digests = b"".join(hashlib.blake2b(game.tobytes(), digest_size=4).digest() for game in games)
-    return np.frombuffer(digests, "<u4") / 2**32
-
-
-def keys_of_stored_rows(dataset: StoredGames, shards: Sequence[Shard]) -> np.ndarray:
-    """Return each row's split key, though training may see a row for each part of its move."""
-    game = None
-    with suppress(InputError):  # a game that cannot be made is not trained on either
-        game = dataset._game(stepwise=True)
-    keys = [
-        _split_keys(_as_learned(dataset, game, shard))[shard.game_places(shard.rows)]
-        for shard in shards
-    ]
-    return np.concatenate(keys)
-
-
-def held_out_line(keys: np.ndarray) -> float:
-    """Return the split key under which lie a tenth of the games.
-
-    Keys come from the moves alone, so duplicate games fall on one side, and a game is held out
-    in every dataset and under every seed. Only when that leaves a side empty does the line move.
-    """
-    if not len(keys) or keys.min() == keys.max():
-        raise InputError("training needs at least 2 different games, one to hold out; add games")
-    return float(np.clip(HELD_OUT_SHARE, np.nextafter(keys.min(), 1), keys.max()))
-
-
-def held_out_rows(keys: np.ndarray) -> np.ndarray:
-    return keys < held_out_line(keys)
-
-
-def split(examples: Examples) -> tuple[Examples, Examples, np.ndarray]:
-    """Use `examples` up. Return training rows, held-out ones, and which of these are unseen."""
-    is_held_out = held_out_rows(examples["split_key"])
-    held_out = subset(examples, is_held_out)
-    training = {name: examples.pop(name)[~is_held_out] for name in list(examples)}
-    return training, held_out, ~np.isin(held_out["identity"], training["identity"])
+def kept_share(dataset: StoredGames) -> float:
+    """Return the share of its moves without a kill that have a row."""
+    share = dataset.manifest["job"].get("keep_quiet")
+    return share if isinstance(share, int | float) else 1.0
 
 
 def _chunks(
-    dataset: StoredGames, task: Task, share: float, generator: np.random.Generator
+    dataset: StoredGames,
+    task: Task,
+    wanted: np.ndarray,
+    is_scored: bool,
+    share: float,
+    generator: np.random.Generator,
 ) -> Iterator[tuple[np.ndarray, pa.Table, np.ndarray]]:
-    """Yield a share of the rows that suit `task`, with their states and their split keys."""
-    shared = [*task.game.model_rules, *["stepwise"] * isinstance(task.game, Stepwise)]
-    game = dataset._game(**{name: task.game.rules[name] for name in shared})
+    """Yield a share of the rows of the `wanted` games, with their states and their games' keys.
+
+    Rows that are scored stand for all moves alike. So what was thinned out is replayed; or, since
+    a search cannot be, the moves that kill are thinned as much as the others were.
+    """
+    game, kept = rules_of(dataset, task.game), kept_share(dataset) if is_scored else 1.0
+    is_spelled = isinstance(game, Stepwise) and not dataset.manifest["rules"].get("stepwise")
     chunk = max(_STATE_BYTES_AT_ONCE // game.dtype.itemsize, 1)
-    for shard in dataset._shards():
-        if not len(shard.rows):
+    for stored in dataset._shards():
+        games = as_learned(dataset, game, stored.games)
+        is_wanted = np.isin(keys := game_keys(game, games), wanted)
+        if not is_wanted.any():
             continue
-        shard = _as_learned(dataset, game, shard)
-        (steps, offsets), places = flattened(shard.games["steps"]), shard.game_places(shard.rows)
-        fits = shard.games["size"].fill_null(0).to_numpy() == game.rules.get("size", 0)
-        is_usable = fits[places] & task.usable(shard.rows)
-        wanted = np.flatnonzero(is_usable & (generator.random(len(places)) < share))
-        keys, plies = _split_keys(shard)[places], shard.rows["ply"].to_numpy()
-        komi = shard.games["komi"].to_numpy()[places]
-        for first in range(0, len(wanted), chunk):
-            rows = wanted[first : first + chunk]
+        games, keys = games.filter(is_wanted), keys[is_wanted]
+        needs_searches = task.reads_searches and "visits" in stored.rows.column_names
+        is_replayed = is_spelled or (kept < 1 and not needs_searches)
+        shard = Shard(games, rows_table(game, games) if is_replayed else _rows_of(stored, games))
+        (steps, offsets), places = flattened(games["steps"]), shard.game_places(shard.rows)
+        chances = share * np.where(shard.rows["kills"].to_numpy(), 1 if is_replayed else kept, 1)
+        drawn = np.flatnonzero(task.usable(shard.rows) & (generator.random(len(places)) < chances))
+        plies, komi = shard.rows["ply"].to_numpy(), games["komi"].to_numpy()[places]
+        for first in range(0, len(drawn), chunk):
+            rows = drawn[first : first + chunk]
             states = positions_at(game, steps, offsets[places[rows]], plies[rows], komi[rows])
-            yield states, shard.rows.take(rows), keys[rows]
+            yield states, shard.rows.take(rows), keys[places[rows]]
 
 
 def rows_on_board(dataset: StoredGames, game: Game) -> int:
@@ -111,43 +83,73 @@ def rows_to_use(task: Task, max_rows: int | None) -> int:
     return max_rows or _MEMORY_FOR_EXAMPLES // task.row_bytes
 
 
-def stream(
-    task: Task, datasets: Sequence[StoredGames], max_rows: int | None, seed: int, encode: Encoder
-) -> Iterator[Examples]:
-    """Yield the rows that suit `task`, in parts; a random sample, if there are over `max_rows`."""
-    game, most, is_empty = task.game, rows_to_use(task, max_rows), True
-    for dataset in datasets:
-        if (other := dataset.manifest["game"]) != game.name:
-            raise InputError(f"'{dataset.path}' holds games of {other}; give data for {game.name}")
-    available = sum(rows_on_board(dataset, game) for dataset in datasets)
-    if others := sum(map(len, datasets)) - available:
+def warn_of_other_boards(datasets: Sequence[StoredGames], game: Game) -> None:
+    if others := sum(len(dataset) - rows_on_board(dataset, game) for dataset in datasets):
         log.warning(f"{others:,} rows are left out: their board is not {game.board_shape[0]} wide")
-    if isinstance(game, Stepwise):
-        whole = [each for each in datasets if not each.manifest["rules"].get("stepwise")]
-        available += sum(map(len, whole)) * (len(game.whole.part_names) - 1)
+
+
+def training_rows(game: Game, datasets: Sequence[StoredGames], split: Split) -> int:
+    """Return about how many rows the training side has."""
+    parts = len(game.whole.part_names) if isinstance(game, Stepwise) else 1
+    rows = sum(
+        rows_on_board(each, game) * (1 if each.manifest["rules"].get("stepwise") else parts)
+        for each in datasets
+    )
+    if all(kept_share(each) == 1 for each in datasets):
+        return rows - split.held_out_moves
+    return rows * len(split.training) // (len(split.training) + len(split.held_out))
+
+
+def sampled_share(available: int, most: int) -> float:
     if available > most:
         log.info(f"Using a sample of about {most:,} of {available:,} rows; see --max-rows.")
-    share, generator = most / max(available, 1), np.random.default_rng(seed)
-    with progress("encoding", min(available, most)) as advance:
-        for dataset in (each for each in datasets if rows_on_board(each, game)):
-            for states, rows, keys in _chunks(dataset, task, share, generator):
-                yield {**encode(states, rows), "split_key": keys}
-                is_empty = False
-                advance(len(keys))
-    if is_empty:
-        names = ", ".join(f"'{dataset.path}'" for dataset in datasets)
-        raise InputError(f"{names}: no rows to use for {game!r}; give other data")
+    return most / max(available, most)
+
+
+def stream(
+    task: Task,
+    datasets: Sequence[StoredGames],
+    split: Split,
+    is_held_out: bool,
+    share: float,
+    seed: int,
+    encode: Encoder,
+) -> Iterator[Examples]:
+    """Yield a random share of the rows of one side that suit `task`, in parts."""
+    keys = split.held_out if is_held_out else split.training
+    rows = split.held_out_moves if is_held_out else training_rows(task.game, datasets, split)
+    generator = np.random.default_rng([seed, is_held_out])
+    with progress("encoding", int(share * rows)) as advance:
+        for dataset in datasets:
+            for states, part, games in _chunks(dataset, task, keys, is_held_out, share, generator):
+                yield {**encode(states, part), "game_key": games}
+                advance(len(games))
+
+
+def joined(parts: Iterator[Examples]) -> Examples:
+    """Return the parts as one, which is empty if there are none."""
+    found = list(parts) or [{}]
+    return {name: np.concatenate([part.pop(name) for part in found]) for name in list(found[0])}
 
 
 def collect(
-    task: Task,
-    datasets: Sequence[StoredGames],
-    max_rows: int | None,
-    seed: int,
-    encode: Encoder | None = None,
-) -> Examples:
-    """Return all of `stream` at once, by default as the task encodes it."""
-    rows = min(rows_to_use(task, max_rows), sum(map(len, datasets)))
+    task: Task, datasets: Sequence[StoredGames], split: Split, max_rows: int | None, seed: int
+) -> tuple[Examples, Examples]:
+    """Return the training and the held-out rows; a random sample, if there are over `max_rows`."""
+    warn_of_other_boards(datasets, task.game)
+    available = training_rows(task.game, datasets, split) + split.held_out_moves
+    rows = min(rows_to_use(task, max_rows), available)
     check_memory(2 * rows * task.row_bytes, f"{rows:,} rows", "lower --max-rows")
-    parts = list(stream(task, datasets, max_rows, seed, encode or task.examples))
-    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+    share = sampled_share(available, rows_to_use(task, max_rows))
+    training, held_out = (
+        joined(stream(task, datasets, split, side, share, seed, task.examples))
+        for side in (False, True)
+    )
+    if not training:
+        raise no_rows(datasets, task.game)
+    return training, held_out or subset(training, slice(0))
+
+
+def unseen_rows(training: Examples, held_out: Examples) -> np.ndarray:
+    """Return a mask of the held-out rows that occur in no orientation among the training rows."""
+    return ~np.isin(held_out["identity"], training["identity"])

@@ -1,18 +1,19 @@
 """Scores a model on examples, a part at a time."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from mcts.support.errors import InputError
 from training.data.columns import Rows
-from training.data.dataset import SELFPLAY, StoredGames
+from training.data.dataset import StoredGames
 from training.models.own_model import OwnModel
 from training.models.runtimes import FLOAT32, Network
 from training.models.stored_model import StoredModel
 from training.models.tasks import Examples, Kills, Task
 from training.supervised import examples as data
+from training.supervised import splitting
 from training.supervised.largest_kill import LargestKill
 from training.support.progress import log
 
@@ -31,15 +32,14 @@ def score(task: Task, network: Network, parts: Iterable[Examples]) -> dict[str, 
                 )
             for name, amount in task.tally(examples, outputs).items():
                 total[name] = total.get(name, 0) + amount
-    return task.metrics(total)
+    return task.metrics(total) if total else {}
 
 
 def held_out_scores(
-    task: Task, network: Network, datasets: Sequence[StoredGames]
+    task: Task, network: Network, training: Examples, held_out: Examples
 ) -> dict[str, Any]:
-    """Return the metrics of `train`, for a model that has learned from the same split."""
-    _, held_out, is_unseen = data.split(data.collect(task, datasets, None, 0))
-    unseen = score(task, network, [data.subset(held_out, is_unseen)])
+    """Return the metrics for a card: on the held-out rows, and on those that are new in them."""
+    unseen = score(task, network, [data.subset(held_out, data.unseen_rows(training, held_out))])
     return {**score(task, network, [held_out]), "unseen": unseen}
 
 
@@ -52,42 +52,34 @@ def _counted(parts: Iterable[Examples], task: Task, largest: LargestKill) -> Ite
 def evaluate(
     model: StoredModel | OwnModel, dataset: StoredGames, max_rows: int | None
 ) -> dict[str, Any]:
-    """Score a model. Of data that it may have trained on, only the held-out games count."""
-    task, mine = model.task, dataset._citation()
-    card: Mapping[str, Any] = model.card if isinstance(model, StoredModel) else {"data": []}
-    if "selfplay" in card and (mine["players"], mine["seed"]) == ([SELFPLAY], card["seed"]):
-        assert isinstance(model, StoredModel)
+    """Score a model on the games that neither it nor its ancestors were trained on."""
+    task, stored = model.task, model if isinstance(model, StoredModel) else None
+    split = splitting.for_evaluation(task.game, dataset, seen := model.seen)
+    if len(split.training) and not len(split.held_out):
+        name = f"'{stored.path}'" if stored else "the model"
         raise InputError(
-            f"'{model.path}' may have trained on every game of '{dataset.path}', a self-play run "
-            "with its seed; give other data"
+            f"{name} may have trained on every game of '{dataset.path}'; give other data"
         )
-    overlaps = any(
-        source["fingerprint"] == mine["fingerprint"]
-        or (source["seed"], source["players"]) == (mine["seed"], mine["players"])
-        for source in card["data"]
-    )
-    if not card["data"] and "selfplay" not in card:
+    if len(split.training):
+        log.info(
+            f"Different games scored: {len(split.held_out):,}. Left out, since the model may have "
+            f"trained on them: {len(split.training):,}."
+        )
+    elif not seen and not (stored and "selfplay" in stored.card):
         log.info("Every game is scored, even any that it learned from; see save_model's data=.")
 
     def encode(states: np.ndarray, rows: Rows) -> Examples:
         whole = states.view(np.uint8).reshape(len(states), -1)
         return task.examples(states, rows) | ({"state": whole} if isinstance(task, Kills) else {})
 
-    parts = data.stream(task, [dataset], max_rows, 0, encode)
-    if overlaps:
-        keys = (part["split_key"] for part in data.stream(task, [dataset], 2**62, 0, lambda *_: {}))
-        line = data.held_out_line(np.array([(each.min(), each.max()) for each in keys]))
-        log.warning(
-            f"'{dataset.path}' may share games with the model's training data (the same players "
-            "and seed, or imported games), so only the held-out tenth is scored"
-        )
-        parts = (data.subset(part, part["split_key"] < line) for part in parts)
+    data.warn_of_other_boards([dataset], task.game)
+    share = data.sampled_share(split.held_out_moves, data.rows_to_use(task, max_rows))
+    parts = data.stream(task, [dataset], split, True, share, 0, encode)
     network = model.network(FLOAT32)
-    if isinstance(task, Kills):
-        rows = min(data.rows_on_board(dataset, task.game), data.rows_to_use(task, max_rows))
-        largest = LargestKill(task, network, int(rows * (data.HELD_OUT_SHARE if overlaps else 1)))
-        scores = score(task, network, _counted(parts, task, largest))
-        scores["largest_kill"] = largest.metrics()
-    else:
-        scores = score(task, network, parts)
-    return {"task": task.name, "held_out_only": overlaps, **scores, "unseen": None}
+    largest = LargestKill(task, network, int(share * split.held_out_moves))
+    is_classifier = isinstance(task, Kills)
+    scores = score(task, network, _counted(parts, task, largest) if is_classifier else parts)
+    if not scores:
+        raise splitting.no_rows([dataset], task.game)
+    scores |= {"largest_kill": largest.metrics()} if is_classifier else {}
+    return {"task": task.name, "held_out_only": bool(len(split.training)), **scores, "unseen": None}

@@ -5,14 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from training.data.dataset import StoredGames
 from training.fitting.recipe import Fitted, Recipe
 from training.models import model, runtimes
 from training.models.model import MODEL
+from training.models.own_model import OwnModel
+from training.models.seen_games import SeenGames
 from training.models.stored_model import StoredModel
 from training.models.tasks import Examples
 from training.supervised import examples as data
-from training.supervised.scoring import score
+from training.supervised import scoring, splitting
 from training.support.claims import claim
 from training.support.progress import log
 
@@ -39,6 +43,7 @@ def train(
     folder: Path,
     *,
     initial: StoredModel | None,
+    teacher: StoredModel | OwnModel | None = None,
     max_rows: int | None,
     overwrite: bool,
     command: str,
@@ -52,20 +57,28 @@ def train(
             log.info(f"'{folder}' already holds this model.")
             return
         began = time.perf_counter()
-        training, held_out, is_unseen = data.split(
-            data.collect(task, datasets, max_rows, recipe.seed)
-        )
+        inherited, cited = (initial.seen, initial.card["data"]) if initial else (SeenGames(), [])
+        fingerprints = [each["fingerprint"] for each in cited]
+        split = splitting.for_training(task.game, datasets, inherited, fingerprints)
+        if not len(split.held_out):
+            log.warning("--init may have trained on every one of these games, so none is scored")
+        training, held_out = data.collect(task, datasets, split, max_rows, recipe.seed)
         files, facts, convert = fit(recipe, training, initial)
         network = runtimes.first_exact(files, architecture, task)
-        unseen = score(task, network, [data.subset(held_out, is_unseen)])
+        metrics = scoring.held_out_scores(task, network, training, held_out)
+        has_other_games = any(each.fingerprint not in job["data"] for each in inherited.unkeyed)
+        if has_other_games or not np.isin(inherited.keys, split.training).all():
+            metrics["unseen"] = None  # their positions are not at hand
+        seen = inherited | SeenGames(split.training) | (teacher.seen if teacher else SeenGames())
         model.save(
-            *(place, job, files),
+            *(place, job, files | seen.files),
             **model.card_head(task, architecture, command),
             **{name: getattr(recipe, name) for name in ("backend", "epochs", "seed")},
-            data=[*(initial.card["data"] if initial else []), *(d._citation() for d in datasets)],
+            data=[*cited, *(dataset._citation() for dataset in datasets)],
+            **seen.facts,
             training_rows=len(training["inputs"]),
             **facts,
-            metrics={**score(task, network, [held_out]), "unseen": unseen},
+            metrics=metrics,
             seconds=round(time.perf_counter() - began, 1),
         )
         if convert and (more := convert()).files | more.facts:

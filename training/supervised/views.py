@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from mcts.support.errors import check_number, check_whole
 from training.data.dataset import StoredGames
-from training.supervised import arrays, examples
+from training.data.game_keys import HELD_OUT_SHARE
+from training.supervised import arrays, splitting
 from training.supervised.arrays import Arrays, ArraysWithValidation
 from training.support.calls import checked
 
@@ -22,11 +23,9 @@ class Dataset(StoredGames):
     @checked
     def to_pandas(self, *, split: bool = False) -> pd.DataFrame:
         """One row a move. With `split`, a `held_out` column marks the games that `train` spares."""
-        shards = list(self._shards())
-        frame = pa.concat_tables(shard.rows for shard in shards).to_pandas()
+        frame = pa.concat_tables(shard.rows for shard in self._shards()).to_pandas()
         if split:
-            keys = examples.keys_of_stored_rows(self, shards)
-            frame["held_out"] = examples.held_out_rows(keys)
+            frame["held_out"] = frame["game"].isin(splitting.held_out_numbers(self))
         return frame
 
     @checked
@@ -46,9 +45,9 @@ class Dataset(StoredGames):
         `validation`, a share of the games or True for a tenth, puts `x_validation, y_validation`
         in the middle. The result's `unseen` marks the test rows that never occur in training.
         """
-        share = examples.HELD_OUT_SHARE if validation is True else validation
+        share = HELD_OUT_SHARE if validation is True else validation
         share = check_number("validation", 0 if share is None else share, 0, 0.8)
-        split = arrays.Split(self, task, flat, max_rows, seed)
+        split = arrays.Sides(self, task, flat, max_rows, seed)
         return split.with_validation(share, symmetries) if share else split.to_numpy(symmetries)
 
     @checked
@@ -64,4 +63,4 @@ class Dataset(StoredGames):
     ) -> tuple[Any, Any]:
         """The same as two `tf.data` pipelines. The training one is shuffled and turned."""
         size = check_whole("batch_size", batch_size, 1, 10**7)
-        return arrays.Split(self, task, flat, max_rows, seed).to_tensorflow(size, symmetries)
+        return arrays.Sides(self, task, flat, max_rows, seed).to_tensorflow(size, symmetries)

@@ -23,7 +23,7 @@ _LITTER = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.directory|lost
 # The paths that each kind of folder keeps for itself, beside its label.
 _RESERVED = {
     "dataset": r".*",  # Parquet readers take every file there for a shard
-    "model": r"model(-int8)?\.(keras|tflite)|(weights|table|learner)\.npz",
+    "model": r"model(-int8)?\.(keras|tflite)|(weights|table|learner|trained_on)\.npz",
     "run": r"games|networks(/\d{6})?|tensorboard(/events\..*)?|log\.csv|report\.html",
     "tournament": r"games\.jsonl|records(/game-\d+\.sgf)?",
     "pipeline": r"random|search|(kills|prior)(-table)?|matches(/\d\d)?|report\.html",

@@ -13,7 +13,6 @@ from alakgo._report import Report
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_choice, check_whole
 from mcts.support.memory import check_memory
-from training.data.dataset import SELFPLAY
 from training.fitting.recipe import Recipe
 from training.models.architectures import architecture_of, usual_kind
 from training.models.bare_file import BareFile
@@ -25,7 +24,6 @@ from training.supervised import examples, scoring, trainer
 from training.supervised.views import Dataset
 from training.support.claims import check_not_an_input
 from training.support.locks import real
-from training.support.progress import log
 
 
 def _check_max_rows(max_rows: int | None) -> int | None:
@@ -89,12 +87,7 @@ def _train_network(
     if not (datasets := list(map(open_dataset, sources))):
         raise InputError("there is no data to train on; name a dataset")
     game = as_learned(datasets[0]._game(**_given(size=size)))
-    initial, players = (
-        StoredModel(start, game, kind) if start else None,
-        [d.manifest["players"] for d in datasets],
-    )
-    if start and "selfplay" in start.card and [SELFPLAY] in players:
-        log.warning("--init may have trained on these self-play games, the held-out ones included")
+    initial = StoredModel(start, game, kind) if start else None
     recipe = _recipe(game, kind, initial, shape, **asked)
     rows = max(
         min(examples.rows_to_use(recipe.task, storing["max_rows"]), sum(map(len, datasets))), 1

@@ -19,8 +19,9 @@ from training.models.model import MODEL, Model
 from training.models.own_model import OwnModel
 from training.models.predicting import as_seen, inputs_of
 from training.models.runtimes import FLOAT32
+from training.models.seen_games import SeenGames
 from training.models.tasks import TASKS, Task
-from training.supervised import scoring
+from training.supervised import examples, scoring, splitting
 from training.supervised.views import Dataset
 from training.support.claims import check_not_an_input, claim
 from training.support.progress import log
@@ -65,6 +66,14 @@ def _game(source: Any, name: str | None, data: Dataset | None, rules: dict[str, 
     return as_learned(make_game(name, **rules))
 
 
+def _scored(model: OwnModel, datasets: list[Dataset]) -> tuple[SeenGames, dict[str, Any]]:
+    """Return the games that the datasets gave it to learn from, and its scores on the others."""
+    split = splitting.for_training(model.task.game, datasets, model.seen)
+    sides = examples.collect(model.task, datasets, split, None, 0)
+    metrics = scoring.held_out_scores(model.task, model.network(FLOAT32), *sides)
+    return model.seen | SeenGames(split.training), metrics
+
+
 def save_model(
     estimator: Any,
     path: PathLike,
@@ -88,7 +97,7 @@ def save_model(
     chosen = _game(source, game, datasets[0] if datasets else None, rules)
     model = in_game(source, chosen, *([] if task is None else [_network_task(task)]))
     assert isinstance(model, OwnModel)
-    files, learned = saving.files_of(model), saving.digest_of_model(model)
+    files, learned = saving.files_of(model), model.fingerprint
     job = {"game": chosen.name, "rules": chosen.rules, "task": model.task.name, "model": learned}
     job["data"] = [each._fingerprint for each in datasets]
     with claim(MODEL, folder, job, overwrite, mends=False) as (place, is_done):
@@ -96,13 +105,14 @@ def save_model(
             log.info(f"'{folder}' already holds this model.")
         else:
             call = f"alakgo.save_model({model.name}, {folder.name!r})"
-            network = model.network(FLOAT32)
+            seen, metrics = _scored(model, datasets) if datasets else (model.seen, {})
             stored.save(
-                *(place, job, files),
+                *(place, job, files | seen.files),
                 **stored.card_head(model.task, model.architecture, call),
                 backend=model.interface.library,
                 fingerprint=learned,
                 data=[each._citation() for each in datasets],
-                metrics=scoring.held_out_scores(model.task, network, datasets) if datasets else {},
+                **seen.facts,
+                metrics=metrics,
             )
     return Model(folder)

@@ -20,7 +20,6 @@ from training.models.architectures.architecture import Table
 from training.models.model import MODEL, Model
 from training.models.own_model import OwnModel
 from training.models.runtimes.table import TableLookup
-from training.models.saving import digest_of_model
 from training.models.stored_model import StoredModel
 from training.models.tasks import Examples, PlayoutTable
 from training.supervised import balancing, trainer
@@ -99,7 +98,9 @@ def train_table(
         weights = table_weights(initial) if initial else np.zeros(task.features.count, np.float32)
         losses, errors = fit_policy(task.features, recipe, training, weights), None
         if balance and isinstance(taught, PriorTeacher):
-            valued = balancing.valued_positions(task, datasets, taught, balance, recipe.seed)
+            valued = balancing.valued_positions(
+                task, datasets, training, taught, balance, recipe.seed
+            )
             weights, errors = balancing.balance(game, task.features, weights, *valued, recipe.seed)
         np.savez_compressed(stored := io.BytesIO(), weights=weights)
         cited = network and _cited(network, opened)
@@ -108,11 +109,11 @@ def train_table(
 
     particulars = {"balance": balance, "teacher": network and network.fingerprint}
     particulars |= {"defend": True} if defend else {}
-    if isinstance(network, OwnModel) and not isinstance(opened, Model):
-        particulars["teacher"] = digest_of_model(network)
     initial = StoredModel(start, game, PlayoutTable) if start else None
     with tempfile.TemporaryDirectory() as temporary:
         if network and taught and not datasets:
             rows, place = storing["max_rows"] or _OWN_ROWS, Path(temporary, "own-games")
             datasets.append(_own_games(network, taught.player, rows, recipe.seed, place))
-        trainer.train(recipe, fit, particulars, datasets, initial=initial, **storing)
+        trainer.train(
+            recipe, fit, particulars, datasets, initial=initial, teacher=network, **storing
+        )

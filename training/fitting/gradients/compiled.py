@@ -29,7 +29,7 @@ class CompiledGradients:
                 settings[name] for name in settings if name.endswith("_regularizer")
             ):
                 raise UnsupportedLayerError(layer.name, "it acts otherwise in training")
-        graph, board_shape, _, value_is_final = graph_of_network(network)
+        graph, board_shape, _, value_is_final, _ = graph_of_network(network)
         if value_is_final:
             raise UnsupportedLayerError(network.model.name, "its value ends in no plain tanh")
         for layer in graph.layers.values():

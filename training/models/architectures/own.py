@@ -11,10 +11,11 @@ import msgspec
 from mcts.support.errors import InputError
 from training.models.architectures.architecture import Architecture, Built, Defaults
 from training.models.libraries import interface as interfaces
-from training.models.libraries.interface import IMPOSSIBLE, MOST_VALUE, Interface
+from training.models.libraries.interface import MOST_VALUE, Interface
 from training.models.libraries.keras_files import refuse_code
-from training.models.libraries.keras_graph import ends_in_tanh, graph_of_model
+from training.models.libraries.keras_graph import graph_of_model
 from training.models.tasks import Prior, Task
+from training.models.tasks.task import IMPOSSIBLE
 from training.models.tower.graph import UnsupportedLayerError
 from training.models.tower.steps import steps_of
 from training.support.frameworks import load_keras
@@ -77,8 +78,8 @@ class Own(Architecture):
     def wrap(cls, model: Any, task: Task) -> Built:
         """Return a Keras model that is yet to be trained as a network, or say what it must be like.
 
-        It gives the policy, as logits or through a softmax, and the value. A value that does not
-        end in a tanh is taken to come before one. The result's `architecture` can `build` more.
+        It gives the policy, as logits or through a softmax, and the value. A value that ends in no
+        tanh or sigmoid is taken to come before a tanh. Its `architecture` can `build` more.
         """
         keras = load_keras()
         if not isinstance(model, keras.Model):
@@ -87,7 +88,8 @@ class Own(Architecture):
         refuse_code(config := keras.saving.serialize_keras_object(model))
         found = interfaces.examined(model, layout, task, interfaces.probe_of(task))
         if found.value is not None:
-            found = replace(found, value_is_logit=not ends_in_tanh(model, found.value))
+            is_final = found.value_is_sigmoid or interfaces.ends_in_tanh(model, found.value)
+            found = replace(found, value_is_logit=not is_final)
         elif isinstance(task, Prior):
             raise InputError(
                 f"a network for {task.game.name} must give the policy (None, "
@@ -153,6 +155,11 @@ class Own(Architecture):
         scores, *values = (layers.Flatten()(answers[place]) for place in self.played_outputs(task))
         if interface.gives_probabilities:
             scores = ops.log(ops.maximum(scores, math.exp(IMPOSSIBLE)))
+        elif interface.gives_sigmoids:
+            scores = ops.clip(scores, math.exp(IMPOSSIBLE), MOST_VALUE)
+            scores = ops.log(scores) - ops.log1p(-scores)
+        if interface.value_is_sigmoid:
+            values = [2 * each - 1 for each in values]
         if not interface.value_is_logit:
             values = [ops.arctanh(ops.clip(each, -MOST_VALUE, MOST_VALUE)) for each in values]
         values = values or [0 * scores[:, :1]] * (len(task.heads) - 1)

@@ -5,25 +5,27 @@ import logging
 import math
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
+import scipy
 
 from mcts.compiled.randomness import new_stream
 from mcts.support.errors import InputError
 from training.arena.openings import random_opening
 from training.data import encoders
+from training.models.libraries.last_operations import End, keras_end
 from training.models.tasks import Task
-from training.models.tasks.task import log_softmax
+from training.models.tasks.task import IMPOSSIBLE, log_softmax
 
 Library = Literal["keras", "sklearn", "onnx"]
 Layout = Literal["board", "flat", "cells", "channels first"]
 
-IMPOSSIBLE = -60.0  # the logit of a class that has no chance
 MOST_VALUE = 1 - 1e-6  # so that it has an inverse tanh
 _PROBES, _AGREEMENT = 64, 1e-3
+_ROUNDING, _ROUNDED_SUM = 1e-5, 0.05  # the errors allowed in a probability, and in their sum
 _ONE_AT_A_TIME = threading.Lock()  # Keras and scikit-learn do not let threads share a model
 
 
@@ -35,6 +37,8 @@ class Interface:
     value: int | None = None  # which has the value, if any
     gives_probabilities: bool = False  # or else logits
     value_is_logit: bool = False  # it is given before its tanh
+    gives_sigmoids: bool = False  # each class has its own, of what then counts as its logit
+    value_is_sigmoid: bool = False  # it is the chance of a win, from 0 to 1
 
 
 def is_estimator(model: Any) -> bool:
@@ -85,16 +89,45 @@ def probe_of(task: Task) -> np.ndarray:
     return encoders.views(game, states, np.array([each.casual_moves()[0] for each in positions]))
 
 
-def agree(task: Task, outputs: np.ndarray, others: np.ndarray) -> bool:
+def agree(task: Task, interface: Interface, outputs: np.ndarray, others: np.ndarray) -> bool:
     """Whether two networks' logits stand for the same probabilities and values."""
 
     def meaning(logits: np.ndarray) -> np.ndarray:
         scores, values = np.hsplit(logits, [task.heads[0].size])
+        if interface.gives_sigmoids:  # whose rounding near 1 would swamp a softmax
+            return np.hstack([scipy.special.expit(scores), np.tanh(values)])
         return np.hstack([np.exp(log_softmax(scores)), np.tanh(values)])
 
     if outputs.shape != others.shape:
         return False
     return bool(np.abs(meaning(outputs) - meaning(others)).max() < _AGREEMENT)
+
+
+def _ends_of(model: Any) -> dict[int, End]:
+    """Return what the model's class or graph says of each output. A subclass of Model has none."""
+    if library_of(model) == "keras":
+        return dict(enumerate(map(keras_end, getattr(model, "outputs", None) or ())))
+    return dict(enumerate(model.ends)) if library_of(model) == "onnx" else {0: "probabilities"}
+
+
+def as_declared(model: Any, interface: Interface) -> Interface:
+    """Return the interface with all that the model says of itself, which an older card may lack."""
+    ends = _ends_of(model)
+    scores, value = ends.get(interface.scores), ends.get(interface.value or 0)
+    if interface.value is not None and value == "label":
+        interface = replace(interface, value=None)
+    elif interface.value is not None and value == "sigmoid" and not interface.value_is_logit:
+        interface = replace(interface, value_is_sigmoid=True)
+    if scores in (None, "label"):
+        return interface
+    is_sigmoid = scores == "sigmoid"
+    return replace(
+        interface, gives_probabilities=scores == "probabilities", gives_sigmoids=is_sigmoid
+    )
+
+
+def ends_in_tanh(model: Any, output: int) -> bool:
+    return _ends_of(model).get(output) == "tanh"
 
 
 def _demand(task: Task) -> str:
@@ -129,8 +162,9 @@ def task_and_layout(model: Any, tasks: Sequence[Task]) -> tuple[Task, Layout]:
     found, is_sklearn = _shape_taken(model), library_of(model) == "sklearn"
     if found is None:
         return tasks[0], "flat" if is_sklearn else "board"
+    step = -1 if library_of(model) == "onnx" and model.has_channels_first else 1
     for task in tasks:
-        for layout, shape in shapes_of(task).items():
+        for layout, shape in list(shapes_of(task).items())[::step]:
             sizes = zip(found[1:], shape, strict=False) if isinstance(found, tuple) else ()
             if sizes and len(found) == 1 + len(shape) and all(a in (None, b) for a, b in sizes):
                 return task, layout
@@ -159,7 +193,8 @@ class LibraryNetwork:
     """A `Network` that asks the model itself, from Python."""
 
     def __init__(self, model: Any, interface: Interface, task: Task) -> None:
-        self.model, self.interface, self._task = model, interface, task
+        self.model, self.interface, self._task = model, as_declared(model, interface), task
+        self._labels = [place for place, end in _ends_of(model).items() if end == "label"]
         self._classes = task.heads[0].size
         self.input_size, self.output_size = math.prod(task.input_shape), task.output_size
 
@@ -169,7 +204,10 @@ class LibraryNetwork:
             wanted = f"have one target, of whole numbers from 0 to {self._classes - 1}"
             found = f"the classes {np.array2string(np.hstack([*classes])[:9])}"
             raise _refusal(self.model, self._task, wanted, found)
-        spread = np.zeros((len(chances), self._classes), np.float32)
+        if np.shape(chances)[1:] != (len(classes),):
+            raise _refusal(self.model, self._task, "give a number for each class", chances.shape)
+        none = 0 if self.interface.gives_probabilities else IMPOSSIBLE
+        spread = np.full((len(chances), self._classes), none, np.float32)
         spread[:, np.asarray(classes, int)] = chances
         return spread
 
@@ -181,21 +219,24 @@ class LibraryNetwork:
             inputs = np.moveaxis(inputs.reshape(len(inputs), *self._task.spatial_shape), -1, 1)
         inputs = np.ascontiguousarray(inputs).reshape(len(inputs), *shape)
         try:
-            if library == "onnx":
-                return model.predict_on_batch(inputs)
-            with _alone():
-                ask = model.predict_on_batch if library == "keras" else model.predict_proba
+            with nullcontext() if library == "onnx" else _alone():
+                ask = model.predict_proba if library == "sklearn" else model.predict_on_batch
                 answer = ask(inputs)
         except Exception as error:  # each library has errors of its own
             failure = f"fail with: {one_line(error)}"
             raise _refusal(model, self._task, f"take {(None, *shape)}", failure) from error
-        return in_order(answer) if library == "keras" else [self._by_class(answer)]
+        has_classes = library != "keras" and model.classes_ is not None
+        read = self._by_class if has_classes else lambda each: np.asarray(each, np.float32)
+        return [
+            np.zeros((len(inputs), 0)) if place in self._labels else read(each)
+            for place, each in enumerate([answer] if library == "sklearn" else in_order(answer))
+        ]
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         interface, outputs = self.interface, np.zeros((len(inputs), self.output_size), np.float32)
         if not len(inputs):
             return outputs
-        answers = [np.reshape(each, (len(inputs), -1)) for each in self.answers(inputs)]
+        answers = [each.reshape(len(inputs), -1) for each in self.answers(inputs)]
         if not all(np.isfinite(each).all() for each in answers):
             found = "NaN or infinity; train it again"
             raise _refusal(self.model, self._task, "give finite numbers", found)
@@ -204,9 +245,12 @@ class LibraryNetwork:
         scores = answers[interface.scores]
         if interface.gives_probabilities:
             scores = np.log(np.maximum(scores, math.exp(IMPOSSIBLE)))
+        elif interface.gives_sigmoids:
+            scores = np.clip(scipy.special.logit(np.clip(scores, 0, 1)), IMPOSSIBLE, -IMPOSSIBLE)
         outputs[:, : self._classes] = scores
         if interface.value is not None:
             values = answers[interface.value]
+            values = 2 * values - 1 if interface.value_is_sigmoid else values
             if not interface.value_is_logit:
                 values = np.arctanh(np.clip(values, -MOST_VALUE, MOST_VALUE))
             outputs[:, -1:] = values
@@ -216,23 +260,28 @@ class LibraryNetwork:
 def _places(model: Any, task: Task, answers: list[Any]) -> tuple[int, int | None]:
     """Return which output has the scores and which the value; their widths tell them apart."""
     widths = [math.prod(np.shape(each)[1:]) for each in answers]
-    order = sorted(range(len(widths)), key=lambda place: -widths[place])
+    order = sorted(np.flatnonzero(widths).tolist(), key=lambda place: -widths[place])
     sizes = [head.size for head in task.heads]
     if [widths[place] for place in order] not in (sizes[:1], sizes):
         others = task.heads[1:]
         more = "".join(f", and may give a {head.name} (None, {head.size}) too" for head in others)
-        shapes = ", ".join(str((None, *np.shape(each)[1:])) for each in answers)
-        raise _refusal(model, task, f"give (None, {sizes[0]}){more}", shapes)
+        shapes = ", ".join(str((None, *np.shape(each)[1:])) for each in answers if each.size)
+        raise _refusal(model, task, f"give (None, {sizes[0]}){more}", shapes or "only labels")
     return order[0], order[1] if len(order) > 1 else None
 
 
 def examined(model: Any, layout: Layout, task: Task, probe: np.ndarray) -> Interface:
-    """Work out what a model's outputs mean from its answers to `probe`, or refuse it."""
-    interface = Interface(library_of(model), layout)
+    """Ask a model what its outputs mean, or refuse it.
+
+    Only where its last operation does not say, the answers to `probe` have to.
+    """
+    interface = Interface(library_of(model), layout, gives_probabilities=True)
     answers = LibraryNetwork(model, interface, task).answers(probe)
     scores, value = _places(model, task, answers)
     if any(len(each) != len(probe) for each in answers):
         raise _refusal(model, task, "give a row for each input", f"{len(answers[0])} for all")
-    found = np.reshape(answers[scores], (len(probe), -1))
-    sums_to_one = bool(found.min() >= 0 and np.allclose(found.sum(axis=1), 1, atol=1e-3))
-    return replace(interface, scores=scores, value=value, gives_probabilities=sums_to_one)
+    found = answers[scores].reshape(len(probe), -1)
+    is_bounded = bool(found.min() > -_ROUNDING and 0 < found.max() < 1 + _ROUNDING)
+    sums_to_one = is_bounded and bool(np.abs(found.sum(axis=1) - 1).max() < _ROUNDED_SUM)
+    interface = replace(interface, scores=scores, value=value, gives_probabilities=sums_to_one)
+    return as_declared(model, replace(interface, gives_sigmoids=is_bounded and not sums_to_one))

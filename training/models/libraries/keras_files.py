@@ -11,10 +11,12 @@ from typing import Any
 
 from mcts.support.errors import InputError
 from training.models.libraries.interface import one_line
+from training.models.tower.graph import weights_file
 from training.support.frameworks import load_keras
 
 _CONFIG, _WEIGHTS = "config.json", "model.weights.h5"
-# Arguments that the lowest Keras allowed does not know, with the values that leave them unset.
+# Arguments that Keras 3.10, in which our files also open, does not know,
+# with the values that leave them unset.
 _RECENT_DEFAULTS = [
     ("optional", False),
     ("quantization_config", None),
@@ -92,10 +94,10 @@ def keras_model(content: bytes) -> Any:
     """Load a model, in safe mode. A file that holds code is refused before Keras sees it."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            names = archive.namelist()
-        if _CONFIG not in names or _WEIGHTS not in names:
-            raise ValueError("it lacks a model or its weights")
-        content = with_config(content, _for_playing)
+            if not {_CONFIG, _WEIGHTS} <= set(archive.namelist()):
+                raise ValueError("it lacks a model or its weights")
+            with weights_file(archive.read(_WEIGHTS)):
+                content = with_config(content, _for_playing)
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, "model.keras")).write_bytes(content)
             return load_keras().saving.load_model(path, compile=False, safe_mode=True)

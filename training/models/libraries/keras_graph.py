@@ -1,6 +1,7 @@
 """A user's Keras model as a graph for the compiled runtime, which gives nothing but logits."""
 
 import json
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from training.models.tower.graph import (
 )
 
 Config = dict[str, Any]
-_ACTIVATIONS = {"Relu": "relu", "Tanh": "tanh", "Softmax": "softmax"}  # by class
+_ACTIVATIONS = {"Relu": "relu", "Tanh": "tanh", "Softmax": "softmax", "Sigmoid": "sigmoid"}
 
 
 class PlayedGraph(NamedTuple):
@@ -26,6 +27,7 @@ class PlayedGraph(NamedTuple):
     board_shape: tuple[int, ...]  # of the input, which may be a move's view
     outputs: list[int]  # those that make up the task's heads
     value_is_final: bool = False  # the last output is the value itself, not its inverse tanh
+    value_is_made_up: bool = False  # the model has none, so the last output is always 0
 
 
 def _as_layer(entry: Config) -> None:
@@ -48,29 +50,33 @@ def _output_layers(config: Config) -> list[Config]:
     return [settings[name] for name, *_ in calls]
 
 
-def ends_in_tanh(model: Any, output: int) -> bool:
-    config = json.loads(json.dumps(model.get_config(), default=str))
-    for entry in config["layers"]:
-        _as_layer(entry)
-    return _output_layers(config)[output].get("activation") == "tanh"
+def _take_off(activation: str, layer: Config, config: Config) -> None:
+    """Have an output's layer give what goes into its activation."""
+    readers = json.dumps([entry.get("inbound_nodes") for entry in config["layers"]])
+    if layer.get("activation") != activation or json.dumps(layer["name"]) + "," in readers:
+        raise UnsupportedLayerError(layer["name"], f"its {activation} is not the very last step")
+    if activation == "softmax" and layer.pop("axis", -1) not in (-1, 1):
+        raise UnsupportedLayerError(layer["name"], "its softmax is over another axis")
+    layer["activation"] = "linear"
 
 
 def _to_logits(config: Config, interface: Interface) -> bool:
-    """Take the last softmax and tanh off. Return whether there is a value with none to take."""
+    """Take the last activations off. Return whether there is a value with no tanh to take."""
     if "layers" not in config:
         return False
     for entry in config["layers"]:
         _as_layer(entry)
     outputs = _output_layers(config)
-    if interface.gives_probabilities:
-        if (scores := outputs[interface.scores]).get("activation") != "softmax":
-            raise UnsupportedLayerError(scores["name"], "it gives probabilities but is no softmax")
-        scores["activation"] = "linear"
+    if interface.gives_probabilities or interface.gives_sigmoids:
+        last = "sigmoid" if interface.gives_sigmoids else "softmax"
+        _take_off(last, outputs[interface.scores], config)
+    elif outputs[interface.scores].get("activation") == "log_softmax":
+        _take_off("log_softmax", outputs[interface.scores], config)
     if interface.value is None or interface.value_is_logit:
         return False
-    if (value := outputs[interface.value]).get("activation") != "tanh":
+    if outputs[interface.value].get("activation") != "tanh":
         return True
-    value["activation"] = "linear"
+    _take_off("tanh", outputs[interface.value], config)
     return False
 
 
@@ -89,14 +95,14 @@ def _played(graph: Graph, is_final: bool, interface: Interface, task: Task) -> P
         planes = _added(graph, "InputLayer", None, batch_shape=(None, *task.input_shape))
         graph.layers[first] = entry._replace(kind="Flatten", settings={}, sources=[planes])
     outputs = [place for place in (interface.scores, interface.value) if place is not None]
-    if len(outputs) < len(task.heads):
+    if lacks_value := len(outputs) < len(task.heads):
         scores = _added(graph, "Flatten", graph.outputs[interface.scores])
         zeros = np.zeros((task.heads[0].size, 1))
         outputs.append(len(graph.outputs))
         graph.outputs.append(
             _added(graph, "Dense", scores, zeros, use_bias=False, activation="linear")
         )
-    return PlayedGraph(graph, task.spatial_shape[:-1], outputs, is_final)
+    return PlayedGraph(graph, task.spatial_shape[:-1], outputs, is_final, lacks_value)
 
 
 def graph_of_model(model: Any, interface: Interface, task: Task) -> PlayedGraph:
@@ -107,6 +113,13 @@ def graph_of_model(model: Any, interface: Interface, task: Task) -> PlayedGraph:
         odd = [each for each in model.layers if not type(each).__module__.startswith("keras.")]
         layer = (odd or [model])[0]
         raise UnsupportedLayerError(layer.name, f"its class is {type(layer).__name__}") from None
+    if (
+        "layers" in config
+        and math.prod(filter(None, model.outputs[interface.scores].shape[1:-1])) > 1
+    ):
+        last = _output_layers(config)[interface.scores]
+        if interface.gives_probabilities or last.get("activation") == "log_softmax":
+            raise UnsupportedLayerError(last["name"], "it has a softmax for each row")
     is_final = _to_logits(config, interface)
     weights = {layer.name: layer.get_weights() for layer in model.layers}
     return _played(graph_of(config, weights), is_final, interface, task)

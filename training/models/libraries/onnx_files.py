@@ -11,6 +11,7 @@ import numpy as np
 
 from mcts.support.errors import InputError
 from training.models.libraries.interface import one_line
+from training.models.libraries.last_operations import OnnxGraph
 
 METADATA_KEY = "alakgo"  # under which our exports say what they are for
 _INPUT_TYPES = {"float": np.float32, "double": np.float64, "float16": np.float16}
@@ -53,9 +54,14 @@ class OnnxModel:
         options = runtime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, _ONLY_FATAL_ERRORS
         try:
+            graph = (onnx := onnx_package("onnx")).load_from_string(content).graph
+            if any(map(onnx.external_data_helper.uses_external_data, graph.initializer)):
+                raise ValueError("its weights are in another file")
             self._session = runtime.InferenceSession(
                 content, options, ["CPUExecutionProvider"], enable_fallback=False
             )
+        except InputError:
+            raise
         except Exception as error:  # its errors have no base class of their own
             raise _damaged(error) from error
         inputs = self._session.get_inputs()
@@ -64,8 +70,11 @@ class OnnxModel:
             found = ", ".join(kinds) or "none"
             raise InputError(f"it must take one input, of float32, not {found}; export it so")
         for output in self._session.get_outputs():
-            if not output.type.startswith("tensor("):
+            if not output.type.startswith(("tensor(", "seq(map(")):
                 raise InputError(f"its output '{output.name}' is no tensor; export it without that")
+        read = OnnxGraph(onnx, graph)
+        self.ends, self.classes_ = read.ends, read.classes
+        self.has_channels_first = read.has_channels_first
         self._name, self._type = inputs[0].name, _INPUT_TYPES[kinds[0]]
         sizes = [size if isinstance(size, int) and size > 0 else None for size in inputs[0].shape]
         self.input_shape, self._rows = (None, *sizes[1:]), sizes[0] if sizes else None
@@ -83,7 +92,13 @@ class OnnxModel:
             return {}
 
     def _run(self, inputs: np.ndarray) -> list[np.ndarray]:
-        return self._session.run(None, {self._name: inputs.astype(self._type, copy=False)})
+        """A converted classifier may give a list with a dict for each row, by class."""
+        outputs = self._session.run(None, {self._name: inputs.astype(self._type, copy=False)})
+        classes = [] if self.classes_ is None else self.classes_.tolist()
+        return [
+            np.array([[*map(row.get, classes)] for row in each]) if isinstance(each, list) else each
+            for each in outputs
+        ]
 
     def predict_on_batch(self, inputs: np.ndarray) -> list[np.ndarray]:
         """A model that was exported for a fixed number of rows is asked that many at a time."""
@@ -92,4 +107,4 @@ class OnnxModel:
         count, steps = len(inputs), -(-len(inputs) // self._rows)
         padded = np.resize(inputs, (steps, self._rows, *inputs.shape[1:]))
         by_output = zip(*map(self._run, padded), strict=True)
-        return [np.concatenate(parts, dtype=np.float32)[:count] for parts in by_output]
+        return [np.concatenate(parts)[:count] for parts in by_output]

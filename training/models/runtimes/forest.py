@@ -13,9 +13,9 @@ from mcts.support import interrupts
 from mcts.support.errors import InputError
 from mcts.support.parsing import arrays_in
 from training.models.architectures import Architecture, Own
-from training.models.libraries.interface import IMPOSSIBLE
 from training.models.runtimes.runtime import Network, Runtime
 from training.models.tasks import Task
+from training.models.tasks.task import IMPOSSIBLE
 
 # A branch goes on to its `next` node, or to the one after that if its input is over `most`.
 # A leaf's `next` is itself, and no input is over its `most`.

@@ -13,7 +13,7 @@ from mcts.support.errors import InputError
 from training.data import encoders
 from training.data.columns import Rows, identities
 from training.data.encoders import KILL_CLASSES
-from training.models.tasks.task import Examples, Head, Tally, Task, log_softmax, share
+from training.models.tasks.task import Examples, Head, Tally, Task, share, surprises
 from training.support.frameworks import Tensor
 from training.support.progress import log
 
@@ -113,15 +113,15 @@ class Kills(Task):
     def tally(self, examples: Examples, outputs: np.ndarray) -> Tally:
         from sklearn.metrics import confusion_matrix
 
-        labels, surprises = examples["label"], -log_softmax(outputs)
-        folds = np.log(np.maximum(surprises / _LEAST_SURPRISE, 1))
+        labels, costs = examples["label"], surprises(outputs)
+        folds = np.log(np.maximum(costs / _LEAST_SURPRISE, 1))
         bins = np.minimum(folds * _BINS_AN_E_FOLD, _BINS - 1).astype(int)
         classes, counts = np.arange(KILL_CLASSES), np.zeros((KILL_CLASSES, 2, _BINS), int)
         np.add.at(counts, (classes, (labels[:, None] == classes).astype(int), bins), 1)
         confusion = np.zeros((KILL_CLASSES, KILL_CLASSES), int)
         if len(labels):
             confusion += confusion_matrix(labels, outputs.argmax(axis=1), labels=classes)
-        loss = surprises[np.arange(len(labels)), labels].sum()
+        loss = costs[np.arange(len(labels)), labels].sum()
         return {"loss": loss, "confusion": confusion, "binned": counts}
 
     def metrics(self, tally: Tally) -> dict[str, Any]:

@@ -59,8 +59,9 @@ class PlayoutTable(PolicyTask):
         """Twice its true size: by default a table gets half as much memory as a network."""
         return 2 * self.game.move_count * (4 + 2 * self.features.of_a_move)
 
-    def usable(self, rows: Rows) -> np.ndarray:
-        return super().usable(rows) | (self.teacher is not None)
+    @property
+    def reads_searches(self) -> bool:  # type: ignore[override]
+        return self.teacher is None
 
     def features_by_move(self, states: np.ndarray, policies: np.ndarray) -> np.ndarray:
         """Return (states, moves, features of a move), for the moves that `policies` allow."""

@@ -6,10 +6,11 @@ import numpy as np
 
 from training.data.columns import Rows
 from training.data.encoders import ILLEGAL
-from training.models.tasks.task import Examples, Tally, Task, log_softmax, share
+from training.models.tasks.task import Examples, Tally, Task, share, surprises
 
 
 class PolicyTask(Task):
+    reads_searches = True
     metric_labels: ClassVar[dict[str, str]] = {
         "cross_entropy": "policy cross-entropy",
         "baseline_cross_entropy": "  of a uniform policy",
@@ -19,7 +20,7 @@ class PolicyTask(Task):
 
     def usable(self, rows: Rows) -> np.ndarray:
         """Where there are searches to learn from, the random moves between them are left out."""
-        if "visits" in rows.column_names:
+        if self.reads_searches and "visits" in rows.column_names:
             return rows["visits"].is_valid().to_numpy()
         return np.ones(len(rows), bool)
 
@@ -29,7 +30,7 @@ class PolicyTask(Task):
         logits = np.where(is_legal, outputs[:, : self.game.move_count], -1e9)
         return {
             "rows": len(policy),
-            "cross_entropy": -(np.maximum(policy, 0) * log_softmax(logits)).sum(),
+            "cross_entropy": (np.maximum(policy, 0) * surprises(logits)).sum(),
             "baseline_cross_entropy": np.log(is_legal.sum(axis=1)).sum(),
             "accuracy": is_favourite[np.arange(len(policy)), logits.argmax(axis=1)].sum(),
             "baseline_accuracy": (is_favourite.sum(axis=1) / is_legal.sum(axis=1)).sum(),

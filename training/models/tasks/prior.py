@@ -12,6 +12,7 @@ from training.data.columns import Rows, identities, policy_targets
 from training.models.tasks.heads import bounded, distribution
 from training.models.tasks.policy import PolicyTask
 from training.models.tasks.task import Examples, Tally, share
+from training.support.progress import log
 
 OUTCOMES = {"win": 1, "loss": -1, "draw": 0}  # for the player to move
 # The value is what a search maximises, and may count the margin. These are the plain chances.
@@ -48,6 +49,10 @@ class Prior(PolicyTask):
         }
 
     def for_users(self, examples: Examples) -> Examples:
+        """Rows with no value are left out, since 0 would teach a draw, unless no row has one."""
+        if (is_known := ~np.isnan(examples["value"])).any() and not is_known.all():
+            log.info(f"{np.count_nonzero(~is_known):,} rows with no known value are left out.")
+            examples = {name: values[is_known] for name, values in examples.items()}
         policy = np.maximum(examples["policy"], 0).astype(np.float32)
         policy /= policy.sum(axis=1, keepdims=True)
         return {**examples, "policy": policy, "value": np.nan_to_num(examples["value"])}

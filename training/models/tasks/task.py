@@ -19,6 +19,8 @@ Examples = dict[str, np.ndarray]  # by row: the "inputs", each head's targets, a
 Batch = tuple[np.ndarray, np.ndarray]  # float32: inputs, and the targets of heads side by side
 Tally = dict[str, Any]  # sums over rows, so that metrics take no more memory for more of them
 
+IMPOSSIBLE = -60.0  # the logit of a class that has no chance
+
 
 class Head(NamedTuple):
     """One named part of a network's flat output."""
@@ -42,6 +44,11 @@ def log_softmax(logits: np.ndarray) -> np.ndarray:
     return scipy.special.log_softmax(logits.astype(np.float64), axis=-1)
 
 
+def surprises(logits: np.ndarray) -> np.ndarray:
+    """Return -log(probability). All that is impossible costs the same, in every runtime."""
+    return -np.maximum(log_softmax(logits), IMPOSSIBLE)
+
+
 def share(part: float, whole: float) -> float | None:
     """A figure with no rows behind it is None."""
     return float(part / whole) if whole else None
@@ -56,6 +63,7 @@ class Task(ABC):
     heads: list[Head]  # those that play, and that datasets teach
     extra_heads: Sequence[Head] = ()  # these follow, and only self-play teaches them
     class_weights: np.ndarray | None = None
+    reads_searches = False  # its targets are what a dataset's searches found, if it has any
 
     def __init__(self, game: Game, encoding: Encoding | None) -> None:
         """With no `encoding` a model sees something other than a position's planes."""

@@ -2,9 +2,11 @@
 
 import io
 import json
+import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +39,12 @@ _ACCEPTED: dict[str, dict[str, list[Any]]] = {
     "Rescaling": {},
     "Reshape": {},
 }
+# The settings that the steps read, and those that matter only in training. Any other must be unset.
+_UNDERSTOOD = re.compile(
+    "name|dtype|batch_shape|units|filters|use_bias|padding|axis|epsilon|center|scale|offset"
+    "|keepdims|target_shape|trainable|rate|seed|noise_shape|(renorm_)?momentum|synchronized"
+    "|.*_(initializer|regularizer|constraint)"
+)
 _WEIGHT_GROUPS = {"Conv2D": "conv2d", "Dense": "dense", "BatchNormalization": "batch_normalization"}
 
 Call = tuple[str, int]  # a layer's name, and which use of it: a shared layer has several
@@ -81,10 +89,17 @@ def _check(entry: Mapping[str, Any]) -> None:
         value = settings[setting]
         if (list(value) if isinstance(value, tuple) else value) not in choices:
             raise UnsupportedLayerError(name, f"its {setting} is {value}")
+    for setting, value in settings.items():
+        if value and setting not in accepted and not _UNDERSTOOD.fullmatch(setting):
+            raise UnsupportedLayerError(name, f"its {setting} is {value}")
+    for use in entry.get("inbound_nodes", ()):
+        for argument, value in use.get("kwargs", {}).items():
+            if any(value if isinstance(value, list) else [value]) and argument != "inputs":
+                raise UnsupportedLayerError(name, f"it is called with {argument} set")
     policy = settings.get("dtype")
     precision = policy["config"].get("name") if isinstance(policy, dict) else policy
-    if settings.get("lora_rank") or "_from_" in str(precision):  # as in "int8_from_float32"
-        raise UnsupportedLayerError(name, "its weights are quantised or have an adapter")
+    if "_from_" in str(precision):  # as in "int8_from_float32"
+        raise UnsupportedLayerError(name, "its weights are quantised")
 
 
 def _calls_in(nest: Any) -> Iterator[Call]:
@@ -122,16 +137,34 @@ def graph_of(
     return Graph(layers, list(_calls_in(config.get("output_layers", list(layers)[-1:]))))
 
 
-def read_keras(content: bytes) -> Graph:
-    """Make the graph of a model from the bytes of its `.keras` file."""
+@contextmanager
+def weights_file(content: bytes) -> Iterator[Any]:
+    """Open a model's HDF5 file, unless it would read other files, or more than it holds."""
     import h5py
 
+    def obstacle(name: str, link: Any) -> str | None:
+        if not isinstance(link, h5py.HardLink):
+            return f"'{name}' is a link"
+        if not isinstance(part := file[name], h5py.Dataset):
+            return None
+        if part.external or part.is_virtual:
+            return f"'{name}' is kept in another file"
+        return f"'{name}' is larger than the file" if part.nbytes > len(content) else None
+
+    with h5py.File(io.BytesIO(content)) as file:
+        if found := file.visititems_links(obstacle):
+            raise InputError(f"in its weights, {found[-200:]}; save it again with model.save")
+        yield file
+
+
+def read_keras(content: bytes) -> Graph:
+    """Make the graph of a model from the bytes of its `.keras` file."""
     weights, seen = {}, Counter[str]()
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             config = json.loads(archive.read("config.json"))["config"]
-            stored = io.BytesIO(archive.read("model.weights.h5"))
-        with h5py.File(stored) as file:
+            stored = archive.read("model.weights.h5")
+        with weights_file(stored) as file:
             for entry in config.get("layers", ()):
                 _check(entry)
                 # Weights are filed by class and order, whatever the layers' names.
