@@ -15,7 +15,7 @@ from go.judging.shapes import Shapes
 from go.rules import edits, rules
 from go.rules.avoiding import Avoided, avoiding
 from go.rules.handicap import MOST_UNSTATED_STONES, fixed_moves, most_fixed_stones
-from go.rules.rule_sets import counting_rules
+from go.rules.rule_sets import named_rules
 from go.sgf.record import RULE_NAMES
 from go.sgf.replay import state_of
 from go.sgf.sources import first_game
@@ -98,8 +98,7 @@ class Board:
         self._change(komi=read_number(*expect(words, 1)))
 
     def set_rules(self, words: list[str]) -> None:
-        """`kgs-rules` sets how to count. No move of ours is illegal under any rules of KGS."""
-        if not (options := counting_rules(*expect(words, 1))):
+        if not (options := named_rules(*expect(words, 1))):
             raise Refusal("unknown rules")
         self._change(**options)
 
@@ -185,7 +184,7 @@ class Board:
             record = first_game(path).record
             komi = self.game.komi if record.komi is None else record.komi
             if self.game.scoring != "captures":
-                for name in record.rules.keys() & {"scoring", "compensation"}:
+                for name in record.rules.keys() & {"scoring", "compensation", "suicide"}:
                     del options[name]
             state = state_of(record, moves, komi=komi, liberties=self.game.liberties, **options)
         except (InputError, OSError):

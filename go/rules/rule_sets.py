@@ -3,7 +3,7 @@
 import functools
 import re
 import unicodedata
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class RuleSet(NamedTuple):
@@ -35,7 +35,10 @@ def read_rule_set(name: str) -> RuleSet | None:
     return next((rules for pattern, rules in _RULE_SETS.items() if re.search(pattern, words)), None)
 
 
-def counting_rules(name: str) -> dict[str, str]:
-    """Return the options of a rule set that decide a game's score; none if it is unknown."""
-    rules = read_rule_set(name)
-    return {"scoring": rules.scoring, "compensation": rules.compensation} if rules else {}
+def named_rules(name: str) -> dict[str, Any]:
+    """Return the options that a rule set's name selects in a game; none if it is unknown.
+
+    The ko rule is not among them: what positional superko allows is legal under any rules.
+    """
+    rules, names = read_rule_set(name), ("scoring", "compensation", "suicide")
+    return {option: getattr(rules, option) for option in names} if rules else {}

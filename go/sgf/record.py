@@ -6,12 +6,12 @@ import re
 import string
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from go.board.layout import BLACK, EDGE, EMPTY, LARGEST, SMALLEST, WHITE
 from go.board.reference import Point
 from go.rules.handicap import MOST_UNSTATED_STONES, fixed_moves
-from go.rules.rule_sets import counting_rules
+from go.rules.rule_sets import named_rules
 from go.sgf import properties
 from go.sgf.parsing import PLAIN_MOVES, Node, text_of
 from go.sgf.properties import Outcome
@@ -45,7 +45,7 @@ class GameRecord:
     outcome: Outcome
     players: tuple[str, str]
     ranks: tuple[str, str]
-    rules: dict[str, str]
+    rules: dict[str, Any]
 
     @functools.cached_property
     def events(self) -> list[Event]:
@@ -228,9 +228,9 @@ def read_record(nodes: list[Node]) -> GameRecord:
     main_line, handicap = _read_main_line(nodes, stated, columns, rows)
     program = " ".join(map(text_of, facts.get("AP", [])))[:1000]
     komi = fact("KM") or (fact("KO") if "KO" in nodes[0] else "")  # as Cyberoro names it
-    rules = counting_rules(fact("RU"))
-    if RULES_PROPERTY in facts:  # which names any but the usual one, whatever `RU` suggests
-        rules["compensation"] = "n"
+    rules = named_rules(fact("RU"))
+    if RULES_PROPERTY in facts:  # which names all that is unusual; `RU` is then only the nearest
+        rules |= {"compensation": "n", "suicide": False}
     rules.update(text_of(value).partition(":")[::2] for value in facts.get(RULES_PROPERTY, []))
     return GameRecord(
         columns,

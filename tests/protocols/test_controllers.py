@@ -57,6 +57,16 @@ def test_kgs_rules_set_the_compensation(handicap, rules, lead):
     assert talk(script)[-1] == f"= B+{lead}"
 
 
+def test_a_suicide_is_accepted_under_rules_that_allow_it(tmp_path):
+    suicide = f"{stones('X.O.. OO... ..... ..... .....')};play b B5"
+    assert talk(f"kgs-rules new_zealand;{suicide};kgs-rules aga;{suicide}")[6::7] == [
+        "=",
+        "? illegal move",
+    ]
+    (file := tmp_path / "a.sgf").write_text("(;SZ[5]RU[NZ]AB[aa]AW[ca][ab][bb]PL[B])")
+    assert talk(f"loadsgf {file};play b B5") == ["= black", "="]
+
+
 def test_the_highest_win_rate_listed_is_not_a_lucky_visit():
     found = [(0, 900, 0.2), (1, 800, 0.3), (2, 20, -0.5), (3, 1, 1.0)]
     decision = Decision(0, 0.2, [Candidate(*each) for each in found])
