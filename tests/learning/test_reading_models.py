@@ -7,6 +7,7 @@ from dataclasses import asdict
 import h5py
 import numpy as np
 import pytest
+import skops.io
 from onnx import TensorProto, helper, numpy_helper
 from scipy.special import expit, softmax
 from sklearn.base import clone
@@ -87,6 +88,11 @@ def test_a_softmax_of_low_precision_is_probabilities(keras, views, is_hidden):
     layers = [linear(keras, "softmax", dtype="mixed_bfloat16")]
     model = stack(keras, *layers, *[keras.layers.Lambda(lambda x: x)] * is_hidden)
     assert np.allclose(chances(model, views), np.float32(model.predict_on_batch(views)), atol=0.01)
+    policy = keras.layers.Dense(196, "softmax", dtype="mixed_bfloat16")
+    prior = keras.Sequential(
+        [keras.Input((28,)), policy, *[keras.layers.Lambda(lambda x: x)] * is_hidden]
+    )
+    assert OwnModel(prior, ALAK).interface.gives_probabilities
 
 
 def test_a_sigmoid_value_is_the_chance_of_a_win(keras):
@@ -243,6 +249,11 @@ def test_a_tree_with_the_same_answers_to_the_probes_is_another_player(kills, tmp
         store(alakgo.player("g2g", same))
         with pytest.raises(alakgo.InputError, match="other settings"):
             store(alakgo.player("g2g", other))
+
+
+def test_a_bare_file_is_the_same_player_each_time_that_it_is_read(kills, tmp_path):
+    skops.io.dump(DecisionTreeClassifier().fit(*kills[:2]), file := tmp_path / "m.skops")
+    assert len({alakgo.load(file)._in_game(ALAK).fingerprint for _ in range(5)}) == 1
 
 
 def test_a_keras_model_is_known_by_its_structure_and_weights_and_not_its_names(keras):

@@ -7,6 +7,8 @@ import warnings
 from types import FunctionType
 from typing import Any
 
+import numpy as np
+
 from training.models.libraries.interface import Interface
 from training.models.libraries.keras_files import refuse_code
 from training.support.frameworks import load_keras
@@ -27,6 +29,11 @@ def _sklearn_content(estimator: Any) -> list[bytes]:
             if is_code and part.__module__.partition(".")[0] not in _LIBRARIES:
                 raise ValueError(part)
             return NotImplemented
+
+        def save(self, part: Any) -> None:
+            """The padding between the fields of a tree's nodes may hold anything."""
+            fields = part.dtype.names if isinstance(part, np.ndarray) else None
+            super().save([part[name].copy() for name in fields] if fields else part)
 
     return [Hasher("sha256").hash(estimator).encode()]
 

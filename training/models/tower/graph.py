@@ -89,6 +89,10 @@ def _check(entry: Mapping[str, Any]) -> None:
         value = settings[setting]
         if (list(value) if isinstance(value, tuple) else value) not in choices:
             raise UnsupportedLayerError(name, f"its {setting} is {value}")
+    policy = settings.get("dtype")
+    precision = policy["config"].get("name") if isinstance(policy, dict) else policy
+    if settings.get("lora_rank") or "_from_" in str(precision):  # as in "int8_from_float32"
+        raise UnsupportedLayerError(name, "its weights are quantised or have an adapter")
     for setting, value in settings.items():
         if value and setting not in accepted and not _UNDERSTOOD.fullmatch(setting):
             raise UnsupportedLayerError(name, f"its {setting} is {value}")
@@ -96,10 +100,6 @@ def _check(entry: Mapping[str, Any]) -> None:
         for argument, value in use.get("kwargs", {}).items():
             if any(value if isinstance(value, list) else [value]) and argument != "inputs":
                 raise UnsupportedLayerError(name, f"it is called with {argument} set")
-    policy = settings.get("dtype")
-    precision = policy["config"].get("name") if isinstance(policy, dict) else policy
-    if "_from_" in str(precision):  # as in "int8_from_float32"
-        raise UnsupportedLayerError(name, "its weights are quantised")
 
 
 def _calls_in(nest: Any) -> Iterator[Call]:
