@@ -77,10 +77,10 @@ class JudgingSearchPlayer(SearchPlayer):
             return decision
 
         def foresee(move: int) -> np.ndarray:
-            if move != state.game.pass_move:
-                return self._ownership_after(state, move)
             passed = state.copy()
-            passed.force(move)
+            passed.force(state.game.cell_count)
+            if move != state.game.pass_move or passed.is_over:
+                return self._ownership_after(state, move)
             simulations = max(budget.spent // _PROBES_A_SEARCH, min(budget.spent, _LEAST_PROBE))
             found = self._ownership_after(passed, decide(passed, stream, Budget(simulations)).move)
             self.search.move_to(state, stream)

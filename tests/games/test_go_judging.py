@@ -194,6 +194,12 @@ def test_it_does_not_pass_where_the_opponent_would_then_find_more():
     assert move_of("az:sims=200", state) == "pass"
 
 
+def test_it_may_pass_on_the_last_move_that_the_limit_allows():
+    state = position(FINISHED)
+    state.record["move_limit"] = 1
+    assert move_of("az:sims=50", state, leaves_dead_stones=True) == "pass"
+
+
 def test_a_pass_is_also_its_first_candidate():
     (found,) = alakgo.analyze("go", position(FINISHED), sims=50)["positions"]
     assert [found["move"], found["candidates"][0]["move"], *found["line"]] == ["pass"] * 3
