@@ -3,6 +3,7 @@
 import io
 import math
 import zipfile
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -115,7 +116,7 @@ def _is_whole(trees: Trees, features: int, classes: int) -> bool:
 
 
 def to_bytes(trees: Trees) -> bytes:
-    np.savez_compressed(buffer := io.BytesIO(), allow_pickle=False, **trees._asdict())
+    np.savez_compressed(buffer := io.BytesIO(), **trees._asdict())
     return buffer.getvalue()
 
 
@@ -147,9 +148,9 @@ class CompiledForest(Runtime):
 
     def load(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> Network:
         try:
-            trees = Trees(**arrays_in(content))
+            trees = Trees(*itemgetter(*Trees._fields)(arrays_in(content)))
             if _is_whole(trees, math.prod(task.input_shape), task.heads[0].size):
                 return ForestNetwork(trees, task)
-        except (ValueError, TypeError, zipfile.BadZipFile):
+        except (ValueError, KeyError, zipfile.BadZipFile):
             pass
         raise InputError("its trees are damaged; save the model again")
