@@ -14,7 +14,7 @@ from training.data.game_keys import game_keys
 from training.data.positions import positions_at
 from training.data.shards import Shard, rows_table
 from training.models.tasks import Examples, Task
-from training.supervised.splitting import Split, as_learned, no_rows, rules_of
+from training.supervised.splitting import Split, as_learned, no_rows, rows_on_board, rules_of
 from training.support.progress import log, progress
 
 Encoder = Callable[[np.ndarray, pa.Table], Examples]  # from states, and their rows
@@ -72,12 +72,6 @@ def _chunks(
             yield states, shard.rows.take(rows), keys[places[rows]]
 
 
-def rows_on_board(dataset: StoredGames, game: Game) -> int:
-    if (sizes := dataset.manifest.get("rows_by_size")) is not None:
-        return int(sizes.get(str(game.rules["size"]), 0))
-    return len(dataset) if dataset.manifest["rules"].get("size") == game.rules.get("size") else 0
-
-
 def rows_to_use(task: Task, max_rows: int | None) -> int:
     """By default, as many as fit in memory."""
     return max_rows or _MEMORY_FOR_EXAMPLES // task.row_bytes
@@ -120,7 +114,7 @@ def stream(
     rows = split.held_out_moves if is_held_out else training_rows(task.game, datasets, split)
     generator = np.random.default_rng([seed, is_held_out])
     with progress("encoding", int(share * rows)) as advance:
-        for dataset in datasets:
+        for dataset in (each for each in datasets if rows_on_board(each, task.game)):
             for states, part, games in _chunks(dataset, task, keys, is_held_out, share, generator):
                 yield {**encode(states, part), "game_key": games}
                 advance(len(games))

@@ -31,6 +31,12 @@ class _Listing(NamedTuple):
     seen: np.ndarray  # those keys that a model was trained on
 
 
+def rows_on_board(dataset: StoredGames, game: Game) -> int:
+    if (sizes := dataset.manifest.get("rows_by_size")) is not None:
+        return int(sizes.get(str(game.rules["size"]), 0))
+    return len(dataset) if dataset.manifest["rules"].get("size") == game.rules.get("size") else 0
+
+
 def rules_of(dataset: StoredGames, game: Game) -> Game:
     """Return the dataset's own game, on the board of a model for `game`."""
     if (other := dataset.manifest["game"]) != game.name:
@@ -52,14 +58,16 @@ def _move_counts(games: pa.Table) -> np.ndarray:
 
 
 def _listing(dataset: StoredGames, game: Game, seen: SeenGames) -> _Listing:
-    game = rules_of(dataset, game)
+    own = rules_of(dataset, game)
+    if not rows_on_board(dataset, game):
+        return _Listing(NO_KEYS, np.zeros(0, int), NO_KEYS)
 
     def tables() -> Iterator[pa.Table]:
         for content, _ in dataset._contents():
-            games = as_learned(dataset, game, parse(content))
+            games = as_learned(dataset, own, parse(content))
             yield games.filter(_move_counts(games) > 0)
 
-    parts = [(game_keys(game, games), _move_counts(games)) for games in tables()]
+    parts = [(game_keys(own, games), _move_counts(games)) for games in tables()]
     keys, moves = map(np.concatenate, zip(*parts, strict=True))
     known = dataset.manifest["seed"], dataset._fingerprint
     return _Listing(keys, moves, seen.among(tables(), keys, *known))

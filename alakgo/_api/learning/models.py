@@ -20,7 +20,7 @@ from training.models.model import Model
 from training.models.stored_model import StoredModel
 from training.models.tasks import TASKS, Task
 from training.selfplay.run import Run
-from training.supervised import examples, scoring, trainer
+from training.supervised import examples, scoring, splitting, trainer
 from training.supervised.views import Dataset
 from training.support.claims import check_not_an_input
 from training.support.locks import real
@@ -178,7 +178,7 @@ def evaluate(
     else:
         game = stored_game(trained.card["game"], **trained.card["rules"])
         if architecture_of(trained.card).fits_any_board and dataset.manifest["game"] == game.name:
-            game = game if examples.rows_on_board(dataset, game) else dataset._game()
+            game = game if splitting.rows_on_board(dataset, game) else dataset._game()
     scores = scoring.evaluate(in_game(trained, game), dataset, _check_max_rows(max_rows))
     name = str(trained.path) if isinstance(trained, Model) else _name_of(trained)
     return Report(kind="evaluation", model=name, data=str(dataset.path), **scores)
