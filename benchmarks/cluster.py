@@ -47,7 +47,13 @@ def selfplay_rates() -> None:
     for ray in (None, "local"):
         with tempfile.TemporaryDirectory() as folder, quiet():
             start = shipped_folder("models") / "go9-selfplay"
-            options = {"init": start, "runtime": "float32", "exam_games": 0, "jobs": 2, "ray": ray}
+            options = {
+                "init": start,
+                "runtime": "float32",
+                "evaluation_games": 0,
+                "jobs": 2,
+                "ray": ray,
+            }
             rows = alakgo.selfplay("go", folder, minutes=1.2, **options).to_pandas()[5:-1]
         rates = rows[["evaluations_per_second", "positions_per_second", "samples_per_second"]]
         print(f"selfplay go, ray={ray}: {rates.mean().round().to_dict()}")

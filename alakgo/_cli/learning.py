@@ -1,6 +1,7 @@
 """The commands that train."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -10,7 +11,9 @@ import alakgo
 from alakgo._cli import options as shared
 from alakgo._cli.options import passed, reporting
 from mcts.support.errors import InputError
-from training.selfplay.settings import SETTINGS, SelfPlaySettings
+from training.selfplay.settings import SelfPlaySettings
+from training.supervised.settings import TrainSettings
+from training.support.settings import declared
 
 app = typer.Typer()
 
@@ -35,42 +38,46 @@ def pipeline(
     return alakgo.pipeline(**passed(locals()))
 
 
-def _numbers(flag: str, example: str, text: str | None) -> list[int] | None:
-    try:
-        return None if text is None else [int(width) for width in text.split(",")]
-    except ValueError:
-        raise InputError(f"{flag} takes numbers and commas, like {example}, not '{text}'") from None
+_EXAMPLES = {"layers": "64,32", "sizes": "9,13,19"}  # of the settings that are numbers in a row
+
+
+def _with_settings(struct: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Give a command a flag for each setting in a struct. Whole numbers in a row come as text."""
+    options = {}
+    for name, each in declared(struct).items():
+        kind = str if name in _EXAMPLES else struct.__annotations__[name]
+        flags = () if kind == bool | None else each.flags  # Typer adds a switch's --no- form
+        options[name] = Annotated[kind | None, Option(*flags, help=each.help)]
+    return partial(shared.with_options, options=options)
+
+
+def _read(settings: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings with each row of numbers as a list."""
+    for name in (name for name in _EXAMPLES if settings.get(name) is not None):
+        try:
+            settings[name] = [int(width) for width in settings[name].split(",")]
+        except ValueError:
+            raise InputError(
+                f"--{name} takes numbers and commas, like {_EXAMPLES[name]}, not '{settings[name]}'"
+            ) from None
+    return settings
 
 
 @app.command()
 @reporting
+@_with_settings(TrainSettings)
 def train(
     task: Annotated[str, Argument(help="kills, prior or playout.", autocompletion=shared.tasks)],
     data: Annotated[list[str], Argument(help="Datasets or runs; for playout, or a network.")],
     output: shared.Output,
-    backend: Annotated[str | None, Option(help="keras (default) or sklearn.")] = None,
-    epochs: shared.Epochs = None,
-    layers: shared.Layers = None,
-    batch_size: shared.BatchSize = None,
-    learning_rate: Annotated[float | None, Option(help="At the start; it falls to 0.")] = None,
-    class_weights: Annotated[bool, Option(help="Weigh rare kills up.")] = True,
     init: Annotated[str | None, Option(help="A model to start from.")] = None,
-    max_rows: shared.MaxRows = None,
-    size: Annotated[
-        int | None, Option("-b", "--size", help="Go: which board, in mixed data.")
-    ] = None,
     teacher: Annotated[str | None, Option(help="playout: the network to distil.")] = None,
-    balance: Annotated[int, Option(help="playout: positions for simulation balancing.")] = 0,
-    defend: Annotated[bool, Option("--defend", help="playout: teach G2G that defends.")] = False,
-    history: Annotated[int | None, Option(help="Go planes: positions shown, 1 to 8; 2.")] = None,
-    liberty_planes: Annotated[bool | None, Option(help="Go planes: liberties; on.")] = None,
-    ko_plane: Annotated[bool | None, Option(help="Go planes: the ko point; on.")] = None,
-    legal_plane: Annotated[bool | None, Option(help="Go planes: legal points; on.")] = None,
-    seed: shared.Seed = 0,
     overwrite: shared.Overwrite = False,
+    **settings: Any,
 ) -> Any:
     """Fit a kill classifier, a policy prior or a playout table."""
-    return alakgo.train(**passed(locals(), "layers"), layers=_numbers("--layers", "64,32", layers))
+    models = {"init": init, "teacher": teacher}
+    return alakgo.train(task, data, output, **models, overwrite=overwrite, **_read(settings))
 
 
 @app.command()
@@ -84,18 +91,9 @@ def evaluate(
     return alakgo.evaluate(**passed(locals()))
 
 
-def _with_settings(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Give a command a flag for each setting of self-play. Whole numbers in a row come as text."""
-    options = {}
-    for name, kind in SelfPlaySettings.__annotations__.items():
-        option = Option(*SETTINGS[name].flags, help=SETTINGS[name].help)
-        options[name] = Annotated[(str if kind == tuple[int, ...] else kind) | None, option]
-    return shared.with_options(command, options)
-
-
 @app.command()
 @reporting
-@_with_settings
+@_with_settings(SelfPlaySettings)
 def selfplay(
     game: shared.Game,
     output: shared.Output,
@@ -105,6 +103,6 @@ def selfplay(
     **rules: Any,
 ) -> Any:
     """Learn a game from zero. The same command resumes."""
-    rules["layers"] = _numbers("--layers", "64,32", rules["layers"])
-    rules["sizes"] = _numbers("--sizes", "9,13,19", rules["sizes"])
-    return alakgo.selfplay(**passed(locals()))
+    return alakgo.selfplay(
+        game, output, config=config, init=init, overwrite=overwrite, **_read(rules)
+    )

@@ -45,10 +45,6 @@ Openings = Annotated[
 ]
 MaxRows = Annotated[int | None, Option(help="Use a random sample of about this many rows.")]
 Epochs = Annotated[int | None, Option(help="Passes over the training rows.")]
-Layers = Annotated[
-    str | None, Option(help="Hidden widths, or each residual block's filters: 64,32.")
-]
-BatchSize = Annotated[int | None, Option(help="Rows in a step.")]
 MoveTimeout = Annotated[float, Option(help="Seconds for each reply of an outside engine.")]
 Comments = Annotated[bool, Option("--comments", help="Put the search's thoughts into the SGF.")]
 Ray = Annotated[
@@ -93,11 +89,14 @@ def _takes(command: Callable[..., Any], parameters: dict[str, inspect.Parameter]
 
 
 def with_options(function: Callable[..., Any], options: dict[str, Any]) -> Callable[..., Any]:
-    """Add keywords with these annotations, which a function takes in its `**rules`."""
-    parameters = dict(inspect.signature(function).parameters)
-    rest = {"rules": parameters.pop("rules")}
-    added = {name: _keyword(name, annotation, None) for name, annotation in options.items()}
-    _takes(function, parameters | added | (rest if options is not _RULES else {}))
+    """Add keywords with these annotations, which a function takes in its last parameter.
+
+    If that is `**rules`, it stays until the rules' own options are added.
+    """
+    *named, rest = inspect.signature(function).parameters.values()
+    added = (_keyword(name, annotation, None) for name, annotation in options.items())
+    kept = [rest] * (rest.name == "rules" and options is not _RULES)
+    _takes(function, {each.name: each for each in (*named, *added, *kept)})
     return function
 
 

@@ -44,8 +44,8 @@ def dataset(summary: Summary) -> str:
 
 
 def _row_sets(summary: Summary, title: str) -> dict[str, Summary]:
-    unseen = summary["unseen"]
-    return {title: summary} | ({"never in training": unseen} if unseen else {})
+    sets = {"before": summary.get("before"), title: summary, "never in training": summary["unseen"]}
+    return {name: scores for name, scores in sets.items() if scores}
 
 
 def metrics_table(summary: Summary, title: str) -> Table:

@@ -17,6 +17,7 @@ from training.models.architectures.towers import Tower
 from training.models.runtimes.compiled_tower import graph_of_network, tower_network
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
+from training.models.tasks.targets import lambda_and_discount, valuation_in
 from training.selfplay import pacing, schedule
 from training.selfplay.actor import Actor, shard_of
 from training.selfplay.checkpoints import Checkpoints
@@ -24,7 +25,6 @@ from training.selfplay.curriculum import Board, board_in_turn
 from training.selfplay.experience import Experience
 from training.selfplay.replay_buffer import ReplayBuffer, window_rows
 from training.selfplay.settings import make_settings
-from training.selfplay.values import lambda_and_discount, valuation_in
 
 TOWER = Tower((8, 8))
 
@@ -175,7 +175,7 @@ def test_a_board_that_the_window_has_left_behind_gives_up_its_rows(tmp_path):
 @pytest.mark.slow
 def test_a_network_gains_komi_planes_with_its_policy_unchanged():
     model, task = StoredModel(alakgo.load("go9-selfplay"), Go(9), Prior), komi_task(9)
-    learner = Learner(task, model.architecture.for_selfplay(), 0)
+    learner = Learner(task, model.architecture.with_every_head(), 0)
     learner.start_from(model)
     network = tower_network(graph_of_network(learner.averaged()))
     states = [Go(9, komi).position("E5,C3,G4") for komi in (0, 7.5, 15)]
@@ -194,7 +194,18 @@ def test_a_run_on_several_boards_has_a_dataset_for_each_and_repeats_after_a_cras
 ):
     monkeypatch.setattr(schedule, "_CHECKPOINTS", 4)
     monkeypatch.setattr(pacing.Loop, "convert", lambda loop: None)
-    words = "selfplay", "go", "--games", 240, "--layers", "8,8", "--sims", 4, "--exam-games", 0
+    words = (
+        "selfplay",
+        "go",
+        "--games",
+        240,
+        "--layers",
+        "8,8",
+        "--sims",
+        4,
+        "--evaluation-games",
+        0,
+    )
     words += "--sizes", "6,5", "--first-size", 4
     assert cli(*words, "-o", "whole", "-j", 1).status == 0
     store, calls = Checkpoints.store, itertools.count()
@@ -211,11 +222,11 @@ def test_a_run_on_several_boards_has_a_dataset_for_each_and_repeats_after_a_cras
                 games=240,
                 layers=[8, 8],
                 sims=4,
-                exam_games=0,
+                evaluation_games=0,
                 sizes=[5, 6],
                 first_size=4,
             )
-    alakgo.selfplay("go", "broken", games=240, exam_games=0, jobs=2)
+    alakgo.selfplay("go", "broken", games=240, evaluation_games=0, jobs=2)
 
     def made(run):
         tables = [alakgo.load(f"{run}/games{end}").games_table() for end in ("-4x4", "", "-6x6")]
@@ -241,7 +252,9 @@ def test_a_run_that_has_not_reached_its_own_board_says_where_its_games_are(cli, 
     store = Checkpoints.store
     monkeypatch.setattr(Checkpoints, "store", lambda *arguments: store(*arguments) and 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        alakgo.selfplay("go", "run", games=200, layers=[8], size=5, first_size=4, exam_games=0)
+        alakgo.selfplay(
+            "go", "run", games=200, layers=[8], size=5, first_size=4, evaluation_games=0
+        )
     assert cli("info", "run").status == 0
     assert "games-4x4" in cli("export", "run", "-o", "games.sgf").err
 

@@ -11,8 +11,8 @@ from training.fitting.gradients.compiled import CompiledGradients
 from training.fitting.losses import Objective
 from training.models.architectures import BLOCKS
 from training.models.architectures.dense import Dense
-from training.models.architectures.towers import Tower
-from training.models.tasks import Prior
+from training.models.architectures.towers import KillTower, Tower
+from training.models.tasks import Kills, Prior
 from training.models.tower.graph import UnsupportedLayerError
 
 
@@ -37,18 +37,17 @@ def problem(game, architecture, channels, rows):
         for layer in network.model.layers
     }
     weights["summary"] = [each / 4 for each in weights.get("summary", [])]
-    taught = [head for head in task.selfplay_heads if head in architecture.heads(task)]
+    taught = architecture.taught_heads(task)
     targets = generator.uniform(-0.3, 1, (rows, sum(head.size for head in taught))).astype("f4")
     targets[::3, game.move_count] = np.nan
     inputs = generator.integers(2, size=(rows, *task.input_shape)).astype("f4")
-    importance = {head.name: 1 + place for place, head in enumerate(taught)}
-    return Objective(network, taught, importance), weights, (inputs, targets)
+    return Objective(network), weights, (inputs, targets)
 
 
 @pytest.mark.parametrize(
     ("game", "architecture", "channels", "rows"),
     [
-        (make_game("go"), Tower((32, 32)).for_selfplay(), 24, 37),
+        (make_game("go"), Tower((32, 32)).with_every_head(), 24, 37),
         (make_game("go", size=7), Tower((5, 48), "odd"), 3, 10),
         (make_game("connect4"), Dense((20, 9)), 2, 600),
     ],
@@ -70,6 +69,30 @@ def test_losses_gradients_and_mean_inputs_are_those_of_keras(
     means = ours.mean_inputs(weights, batch[0])
     for name, mean in theirs.mean_inputs(weights, batch[0]).items():
         assert means[name] == pytest.approx(mean, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "architecture", [KillTower((6, 40)), Dense((12,))], ids=["cells", "one move"]
+)
+def test_the_kill_classifiers_gradients_are_those_of_keras(architecture):
+    from training.fitting.gradients.in_keras import KerasGradients
+
+    task = Kills.for_network(make_game("go", size=5), architecture.is_convolutional)
+    task.class_weights, generator = np.arange(1.0, 7), np.random.default_rng(0)
+    network = architecture.build(task)
+    weights = {
+        name: [generator.normal(0, 0.2, each.shape).astype("f4") for each in own]
+        for name, own in network.weights.items()
+    }
+    inputs = generator.integers(2, size=(9, *task.input_shape)).astype("f4")
+    batch = inputs, generator.integers(-1, 6, (9, task.output_size // 6)).astype("f4")
+    (losses, found), (their_losses, wanted) = (
+        kind(Objective(network))(weights, batch) for kind in (CompiledGradients, KerasGradients)
+    )
+    assert losses == pytest.approx(their_losses, rel=1e-4)
+    for name, gradients in wanted.items():
+        for mine, other in zip(found[name], gradients, strict=True):
+            assert np.abs(mine - other).max() < 2e-3 * np.abs(other).max(), name
 
 
 def test_threads_change_no_bit_of_a_gradient():

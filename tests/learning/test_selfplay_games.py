@@ -9,16 +9,17 @@ from alakgo._games import make_game
 from go.game import colours
 from mcts.search.variants import gumbel
 from training.data import encoders
+from training.fitting.learner import scheduled
 from training.models.architectures.dense import Dense
 from training.models.architectures.towers import Tower
 from training.models.tasks import Prior
+from training.models.tasks.targets import CUT_OFF, lambda_and_discount, valuation_in
 from training.selfplay.actor import Actor, shard_of
 from training.selfplay.archive import Archive
 from training.selfplay.replay_buffer import ReplayBuffer
 from training.selfplay.run_log import has_stalled
 from training.selfplay.schedule import Schedule
 from training.selfplay.settings import make_settings
-from training.selfplay.values import CUT_OFF, lambda_and_discount, valuation_in
 
 TICTACTOE, ALAK, GO = make_game("tictactoe"), make_game("alak"), make_game("go", size=5)
 
@@ -127,9 +128,7 @@ def test_the_replay_buffer_holds_what_a_plain_replay_gives(game):
             row, state, sign = next(rows), replayed(game, log.steps[:ply]), (-1) ** ply
             planes = encoders.planes(game, encoding, np.array([state.record]))[0]
             assert (np.unpackbits(row["planes"], axis=1)[:, : encoding.channels] == planes).all()
-            assert (row["value"], row["score"]) == pytest.approx(
-                (sign * targets[ply], sign * margin), abs=2e-3
-            )
+            assert row["value"][0] == pytest.approx(sign * targets[ply], abs=2e-3)
             assert list(row["outcome"]) == [sign * log.result == each for each in (1, -1, 0)]
             assert set(np.flatnonzero(row["policy"] >= 0)) == set(state.legal_moves())
             best = each.policies[ply].argmax()
@@ -137,6 +136,7 @@ def test_the_replay_buffer_holds_what_a_plain_replay_gives(game):
                 each.policies[ply, best], abs=0.02
             )
             if game is GO:
+                assert row["score"][0] == pytest.approx(sign * margin, abs=2e-3)
                 assert row["ownership"].sum() == sign * (log.margin + GO.komi)
                 assert (row["ownership"][colours(replayed(GO, log.steps)) == 1] == sign).all()
 
@@ -184,9 +184,7 @@ def test_the_schedule_grows_the_tower_and_lowers_the_rate():
         4,
         4,
     ]
-    assert (
-        schedule.learning_rate(0) == schedule.learning_rate(450) > 10 * schedule.learning_rate(900)
-    )
+    assert scheduled(1, 0) == scheduled(1, 0.5) > 10 * scheduled(1, 1)
     assert [schedule.value_scale(positions) for positions in (0, 10**6, 10**7)] == [12, 1.2, 1.2]
     assert 2 * schedule.simulations(0) == schedule.simulations(300)
 

@@ -19,7 +19,7 @@ from training.selfplay import pacing, schedule
 from training.selfplay.checkpoints import Checkpoints
 from training.selfplay.run import RUN
 
-SMALL = "--layers", "64,64", "--batch-size", 128, "--parallel-games", 32, "--exam-games", 4
+SMALL = "--layers", "64,64", "--batch-size", 128, "--parallel-games", 32, "--evaluation-games", 4
 
 
 @pytest.mark.slow
@@ -141,7 +141,7 @@ def wait_for_checkpoint(folder, number, process):
 
 @pytest.mark.slow
 def test_a_killed_run_goes_on_and_learns(program, tmp_path):
-    words = "selfplay", "alak", "-o", "run", "--minutes", 1, "--exam-games", 0
+    words = "selfplay", "alak", "-o", "run", "--minutes", 1, "--evaluation-games", 0
     for number, stop in [(2, signal.SIGKILL), (4, signal.SIGINT)]:
         process = program(*words)
         wait_for_checkpoint(tmp_path / "run", number, process)
@@ -178,7 +178,9 @@ def test_a_tower_gets_more_filters_only_if_they_are_asked_for(monkeypatch, tmp_p
     monkeypatch.setattr(pacing.Loop, "convert", lambda loop: None)
 
     def layers(name, games=2, **options):
-        run = alakgo.selfplay("go", tmp_path / name, size=5, games=games, exam_games=0, **options)
+        run = alakgo.selfplay(
+            "go", tmp_path / name, size=5, games=games, evaluation_games=0, **options
+        )
         return run.model.card["layers"]
 
     assert layers("first", layers=[8]) == layers("same", init=tmp_path / "first") == [8]
@@ -257,7 +259,7 @@ def test_an_architecture_of_ones_own_learns_and_goes_on_without_its_code(
         "tictactoe",
         "-o",
         "run",
-        "--exam-games",
+        "--evaluation-games",
         0,
         "--learning-rate",
         0.03,

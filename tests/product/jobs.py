@@ -15,7 +15,8 @@ JOBS = {
     "generate": "generate alak -n 350 --player greedy --opponent random",
     "import": "import records.sgf",
     "train": "train kills data --backend sklearn --epochs 2",
-    "selfplay": "selfplay tictactoe --minutes 0.06 --layers 16 --exam-games 0 --parallel-games 8",
+    "selfplay": "selfplay tictactoe --minutes 0.06 --layers 16 --parallel-games 8"
+    " --evaluation-games 0",
     "arena": "arena go -b 5 random greedy mcts:sims=20 -n 8",
     "pipeline": "pipeline tictactoe -n 20 --search-games 10 --match-games 2 --sims 10 --epochs 1",
 }
@@ -26,7 +27,8 @@ TINY = {
     **JOBS,
     "generate": "generate alak -n 101 --player greedy --opponent random",
     "train": "train kills data --backend sklearn --epochs 1 --layers 4",
-    "selfplay": "selfplay tictactoe --minutes 0.01 --layers 8 --exam-games 0 --parallel-games 8",
+    "selfplay": "selfplay tictactoe --minutes 0.01 --layers 8 --parallel-games 8"
+    " --evaluation-games 0",
     "arena": "arena go -b 5 random greedy -n 3",
 }
 # With these, each is another job.

@@ -126,7 +126,7 @@ def test_a_saved_model_a_bare_file_and_a_function_travel(on_cluster, cli, alak_d
 @pytest.mark.slow
 def test_selfplay_learns_from_the_workers_games(on_cluster):
     """The workers take cores from the trainer here, so it gets small batches."""
-    options = "--layers", 32, "--exam-games", 300, "--sims", 64
+    options = "--layers", 32, "--evaluation-games", 300, "--sims", 64
     options += "--batch-size", 128, "--learning-rate", 0.01
     run = {"minutes": 0, "samples": 0}
     while run["samples"] < 100_000:

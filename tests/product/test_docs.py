@@ -17,7 +17,7 @@ SMALL = {
     "pipeline": "-n 40 --search-games 4 --match-games 2 --sims 5 --epochs 1",
     "generate": "-n 4",
     "train": "--epochs 1 --max-rows 500",
-    "selfplay": "--minutes 0.1 --exam-games 0 --parallel-games 4",
+    "selfplay": "--minutes 0.1 --evaluation-games 0 --parallel-games 4",
     "arena": "-n 2",
     "grade": "-n 5",
     "analyze": "--sims 20",

@@ -42,7 +42,8 @@ PARAMETERS = {
         move_timeout""",
     "players": "",
     "selfplay": """game output minutes config init search sims layers batch_size learning_rate
-        reuse window openings cutoff parallel_games runtime disk opponents exam_games seed jobs
+        reuse window openings cutoff parallel_games runtime disk opponents evaluation_games seed
+        jobs
         overwrite ray""",
     "solve": "game positions to_move",
     "train": """task data output backend epochs layers batch_size learning_rate
@@ -78,7 +79,7 @@ train: -o --output --backend --epochs --layers --batch-size --learning-rate --cl
 evaluate: --max-rows --json
 selfplay: -o --output --minutes --config --init --search --sims --layers --batch-size
     --learning-rate --reuse --window --openings --cutoff --parallel-games --runtime --disk
-    --opponent --exam-games --seed -j --jobs --overwrite --ray --json RULES
+    --opponent --evaluation-games --seed -j --jobs --overwrite --ray --json RULES
 arena: -n --games --sims --time --openings --sprt -o --output --overwrite --seed -j --jobs
     --comments --move-timeout --ray --json RULES
 play: --first --second -p --playouts -v --verbose --seed --resume --save --comments --overwrite

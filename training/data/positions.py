@@ -69,6 +69,12 @@ def _snapshot(
         verbs.copy_state(states[row], state)
 
 
+def _at_komi(states: np.ndarray, komi: np.ndarray | None) -> np.ndarray:
+    if komi is not None and "komi" in (states.dtype.names or ()):
+        states["komi"] = np.where(np.isnan(komi), states["komi"], komi)
+    return states
+
+
 def positions_at(
     game: Game,
     steps: np.ndarray,
@@ -83,24 +89,30 @@ def positions_at(
     states = np.empty(len(plies), game.dtype)
     starts, plies = np.array(starts, np.int64), np.array(plies, np.int64)
     _snapshot(game.initial_record(), game.initial_record(), steps, starts, plies, states)
-    if komi is not None and "komi" in (game.dtype.names or ()):
-        states["komi"] = np.where(np.isnan(komi), states["komi"], komi)
-    return states
+    return _at_komi(states, komi)
 
 
 @kernel
-def _write_final_owners(
-    start: Record, state: Record, steps: Array, offsets: Array, owners: Array
-) -> None:
-    for game_index in range(len(owners)):
-        verbs.copy_state(state, start)
+def _play_to_ends(start: Record, steps: Array, offsets: Array, ends: Array) -> None:
+    for game_index in range(len(ends)):
+        verbs.copy_state(ends[game_index], start)
         for step in steps[offsets[game_index] : offsets[game_index + 1]]:
-            take_step(state, signed(step))
-        verbs.write_owners(state, owners[game_index])
+            take_step(ends[game_index], signed(step))
 
 
-def final_owners(game: Game, steps: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """(games, cells): whom each cell counts for at the end; zeros if the game has no ownership."""
-    owners = np.zeros((len(offsets) - 1, game.cell_count), np.int8)
-    _write_final_owners(game.initial_record(), game.initial_record(), steps, offsets, owners)
-    return owners
+@kernel
+def _count(states: Array, margins: Array, owners: Array) -> None:
+    for index in range(len(states)):
+        margins[index] = verbs.margin(states[index])
+        verbs.write_owners(states[index], owners[index])
+
+
+def final_counts(
+    game: Game, steps: np.ndarray, offsets: np.ndarray, komi: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each game's margin as its last board stands, and whom each cell counts for there."""
+    ends = np.empty(len(komi), game.dtype)
+    _play_to_ends(game.initial_record(), steps, offsets, ends)
+    margins, owners = np.empty(len(ends)), np.zeros((len(ends), game.cell_count), np.int8)
+    _count(_at_komi(ends, komi), margins, owners)
+    return margins, owners

@@ -1,4 +1,4 @@
-"""The network of a self-play run, as it learns and grows."""
+"""A network as it learns and grows: its optimiser, its schedule and the average that plays."""
 
 import copy
 import io
@@ -16,23 +16,19 @@ from training.fitting.muon import Muon
 from training.models.architectures import Architecture, Built
 from training.models.architectures.dead_units import reset_dead_units
 from training.models.stored_model import StoredModel
-from training.models.tasks import Prior
+from training.models.tasks import Task
 from training.models.tasks.task import Batch, Head
 from training.models.tower.graph import UnsupportedLayerError
 from training.support.frameworks import gpus, load_keras
 
-# Squared errors of things in [-1, 1] are small beside a cross-entropy.
-_LOSS_WEIGHTS = {"policy": 1.0, "value": 3.0, "score": 1.0, "ownership": 3.0, "outcome": 0.2}
-# A young tower's search is held back by its values more than by its policy.
-_TOWER_LOSS_WEIGHTS = _LOSS_WEIGHTS | {"value": 8.0, "score": 2.0, "ownership": 6.0}
-_WEIGHT_DECAY = 0.05
+_WEIGHT_DECAY, _LAST_RATE_SHARE = 0.05, 0.05
 _WARM_UP_STEPS, _STEPS_BETWEEN_CENTRINGS, _STEPS_BETWEEN_RESETS = 30, 25, 1000
 # What plays is a running average of the weights, which is smoother and stronger than any of them.
 _STEPS_BETWEEN_AVERAGES, _LEAST_AVERAGE_SHARE = 5, 0.04
 
 
 def _gradients_of(objective: Objective) -> Any:
-    """Ours are the faster on a CPU."""
+    """Return the gradient provider: our backward pass on a CPU if it can, and else Keras's."""
     if not gpus():
         with suppress(UnsupportedLayerError):
             return CompiledGradients(objective)
@@ -41,13 +37,18 @@ def _gradients_of(objective: Objective) -> Any:
     return KerasGradients(objective)
 
 
+def scheduled(learning_rate: float, progress: float) -> float:
+    """Return the rate at this share of a training: level for the first half, and then falling."""
+    return learning_rate * min(max(2 * (1 - progress), _LAST_RATE_SHARE), 1)
+
+
 class Learner:
     """The weights are NumPy's while they learn, in the order of the Keras network's.
 
     A method's `task` is the learner's own by default, and else the same on another board.
     """
 
-    def __init__(self, task: Prior, architecture: Architecture, seed: int) -> None:
+    def __init__(self, task: Task, architecture: Architecture, seed: int) -> None:
         self._task, self._seed, self._losses = task, seed, list[dict[str, float]]()
         self._build(architecture)
 
@@ -55,12 +56,18 @@ class Learner:
         load_keras().utils.set_random_seed((self._seed + len(architecture.layers)) % 2**32)
         self.architecture, self._network = architecture, architecture.build(self._task)
         model, hidden = self._network.model, self._network.hidden_layers
-        self._by_task: dict[Prior, Any] = {}
+        self._by_task: dict[Task, Any] = {}
         self._weights, self._average = (
             [np.array(each) for each in model.get_weights()] for _ in range(2)
         )
-        own = dict(zip(map(id, model.weights), self._weights, strict=True))
-        self._by_layer = {each.name: [own[id(v)] for v in each.weights] for each in model.layers}
+        own, mean = (
+            dict(zip(map(id, model.weights), each, strict=True))
+            for each in (self._weights, self._average)
+        )
+        self._by_layer, self._average_by_layer = (
+            {layer.name: [arrays[id(each)] for each in layer.weights] for layer in model.layers}
+            for arrays in (own, mean)
+        )
         self._trained = [layer for layer in model.layers if layer.trainable_weights]
         variables = [id(each) for layer in self._trained for each in layer.trainable_weights]
         kernels = {e: variables.index(id(e.kernel)) for e in self._trained if hasattr(e, "kernel")}
@@ -72,22 +79,14 @@ class Learner:
             weight_decay=_WEIGHT_DECAY,
         )
 
-    def heads(self, task: Prior | None = None) -> list[Head]:
-        """Return those that are taught."""
-        task = task or self._task
-        present = [head.name for head in self.architecture.heads(task)]
-        return [head for head in task.selfplay_heads if head.name in present]
+    def heads(self, task: Task | None = None) -> list[Head]:
+        """Return the heads that are taught, in the order of a batch's targets."""
+        return self.architecture.taught_heads(task or self._task)
 
-    def _gradients(self, task: Prior | None) -> Any:
+    def _gradients(self, task: Task | None) -> Any:
         if (task := task or self._task) not in self._by_task:
-            network = replace(self._network, task=task)
-            weights = _TOWER_LOSS_WEIGHTS if self.architecture.is_convolutional else _LOSS_WEIGHTS
-            self._by_task[task] = _gradients_of(Objective(network, self.heads(task), weights))
+            self._by_task[task] = _gradients_of(Objective(replace(self._network, task=task)))
         return self._by_task[task]
-
-    def _in_keras(self, weights: list[np.ndarray], task: Prior | None) -> Built:
-        self._network.model.set_weights(weights)
-        return replace(self._network, task=task or self._task)
 
     def _read_into(self, weights: list[np.ndarray]) -> None:
         for numbers, new in zip(weights, self._network.model.get_weights(), strict=True):
@@ -115,27 +114,31 @@ class Learner:
             self._network.copy_weights_from(network)
             self._read_into(new)
 
-    def _reset_dead_units(self, inputs: np.ndarray, task: Prior | None) -> None:
-        """The average takes the same changes, since half of one would not be harmless."""
+    def _reset_dead_units(self, inputs: np.ndarray, task: Task | None) -> None:
+        """Revive dead units, in the average too: half of such a change would not be harmless."""
         shape = self.architecture.input_shape(task or self._task)
-        reset_dead_units(self._in_keras(self._weights, task), inputs.reshape(-1, *shape))
+        self._network.model.set_weights(self._weights)
+        reset_dead_units(self._network, inputs.reshape(-1, *shape))
         after = self._network.model.get_weights()
         for average, old, new in zip(self._average, self._weights, after, strict=True):
             np.copyto(average, new, where=new != old)
         self._read_into(self._weights)
 
-    def warm_up(self, inputs: np.ndarray, task: Prior | None = None) -> None:
+    def warm_up(self, inputs: np.ndarray, task: Task | None = None) -> None:
         """Have the backward pass compiled. It works on a copy, so nothing is learned."""
         targets = np.zeros((len(inputs), sum(head.size for head in self.heads(task))), np.float32)
         self._gradients(task)(copy.deepcopy(self._by_layer), (inputs.astype(np.float32), targets))
 
     @np.errstate(all="ignore")  # a loss that is not finite is reported
     def step(
-        self, batch: Batch, learning_rate: float, spread: Map = map, task: Prior | None = None
+        self, batch: Batch, learning_rate: float, spread: Map = map, task: Task | None = None
     ) -> float:
         """Return the batch's loss. `spread` is like `map`, and may use threads."""
         optimiser, gradients_of = self._optimiser, self._gradients(task)
-        if optimiser.steps % _STEPS_BETWEEN_RESETS == _STEPS_BETWEEN_CENTRINGS:
+        if (
+            self._network.branches
+            and optimiser.steps % _STEPS_BETWEEN_RESETS == _STEPS_BETWEEN_CENTRINGS
+        ):
             self._reset_dead_units(batch[0], task)
         if optimiser.steps % _STEPS_BETWEEN_CENTRINGS == 0:
             means = gradients_of.mean_inputs(self._by_layer, batch[0])
@@ -163,9 +166,9 @@ class Learner:
         names = steps[0] if steps else ()
         return {name: statistics.fmean(step[name] for step in steps) for name in names}
 
-    def averaged(self, task: Prior | None = None) -> Built:
-        """Return the network to play with. The next call of any method may change it."""
-        return self._in_keras(self._average, task)
+    def averaged(self, task: Task | None = None) -> Built:
+        """Return the network to play with. The next step changes its weights."""
+        return replace(self._network, task=task or self._task, learned=self._average_by_layer)
 
     def to_bytes(self) -> bytes:
         """The weights come first and the optimiser's state last; a reader skips what is between."""

@@ -1,4 +1,4 @@
-"""The optimiser of self-play."""
+"""The optimiser: Muon for the hidden layers, and Adam for the rest."""
 
 from collections.abc import Collection, Mapping, Sequence
 

@@ -1,21 +1,26 @@
 """How a model is to be trained on a dataset."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from mcts.support.errors import InputError, check_choice, check_number, check_whole
+from mcts.support.errors import InputError, check_choice
 from training.models.architectures import Architecture
 from training.models.tasks import Examples, Task
 from training.models.tasks.task import Batch
 from training.support.progress import log
 
-STEPS_AT_ONCE = 20  # a small network learns faster than Python can ask it to
 _SMALLEST_BATCH = 8
 _FEWEST_STEPS_AN_EPOCH = 100  # small datasets get smaller batches, or they would learn nothing
+
+
+def samples_behind(card: Mapping[str, Any]) -> int:
+    """Return how many samples a model has been trained on in all."""
+    own = card.get("epochs", 0) * card.get("training_rows", 0)
+    return card["selfplay"]["samples"] if "selfplay" in card else card.get("samples", own)
 
 
 class Fitted(NamedTuple):
@@ -31,26 +36,24 @@ class Recipe:
     backend: str
     epochs: int
     batch_size: int
-    learning_rate: float  # at the start; it falls to 0 along half a cosine
-    weight_decay: float
-    uses_class_weights: bool
-    seed: int
+    learning_rate: float  # at the start
+    uses_class_weights: bool = False
+    seed: int = 0
 
     @classmethod
     def checked(cls, task: Task, architecture: Architecture, backend: str, **asked: Any) -> Self:
-        """Check what was asked for, and fill in the rest."""
+        """Return the architecture's own recipe for a task, but for the fields that are `asked`."""
         if backend not in task.backends:
             check_choice("backend", backend, ("keras", "sklearn"))
             raise InputError(f"--backend '{backend}' cannot train a {task.title}; use keras")
-        chosen = architecture.recipes[type(task)]._asdict()
-        chosen |= {name: value for name, value in asked.items() if value is not None}
-        return cls(
-            *(task, architecture, backend),
-            check_whole("--epochs", chosen["epochs"], 1, 10_000),
-            check_whole("--batch-size", chosen["batch_size"], 1, 65_536),
-            check_number("--learning-rate", chosen["learning_rate"], 1e-7, 1e6),
-            *(chosen["weight_decay"], chosen.get("class_weights", False), chosen["seed"]),
-        )
+        _, epochs, batch_size, learning_rate = architecture.recipes[type(task)]
+        return replace(cls(task, architecture, backend, epochs, batch_size, learning_rate), **asked)
+
+    def going_on_from(self, card: Mapping[str, Any], rows: int) -> Self:
+        """Return it with a rate for a trained model: lower, the less these rows add to its past."""
+        new = self.epochs * rows
+        share = new / (new + samples_behind(card))
+        return replace(self, learning_rate=self.learning_rate * share**0.5)
 
     @property
     def job(self) -> dict[str, Any]:
@@ -59,20 +62,19 @@ class Recipe:
 
     def batches_in(self, rows: int) -> int:
         """Return the steps of one epoch."""
-        steps = STEPS_AT_ONCE * math.ceil(rows / self.batch_size / STEPS_AT_ONCE)
+        steps = math.ceil(rows / self.batch_size)
         return min(max(steps, _FEWEST_STEPS_AN_EPOCH), math.ceil(rows / _SMALLEST_BATCH))
 
     def batches(self, examples: Examples) -> Iterator[Batch]:
         """Yield every epoch's batches, shuffled, each under a random symmetry."""
         task, generator = self.task, np.random.default_rng(self.seed)
         count, symmetries = len(examples["inputs"]), task.game.symmetries()
-        names = "inputs", *(head.name for head in task.heads)
+        heads = self.architecture.taught_heads(task)
+        names = "inputs", *(head.name for head in heads)
         for _ in range(self.epochs):
             for rows in np.array_split(generator.permutation(count), self.batches_in(count)):
                 symmetry = symmetries[generator.integers(len(symmetries))]
-                yield task.batch(
-                    {name: examples[name][rows] for name in names}, task.heads, symmetry
-                )
+                yield task.batch({name: examples[name][rows] for name in names}, heads, symmetry)
 
     def check_loss(self, epoch: int, loss: float) -> None:
         if not math.isfinite(loss):

@@ -1,6 +1,7 @@
 """What a model's card says. Keys that are not declared here are kept, and not checked."""
 
 import functools
+import shlex
 from typing import Annotated, Any
 
 import msgspec
@@ -78,6 +79,7 @@ class _Training(Struct):
     epochs: Count
     training_rows: Count
     losses: list[Number]
+    samples: Count = 0  # in all, with those behind --init
 
 
 class ModelFacts(Struct, kw_only=True):
@@ -94,7 +96,10 @@ class ModelFacts(Struct, kw_only=True):
     data: list[_Citation]
     block: str | None = None
     any_size: bool = False
-    outcome: bool = False  # it has a head for win, loss and draw
+    outcome: bool = False  # stands for pooled_heads=["outcome"]
+    pooled_heads: list[str] = []
+    taught: list[str] = []  # the heads that have had targets
+    init: str | None = None  # the name of the model that its training began with
     selfplay: _SelfPlay | UnsetType = UNSET
     own: OwnFacts | UnsetType = UNSET
     int8: _Int8 | None = None
@@ -123,6 +128,14 @@ def check_training(facts: dict[str, Any], metrics: dict[str, Any]) -> None:
     msgspec.convert(metrics, scores)
     if metrics.get("unseen", {}) is not None:
         msgspec.convert(metrics.get("unseen", {}), scores)
+    if metrics.get("before") is not None:
+        msgspec.convert(metrics["before"], scores)
+
+
+def initial_name(card: dict[str, Any]) -> str | None:
+    """Return the name of a model's `--init`. An older card has it only in its command."""
+    words = [] if "init" in card else shlex.split(card["command"])
+    return words[words.index("--init") + 1] if "--init" in words[:-1] else card.get("init")
 
 
 class Card(ModelFacts, kw_only=True):

@@ -14,7 +14,7 @@ from mcts.support.errors import InputError
 from training.arena.played_game import PlayedGame
 from training.data import encoders
 from training.data.encoders import KILL_CLASSES
-from training.models.architectures import Own
+from training.models.architectures import Own, was_taught
 from training.models.own_model import OwnModel
 from training.models.runtimes import FLOAT32, Network
 from training.models.runtimes.compiled_tower import stored_graph, tower_network
@@ -96,7 +96,7 @@ def _outcome_network(model: StoredModel | OwnModel) -> Network | None:
     architecture, task = model.architecture, model.task
     if not (isinstance(model, StoredModel) and isinstance(task, Prior)):
         return None
-    if OUTCOME not in architecture.heads(task):
+    if OUTCOME not in architecture.heads(task) or not was_taught(model.card, OUTCOME.name):
         return None
     played = stored_graph(model.files[InKeras.file], architecture, task)
     return tower_network(played._replace(outputs=architecture.all_outputs(task)[-1:]))

@@ -6,6 +6,7 @@ import numpy as np
 
 from mcts.contract.game import State
 from training.data import encoders
+from training.models.architectures import was_taught
 from training.models.architectures.towers import Tower
 from training.models.runtimes.compiled_tower import stored_graph, tower_network
 from training.models.runtimes.in_keras import InKeras
@@ -19,7 +20,7 @@ _RESULTS = np.array(list(OUTCOMES.values()))
 def has_outlook(model: StoredModel) -> bool:
     """Other networks have no such heads, or never learned them."""
     is_tower = isinstance(model.architecture, Tower)
-    return is_tower and "selfplay" in model.card and model.task.game.has_ownership
+    return is_tower and was_taught(model.card, "ownership") and model.task.game.has_ownership
 
 
 class Outlook:

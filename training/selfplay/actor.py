@@ -25,10 +25,10 @@ from training.arena.referee import GameLog
 from training.data import shards
 from training.data.manifest import SELFPLAY
 from training.models.tasks import Prior
+from training.models.tasks.targets import CUT_OFF, valuation_in
 from training.selfplay.curriculum import Board, Start
 from training.selfplay.settings import GUMBEL, SelfPlaySettings
 from training.selfplay.stepping import ENDED, PLAYING, PROGRESS, VACANT, GameInPlay, Plan, advance
-from training.selfplay.values import CUT_OFF, valuation_in
 
 _NOISE_SHARE, _DECIDED = 0.25, 0.8
 _BYTES_A_CHILD = 20  # of a search's findings and noise, kept until its game ends

@@ -28,6 +28,7 @@ class SelfPlayJob:
     players: Jobs
     evaluation: Evaluation | None
     command: str
+    initial_name: str | None = None  # of the model that the run began with
     resumed: Mapping[str, Any] | None = None  # the run's label, if `initial` is such a stand-in
 
     @property
@@ -69,4 +70,8 @@ class SelfPlayJob:
         behind["core_hours"] = before["core_hours"] + core_seconds / 3600
         behind |= {"commands": [*before["commands"], self.command], "processor": processor()}
         facts = {"backend": "keras", "seed": self.settings.seed, "selfplay": behind, "metrics": row}
-        return {**facts, "data": self.initial.card["data"] if self.initial else []}
+        return {
+            **facts,
+            "init": self.initial_name,
+            "data": self.initial.card["data"] if self.initial else [],
+        }

@@ -12,7 +12,7 @@ from training.arena.openings import random_opening
 from training.data import encoders
 from training.fitting.export import NO_REPORTS, Publisher, conversions, files_of
 from training.fitting.gradients.compiled import Map
-from training.fitting.learner import Learner
+from training.fitting.learner import Learner, scheduled
 from training.fitting.tensorboard import EventLog
 from training.models.architectures import Own
 from training.models.model import add_files, card_head
@@ -42,7 +42,7 @@ class Loop:
         self.counts = self._checkpoints.counts
         self.schedule = Schedule(
             settings,
-            job.architecture.for_selfplay(),
+            job.architecture.with_every_head(),
             job.budget,
             begins_with_fewer_sims=not (job.initial or job.curriculum.first),
         )
@@ -57,7 +57,7 @@ class Loop:
             widths = job.architecture.layers[: len(start.architecture.layers)]
             architecture = replace(start.architecture, layers=widths)
         self._learner = Learner(
-            self._task, architecture if latest else architecture.for_selfplay(), settings.seed
+            self._task, architecture if latest else architecture.with_every_head(), settings.seed
         )
         if start:
             self._learner.start_from(start)
@@ -151,7 +151,9 @@ class Loop:
         board = experience.draw_board(generator)
         task, rows = self._boards[board].task, experience.window[board]
         batch = experience.buffers[board].batch(size, rows, learner.heads(task), generator)
-        loss = learner.step(batch, self.schedule.learning_rate(age), spread, task)
+        loss = learner.step(
+            batch, scheduled(settings.learning_rate, age / self.job.budget), spread, task
+        )
         self.counts.samples += size
         if not math.isfinite(loss):
             remedy = f" and --init '{self.job.folder}'" if self._checkpoints.latest else ""
@@ -175,8 +177,7 @@ class Loop:
         facts |= self._learner.take_losses()
         state = self._learner.to_bytes()
         row = self._checkpoints.store(files, state, card, facts, datasets, is_last)
-        numbers = {name: value for name, value in row.items() if isinstance(value, int | float)}
-        events.write(round(self.counts.seconds), numbers)
+        events.write(round(self.counts.seconds), row)
 
     def tick(self) -> float:
         """Bring the counts up to now, and return the seconds that the run has had."""

@@ -6,7 +6,6 @@ training is what lags, it gets more threads.
 
 import math
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 from threadpoolctl import threadpool_limits
 
@@ -84,10 +83,8 @@ def carry_out(job: SelfPlayJob) -> None:
         with stage("getting ready"):
             loop = Loop(job)
             loop.begin()
-        with (
-            closing(EventLog(job.folder / run.TENSORBOARD)) as events,
-            ThreadPoolExecutor(loop.training_threads) as pool,
-        ):
+        events = EventLog(job.folder / run.TENSORBOARD)
+        with ThreadPoolExecutor(loop.training_threads) as pool:
             if job.settings.games is None:
                 _by_clock(loop, events, pool.map)
             else:

@@ -6,13 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from training.data import encoders
-from training.data.columns import flattened, policy_targets
-from training.data.positions import final_owners, positions_at
+from training.data.columns import flattened
+from training.data.positions import positions_at
 from training.data.shards import Shard
 from training.models.tasks import Prior
-from training.models.tasks.prior import OUTCOMES
 from training.models.tasks.task import Batch, Head
-from training.selfplay.values import returns, valuation_in
 
 # Early games go stale fast, so the window starts small, and grows by a share of all positions.
 _FIRST_SPAN, _SPAN_GROWTH, _TOWER_SPAN_GROWTH = 10_000, 0.25, 0.12
@@ -20,19 +18,10 @@ _ROWS_AT_ONCE, _MOST_GAMES = 4096, 2**40
 
 
 def row_type(task: Prior) -> np.dtype:
-    """The planes, and each head's targets under its name."""
-    game, encoding = task.game, task.encoding
-    return np.dtype(
-        [
-            ("game", np.int64),
-            ("planes", np.uint8, (game.cell_count, -(-encoding.channels // 8))),  # eight a byte
-            ("policy", np.float16, game.move_count),
-            ("value", np.float16),
-            ("score", np.float16),
-            ("outcome", np.bool_, len(OUTCOMES)),
-            ("ownership", np.int8, game.cell_count),
-        ]
-    )
+    """Return a row's layout: its game, its planes at eight a byte, and each head's targets."""
+    planes = "planes", np.uint8, (task.game.cell_count, -(-task.encoding.channels // 8))
+    targets = ((head.name, np.float16, (head.size,)) for head in task.taught_heads)
+    return np.dtype([("game", np.int64), planes, *targets])
 
 
 def span(positions: int, is_tower: bool) -> int:
@@ -67,34 +56,22 @@ class ReplayBuffer:
 
     def add(self, shard: Shard) -> int:
         """Take in the searched positions of some whole games; return how many."""
-        game, rows = self._task.game, shard.rows.filter(shard.rows["visits"].is_valid())
-        steps, offsets = flattened(shard.games["steps"])
-        values, ownership = returns(game, shard, rows), final_owners(game, steps, offsets)
-        margins, game_places = (
-            shard.games["margin"].fill_null(0).to_numpy(),
-            shard.game_places(rows),
-        )
-        results = shard.games["result"].fill_null(0).to_numpy()
-        komi = shard.games["komi"].to_numpy()
-        scores = np.tanh(margins / valuation_in(game).margin_scale)
+        task, game = self._task, self._task.game
+        rows = task.with_ends(shard.games, shard.rows, shard.game_places(shard.rows))
+        rows = rows.filter(task.usable(rows))
+        (steps, offsets), komi = flattened(shard.games["steps"]), shard.games["komi"].to_numpy()
         for first in range(0, len(rows), _ROWS_AT_ONCE):
-            part, games = (
-                rows.slice(first, _ROWS_AT_ONCE),
-                game_places[first : first + _ROWS_AT_ONCE],
-            )
+            games = shard.game_places(part := rows.slice(first, _ROWS_AT_ONCE))
             states = positions_at(game, steps, offsets[games], part["ply"].to_numpy(), komi[games])
-            signs = 1 - 2 * part["player"].to_numpy()
+            planes = np.packbits(encoders.planes(game, task.encoding, states), axis=2)
+            found = {
+                "game": part["game"].to_numpy(),
+                "planes": planes,
+                **task.targets(states, part),
+            }
             places = (self.added + np.arange(len(part))) % len(self._rows)
-            planes = encoders.planes(game, self._task.encoding, states)
-            self._rows["game"][places] = part["game"].to_numpy()
-            self._rows["planes"][places] = np.packbits(planes, axis=2)
-            self._rows["policy"][places] = policy_targets(game, states, part)
-            self._rows["value"][places] = values[first : first + _ROWS_AT_ONCE]
-            self._rows["score"][places] = signs * scores[games]
-            self._rows["outcome"][places] = (signs * results[games])[:, None] == [
-                *OUTCOMES.values()
-            ]
-            self._rows["ownership"][places] = signs[:, None] * ownership[games]
+            for name, values in found.items():
+                self._rows[name][places] = values.reshape(-1, *self._rows.dtype[name].shape)
             self.added += len(part)
         return len(rows)
 

@@ -9,7 +9,6 @@ from training.selfplay.settings import GUMBEL, SelfPlaySettings
 _FIRST_BLOCKS, _FULLY_GROWN_AT = 2, 0.4
 _LEAST_SECONDS_TO_GROW = 120
 _CHECKPOINTS = 20
-_LAST_RATE_SHARE = 0.05
 _EARLY_SHARE, _MOST_EARLY_SECONDS = 0.25, 240
 _FIRST_SCALE_FACTOR, _YOUNG_POSITIONS = 10.0, 800_000
 _DENSE_SCALE = 0.3
@@ -33,11 +32,6 @@ class Schedule:
         young = replace(whole, layers=whole.layers[: _FIRST_BLOCKS + int(grown)])
         is_growing = young.can_grow_into(whole) and self.budget >= _LEAST_SECONDS_TO_GROW
         return young if is_growing else whole
-
-    def learning_rate(self, seconds: float) -> float:
-        """Level for the first half, and then falling."""
-        share = _within(2 * (1 - seconds / self.budget), _LAST_RATE_SHARE, 1)
-        return self.settings.learning_rate * share
 
     def simulations(self, seconds: float) -> int:
         """At first more games teach more than better ones."""

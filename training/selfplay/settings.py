@@ -4,43 +4,19 @@
 """
 # ruff: noqa: RUF009 (these calls make fields)
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-from mcts.support.errors import InputError, check_choice, check_number, check_whole
+from mcts.support.errors import InputError, check_choice, check_whole
+from training.support.settings import declared, number, resolved, setting, whole
 
 GUMBEL, PUCT = "gumbel", "puct"
 _VARIANTS = "solver", "transpositions"
 _PLIES_A_MINUTE, _SHORT = 150_000, 25  # a short run has fewer minutes than that
-Check = Callable[[str, Any, Any], Any]  # from a flag, its value and the run, to the value
-
-
-class Setting(NamedTuple):
-    """A *run* here has the `game`, `is_tower`, and the settings that come before this one."""
-
-    help: str
-    default: Any  # or a function of the run
-    check: Check | None = None
-    flags: tuple[str, ...] = ()  # where they are not just its name
-    is_fixed: bool = True  # a resumed run must share it with its beginning
-
-
-def _setting(*parts: Any, **more: Any) -> Any:
-    return field(metadata={"setting": Setting(*parts, **more)})
-
-
-def _free(*parts: Any, **more: Any) -> Any:
-    return _setting(*parts, **more, is_fixed=False)
-
-
-def _whole(low: int, high: int) -> Check:
-    return lambda flag, value, run: check_whole(flag, value, low, high)
-
-
-def _number(low: float, high: float) -> Check:
-    return lambda flag, value, run: check_number(flag, value, low, high)
+_USUAL_CORES = 2  # so that a default does not depend on --jobs
+_free = partial(setting, is_fixed=False)
 
 
 def checked_sizes(sizes: Any) -> tuple[int, ...]:
@@ -66,6 +42,15 @@ def _batch_size(run: Any) -> int:
     return short if run.minutes < _SHORT else long
 
 
+def _learning_rate(run: Any) -> float:
+    """Return the usual rate, times this run's share of all the training that its network has had.
+
+    A network that is far along has settled at a low rate, and the usual one would undo that.
+    """
+    hours = _USUAL_CORES * run.minutes / 60
+    return (0.0025 if run.is_tower else 0.005) * (hours / (hours + run.hours_behind))
+
+
 @dataclass(frozen=True)
 class SelfPlaySettings:
     """Games for a dense network are short and may go in circles, so many brief ones, begun all
@@ -74,69 +59,69 @@ class SelfPlaySettings:
     games: int = _free(
         "End after so many games in all, in a run that its seed repeats.",
         None,
-        _whole(1, 10**9),
+        whole(1, 10**9),
         ("--games", "-n"),
     )
     minutes: float = _free(
-        "The whole run's time, resumed or not; 15.", _minutes, _number(0.01, 10**6)
+        "The whole run's time, resumed or not; 15.", _minutes, number(0.01, 10**6)
     )
-    search: str = _setting(
+    search: str = setting(
         "gumbel (default), or puct as in AlphaZero.",
         GUMBEL,
         lambda flag, value, run: check_choice("search", value, (GUMBEL, PUCT)),
     )
-    sims: int = _setting(
+    sims: int = setting(
         "Simulations a move: 16, or 800 for puct.",
         lambda run: 800 if run.search == PUCT else 16,
-        _whole(2, 100_000),
+        whole(2, 100_000),
     )
-    variants: list[str] = _setting(
+    variants: list[str] = setting(
         f"Of the search: {' or '.join(_VARIANTS)}; may be repeated.",
         None,
         lambda flag, names, run: sorted({check_choice("variant", n, _VARIANTS) for n in names}),
         ("--variant",),
     )
-    layers: tuple[int, ...] = _setting("Hidden widths, or each block's filters: 64,32.", _layers)
-    sizes: tuple[int, ...] = _setting(
+    layers: tuple[int, ...] = setting("Hidden widths, or each block's filters: 64,32.", _layers)
+    sizes: tuple[int, ...] = setting(
         "Go: one network for these boards and any komi: 9,13,19.",
         None,
         lambda flag, sizes, run: checked_sizes(sizes),
     )
-    first_size: int = _setting("Go: a smaller board to begin on; 6.", None)
-    block: str = _setting("A tower's kind of block; residual.", None)
-    network: str = _setting("An architecture of your own, as module:function.", None)
-    batch_size: int = _setting("Rows in a step.", _batch_size, _whole(1, 65_536))
-    learning_rate: float = _setting(
-        "It falls over the second half.",
-        lambda run: 0.0025 if run.is_tower else 0.005,
-        _number(1e-9, 1e6),
+    first_size: int = setting("Go: a smaller board to begin on; 6.", None)
+    block: str = setting("A tower's kind of block; residual.", None)
+    network: str = setting("An architecture of your own, as module:function.", None)
+    batch_size: int = setting("Rows in a step.", _batch_size, whole(1, 65_536))
+    learning_rate: float = setting(
+        "It falls over the second half; with --init, lower.",
+        _learning_rate,
+        number(1e-9, 1e6),
     )
-    reuse: float = _setting(
+    reuse: float = setting(
         "The most samples for each position.",
         lambda run: 2 if run.is_tower else 5,
-        _number(0.01, 1000),
+        number(0.01, 1000),
     )
-    window: int = _setting("The most positions to train from.", 500_000, _whole(1000, 10**9))
-    openings: int = _setting(
+    window: int = setting("The most positions to train from.", 500_000, whole(1000, 10**9))
+    openings: int = setting(
         "The most random plies at the start.",
         lambda run: min(
             3 if run.is_tower else run.game.typical_plies * 3 // 4, run.game.max_plies - 1
         ),
         lambda flag, value, run: check_whole(flag, value, 0, run.game.max_plies - 1),
     )
-    cutoff: int = _setting(
+    cutoff: int = setting(
         "Score a game after this many more plies.",
         lambda run: run.game.typical_plies * (2 if run.is_tower else 1),
-        _whole(1, 10**6),
+        whole(1, 10**6),
     )
-    parallel_games: int = _setting(
-        "Games in step on each thread.", lambda run: 64 if run.is_tower else 256, _whole(1, 65_536)
+    parallel_games: int = setting(
+        "Games in step on each thread.", lambda run: 64 if run.is_tower else 256, whole(1, 65_536)
     )
-    seed: int = _setting("For the first weights and the games; 0.", 0, _whole(0, 2**63 - 1))
+    seed: int = setting("For the first weights and the games; 0.", 0, whole(0, 2**63 - 1))
     runtime: str = _free("auto (default), float32, or a runtime's name.", "auto")
-    keep: int = _free("Keep so many networks, spread over the run.", None, _whole(1, 1000))
+    keep: int = _free("Keep so many networks, spread over the run.", None, whole(1, 1000))
     disk: float = _free(
-        "Megabytes of games to keep, for each board; 1000.", 1000, _number(0.01, 10**9)
+        "Megabytes of games to keep, for each board; 1000.", 1000, number(0.01, 10**9)
     )
     opponents: list[str] = _free(
         "A player to measure against; may be repeated.",
@@ -147,8 +132,7 @@ class SelfPlaySettings:
     evaluation_games: int = _free(
         "Games against each: 20; 0 for none.",
         20,
-        _whole(0, 10**6),
-        ("--evaluation-games", "--exam-games"),
+        whole(0, 10**6),
     )
     jobs: int = _free("Threads; by default one a core.", None, None, ("--jobs", "-j"))
     ray: str = _free("Play on a Ray cluster: HOST:PORT, auto or local.", None)
@@ -158,25 +142,15 @@ class SelfPlaySettings:
         return {name: getattr(self, name) for name in SETTINGS if SETTINGS[name].is_fixed}
 
 
-SETTINGS: dict[str, Setting] = {
-    each.name: (setting := each.metadata["setting"])._replace(
-        flags=setting.flags or (f"--{each.name.replace('_', '-')}",)
-    )
-    for each in fields(SelfPlaySettings)
-}
-OTHER_NAMES = {"exam_games": "evaluation_games"}
+SETTINGS = declared(SelfPlaySettings)
 
 
-def make_settings(game: Any, is_tower: bool, asked: Mapping[str, Any]) -> SelfPlaySettings:
-    """Check what was asked for, and fill in the rest."""
+def make_settings(
+    game: Any, is_tower: bool, asked: Mapping[str, Any], hours_behind: float = 0.0
+) -> SelfPlaySettings:
+    """Return a run's settings. `hours_behind` are the core-hours of its first network."""
     if asked.get("games") is not None and asked.get("minutes") is not None:
         raise InputError("a run ends after --games or after --minutes; give only one of them")
-    chosen: dict[str, Any] = {}
-    for name, (_, default, check, flags, _) in SETTINGS.items():
-        run, value = SimpleNamespace(game=game, is_tower=is_tower, **chosen), asked.get(name)
-        if value is None:
-            value = default(run) if callable(default) else default
-        chosen[name] = (
-            check(" or ".join(flags), value, run) if check and value is not None else value
-        )
-    return SelfPlaySettings(**chosen)
+    return resolved(
+        SelfPlaySettings, asked, game=game, is_tower=is_tower, hours_behind=hours_behind
+    )

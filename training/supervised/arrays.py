@@ -62,7 +62,7 @@ class Sides:
 
     def _arrays(self, examples: Examples, turned: bool) -> tuple[Any, Any]:
         task, symmetries = self._task, self._task.game.symmetries()[: None if turned else 1]
-        versions = (task.turned(examples, task.heads, symmetry) for symmetry in symmetries)
+        versions = (task.augmented(examples, task.heads, symmetry) for symmetry in symmetries)
         inputs, *targets = map(np.concatenate, zip(*versions, strict=True))
         return _pair(inputs.reshape(self._shape), *targets)
 

@@ -63,6 +63,7 @@ def _chunks(
         is_replayed = is_spelled or (kept < 1 and not needs_searches)
         shard = Shard(games, rows_table(game, games) if is_replayed else _rows_of(stored, games))
         (steps, offsets), places = flattened(games["steps"]), shard.game_places(shard.rows)
+        shard.rows = task.with_ends(games, shard.rows, places)
         chances = share * np.where(shard.rows["kills"].to_numpy(), 1 if is_replayed else kept, 1)
         drawn = np.flatnonzero(task.usable(shard.rows) & (generator.random(len(places)) < chances))
         plies, komi = shard.rows["ply"].to_numpy(), games["komi"].to_numpy()[places]

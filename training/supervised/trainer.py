@@ -3,12 +3,12 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from training.data.dataset import StoredGames
-from training.fitting.recipe import Fitted, Recipe
+from training.fitting.recipe import Fitted, Recipe, samples_behind
 from training.models import model, runtimes
 from training.models.model import MODEL
 from training.models.own_model import OwnModel
@@ -23,16 +23,10 @@ from training.support.progress import log
 Fitter = Callable[[Recipe, Examples, StoredModel | None], Fitted]  # perhaps from an earlier model
 
 
-def fit_network(recipe: Recipe, training: Examples, initial: StoredModel | None) -> Fitted:
-    """It imports a library only now, so that bad input is refused before that takes its seconds."""
-    recipe.task.weigh_classes(training, recipe.uses_class_weights)
-    if recipe.backend == "keras":
-        from training.fitting.with_keras import fit
-    else:
-        from training.fitting.with_sklearn import fit
-    fitted, weights = fit(recipe, training, initial), recipe.task.class_weights
-    fitted.facts["class_weights"] = None if weights is None else weights.tolist()
-    return fitted
+class Output(NamedTuple):
+    folder: Path
+    overwrite: bool
+    command: str  # that makes the model again, for its card
 
 
 def train(
@@ -40,16 +34,14 @@ def train(
     fit: Fitter,
     particulars: Mapping[str, Any],
     datasets: Sequence[StoredGames],
-    folder: Path,
+    output: Output,
     *,
     initial: StoredModel | None,
     teacher: StoredModel | OwnModel | None = None,
     max_rows: int | None,
-    overwrite: bool,
-    command: str,
 ) -> None:
     """`particulars` are what else sets this job apart. It is the export that gets scored."""
-    task, architecture = recipe.task, recipe.architecture
+    task, architecture, (folder, overwrite, command) = recipe.task, recipe.architecture, output
     job = {**recipe.job, **particulars, "data": [dataset._fingerprint for dataset in datasets]}
     job |= {"max_rows": max_rows, "init": initial and initial.fingerprint}
     with claim(MODEL, folder, job, overwrite, mends=False) as (place, is_done):
@@ -66,6 +58,8 @@ def train(
         files, facts, convert = fit(recipe, training, initial)
         network = runtimes.first_exact(files, architecture, task)
         metrics = scoring.held_out_scores(task, network, training, held_out)
+        if initial:
+            metrics["before"] = scoring.score(task, initial.network(runtimes.FLOAT32), [held_out])
         has_other_games = any(each.fingerprint not in job["data"] for each in inherited.unkeyed)
         if has_other_games or not np.isin(inherited.keys, split.training).all():
             metrics["unseen"] = None  # their positions are not at hand
@@ -75,8 +69,11 @@ def train(
             **model.card_head(task, architecture, command),
             **{name: getattr(recipe, name) for name in ("backend", "epochs", "seed")},
             data=[*cited, *(dataset._citation() for dataset in datasets)],
+            init=initial and initial.path.name,
             **seen.facts,
             training_rows=len(training["inputs"]),
+            samples=recipe.epochs * len(training["inputs"])
+            + (samples_behind(initial.card) if initial else 0),
             **facts,
             metrics=metrics,
             seconds=round(time.perf_counter() - began, 1),

@@ -2,7 +2,7 @@
 
 import io
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ from training.models.stored_model import StoredModel
 from training.models.tasks import Examples, PlayoutTable
 from training.supervised import balancing, trainer
 from training.supervised.distilling import KillTeacher, PriorTeacher, teacher_of
+from training.supervised.settings import TrainSettings
 from training.supervised.table_fitting import fit_policy
 from training.supervised.views import Dataset
 from training.support.jobs import Threads, job_count
@@ -58,15 +59,13 @@ def _own_games(
 
 def train_table(
     sources: Sequence[Any],
-    size: int | None,
+    settings: TrainSettings,
     start: Model | None,
-    asked: Mapping[str, Any],
-    teacher: Any = None,
-    balance: int = 0,
-    defend: bool = False,
-    **storing: Any,
+    teacher: Any,
+    output: trainer.Output,
 ) -> None:
     """Sources and the teacher are paths, or a user's estimators."""
+    balance, defend = settings.balance or 0, bool(settings.defend)
     teachers = [*filter(_is_model, sources), *[teacher] * (teacher is not None)]
     datasets = [open_dataset(each) for each in sources if not _is_model(each)]
     if len(teachers) > 1 or not (teachers or datasets):
@@ -75,7 +74,7 @@ def train_table(
         (named_model(each) if isinstance(each, Path) else each for each in teachers), None
     )
     source = datasets[0].manifest if datasets else getattr(opened, "card", {})
-    rules = (source.get("rules") or {}) | ({} if size is None else {"size": size})
+    rules = (source.get("rules") or {}) | settings.given("size")
     game = stored_game(source.get("game") or "go", **rules)  # the one game that has patterns
     task, network = PlayoutTable(game), in_game(opened, game) if teachers else None
     if isinstance(network, StoredModel) and not network.task.is_network:
@@ -83,15 +82,16 @@ def train_table(
     task.teacher = taught = teacher_of(network, defend) if network else None
     if defend and not isinstance(taught, KillTeacher):
         raise InputError("--defend is a rule of G2G; give a kill classifier as --teacher")
-    if defend:
-        storing["max_rows"] = storing["max_rows"] or _DEFENDING_ROWS
+    max_rows = settings.max_rows or (_DEFENDING_ROWS if defend else None)
     if (
         balance
         and check_whole("--balance", balance, 100, 10**6)
         and not isinstance(taught, PriorTeacher)
     ):
         raise InputError("--balance needs values to aim at; give a prior as --teacher")
-    recipe = Recipe.checked(task, Table(()), "numba", **asked)
+    recipe = Recipe.checked(
+        task, Table(()), "numba", **settings.given("epochs", "learning_rate", "seed")
+    )
     check_number("--learning-rate", recipe.learning_rate, 1e-7, 100)
 
     def fit(recipe: Recipe, training: Examples, initial: StoredModel | None) -> Fitted:
@@ -112,8 +112,15 @@ def train_table(
     initial = StoredModel(start, game, PlayoutTable) if start else None
     with tempfile.TemporaryDirectory() as temporary:
         if network and taught and not datasets:
-            rows, place = storing["max_rows"] or _OWN_ROWS, Path(temporary, "own-games")
+            rows, place = max_rows or _OWN_ROWS, Path(temporary, "own-games")
             datasets.append(_own_games(network, taught.player, rows, recipe.seed, place))
         trainer.train(
-            recipe, fit, particulars, datasets, initial=initial, teacher=network, **storing
+            recipe,
+            fit,
+            particulars,
+            datasets,
+            output,
+            initial=initial,
+            teacher=network,
+            max_rows=max_rows,
         )

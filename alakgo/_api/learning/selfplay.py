@@ -1,9 +1,7 @@
 """`selfplay`."""
 
-import inspect
-import shlex
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_origin
@@ -21,8 +19,10 @@ from alakgo._ray import LOCAL, jobs_on
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_choice
 from mcts.support.memory import check_memory
+from training.fitting.tensorboard import EventLog
 from training.models import runtimes
 from training.models.architectures import Architecture, usual_kind
+from training.models.card import initial_name
 from training.models.model import Model, ModelFiles
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
@@ -33,7 +33,6 @@ from training.selfplay.replay_buffer import row_type
 from training.selfplay.run import RUN, Run, open_model
 from training.selfplay.run_log import Counts
 from training.selfplay.settings import (
-    OTHER_NAMES,
     SETTINGS,
     SelfPlaySettings,
     checked_sizes,
@@ -46,16 +45,19 @@ from training.support.frameworks import load_keras_on
 from training.support.jobs import job_count
 from training.support.locks import real
 from training.support.progress import log
+from training.support.settings import name_keywords
 
 _TYPES = SelfPlaySettings.__annotations__
 
 
 def _given(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the options that are set, under their own names; one item stands for a list."""
-    named = {
-        OTHER_NAMES.get(name, name): each for name, each in options.items() if each is not None
-    }
+    """Return the options that are set. One item stands for a list."""
+    named = {name: each for name, each in options.items() if each is not None}
     return named | {name: as_list(named[name]) for name in named if get_origin(_TYPES.get(name))}
+
+
+def _hours_behind(initial: StoredModel | None) -> float:
+    return initial.card.get("selfplay", {}).get("core_hours", 0.0) if initial else 0.0
 
 
 def _shape(
@@ -66,7 +68,7 @@ def _shape(
     It gets more filters only if they are asked for.
     """
     kind = type(initial.architecture) if initial else usual_kind(Prior, game)
-    settings = make_settings(game, kind.is_convolutional, asked)
+    settings = make_settings(game, kind.is_convolutional, asked, _hours_behind(initial))
     block, layers = asked.get("block", initial and initial.card.get("block")), settings.layers
     if initial and "layers" not in asked and layers[0] != initial.architecture.layers[0]:
         layers = initial.architecture.layers
@@ -106,13 +108,12 @@ def _own_architecture(
 
 def _first_model(folder: Path, label: Label, given: Any) -> str | None:
     """Return the name of the model that a run began with, which may be gone or have trained on."""
-    words = shlex.split(open_model(folder).card["command"])
-    name = words[words.index("--init") + 1] if "--init" in words[:-1] else None
+    name = initial_name(open_model(folder).card)
     if given is None or path_of(given).name == name:
         return name
     with suppress(InputError):
         if ModelFiles(open_model(model_path(path_of(given)))).fingerprint == label["job"]["init"]:
-            return name
+            return name or path_of(given).name
     raise OtherSettings(
         f"'{folder}' holds a run made with other settings (init); leave --init out to go on"
     )
@@ -137,14 +138,14 @@ def _job(
         raise InputError(f"--init '{init}' is this run itself; give -o a new folder")
     check_not_an_input(folder, _models_of(options.get("opponents", ())))
     resumed = label if label.get("complete") and stored.get("init") else None
-    first_name = _first_model(folder, label, init) if resumed else init and init.name
+    first_name = _first_model(folder, label, init) if resumed else init.name if init else None
     if start := folder if resumed else init:
         initial = StoredModel(open_model(start), game, Prior)
     asked = {**_given(stored), **options}
     if own := _own_architecture(game, folder, options, label, initial):
         architecture, network = own
         asked |= {"layers": architecture.layers, "network": network}
-        settings = make_settings(game, architecture.is_convolutional, asked)
+        settings = make_settings(game, architecture.is_convolutional, asked, _hours_behind(initial))
         options = {**options, "network": network}
     else:
         settings, architecture = _shape(game, asked, initial)
@@ -175,6 +176,7 @@ def _job(
         players=stack.enter_context(jobs_on(ray, jobs - 1 if ray in (None, LOCAL) else 0)),
         evaluation=evaluation if evaluation.games else None,
         command=command_line("selfplay", name, "-o", folder.name, **shown),
+        initial_name=first_name,
         resumed=resumed,
     )
 
@@ -190,15 +192,10 @@ def _label_to_go_on(folder: Path) -> Label:
 
 def _mend_events(job: SelfPlayJob, label: Label) -> None:
     """Write TensorBoard's files again from the log."""
-    load_keras_on(max(job.threads // 2, 1))
-    from training.fitting.tensorboard import EventLog
-
-    folder = job.folder / stored_run.TENSORBOARD
+    events = EventLog(folder := job.folder / stored_run.TENSORBOARD)
     swapping.delete(job.folder, [folder / name for name in stored_run.event_digests(job.folder)])
-    with closing(EventLog(folder)) as events:
-        for row in label["log"]:
-            numbers = {name: each for name, each in row.items() if isinstance(each, int | float)}
-            events.write(round(60 * row["minutes"]), numbers)
+    for row in label["log"]:
+        events.write(round(60 * row["minutes"]), row)
     RUN.amend(job.folder, events=stored_run.event_digests(job.folder))
 
 
@@ -239,7 +236,7 @@ def selfplay(
         _given({**options, "init": None if init is None else path_of(init)}),
     )
     if config is not None:
-        names = *SETTINGS, *OTHER_NAMES, "init", *rule_names(game)
+        names = *SETTINGS, "init", *rule_names(game)
         options = _given(read_config(path_of(config), names)) | options
     label = _label_to_go_on(folder) if RUN.is_at(folder) and not overwrite else {}
     with ExitStack() as stack:
@@ -251,12 +248,4 @@ def selfplay(
     return run
 
 
-def _with_settings(signature: inspect.Signature) -> inspect.Signature:
-    """Return the signature with each setting as a keyword, for `help` and completion."""
-    *named, rest = signature.parameters.values()
-    kind = inspect.Parameter.KEYWORD_ONLY
-    settings = (inspect.Parameter(name, kind, default=None) for name in (*SETTINGS, *OTHER_NAMES))
-    return signature.replace(parameters=[*named, *settings, rest])
-
-
-selfplay.__signature__ = _with_settings(inspect.signature(selfplay))  # type: ignore[attr-defined]
+name_keywords(selfplay, SelfPlaySettings, keeps_rest=True)

@@ -36,13 +36,14 @@ from alakgo._text.ranking import LIGHT, ranking
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_choice, check_whole
 from training.arena.referee import jobs_for
-from training.fitting.recipe import Recipe
-from training.models.architectures import usual_kind
 from training.models.tasks import Prior
+from training.supervised.networks import recipe_for
+from training.supervised.settings import TrainSettings
 from training.support.claims import claim
 from training.support.folders import PAGE
 from training.support.jobs import job_count
 from training.support.progress import log
+from training.support.settings import resolved
 
 _POSITIONS_A_GAME = 50  # to grade: good searches err in about one of a hundred
 
@@ -111,10 +112,7 @@ def _grade(
 
 def _check(game: Game, scale: Scale, jobs: int) -> None:
     """Make now the refusals that a stage would make only after others had been replaced."""
-    kind = usual_kind(Prior, game)
-    task, shape = Prior.for_network(game, kind.is_convolutional), kind.recipes[Prior].layers
-    asked = {} if scale.epochs is None else {"epochs": scale.epochs}
-    Recipe.checked(task, kind.checked(shape), "keras", class_weights=True, seed=0, **asked)
+    recipe_for(Prior, game, resolved(TrainSettings, {"epochs": scale.epochs}))
     jobs_for([entrant(game, parse("mcts").with_budget(scale.sims, None))] * 2, jobs)
 
 

@@ -36,8 +36,8 @@ class Backpropagation:
         self._steps, self._positions = steps, positions
         self._values: dict[Step, np.ndarray] = {}
         self._slopes: dict[Step, np.ndarray] = {}
-        widest = max(step.shape[-1] for step in steps if step.shape[:-1] == steps[0].shape[:-1])
         convolving = [step for step in steps if step.kind == Kind.CONVOLVE]
+        widest = max((max(step.table.shape[2:]) for step in convolving), default=0)
         boards = {step.shape[:-1] for step in convolving}
         tilings = {board: new_tiling(board, widest) for board in boards}
         self._convolutions = {

@@ -66,7 +66,7 @@ class CompiledGradients:
             inputs, targets = (each[first : first + self._rows] for each in batch)
             passing = self._take(len(inputs))
             outputs = passing.forward(weights, inputs)
-            losses, slope = self._objective.with_slope(targets, outputs, len(batch[0]))
+            losses, slope = self._objective.with_gradient(targets, outputs, len(batch[0]))
             gradients = passing.backward(weights, slope)
             self._idle[len(inputs)].append(passing)
             return losses, gradients

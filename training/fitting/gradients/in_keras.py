@@ -1,5 +1,6 @@
 """Gradients by Keras, for any layers and on a GPU."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -37,11 +38,12 @@ class KerasGradients:
             if self._affine
             else None
         )
-        parts = losses.by_head(network, objective.taught)
-        metrics = [keras.metrics.MeanMetricWrapper(parts[name], f"{name}_loss") for name in parts]
+        metrics = [
+            keras.metrics.MeanMetricWrapper(partial(objective.of_head, head), f"{head.name}_loss")
+            for head in objective.taught
+        ]
         self._trainer = network.architecture.flattened(network.model, network.task)
-        total = losses.total(parts, objective.weights)
-        self._trainer.compile(_Recorder(0.0, name="recorder"), total, metrics=metrics)
+        self._trainer.compile(_Recorder(0.0, name="recorder"), objective.total, metrics=metrics)
         self._trainer.optimizer.build(self._trainer.trainable_variables)
 
     def parts(self, rows: int) -> int:

@@ -1,6 +1,7 @@
 """The shapes that a model can have, and the one reader of what a card says of its own."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from mcts.contract.game import Game
@@ -10,8 +11,9 @@ from training.models.architectures.dense import Dense
 from training.models.architectures.own import Own
 from training.models.architectures.towers import BLOCKS, KillTower, Tower
 from training.models.tasks import TASKS, Task
+from training.models.tasks.prior import POOLED_HEADS
 
-__all__ = ["BLOCKS", "Architecture", "Built", "Own", "architecture_of", "usual_kind"]
+__all__ = ["BLOCKS", "Architecture", "Built", "Own", "architecture_of", "usual_kind", "was_taught"]
 ARCHITECTURES: list[type[Architecture]] = [Tower, KillTower, Dense, Table]
 
 
@@ -23,11 +25,29 @@ def usual_kind(task: type[Task], game: Game, backend: str = "keras") -> type[Arc
 
 
 def architecture_of(card: Mapping[str, Any]) -> Architecture:
-    """A tower's card that names no block is of residual ones."""
+    """Return a stored model's architecture.
+
+    A card that names no block is of residual ones, and one that lists no pooled heads may say
+    that it has the `outcome` head.
+    """
     if card.get("own"):
         return Own.described(card)
     task = TASKS[card["task"]]
     kinds = {kind.name: kind for kind in ARCHITECTURES if task in kind.recipes}
     kind = kinds[check_choice("architecture", card["architecture"], kinds)]
     found = kind.checked(card["layers"], card.get("block"))
-    return found.for_selfplay() if card.get("outcome") else found
+    if not isinstance(found, Tower):
+        return found
+    pooled = card.get("pooled_heads", ["outcome"] * card.get("outcome", False))
+    return replace(
+        found, pooled_heads=tuple(check_choice("head", name, POOLED_HEADS) for name in pooled)
+    )
+
+
+def was_taught(card: Mapping[str, Any], head: str) -> bool:
+    """Return whether a model has learned a head. Where no card says, only self-play taught all."""
+    return (
+        head in card["taught"]
+        if "taught" in card
+        else "selfplay" in card or head in ("policy", "value")
+    )

@@ -12,6 +12,7 @@ from training.models.tasks import Head, PlayoutTable, Task
 from training.support.frameworks import Layer, load_keras
 
 _MOST_PARAMETERS = 50_000_000
+Weights = Mapping[str, Sequence[np.ndarray]]  # by layer: its kernel, its bias, and so on
 
 
 class Defaults(NamedTuple):
@@ -21,7 +22,6 @@ class Defaults(NamedTuple):
     epochs: int
     batch_size: int
     learning_rate: float
-    weight_decay: float
 
 
 class Branch(NamedTuple):
@@ -50,9 +50,24 @@ class Built:
 
     architecture: "Architecture"
     task: Task
-    model: Any
+    layout: Any  # the Keras model, whose own weights count only if there are no `learned` ones
     stages: list[list[Layer]]  # all between the input and the heads, such as a stem and blocks
     branches: list[Branch] = field(default_factory=list)
+    learned: Weights | None = None  # a learner's, which reach Keras only if `model` is asked for
+
+    @property
+    def model(self) -> Any:
+        """The Keras model, with this network's weights in it."""
+        for name, weights in (self.learned or {}).items():
+            self.layout.get_layer(name).set_weights(weights)
+        return self.layout
+
+    @property
+    def weights(self) -> dict[str, list[np.ndarray]]:
+        """A copy of each layer's weights, in the order of the layers."""
+        if self.learned is None:
+            return {layer.name: layer.get_weights() for layer in self.layout.layers}
+        return {name: [each.copy() for each in own] for name, own in self.learned.items()}
 
     @property
     def hidden_layers(self) -> list[Layer]:
@@ -61,7 +76,7 @@ class Built:
     @property
     def head_layers(self) -> list[Layer]:
         hidden = self.hidden_layers
-        return [layer for layer in self.model.layers[1:] if layer not in hidden]
+        return [layer for layer in self.layout.layers[1:] if layer not in hidden]
 
     def copy_weights_from(self, source: "Built") -> None:
         """A stage that `source` lacks keeps its first weights, with which it changes nothing.
@@ -120,8 +135,8 @@ class Architecture:
         """What a card says of it."""
         return {"architecture": self.name, "layers": self.layers, "any_size": self.fits_any_board}
 
-    def for_selfplay(self) -> Self:
-        """Return it with the heads that only self-play can teach."""
+    def with_every_head(self) -> Self:
+        """Return it with the heads that a new network gets, which a stored one may lack."""
         return self
 
     def can_grow_into(self, other: "Architecture") -> bool:
@@ -130,6 +145,10 @@ class Architecture:
     def heads(self, task: Task) -> list[Head]:
         """Return all that the network has, in the order of its flat output."""
         return task.heads
+
+    def taught_heads(self, task: Task) -> list[Head]:
+        """Return those of its `heads` that the game has targets for."""
+        return list(filter(task.can_teach, self.heads(task)))
 
     def played_outputs(self, task: Task) -> list[int]:
         """Return the outputs of the Keras network that `task.heads` are made of."""
@@ -157,7 +176,7 @@ class Architecture:
 class Table(Architecture):
     """One weight for each of a game's local features."""
 
-    name, fits_any_board, recipes = "table", True, {PlayoutTable: Defaults((), 4, 1, 0.2, 0.0)}
+    name, fits_any_board, recipes = "table", True, {PlayoutTable: Defaults((), 4, 1, 0.2)}
 
     @classmethod
     def checked(cls, layers: Sequence[int], block: str | None = None) -> Self:

@@ -10,8 +10,8 @@ from training.support.frameworks import load_keras
 class Dense(Architecture):
     name = "dense"
     recipes: ClassVar[dict[type[Task], Defaults]] = {
-        Kills: Defaults((64, 32), 8, 256, 0.01, 0.1),
-        Prior: Defaults((256, 128), 12, 256, 0.005, 0.05),
+        Kills: Defaults((64, 32), 8, 256, 0.01),
+        Prior: Defaults((256, 128), 12, 256, 0.005),
     }
 
     def heads(self, task: Task) -> list[Head]:

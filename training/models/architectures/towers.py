@@ -11,14 +11,14 @@ from training.models.architectures import residual
 from training.models.architectures.architecture import Architecture, Branch, Built, Defaults
 from training.models.architectures.residual import convolution
 from training.models.tasks import Head, Kills, Prior, Task
-from training.models.tasks.prior import OUTCOME, OUTCOMES
+from training.models.tasks.prior import POOLED_HEADS
 from training.support.frameworks import Tensor, load_keras
 
 # From Keras's layers, a block's input, its filters and its index, to its output and its branches.
 # A block should start as the identity, so that a tower can grow without changing its answers.
 Block = Callable[[Any, Tensor, int, int], tuple[Tensor, list[Branch]]]
 BLOCKS: dict[str, Block] = {"residual": residual.block}
-_OUTPUTS = "cells", "other_moves", "value", "score", "ownership", "outcome"
+_OUTPUTS = "cells", "other_moves", "value", "score", "ownership"  # then the pooled heads
 _SUMMARY_UNITS = 64
 _LEAD_GAIN = 8.0  # a close game's mean ownership is near 0, and its sign is all that matters
 
@@ -32,10 +32,14 @@ def _komi(layers: Any, inputs: Tensor, head_starts: Sequence[float]) -> Tensor:
 
 
 def _heads(
-    layers: Any, features: Tensor, komi: Tensor | None, other_moves: int, has_outcome: bool
+    layers: Any,
+    features: Tensor,
+    komi: Tensor | None,
+    other_moves: int,
+    pooled_heads: Sequence[str],
 ) -> list[Tensor]:
-    """Return `_OUTPUTS`: the policy's logits in two parts, three before their tanh, and the
-    outcome's logits if it has them."""
+    """Return `_OUTPUTS`: the policy's logits in two parts, and three before their tanh; and then
+    the `pooled_heads`."""
     ownership = layers.Conv2D(1, 1, kernel_initializer="zeros", name="ownership")(features)
     lead = layers.GlobalAveragePooling2D()(layers.Activation("tanh")(ownership))
     lead = lead if komi is None else layers.Add()([lead, komi])
@@ -48,7 +52,7 @@ def _heads(
         layers.Dense(max(other_moves, 1), name="other_moves", trainable=other_moves > 0)(summary),
         *(layers.Dense(1, name=name)(summary) for name in ("value", "score")),
         ownership,
-        *(layers.Dense(len(OUTCOMES), name="outcome")(summary) for _ in range(has_outcome)),
+        *(layers.Dense(POOLED_HEADS[name].size, name=name)(summary) for name in pooled_heads),
     ]
 
 
@@ -57,9 +61,9 @@ class Tower(Architecture):
     """It takes (rows, columns, channels) of any size, and gives its `_OUTPUTS` apart."""
 
     name, is_convolutional, fits_any_board = "convolutional", True, True
-    recipes: ClassVar[dict[type[Task], Defaults]] = {Prior: Defaults((32,) * 3, 4, 64, 0.003, 0.01)}
+    recipes: ClassVar[dict[type[Task], Defaults]] = {Prior: Defaults((32,) * 3, 4, 64, 0.0025)}
     block: str = "residual"
-    has_outcome: bool = field(default=False, compare=False, repr=False)
+    pooled_heads: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     @classmethod
     def checked(cls, layers: Sequence[int], block: str | None = None) -> Self:
@@ -68,10 +72,10 @@ class Tower(Architecture):
 
     @property
     def description(self) -> dict[str, Any]:
-        return {**super().description, "block": self.block, "outcome": self.has_outcome}
+        return {**super().description, "block": self.block, "pooled_heads": self.pooled_heads}
 
-    def for_selfplay(self) -> Self:
-        return replace(self, has_outcome=True)
+    def with_every_head(self) -> Self:
+        return replace(self, pooled_heads=tuple(POOLED_HEADS))
 
     def can_grow_into(self, other: Architecture) -> bool:
         """Only a tower of one width can get more blocks or more filters."""
@@ -80,15 +84,15 @@ class Tower(Architecture):
         return other == self or (other == larger and len(set(self.layers)) == 1)
 
     def heads(self, task: Task) -> list[Head]:
-        return [*task.heads, *task.extra_heads, *[OUTCOME] * self.has_outcome]
+        return [*task.heads, *task.extra_heads, *(POOLED_HEADS[name] for name in self.pooled_heads)]
 
     def played_outputs(self, task: Task) -> list[int]:
         has_other_moves = task.game.move_count > task.game.cell_count
         return list(map(_OUTPUTS.index, ["cells", *["other_moves"] * has_other_moves, "value"]))
 
     def all_outputs(self, task: Task) -> list[int]:
-        extras = self.heads(task)[len(task.heads) :]
-        return self.played_outputs(task) + [_OUTPUTS.index(head.name) for head in extras]
+        extras, names = self.heads(task)[len(task.heads) :], (*_OUTPUTS, *self.pooled_heads)
+        return self.played_outputs(task) + [names.index(head.name) for head in extras]
 
     def input_shape(self, task: Task) -> tuple[int, ...]:
         return task.spatial_shape
@@ -109,7 +113,7 @@ class Tower(Architecture):
         head_starts = task.encoding.head_starts if task.encoding else ()
         komi = _komi(layers, inputs, head_starts) if any(head_starts) else None
         other_moves = game.move_count - game.cell_count
-        outputs = _heads(layers, features, komi, other_moves, self.has_outcome)
+        outputs = _heads(layers, features, komi, other_moves, self.pooled_heads)
         return Built(self, task, keras.Model(inputs, outputs), stages, branches)
 
     def flattened(self, model: Any, task: Task) -> Any:
@@ -124,7 +128,7 @@ class KillTower(Architecture):
     """Pre-activation residual blocks for one size of board, with six outputs for each cell."""
 
     name, is_convolutional = "convolutional", True
-    recipes: ClassVar[dict[type[Task], Defaults]] = {Kills: Defaults((24,) * 3, 1, 64, 0.005, 0.01)}
+    recipes: ClassVar[dict[type[Task], Defaults]] = {Kills: Defaults((24,) * 3, 1, 64, 0.005)}
 
     def build(self, task: Task) -> Built:
         keras = load_keras()

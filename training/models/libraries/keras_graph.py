@@ -105,7 +105,9 @@ def _played(graph: Graph, is_final: bool, interface: Interface, task: Task) -> P
     return PlayedGraph(graph, task.spatial_shape[:-1], outputs, is_final, lacks_value)
 
 
-def graph_of_model(model: Any, interface: Interface, task: Task) -> PlayedGraph:
+def graph_of_model(
+    model: Any, interface: Interface, task: Task, weights: dict[str, list[np.ndarray]] | None = None
+) -> PlayedGraph:
     """Raises UnsupportedLayerError, which names the first layer that is in the way."""
     try:
         config = json.loads(json.dumps(model.get_config(), default=str))
@@ -121,7 +123,7 @@ def graph_of_model(model: Any, interface: Interface, task: Task) -> PlayedGraph:
         if interface.gives_probabilities or last.get("activation") == "log_softmax":
             raise UnsupportedLayerError(last["name"], "it has a softmax for each row")
     is_final = _to_logits(config, interface)
-    weights = {layer.name: layer.get_weights() for layer in model.layers}
+    weights = weights or {layer.name: layer.get_weights() for layer in model.layers}
     return _played(graph_of(config, weights), is_final, interface, task)
 
 

@@ -58,13 +58,12 @@ def stored_graph(content: bytes, architecture: Architecture, task: Task) -> Play
 
 
 def graph_of_network(network: Built) -> PlayedGraph:
-    architecture, model, task = network.architecture, network.model, network.task
+    architecture, task = network.architecture, network.task
     if isinstance(architecture, Own):
-        return graph_of_model(model, architecture.interface, task)
-    graph = graph_of(
-        model.get_config(), {layer.name: layer.get_weights() for layer in model.layers}
-    )
-    return PlayedGraph(graph, task.game.board_shape, architecture.played_outputs(task))
+        return graph_of_model(network.layout, architecture.interface, task, network.weights)
+    graph = graph_of(network.layout.get_config(), network.weights)
+    shape = task.game.board_shape if task.encoding else task.input_shape[:1]  # or a move's view
+    return PlayedGraph(graph, shape, architecture.played_outputs(task))
 
 
 class CompiledTower(Runtime):

@@ -112,7 +112,7 @@ class CompiledDense(Runtime):
 
     def export(self, network: Built, planes: np.ndarray) -> bytes:
         """It leaves out the heads that serve only in training."""
-        parts = network.model.get_weights()
+        parts = [each for own in network.weights.values() for each in own]
         parts[-2:] = [part[..., : network.task.output_size] for part in parts[-2:]]
         return to_bytes(list(zip(parts[::2], parts[1::2], strict=True)))
 

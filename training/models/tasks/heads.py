@@ -1,15 +1,12 @@
 """The kinds of a prior's heads. Each has its loss for Keras, and in NumPy with its gradient."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from mcts.contract.symmetries import Symmetry
-from training.models.tasks.task import Head
+from training.models.tasks.task import Head, Target
 from training.support.frameworks import Tensor
 
-Order = Callable[[Symmetry], np.ndarray]
 _RULED_OUT = -1e4  # as a logit
 _LEAST_LOGIT = -40.0  # below the largest; a smaller share would lead to slow denormal numbers
 
@@ -19,7 +16,7 @@ def _cross_entropy(ops: Any, shares: Tensor, logits: Tensor) -> Tensor:
     return -ops.sum(ops.relu(shares) * ops.log_softmax(logits), axis=1)
 
 
-def _cross_entropy_with_slope(shares: np.ndarray, logits: np.ndarray) -> tuple[float, np.ndarray]:
+def cross_entropy_with_gradient(shares: np.ndarray, logits: np.ndarray) -> tuple[float, np.ndarray]:
     logits, shares = np.where(shares < 0, _RULED_OUT, logits), np.maximum(shares, 0)
     logits -= logits.max(axis=1, keepdims=True)
     odds = np.exp(np.maximum(logits, _LEAST_LOGIT))
@@ -28,9 +25,12 @@ def _cross_entropy_with_slope(shares: np.ndarray, logits: np.ndarray) -> tuple[f
     return loss, odds * (shares.sum(axis=1, keepdims=True) / total) - shares
 
 
-def distribution(name: str, size: int, order: Order | None = None) -> Head:
-    """Logits, taught by cross-entropy. A negative target marks a choice that is not legal."""
-    return Head(name, size, _cross_entropy, order, with_slope=_cross_entropy_with_slope)
+def distribution(name: str, size: int, target: Target, **more: Any) -> Head:
+    """Return a head of logits, taught by cross-entropy.
+
+    A negative target marks a choice that is not legal, and a row of zeros an unknown target.
+    """
+    return Head(name, size, target, _cross_entropy, cross_entropy_with_gradient, **more)
 
 
 def _squared_error(ops: Any, targets: Tensor, outputs: Tensor) -> Tensor:
@@ -38,12 +38,14 @@ def _squared_error(ops: Any, targets: Tensor, outputs: Tensor) -> Tensor:
     return ops.mean(ops.square(given - ops.where(ops.isnan(targets), given, targets)), axis=1)
 
 
-def _squared_error_with_slope(targets: np.ndarray, outputs: np.ndarray) -> tuple[float, np.ndarray]:
+def _squared_error_with_gradient(
+    targets: np.ndarray, outputs: np.ndarray
+) -> tuple[float, np.ndarray]:
     given, size = np.tanh(outputs), outputs.shape[1]
     errors = np.where(np.isnan(targets), 0, given - targets)
     return np.sum(errors * errors) / size, errors * (1 - given * given) * (2 / size)
 
 
-def bounded(name: str, size: int = 1, order: Order | None = None) -> Head:
-    """Numbers before their tanh, taught by mean squared error. NaN marks an unknown target."""
-    return Head(name, size, _squared_error, order, with_slope=_squared_error_with_slope)
+def bounded(name: str, size: int, target: Target, **more: Any) -> Head:
+    """Return a head of numbers before their tanh, taught by squared error. NaN is unknown."""
+    return Head(name, size, target, _squared_error, _squared_error_with_gradient, **more)

@@ -13,6 +13,7 @@ from mcts.support.errors import InputError
 from training.data import encoders
 from training.data.columns import Rows, identities
 from training.data.encoders import KILL_CLASSES
+from training.models.tasks.heads import cross_entropy_with_gradient
 from training.models.tasks.task import Examples, Head, Tally, Task, share, surprises
 from training.support.frameworks import Tensor
 from training.support.progress import log
@@ -39,7 +40,10 @@ class Kills(Task):
         if encoding is None and game.view_shape is None:
             raise InputError(f"{game.name} has no view from a move, which this classifier needs")
         moves, order = (game.cell_count, attrgetter("cells")) if encoding else (1, None)
-        self.heads = [Head("kills", KILL_CLASSES * moves, self._loss, order, KILL_CLASSES)]
+        losses = self._loss, self._loss_with_gradient
+        self.heads = [
+            Head("kills", KILL_CLASSES * moves, self._labels, *losses, order, classes=KILL_CLASSES)
+        ]
 
     @classmethod
     def for_network(cls, game: Game, is_convolutional: bool = False, **planes: Any) -> Self:
@@ -71,6 +75,21 @@ class Kills(Task):
         weights = ops.cast(is_true, "float32") * np.array(self.class_weights, np.float32)
         return -ops.mean(ops.sum(weights * ops.log_softmax(logits), axis=2), axis=1)
 
+    def _loss_with_gradient(
+        self, labels: np.ndarray, outputs: np.ndarray
+    ) -> tuple[float, np.ndarray]:
+        is_true = labels.reshape(-1, 1) == np.arange(KILL_CLASSES, dtype=np.float32)
+        shares = is_true * (np.array(self.class_weights, np.float32) / labels.shape[1])
+        loss, gradient = cross_entropy_with_gradient(shares, outputs.reshape(shares.shape))
+        return loss, gradient.reshape(outputs.shape)
+
+    def _labels(self, game: Game, states: np.ndarray, rows: Rows) -> np.ndarray:
+        """Return the kills of every cell, for a classifier on planes, or else of the move."""
+        if self.encoding:
+            kills = encoders.kills_of_every_move(game, states)[:, : game.cell_count]
+            return np.minimum(kills, KILL_CLASSES - 1)
+        return np.minimum(rows["kills"].to_numpy(), KILL_CLASSES - 1).astype(np.int8)
+
     def weigh_classes(self, training: Examples, is_wanted: bool) -> None:
         """A class weighs `rows / (2 * rows of the class)`, or 0 if it never occurs."""
         counts = np.array([np.count_nonzero(training["kills"] == k) for k in range(KILL_CLASSES)])
@@ -88,17 +107,16 @@ class Kills(Task):
 
     def examples(self, states: np.ndarray, rows: Rows) -> Examples:
         game, moves = self.game, rows["action"].to_numpy()
-        label = kills = np.minimum(rows["kills"].to_numpy(), KILL_CLASSES - 1).astype(np.int8)
         if self.encoding:
-            kills = encoders.kills_of_every_move(game, states)[:, : game.cell_count]
             inputs = encoders.planes(game, self.encoding, states)
         else:
             inputs = encoders.views(game, states, moves)
         return {
             "inputs": inputs,
-            "kills": np.minimum(kills, KILL_CLASSES - 1),
+            "kills": self._labels(game, states, rows),
             "move": moves,
-            "label": label,  # of the move that was played, on which a classifier is scored
+            # Of the move that was played, on which a classifier is scored.
+            "label": np.minimum(rows["kills"].to_numpy(), KILL_CLASSES - 1).astype(np.int8),
             "identity": identities(game, rows, with_move=not self.encoding),
         }
 

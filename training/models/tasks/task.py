@@ -17,21 +17,27 @@ from training.support.frameworks import Tensor
 
 Examples = dict[str, np.ndarray]  # by row: the "inputs", each head's targets, and what metrics need
 Batch = tuple[np.ndarray, np.ndarray]  # float32: inputs, and the targets of heads side by side
+Target = Callable[[Game, np.ndarray, Rows], np.ndarray]  # from states, and their rows
 Tally = dict[str, Any]  # sums over rows, so that metrics take no more memory for more of them
 
 IMPOSSIBLE = -60.0  # the logit of a class that has no chance
 
 
 class Head(NamedTuple):
-    """One named part of a network's flat output."""
+    """One named part of a network's flat output, and all that it takes to teach it."""
 
     name: str
     size: int
+    target: Target
     loss: Callable[[Any, Tensor, Tensor], Tensor]  # by row, from Keras's ops, targets and outputs
-    order: Callable[[Symmetry], np.ndarray] | None = None  # of its targets, if they turn
+    # The same in NumPy, from targets and outputs: the loss summed over the rows, and its gradient.
+    with_gradient: Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray]]
+    order: Callable[[Symmetry], np.ndarray] | None = None  # of its targets under a symmetry
+    weights: tuple[float, float] = (
+        1.0,
+        1.0,
+    )  # of its loss: in a dense network, in a convolutional one
     classes: int = 1  # outputs for each target
-    # In NumPy, from targets and outputs: the loss summed over the rows, and its gradient.
-    with_slope: Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray]] | None = None
 
 
 def spans(sizes: Mapping[str, int]) -> dict[str, slice]:
@@ -60,8 +66,8 @@ class Task(ABC):
     metric_labels: ClassVar[dict[str, str]]
     is_network: ClassVar[bool] = True
     backends: ClassVar[tuple[str, ...]] = ("keras",)
-    heads: list[Head]  # those that play, and that datasets teach
-    extra_heads: Sequence[Head] = ()  # these follow, and only self-play teaches them
+    heads: list[Head]  # those that play
+    extra_heads: Sequence[Head] = ()  # these follow in a network that has them
     class_weights: np.ndarray | None = None
     reads_searches = False  # its targets are what a dataset's searches found, if it has any
 
@@ -109,12 +115,13 @@ class Task(ABC):
 
     @property
     def row_bytes(self) -> int:
-        return 32 + math.prod(self.input_shape) + 2 * self.game.move_count * bool(self.encoding)
+        targets = sum(head.size // head.classes for head in (*self.heads, *self.extra_heads))
+        return 32 + math.prod(self.input_shape) + 2 * targets
 
     def input_order(self, symmetry: Symmetry) -> np.ndarray:
         return symmetry.cells
 
-    def turned(self, examples: Examples, heads: Sequence[Head], symmetry: Symmetry) -> list[Any]:
+    def augmented(self, examples: Examples, heads: Sequence[Head], symmetry: Symmetry) -> list[Any]:
         """Return the inputs, and then each head's targets, under a symmetry."""
         targets = (
             examples[head.name][:, head.order(symmetry)] if head.order else examples[head.name]
@@ -123,8 +130,16 @@ class Task(ABC):
         return [examples["inputs"].take(self.input_order(symmetry), axis=1), *targets]
 
     def batch(self, examples: Examples, heads: Sequence[Head], symmetry: Symmetry) -> Batch:
-        inputs, *targets = self.turned(examples, heads, symmetry)
+        inputs, *targets = self.augmented(examples, heads, symmetry)
         return inputs.astype(np.float32), np.column_stack(targets).astype(np.float32)
+
+    def can_teach(self, head: Head) -> bool:
+        """Return whether this game has targets for a head."""
+        return True
+
+    def with_ends(self, games: Rows, rows: Rows, places: np.ndarray) -> Rows:
+        """Return all the rows of some games, with any columns that targets need from their ends."""
+        return rows
 
     def weigh_classes(self, training: Examples, is_wanted: bool) -> None:  # noqa: B027 (optional)
         """Set `class_weights`, in a task that has classes."""

@@ -1,0 +1,49 @@
+"""What `train` can be told. Its flags and keywords both follow from here."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from training.support.settings import declared, number, setting, switch, whole
+
+PLANES = "history", "liberty_planes", "ko_plane", "legal_plane"
+
+
+def _widths(flag: str, layers: Any, job: Any) -> tuple[int, ...]:
+    """The architecture checks the numbers. One stands for a list of one."""
+    return tuple(layers) if isinstance(layers, list | tuple | range) else (layers,)
+
+
+@dataclass(frozen=True)
+class TrainSettings:
+    """None leaves a setting to the architecture, or to the model that training begins with."""
+
+    backend: str | None = setting("keras (default) or sklearn.")
+    epochs: int | None = setting("Passes over the training rows.", check=whole(1, 10_000))
+    layers: tuple[int, ...] | None = setting(
+        "Hidden widths, or each residual block's filters: 64,32.", check=_widths
+    )
+    batch_size: int | None = setting("Rows in a step.", check=whole(1, 65_536))
+    learning_rate: float | None = setting(
+        "At the start; with --init, lower.", check=number(1e-7, 1e6)
+    )
+    class_weights: bool | None = setting("Weigh rare kills up; on.", check=switch)
+    max_rows: int | None = setting(
+        "Use a random sample of about this many rows.", check=whole(100, 10**9)
+    )
+    size: int | None = setting("Go: which board, in mixed data.", flags=("-b", "--size"))
+    balance: int | None = setting(
+        "playout: positions for simulation balancing.", check=whole(0, 10**6)
+    )
+    defend: bool | None = setting("playout: teach G2G that defends.", check=switch)
+    history: int | None = setting("Go planes: positions shown, 1 to 8; 2, or 1 for a prior.")
+    liberty_planes: bool | None = setting("Go planes: liberties; on.", check=switch)
+    ko_plane: bool | None = setting("Go planes: the ko point; on.", check=switch)
+    legal_plane: bool | None = setting("Go planes: legal points; on.", check=switch)
+    seed: int = setting("The same seed gives the same result; 0.", 0, whole(0, 2**63 - 1))
+
+    def given(self, *names: str) -> dict[str, Any]:
+        """Return those of these settings that are not left open."""
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+
+SETTINGS = declared(TrainSettings)
