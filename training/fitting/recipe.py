@@ -13,6 +13,8 @@ from training.models.tasks import Examples, Task
 from training.models.tasks.task import Batch
 from training.support.progress import log
 
+# With a square root, a few hundred records already cost a long-trained network some strength.
+_RATE_EXPONENT = 0.75
 _SMALLEST_BATCH = 8
 _FEWEST_STEPS_AN_EPOCH = 100  # small datasets get smaller batches, or they would learn nothing
 
@@ -53,7 +55,7 @@ class Recipe:
         """Return it with a rate for a trained model: lower, the less these rows add to its past."""
         new = self.epochs * rows
         share = new / (new + samples_behind(card))
-        return replace(self, learning_rate=self.learning_rate * share**0.5)
+        return replace(self, learning_rate=self.learning_rate * share**_RATE_EXPONENT)
 
     @property
     def job(self) -> dict[str, Any]:
