@@ -7,7 +7,7 @@ from pathlib import Path
 
 import alakgo
 from alakgo._cli.main import run
-from training.models.runtimes.in_keras import keras_model
+from training.models.libraries.keras_files import keras_model
 
 STORED = Path(__file__).parent.parent / "tests" / "stored"
 

@@ -8,7 +8,7 @@ import lazy_loader
 
 from alakgo._shadows import refuse_shadows
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The stub's names are imported on first use, so that `--help` loads neither numba nor pandas.
 _imported, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -30,6 +30,7 @@ from mcts.search.decision import Decision
 from mcts.support.errors import InputError, check_whole
 from training.arena.played_game import PlayedGame
 from training.arena.referee import Roster
+from training.models.predicting import inputs_of
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
 
@@ -65,7 +66,7 @@ def class_balance(dataset: Any) -> Figure:
 
 
 def confusion_matrix(model: Any) -> Figure:
-    """A kill classifier's, on its held-out games; or that of a report of `evaluate`."""
+    """A kill classifier's confusion matrix, on its held-out games or from `evaluate`."""
     return learning.confusion_matrix(_summary(model, "confusion_matrix", "a kill classifier"))
 
 
@@ -127,18 +128,18 @@ def prior(position: Any, player: str | Spec = "policy", *, seed: int = 0) -> Fig
 
 
 def ownership(position: Any, model: Any = None) -> Figure:
-    """Who will own each point of a Go board: by playouts, or by a self-play network."""
+    """Who will own each point of a Go board: by playouts, or by a network that learned it."""
     state = state_of(position)
     if not isinstance(state.game, Go):
         raise InputError(f"only go has ownership, not {state.game.name}; give a Go position")
     if model is None:
         return boards.ownership(state, mean_ownership(state), "playouts")
     network = in_game(model_source(model), state.game, Prior)
-    if not isinstance(network, StoredModel) or "selfplay" not in network.card:
+    if not isinstance(network, StoredModel) or not network.has_learned("ownership"):
         raise InputError(
             f"'{getattr(network, 'path', model)}' never learned ownership; give a self-play network"
         )
-    owners = network.head("ownership", reopened(state))
+    (owners,) = network.every_head()(inputs_of(reopened(state), network.task))["ownership"]
     return boards.ownership(state, np.tanh(owners) * (1 - 2 * state.to_move), "the network")
 
 

@@ -21,7 +21,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import alakgo
 from alakgo._games import make_game
-from alakgo._players.building import entrant, learned_playout
+from alakgo._players.building import entrant
+from alakgo._players.playouts import learned_playout
 from mcts.compiled.randomness import new_stream
 from mcts.search.playouts import run_playouts
 from training.arena.openings import random_opening

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import alakgo
 from training.arena.storage import TOURNAMENT
-from training.models.model import MODEL, Model, ModelFiles
+from training.models.model import MODEL, Model
+from training.models.model_files import ModelFiles
 
 KEPT = "a", "b", "games", "wins", "draws", "losses", "distinct_games", "score", "interval"
 

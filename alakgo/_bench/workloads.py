@@ -13,7 +13,8 @@ import numpy as np
 from alak import reference
 from alakgo._bench import go_workloads as go
 from alakgo._games import make_game
-from alakgo._players.building import entrant, learned_playout, table_playout, with_model
+from alakgo._players.building import entrant, with_model
+from alakgo._players.playouts import learned_playout, table_playout
 from alakgo._shipped import shipped_folder, shipped_model
 from mcts.compiled.randomness import new_stream
 from mcts.contract.game import Game

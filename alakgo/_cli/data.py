@@ -72,7 +72,9 @@ def export(
     overwrite: shared.Overwrite = False,
     game: Annotated[int | None, Option(help="SGF: only the game with this number.")] = None,
     comments: shared.Comments = False,
-    size: Annotated[int | None, Option("-b", "--size", help="ONNX: a tower's board.")] = None,
+    size: Annotated[
+        int | None, Option("-b", "--size", help="ONNX: a residual network's board.")
+    ] = None,
 ) -> Any:
     """Write a dataset or a model in another format."""
     return alakgo.export(**passed(locals()))

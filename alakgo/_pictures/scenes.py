@@ -15,7 +15,7 @@ from mcts.support.errors import InputError
 from training.arena.played_game import PlayedGame
 
 _SHOWN_MOVES, _LEAST_SHOWN_SHARE = 12, 0.01
-_LEAST_OWNERSHIP = 0.3
+_LEAST_OWNERSHIP = 0.3  # under which a point stays with its stone, or else is drawn as unsettled
 
 
 def has_board(game: Game) -> bool:

@@ -11,10 +11,15 @@ from alakgo._players.fingerprints import code_fingerprint, command_fingerprint, 
 from alakgo._players.functions import FunctionPlayer
 from alakgo._players.levels import at_its_level
 from alakgo._players.models import Models, models_of, uses_models
-from alakgo._players.playouts import can_bias_tree, has_memo, is_slow_to_ask, warn_if_slow
-from alakgo._players.playouts import learned_playout as learned_playout
-from alakgo._players.playouts import table_playout as table_playout
-from alakgo._players.playouts import table_weights as table_weights
+from alakgo._players.playouts import (
+    can_bias_tree,
+    has_memo,
+    is_slow_to_ask,
+    learned_playout,
+    table_playout,
+    table_weights,
+    warn_if_slow,
+)
 from alakgo._players.search_options import search_settings, searched_game
 from alakgo._players.specs import (
     FUNCTION,

@@ -5,7 +5,7 @@ import pytest
 
 import alakgo
 from alakgo import _shipped
-from alakgo._players.building import table_weights
+from alakgo._players.playouts import table_weights
 from go.board import tactics
 from go.board.layout import BLACK
 from go.board.reference import SlowBoard

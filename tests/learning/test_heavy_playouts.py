@@ -6,8 +6,9 @@ import pytest
 import alakgo
 from alakgo._games import make_game
 from alakgo._players import tuning
-from alakgo._players.building import entrant, learned_playout
+from alakgo._players.building import entrant
 from alakgo._players.models import models_of
+from alakgo._players.playouts import learned_playout
 from alakgo._players.specs import parse
 from alakgo._shipped import shipped_folder, shipped_model
 from mcts.compiled.jit import kernel

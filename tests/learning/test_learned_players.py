@@ -9,7 +9,8 @@ import alakgo
 from alak import retrograde
 from alakgo import _shipped
 from alakgo._games import make_game
-from alakgo._players.building import entrant, learned_playout
+from alakgo._players.building import entrant
+from alakgo._players.playouts import learned_playout
 from mcts.compiled.randomness import new_stream
 from mcts.search.evaluator import Evaluator
 from mcts.search.playouts import choose_move, run_playouts

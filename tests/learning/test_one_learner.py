@@ -10,12 +10,17 @@ import typer
 import alakgo
 from alakgo._cli import learning
 from alakgo._games import make_game
+from alakgo._players.go_judges import NetworkForecaster
+from go.judging.counting import judged
 from training.fitting.tensorboard import EventLog
-from training.models.architectures import was_taught
+from training.models.architectures import BLOCKS, was_taught
+from training.models.architectures.towers import Tower
+from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
 from training.models.tasks.heads import bounded
 from training.models.tasks.prior import POOLED_HEADS
 from training.models.tasks.targets import valuation_in
+from training.models.tower.graph import UnsupportedLayerError
 from training.selfplay.settings import make_settings
 from training.supervised import examples, splitting
 from training.supervised.settings import TrainSettings
@@ -110,10 +115,38 @@ def test_a_new_head_is_one_line_that_lists_it(go_data, tmp_path, monkeypatch):
     model = alakgo.train("prior", go_data, tmp_path / "model", layers=[8], epochs=2)
     assert model.card["taught"][-1] == model.card["pooled_heads"][-1] == "colour"
     assert alakgo.player("policy", model).move(GO.start())
-    from training.models.stored_model import StoredModel
+    planes = np.array(
+        [
+            alakgo.encode(alakgo.position("go", moves, size=5), "prior", model=model)
+            for moves in ("", "C3")
+        ]
+    )
+    black, white = StoredModel(model, GO).every_head()(planes.reshape(2, 25, -1).astype("u1"))[
+        "colour"
+    ]
+    assert black > 0.3 > -0.3 > white
 
-    stored, after = StoredModel(model, GO), alakgo.position("go", "C3", size=5)
-    assert stored.head("colour", GO.start())[0] > 0.3 > -0.3 > stored.head("colour", after)[0]
+
+def attention_block(layers, features, filters, index):
+    return layers.Add()([features, layers.MultiHeadAttention(1, 4)(features, features)]), []
+
+
+@pytest.mark.slow
+def test_a_network_that_only_keras_can_run_trains_plays_and_judges(go_data, monkeypatch, tmp_path):
+    monkeypatch.setitem(BLOCKS, "attention", attention_block)
+    monkeypatch.setattr(Tower, "block", "attention")
+    model = alakgo.train("prior", go_data, tmp_path / "model", layers=[8], epochs=2)
+    assert model.card["losses"][1] < model.card["losses"][0]
+    with pytest.raises(UnsupportedLayerError):
+        StoredModel(model, GO).network("compiled")
+    player = alakgo.player("az:sims=2", model)
+    assert alakgo.arena("go", player, "random", games=2, size=5).pairs[0]["forfeits"] == 0
+    forecaster, position = (
+        NetworkForecaster(StoredModel(model, GO)),
+        alakgo.position("go", "C3,A1", size=5),
+    )
+    assert np.ptp(forecaster(position).ownership) > 0
+    assert np.isfinite(judged(position, forecaster).margin)
 
 
 def test_a_new_setting_of_train_is_one_field():

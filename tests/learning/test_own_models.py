@@ -13,7 +13,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import alakgo
 from alakgo._games import make_game
-from alakgo._players.building import entrant, learned_playout
+from alakgo._players.building import entrant
+from alakgo._players.playouts import learned_playout
 from alakgo._players.specs import told_apart
 from mcts.compiled.randomness import new_stream
 from mcts.search.playouts import choose_move

@@ -15,8 +15,9 @@ from conftest import ROOT
 
 import alakgo
 from alakgo._games import GAMES
-from training.models.model import Model, ModelFiles
-from training.models.runtimes.in_keras import for_any_keras
+from training.models.libraries.keras_files import for_any_keras
+from training.models.model import Model
+from training.models.model_files import ModelFiles
 
 
 @pytest.mark.slow
@@ -82,7 +83,7 @@ def test_help_lists_every_game(cli):
 def without_keras(monkeypatch):
     """Spares loading TensorFlow."""
     monkeypatch.setattr("alakgo._api.tools.doctor.gpus", list)
-    monkeypatch.setattr("training.models.runtimes.in_keras.keras_model", len)
+    monkeypatch.setattr("training.models.libraries.keras_files.keras_model", len)
 
 
 def test_doctor_holds_python_and_the_packages_to_the_metadata(monkeypatch, without_keras):
@@ -106,7 +107,7 @@ def test_doctor_holds_python_and_the_packages_to_the_metadata(monkeypatch, witho
 
 
 def test_doctor_names_each_shipped_model_that_keras_cannot_load(monkeypatch, without_keras):
-    monkeypatch.setattr("training.models.runtimes.in_keras.keras_model", float)
+    monkeypatch.setattr("training.models.libraries.keras_files.keras_model", float)
     named = [problem.split()[6] for problem in alakgo.doctor()["problems"] if "Keras" in problem]
     assert named == sorted(path.parent.name for path in ROOT.glob("models/*/model.keras"))
 

@@ -9,6 +9,7 @@ from conftest import ROOT
 
 import alakgo
 from alakgo._cli.commands import app
+from alakgo._cli.options import _RULES
 
 PARAMETERS = {
     "analyze": """game positions player to_move move all_moves mistakes output overwrite seed
@@ -43,8 +44,7 @@ PARAMETERS = {
     "players": "",
     "selfplay": """game output minutes config init search sims layers batch_size learning_rate
         reuse window openings cutoff parallel_games runtime disk opponents evaluation_games seed
-        jobs
-        overwrite ray""",
+        jobs overwrite ray""",
     "solve": "game positions to_move",
     "train": """task data output backend epochs layers batch_size learning_rate
         class_weights init max_rows size history liberty_planes ko_plane legal_plane
@@ -59,45 +59,11 @@ MEMBERS = {
     "PlayedGame": "moves players position result",
     "Report": "summary",
     "Run": "dataset model networks summary to_pandas",
-    "Tournament": "cross_table game games_table pairs players ratings ratings_table summary "
-    "to_pandas",
+    "Tournament": "conclusions cross_table game games_table pairs players ratings "
+    "ratings_table summary to_pandas",
 }
 PLOTS = """board class_balance confusion_matrix elo learning_curve ownership planes prior scores
     search_tree win_rate"""
-FLAGS = """
-pipeline: -o --output -n --games --search-games --match-games --sims --epochs --backend --seed
-    -j --jobs --overwrite --json RULES
-generate: -o --output -n --games --player --opponent --openings --decisive-only --keep-quiet
-    --export --seed -j --jobs --overwrite --move-timeout --ray --json RULES
-import: -o --output -b --size --min-rank --max-rank --result -j --jobs --overwrite --json
-export: -o --output --overwrite --game --comments --json
-info: --json
-train: -o --output --backend --epochs --layers --batch-size --learning-rate --class-weights
-    --no-class-weights --init --max-rows -b --size --teacher --balance --defend --history
-    --liberty-planes --no-liberty-planes --ko-plane --no-ko-plane --legal-plane --no-legal-plane
-    --seed --overwrite --json
-evaluate: --max-rows --json
-selfplay: -o --output --minutes --config --init --search --sims --layers --batch-size
-    --learning-rate --reuse --window --openings --cutoff --parallel-games --runtime --disk
-    --opponent --evaluation-games --seed -j --jobs --overwrite --ray --json RULES
-arena: -n --games --sims --time --openings --sprt -o --output --overwrite --seed -j --jobs
-    --comments --move-timeout --ray --json RULES
-play: --first --second -p --playouts -v --verbose --seed --resume --save --comments --overwrite
-    --move-timeout --json RULES
-analyze: --player --to-move --seed --move --all-moves --mistakes -o --output --overwrite -j
-    --jobs --move-timeout --json RULES
-solve: --to-move --json RULES
-grade: -n --positions --seed -j --jobs --json RULES
-gtp: --player --resign --seed --move-timeout RULES
-check: --seed --json RULES
-report: -o --output --overwrite --json
-notebooks: -o --output --copy-only --json
-doctor: --json
-players: --json
-bench: --repeats --seconds -j --jobs --seed --liberties --json
-"""
-RULES = """--size -b --komi --scoring --repetition --handicap --free-handicap
-    --liberties --suicide --no-suicide --max-plies"""
 
 
 def test_the_public_names():
@@ -122,12 +88,15 @@ def test_no_parameter_is_lost(name):
     )
 
 
-def test_no_command_or_flag_is_lost():
-    commands = typer.main.get_command(app).commands
-    for line in FLAGS.replace("\n ", " ").strip().splitlines():
-        name, flags = line.split(":")
-        known = {flag for each in commands[name].params for flag in each.opts + each.secondary_opts}
-        assert known >= set(flags.replace("RULES", RULES).split()), name
+@pytest.mark.parametrize(
+    "command", typer.main.get_command(app).commands.values(), ids=lambda each: each.name
+)
+def test_a_command_takes_just_what_its_function_does(command):
+    function = getattr(alakgo, {"import": "import_sgf"}.get(command.name, command.name))
+    parameters = inspect.signature(function).parameters.values()
+    keywords = {each.name for each in parameters if each.kind is not each.VAR_KEYWORD}
+    rules = set(_RULES) if len(keywords) < len(parameters) else set()
+    assert {each.name for each in command.params} - {"as_json"} == keywords | rules
 
 
 def test_the_sample_dataset_opens_and_its_command_makes_the_same_rows(tmp_path):

@@ -32,7 +32,7 @@ class PlayedGame:
 
     @property
     def players(self) -> tuple[str, str]:
-        """The one who moved first, and the other."""
+        """The names of the player who moved first, and of the other."""
         first, second = self._log.players
         return first or "?", second or "?"
 
@@ -46,7 +46,7 @@ class PlayedGame:
         return self._log.result
 
     def position(self, moves: int | None = None) -> State:
-        """After so many moves; by default, at the end."""
+        """The position after so many moves; by default, at the end."""
         if moves is None:
             return self._end.copy()
         return every_position(self._end)[check_whole("moves", moves, 0, len(self._end.moves))]

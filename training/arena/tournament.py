@@ -192,7 +192,7 @@ class Tournament:
         )
 
     def game(self, number: int) -> PlayedGame:
-        """The one with this number in `games_table`."""
+        """The game with this number in `games_table`."""
         game = self._games[check_whole("a game's number", number, 0, len(self._games) - 1)]
         return PlayedGame(self._make_game(self._job["game"], **self._job["rules"]), game.log)
 

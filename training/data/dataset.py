@@ -78,7 +78,7 @@ class StoredGames:
         return list(map(self._played, games.slice(max(len(games) - count, 0)).to_pylist()))
 
     def game(self, number: int) -> PlayedGame:
-        """The one with this number in the `game` column."""
+        """The game with this number in the `game` column."""
         check_whole("a game's number", number, 0, 2**62)
         for content, _ in self._contents():
             games = parse(content)

@@ -47,7 +47,9 @@ def conversions(network: Built, planes: np.ndarray) -> tuple[dict[str, bytes], d
     for name, runtime in runtimes.by_name(network.architecture).items():
         try:
             content = runtime.export(network, planes) if runtime.is_converted else None
-        except Exception as error:  # as with another backend than TensorFlow
+            if content:
+                runtime.load(content, *shape, 1)(planes[:1])
+        except Exception as error:  # as with another backend than TensorFlow, or with attention
             cause = str(error).strip().partition("\n")[0][:100]
             log.warning(f"the model has no {name} form ({cause}); it plays without one")
             continue

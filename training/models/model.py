@@ -14,7 +14,6 @@ from mcts.support.errors import InputError
 from mcts.support.files import write_bytes
 from training.models.architectures import Architecture
 from training.models.card import Card, UnfinishedCard, check_training
-from training.models.model_files import ModelFiles as ModelFiles
 from training.models.own_model import OwnModel
 from training.models.predicting import Predictor
 from training.models.runtimes import RUNTIMES
@@ -115,14 +114,14 @@ class Model:
         """Return what the model says of each legal move, as they are typed.
 
         A kill classifier's columns are the probabilities of 0 to 5 kills. A prior's one column is
-        `policy`, and `attrs["value"]` is its value for the player to move. A self-play tower's
-        `attrs` also have the chances of a "win", a "loss" and a "draw".
+        `policy`, and `attrs["value"]` is its value for the player to move. If it has learned
+        them, `attrs` also has the chances of a "win", a "loss" and a "draw".
         """
         return self._predictor(position)
 
     @property
     def metrics(self) -> dict[str, Any]:
-        """On the games that were held out of its training; after self-play, the run's last log."""
+        """Its scores on the held-out games; after self-play, the last row of the run's log."""
         return self.card["metrics"]
 
     def summary(self) -> dict[str, Any]:

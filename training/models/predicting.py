@@ -14,12 +14,10 @@ from mcts.support.errors import InputError
 from training.arena.played_game import PlayedGame
 from training.data import encoders
 from training.data.encoders import KILL_CLASSES
-from training.models.architectures import Own, was_taught
+from training.models.architectures import Own
 from training.models.own_model import OwnModel
 from training.models.runtimes import FLOAT32, Network
-from training.models.runtimes.compiled_tower import stored_graph, tower_network
-from training.models.runtimes.in_keras import InKeras
-from training.models.stored_model import StoredModel
+from training.models.stored_model import EveryHead, StoredModel
 from training.models.tasks import Kills, PlayoutTable, Prior, Task
 from training.models.tasks.prior import OUTCOME, OUTCOMES
 from training.models.tasks.task import IMPOSSIBLE, log_softmax
@@ -75,7 +73,7 @@ def _policy_outputs(state: State, task: Task, network: Network) -> np.ndarray:
     return network(task.features_by_move(states, np.where(is_legal, 0, -1).astype("f4")))[0]
 
 
-def _answers(state: State, task: Task, network: Network, outcome: Network | None) -> pd.DataFrame:
+def _answers(state: State, task: Task, network: Network, heads: EveryHead | None) -> pd.DataFrame:
     import pandas as pd
 
     index = pd.Index(state.legal_moves(text=True), name="move")
@@ -85,21 +83,17 @@ def _answers(state: State, task: Task, network: Network, outcome: Network | None
     frame = pd.DataFrame({"policy": np.exp(log_softmax(outputs[state.legal_moves()]))}, index)
     if isinstance(task, Prior):
         frame.attrs["value"] = float(np.tanh(outputs[-1]))
-    if outcome:
-        chances = np.exp(log_softmax(outcome(inputs_of(state, task))[0]))
+    if heads:
+        chances = np.exp(log_softmax(heads(inputs_of(state, task))[OUTCOME.name][0]))
         frame.attrs |= zip(OUTCOMES, chances.tolist(), strict=True)
     return frame
 
 
-def _outcome_network(model: StoredModel | OwnModel) -> Network | None:
-    """Return what gives only the logits of win, loss and draw, if the model has them."""
-    architecture, task = model.architecture, model.task
-    if not (isinstance(model, StoredModel) and isinstance(task, Prior)):
-        return None
-    if OUTCOME not in architecture.heads(task) or not was_taught(model.card, OUTCOME.name):
-        return None
-    played = stored_graph(model.files[InKeras.file], architecture, task)
-    return tower_network(played._replace(outputs=architecture.all_outputs(task)[-1:]))
+def _every_head(model: StoredModel | OwnModel) -> EveryHead | None:
+    """Return what gives the chances of a win, a loss and a draw too, if the model has them."""
+    if isinstance(model, StoredModel) and model.has_learned(OUTCOME.name):
+        return model.every_head()
+    return None
 
 
 class Predictor:
@@ -110,7 +104,7 @@ class Predictor:
 
     def __init__(self, in_game: Callable[[Game], StoredModel | OwnModel]) -> None:
         self._in_game, self._lock = in_game, threading.Lock()
-        self._loaded: tuple[Any, Task, Network, Network | None] | None = None
+        self._loaded: tuple[Any, Task, Network, EveryHead | None] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Predictor, (self._in_game,)
@@ -125,5 +119,5 @@ class Predictor:
                 model = self._in_game(state.game)
                 shape = model.architecture
                 runtime = shape.interface.library if isinstance(shape, Own) else FLOAT32
-                self._loaded = key, model.task, model.network(runtime), _outcome_network(model)
+                self._loaded = key, model.task, model.network(runtime), _every_head(model)
             return _answers(state, *self._loaded[1:])

@@ -1,17 +1,17 @@
 """A stored model, checked against a game and ready to be run in it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from mcts.contract.game import Game, State
+from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_choice
-from training.data import encoders
 from training.models import runtimes
-from training.models.architectures import Built, Own, architecture_of
+from training.models.architectures import Built, Own, architecture_of, was_taught
 from training.models.libraries.keras_files import keras_model
 from training.models.libraries.keras_graph import graph_of_file
 from training.models.model_files import Carded, ModelFiles
@@ -22,6 +22,8 @@ from training.models.seen_games import SeenGames
 from training.models.tasks import TASKS, Task
 from training.models.tasks.task import spans
 from training.models.tower.graph import UnsupportedLayerError
+
+EveryHead = Callable[[np.ndarray], dict[str, np.ndarray]]  # from a batch of planes, to logits
 
 
 def misfit(model: Carded, game: Game) -> str | None:
@@ -51,6 +53,13 @@ def _without_false_copy(own: Own, files: Mapping[str, bytes], task: Task) -> Own
         if dense_layers_of_keras(graph, math.prod(task.input_shape), task.output_size):
             return own
     return replace(own, facts=replace(own.facts, compiled=None, obstacle="its copy is not exact"))
+
+
+def _by_head(
+    network: Network, columns: Mapping[str, slice], planes: np.ndarray
+) -> dict[str, np.ndarray]:
+    outputs = network(planes)
+    return {name: outputs[:, span] for name, span in columns.items()}
 
 
 class StoredModel:
@@ -110,17 +119,24 @@ class StoredModel:
             )
         return network
 
-    def head(self, name: str, state: State) -> np.ndarray:
-        """Return one head's outputs for a position, by Keras, so that any head will do."""
-        if name not in (head.name for head in self.architecture.heads(self.task)):
-            raise InputError(f"'{self.path}' has no {name} head; give a self-play tower")
-        task, model = self.task, keras_model(self.files[InKeras.file])
-        assert task.encoding is not None
-        planes = encoders.planes(task.game, task.encoding, encoders.records_of([state]))
-        (outputs,) = self.architecture.flattened(model, task).predict_on_batch(planes.astype("f4"))
-        return outputs[
-            spans({head.name: head.size for head in self.architecture.heads(task)})[name]
-        ]
+    def has_learned(self, head: str) -> bool:
+        return was_taught(self.card, head) and head in (
+            each.name for each in self.architecture.taught_heads(self.task)
+        )
+
+    def every_head(self) -> EveryHead:
+        """Return, for one thread, a function from a batch of planes to each head's logits.
+
+        It runs in the first exact runtime that has all the heads and knows all the layers.
+        """
+        columns = spans({head.name: head.size for head in self.architecture.heads(self.task)})
+        for runtime in (each for each in self.runtimes.values() if each.is_exact):
+            with suppress(UnsupportedLayerError):
+                if network := runtime.load_every_head(
+                    self.files[runtime.file], self.architecture, self.task
+                ):
+                    return partial(_by_head, network, columns)
+        raise InputError(f"'{self.path}' gives only the heads that play; name another model")
 
     def copy_weights_to(self, network: Built) -> None:
         """`network` is of the same architecture."""

@@ -1,7 +1,8 @@
 """A heavy playout's sampling tables for every position of a small game, worked out once.
 
 They are what the playout's memo would come to hold, so they change its speed and nothing else.
-Equal tables are stored once, which lets the common ones stay in the processor's cache.
+Equal tables are stored once, which lets the common ones stay in the processor's cache. A move
+waits for memory twice; a denser index gained nothing.
 """
 
 import contextlib

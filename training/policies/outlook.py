@@ -1,4 +1,4 @@
-"""What a self-play tower expects of a game's end: who wins, and who owns each cell."""
+"""What a network expects of a game's end: who wins, and who owns each cell."""
 
 import threading
 
@@ -6,34 +6,26 @@ import numpy as np
 
 from mcts.contract.game import State
 from training.data import encoders
-from training.models.architectures import was_taught
-from training.models.architectures.towers import Tower
-from training.models.runtimes.compiled_tower import stored_graph, tower_network
-from training.models.runtimes.in_keras import InKeras
 from training.models.stored_model import StoredModel
 from training.models.tasks.prior import OUTCOME, OUTCOMES
-from training.models.tasks.task import log_softmax, spans
+from training.models.tasks.task import log_softmax
 
 _RESULTS = np.array(list(OUTCOMES.values()))
 
 
 def has_outlook(model: StoredModel) -> bool:
-    """Other networks have no such heads, or never learned them."""
-    is_tower = isinstance(model.architecture, Tower)
-    return is_tower and was_taught(model.card, "ownership") and model.task.game.has_ownership
+    """Return whether a model is convolutional, and has learned who owns each cell at the end."""
+    return model.architecture.is_convolutional and model.has_learned("ownership")
 
 
 class Outlook:
     """For one board, and any number of threads."""
 
     def __init__(self, model: StoredModel) -> None:
-        architecture, self._task = model.architecture, model.task
-        played = stored_graph(model.files[InKeras.file], architecture, model.task)
-        self._network = tower_network(played._replace(outputs=architecture.all_outputs(model.task)))
-        self._columns = spans({head.name: head.size for head in architecture.heads(model.task)})
+        self._task, self._network = model.task, model.every_head()
         self._turns = np.array([turn.cells for turn in model.task.game.symmetries()], np.intp)
         self._lock = threading.Lock()
-        self.has_outcome = OUTCOME.name in self._columns
+        self.has_outcome = model.has_learned(OUTCOME.name)
 
     def __call__(self, state: State, is_thorough: bool = False) -> tuple[float, np.ndarray]:
         """Return the expected result and the cells' ownership, for the player to move.
@@ -47,9 +39,9 @@ class Outlook:
         with self._lock:
             outputs = self._network(planes[turns])
         ownership = np.empty(turns.shape)
-        np.put_along_axis(ownership, turns, np.tanh(outputs[:, self._columns["ownership"]]), 1)
+        np.put_along_axis(ownership, turns, np.tanh(outputs["ownership"]), 1)
         if self.has_outcome:
-            results = np.exp(log_softmax(outputs[:, self._columns[OUTCOME.name]])) @ _RESULTS
+            results = np.exp(log_softmax(outputs[OUTCOME.name])) @ _RESULTS
         else:
-            results = np.tanh(outputs[:, self._columns["value"]])
+            results = np.tanh(outputs["value"])
         return float(results.mean()), ownership.mean(axis=0)

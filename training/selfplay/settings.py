@@ -88,7 +88,7 @@ class SelfPlaySettings:
         lambda flag, sizes, run: checked_sizes(sizes),
     )
     first_size: int = setting("Go: a smaller board to begin on; 6.", None)
-    block: str = setting("A tower's kind of block; residual.", None)
+    block: str = setting("The network's kind of block; residual.", None)
     network: str = setting("An architecture of your own, as module:function.", None)
     batch_size: int = setting("Rows in a step.", _batch_size, whole(1, 65_536))
     learning_rate: float = setting(

@@ -61,6 +61,6 @@ class Dataset(StoredGames):
         max_rows: int | None = None,
         seed: int = 0,
     ) -> tuple[Any, Any]:
-        """The same as two `tf.data` pipelines. The training one is shuffled and turned."""
+        """A training and a held-out `tf.data` pipeline. The first is shuffled and augmented."""
         size = check_whole("batch_size", batch_size, 1, 10**7)
         return arrays.Sides(self, task, flat, max_rows, seed).to_tensorflow(size, symmetries)

@@ -23,7 +23,8 @@ from training.fitting.tensorboard import EventLog
 from training.models import runtimes
 from training.models.architectures import Architecture, usual_kind
 from training.models.card import initial_name
-from training.models.model import Model, ModelFiles
+from training.models.model import Model
+from training.models.model_files import ModelFiles
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
 from training.selfplay import run as stored_run

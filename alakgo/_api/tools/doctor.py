@@ -71,7 +71,8 @@ def _engines() -> dict[str, str | None]:
 
 def _models() -> list[str]:
     from alakgo._shipped import shipped_folder
-    from training.models.model import Model, ModelFiles
+    from training.models.model import Model
+    from training.models.model_files import ModelFiles
 
     models = [Model(card.parent) for card in sorted(shipped_folder("models").glob("*/card.json"))]
     for model in models:
@@ -83,8 +84,10 @@ def _models() -> list[str]:
 
 def _load_in_keras(name: str) -> None:
     from alakgo._shipped import shipped_folder
-    from training.models.model import Model, ModelFiles
-    from training.models.runtimes.in_keras import InKeras, keras_model
+    from training.models.libraries.keras_files import keras_model
+    from training.models.model import Model
+    from training.models.model_files import ModelFiles
+    from training.models.runtimes.in_keras import InKeras
 
     if InKeras.file in list(files := ModelFiles(Model(shipped_folder("models") / name))):
         keras_model(files[InKeras.file])

@@ -30,7 +30,11 @@ class KerasGradients:
         network = objective.network
         self._layers = [layer for layer in network.model.layers if layer.weights]
         self._shape = -1, *network.architecture.input_shape(network.task)
-        self._affine = [layer for layer in self._layers if getattr(layer, "use_bias", False)]
+        self._affine = [
+            layer
+            for layer in self._layers
+            if hasattr(layer, "kernel") and getattr(layer, "use_bias", False)
+        ]
         self._probe = (
             keras.Model(
                 network.model.inputs[0], {layer.name: layer.input for layer in self._affine}

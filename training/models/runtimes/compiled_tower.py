@@ -77,6 +77,12 @@ class CompiledTower(Runtime):
     def load(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> Network:
         return tower_network(stored_graph(content, architecture, task), not self.is_exact)
 
+    def load_every_head(self, content: bytes, architecture: Architecture, task: Task) -> Network:
+        played = stored_graph(content, architecture, task)
+        return tower_network(
+            played._replace(outputs=architecture.all_outputs(task)), not self.is_exact
+        )
+
     def maker(self, network: Built, planes: np.ndarray, rows: int) -> NetworkMaker:
         return partial(tower_network, graph_of_network(network), not self.is_exact)
 

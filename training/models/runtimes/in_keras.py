@@ -7,17 +7,18 @@ import numpy as np
 
 from training.models.architectures import Architecture, Built, Own
 from training.models.libraries.interface import LibraryNetwork
-from training.models.libraries.keras_files import for_any_keras as for_any_keras
-from training.models.libraries.keras_files import keras_bytes
-from training.models.libraries.keras_files import keras_model as keras_model
+from training.models.libraries.keras_files import keras_bytes, keras_model
 from training.models.runtimes.runtime import Network, Runtime
 from training.models.tasks import Task
 
 
 class KerasNetwork:
-    def __init__(self, model: Any, architecture: Architecture, task: Task) -> None:
+    def __init__(
+        self, model: Any, architecture: Architecture, task: Task, outputs: int | None = None
+    ) -> None:
+        """It gives the first `outputs` numbers; by default those of the heads that play."""
         self._flat = architecture.flattened(model, task)
-        self.input_size, self.output_size = math.prod(task.input_shape), task.output_size
+        self.input_size, self.output_size = math.prod(task.input_shape), outputs or task.output_size
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         return self._flat.predict_on_batch(inputs.astype(np.float32))[:, : self.output_size]
@@ -39,3 +40,7 @@ class InKeras(Runtime):
         if isinstance(architecture, Own):
             return LibraryNetwork(keras_model(content), architecture.interface, task)
         return KerasNetwork(keras_model(content), architecture, task)
+
+    def load_every_head(self, content: bytes, architecture: Architecture, task: Task) -> Network:
+        outputs = sum(head.size for head in architecture.heads(task))
+        return KerasNetwork(keras_model(content), architecture, task, outputs)

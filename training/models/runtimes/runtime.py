@@ -47,6 +47,12 @@ class Runtime(ABC):
     def load(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> Network:
         """Return a network for one thread, which will mostly be given `rows` inputs at once."""
 
+    def load_every_head(
+        self, content: bytes, architecture: Architecture, task: Task
+    ) -> Network | None:
+        """Return a network that gives all the architecture's heads, if its file has them."""
+        return None
+
     def maker(self, network: Built, planes: np.ndarray, rows: int) -> NetworkMaker | None:
         """Return what loads a network that is still learning, as it is now."""
         content = self.export(network, planes)

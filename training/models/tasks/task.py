@@ -20,7 +20,7 @@ Batch = tuple[np.ndarray, np.ndarray]  # float32: inputs, and the targets of hea
 Target = Callable[[Game, np.ndarray, Rows], np.ndarray]  # from states, and their rows
 Tally = dict[str, Any]  # sums over rows, so that metrics take no more memory for more of them
 
-IMPOSSIBLE = -60.0  # the logit of a class that has no chance
+IMPOSSIBLE = -60.0  # the logit of a class with no chance, and so the most that a row can cost
 
 
 class Head(NamedTuple):
