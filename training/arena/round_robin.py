@@ -110,7 +110,13 @@ def run(
                 label, games = storage.read_finished(place)
                 anchor = label.get("anchor") if anchor is None else anchor
                 return Tournament(
-                    job, label["openings"], games, folder, lambda *_, **__: game, anchor, options
+                    job,
+                    label["openings"],
+                    games,
+                    folder,
+                    lambda *_, **__: game,
+                    anchor,
+                    label.get("options"),
                 )
             if grows and place != folder and not growing.grown(folder, job)[1]:
                 raise InputError(f"another command has just changed '{folder}'; run this one again")

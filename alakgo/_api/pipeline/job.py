@@ -81,7 +81,7 @@ def _pit(plan: dict[str, list[Match]], stages: Stages) -> dict[str, Any]:
         played = stages.arena(number, with_time(one, seconds), other, **options).summary()
         own_time = {} if seconds is None else {"a": short_name(one), "seconds": seconds}
         results[number] = {**played["pairs"][0], "budget": budget_text(match), **own_time}
-        for name, real in zip(map(short_name, (one, other)), played["options"], strict=True):
+        for name, real in zip(map(short_name, (one, other)), played["options"] or (), strict=False):
             if name.startswith(LIGHT):
                 searches[name] = {key: real[key] for key in real if key not in ("sims", "time")}
     in_order = map(results.get, range(len(planned)))
