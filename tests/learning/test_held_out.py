@@ -142,4 +142,5 @@ def test_a_clock_or_a_forfeit_gives_no_value_label(tmp_path, monkeypatch, is_old
     alakgo.export(data, tmp_path / "rows.npz")
     assert (np.load(tmp_path / "rows.npz")["outcome"] == -128).sum() == 4
     arrays = data.to_numpy("prior")
-    assert np.abs([*arrays.y_train[1], *arrays.y_test[1]]).tolist() == [1] * 7
+    values = np.sign([*arrays.y_train[1], *arrays.y_test[1]])
+    assert sorted(values) == sorted(rows["outcome"].dropna())
