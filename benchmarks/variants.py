@@ -1,4 +1,4 @@
-"""The figures of docs/variants.md that no single arena command gives.
+"""The figures of the search's variants, in docs/benchmarks.md, that no arena command gives.
 
     python benchmarks/variants.py [--seed N] NAME...
 

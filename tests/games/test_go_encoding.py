@@ -117,7 +117,7 @@ def test_a_view_is_the_square_round_the_move():
 
 
 def test_the_manual_lists_the_planes_in_their_order():
-    table = (ROOT / "docs" / "go.md").read_text().partition("## Encoding")[2]
+    table = (ROOT / "docs" / "games.md").read_text().partition("## Encoding")[2]
     listed = re.findall("`([^`]+)`", " ".join(re.findall(r"^\| ([^|]*)", table, re.MULTILINE)))
     assert tuple(listed) == Go().encoding(**dict.fromkeys(switches(), True)).names
 

@@ -1,6 +1,7 @@
 """Runs the manual's examples, page by page, and follows its links."""
 
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ import pytest
 from conftest import ROOT
 
 import alakgo
+from alakgo import contract
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # Commands are made small by flags at their end, which override those before them.
@@ -22,7 +24,7 @@ SMALL = {
     "grade": "-n 5",
     "analyze": "--sims 20",
 }
-NEEDS_MORE = "pachi", "HOST", "--install-completion", "alakgo notebooks", "domineering:"
+NEEDS_MORE = "--install-completion", "alakgo notebooks", "domineering:"
 
 
 def blocks(page, language):
@@ -62,10 +64,7 @@ def readers_files(tmp_path):
 def test_the_commands_run(page, cli, gnugo, readers_files, program):
     for line in commands(page):
         words = shlex.split(re.sub(r"sims=\d+", "sims=20", line), comments=True)[1:]
-        small = SMALL.get(words[0], "")
-        if words[0] == "selfplay" and "--games" in words:  # which cannot go with --minutes
-            small = small.replace("--minutes 0.1", "--games 4")
-        words += small.split()
+        words += SMALL.get(words[0], "").split()
         if words[0] == "gtp" or "--ray" in words:  # these take over more than a test may
             process = program(*words)
             errors = process.communicate(b"quit\n")[1]
@@ -97,8 +96,22 @@ def test_every_link_leads_somewhere_and_every_page_is_linked():
 
 
 def test_the_pages_name_every_public_name_and_command(cli):
-    python, commands = ((ROOT / "docs" / name).read_text() for name in ("python.md", "commands.md"))
-    assert [name for name in alakgo.__all__ if f"`{name}" not in python] == []
+    reference = (ROOT / "docs" / "reference.md").read_text()
+    names = {*alakgo.__all__, *alakgo.plot.__all__, *contract.__all__} - {"plot"}
+    assert [name for name in names if not re.search(f"`{name}[`(]", reference)] == []
     listed = re.findall(r"^  (\w+)  ", cli("--help").out.partition("Commands:")[2], re.MULTILINE)
     assert len(listed) > 15
-    assert [name for name in listed if f"| `{name}" not in commands] == []
+    contents = (ROOT / "README.md").read_text().partition("## Manual")[2]
+    assert [name for name in listed if f"`{name}`" not in contents] == []
+
+
+def test_the_reference_is_that_of_the_docstrings():
+    script = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))
+    assert script["PAGE"].read_text() == script["reference"](), "run docs/make_reference.py"
+
+
+def test_every_path_that_contributors_are_given_names_a_file():
+    page = (ROOT / "docs" / "contributing.md").read_text()
+    paths = re.findall(r"`([\w.]+/[\w./]*)`", page)
+    assert len(paths) > 20
+    assert [path for path in paths if not (ROOT / path).exists() and path != "../shared"] == []

@@ -86,7 +86,7 @@ def test_every_figure_in_the_readme_s_headlines_is_that_of_the_docs():
     g2g = [seeded(seeds) for seeds in ("6001-6004", "6151-6154", "6161-6164")]
     peers = ("`go9-playouts`", "libego 0"), ("`go19-playouts`", "libego"), ("Pachi, light",)
     go9, go19, search = (cell(row("benchmarks", *parts), 3) for parts in peers)
-    connect4, versus = row("variants", "| `light` |"), row("variants", "`open_spiel`, over")
+    connect4, versus = row("benchmarks", "| `light` |"), row("benchmarks", "`open_spiel`, over")
     milliseconds = 1000 * float(re.search(r"--time ([\d.]+)", seeded(5031))[1])
     share, games, *interval = scored(seeded(5031), cell(seeded(5031), -3))
     lineage = CARDS["go9-selfplay"]["selfplay"]["commands"]
