@@ -108,7 +108,10 @@ class Solver:
 
 
 class PerfectPlayer(Player):
-    """Wins as fast and loses as slowly as it can. Among equal moves it sets traps."""
+    """Wins as fast and loses as slowly as it can.
+
+    Of the moves that keep a draw, it plays one after which the largest share of replies lose.
+    """
 
     def __init__(self, game: Alak) -> None:
         self._solver = Solver(game)

@@ -179,7 +179,7 @@ class Game:
 
 
 class State:
-    """A position, and the steps that led to it from `origin`."""
+    """A position of any game, as `alakgo.position` returns it, and the steps that led to it."""
 
     def __init__(self, game: Game, record: np.void) -> None:
         self.game = game

@@ -15,6 +15,6 @@ class Symmetry:
 
 
 def square_symmetries(side: int) -> list[np.ndarray]:
-    """The eight turns and flips of a square, as index arrays; the identity comes first."""
+    """Return the eight symmetries of a square as index arrays, the identity first."""
     grid = np.arange(side * side).reshape(side, side)
     return [np.rot90(face, turns).ravel() for face in (grid, grid.T) for turns in range(4)]
