@@ -63,7 +63,10 @@ class SearchPlayer(Player):
         return simulations, min(self._opponent_seconds, seconds or np.inf)
 
     def choose(self, state: State, stream: Stream) -> Decision:
-        return self.think(state, stream, Budget(*self.allowance(state), self.hurry))
+        forgives_stalls = self.search.is_on_one_thread and not self.settings.mirrors
+        return self.think(
+            state, stream, Budget(*self.allowance(state), self.hurry, forgives_stalls)
+        )
 
     def think(self, state: State, stream: Stream, budget: Budget) -> Decision:
         """Like `choose`, on another budget."""

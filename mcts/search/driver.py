@@ -122,6 +122,13 @@ class Search:
             add_noise(self.tree, draw_noise(self.game, generator, 1, moves)[0], float(share))
 
     @property
+    def is_on_one_thread(self) -> bool:
+        """Whether all its work is surely on the calling thread, as a library's need not be."""
+        first, *helpers = self.workers
+        asks_python = first.is_in_python or (first.evaluator and first.evaluator.compiled is None)
+        return not (helpers or asks_python)
+
+    @property
     def is_solved(self) -> bool:
         return self._solver is not None and self._solver.proofs[ROOT] != OPEN
 

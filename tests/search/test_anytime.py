@@ -67,6 +67,32 @@ def test_slices_shrink_to_the_time_that_is_left(monkeypatch):
     assert now[0] == pytest.approx(0.1, abs=2e-5)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="its clock for threads is too coarse")
+@pytest.mark.parametrize(
+    ("stall", "forgives", "left"), [(0.005, True, 0.001), (0.005, False, -0.004), (1, True, -0.979)]
+)
+def test_a_short_stall_is_given_back(monkeypatch, stall, forgives, left):
+    now = [0.0]
+    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(time, "thread_time", lambda: 7.0)
+    budget = Budget(None, 0.001, forgives_stalls=forgives)
+    now[0] += stall
+    assert budget.seconds_left == pytest.approx(left)
+
+
+def test_a_player_that_is_stalled_before_its_search_still_searches():
+    player = build(CONNECT4, "mcts:time=0.002")
+    player.warm_up(CONNECT4)
+    move_to = player.search.move_to
+    player.search.move_to = lambda *given: (time.sleep(0.003), move_to(*given))
+    visits = []
+    for seed in range(20):
+        player.new_game()
+        candidates = player.choose(CONNECT4.start(), new_stream(seed)).candidates
+        visits.append(sum(each.visits for each in candidates))
+    assert max(visits) > 50
+
+
 def test_an_engine_runs_until_it_is_stopped_and_keeps_its_tree():
     engine = alakgo.Engine("connect4", position="4,4")
     assert visits_in(engine.think(sims=300)) == 300
