@@ -11,7 +11,7 @@ from nbclient import NotebookClient
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 SMALL = {"GAMES": 20, "RANDOM_GAMES": 40, "SEARCH_GAMES": 20, "MATCH_GAMES": 2, "EPOCHS": 1}
 SMALL |= {"SIMS": 10, "SECONDS": 0.0002, "POSITIONS": 10, "MINUTES": 0.05}
-SMALL |= {"SEEDS": 1, "RUN_GAMES": 2, "PAIR_GAMES": 1}
+SMALL |= {"SEEDS": 1, "RUN_GAMES": 2, "PAIR_GAMES": 1, "GAME": "alak"}
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
@@ -28,13 +28,27 @@ def test_it_is_stored_with_its_outputs_and_holds_no_logic(path):
     assert not {type(node) for node in nodes} & {ast.FunctionDef, ast.ClassDef, ast.For, ast.If}
 
 
-@pytest.mark.slow
 @each_notebook
-def test_it_runs_at_a_small_size_from_any_folder(path, tmp_path):
+def test_its_verdicts_are_computed_and_its_text_states_no_result(path):
+    *_, heading, verdicts, moral = nbformat.read(path, 4).cells
+    assert heading.source.startswith("## What this shows") and ".conclusions" in verdicts.source
+    assert "(95%: " in "".join(output.get("text", "") for output in verdicts.outputs)
+    assert set(re.findall(r"[\d.]+%", heading.source + moral.source)) <= {"50%"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("path", "changes"),
+    [
+        *(pytest.param(path, {}, id=path.stem) for path in NOTEBOOKS),
+        pytest.param(NOTEBOOKS[3], {"GAME": "go", "GAMES": 2}, id="4-selfplay-in-go"),
+    ],
+)
+def test_it_runs_at_a_small_size_from_any_folder(path, changes, tmp_path):
     notebook = nbformat.read(path, 4)
     (sizes,) = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ())]
     names = re.findall(r"^\w+", sizes.source, re.MULTILINE)
-    sizes.source = "\n".join(f"{name} = {SMALL[name]}" for name in names)
+    sizes.source = "\n".join(f"{name} = {(SMALL | changes)[name]!r}" for name in names)
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     assert "error" not in {output.output_type for output in outputs}  # as when a picture fails
