@@ -196,7 +196,8 @@ def test_a_dense_network_trusts_its_values_less_than_a_tower_at_any_age():
 
 def test_a_stall_is_three_evaluations_without_a_gain():
     def rows(*scores):
-        return [{} if score is None else {"vs earlier": score} for score in scores]
+        ages = {"minutes": 2, "earlier_minutes": 1}
+        return [{} if score is None else {"vs earlier": score, **ages} for score in scores]
 
     assert has_stalled(rows(0.9, 0.5, None, 0.55, 0.45))
     assert not has_stalled(rows(0.5, 0.5))

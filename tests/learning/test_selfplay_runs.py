@@ -23,6 +23,24 @@ SMALL = "--layers", "64,64", "--batch-size", 128, "--parallel-games", 32, "--eva
 
 
 @pytest.mark.slow
+def test_a_run_meets_only_clearly_earlier_networks_also_just_after_it_is_extended(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("training.selfplay.checkpoints._EVALUATION_SHARE", 100)
+    options = {"layers": [8], "opponents": ["random"], "evaluation_games": 2}
+    for games in (200, 210):
+        run = alakgo.selfplay("tictactoe", tmp_path / "run", games=games, **options)
+    log = run.summary()["log"]
+    games_at = {row["minutes"]: row["games"] for row in log}
+    matches = [row for row in log if "vs earlier" in row]
+    assert len(matches) > 10 and matches[-1] == log[-1]
+    for row in matches:
+        assert row["games"] / 4 <= games_at[row["earlier_minutes"]] <= row["games"] / 1.5
+    assert "against its network of" in (tmp_path / "run" / "report.html").read_text()
+    assert len(list((tmp_path / "run" / "networks").iterdir())) <= 4
+
+
+@pytest.mark.slow
 def test_a_run_is_stored_resumed_and_usable_wherever_a_model_or_dataset_is(cli, tmp_path):
     (tmp_path / "run.toml").write_text(
         "sims = 12\nminutes = 99\nopponents = ['random']\nseed = 4\n"

@@ -39,7 +39,7 @@ from alakgo._bench.workloads import BENCHMARKS
         ("arena alak random mcts:sims=2,sims=3", ["twice"]),
         ("arena alak random mcts:sims=2000000000", ["memory", "nodes="]),
         ("arena alak random mcts:nodes=5", ["too few"]),
-        ("arena alak random mcts:noise=0.2", ["prior=uniform"]),
+        ("arena alak random mcts:noise=0.2,tuned=off", ["prior=uniform"]),
         ("arena alak random mcts:model=m", ["would not use"]),
         ("arena alak random mcts --time 0", ["time", "'0.0'"]),
         ("arena alak random g2g:model=absent", ["'absent' does not exist"]),

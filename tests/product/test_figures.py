@@ -7,6 +7,8 @@ from decimal import Decimal
 import pytest
 from conftest import ROOT
 
+from training.arena.intervals import wilson_interval
+
 FIGURE = r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?(?!\w)"
 SCORE = r"([\d.]+)%\** \(([\d.]+)-([\d.]+)\)"
 CARDS = {path.parent.name: json.loads(path.read_text()) for path in ROOT.glob("models/*/card.json")}
@@ -60,11 +62,9 @@ def test_the_results_page_has_every_match_of_a_card(name):
     for match in CARDS[name]["results"]:
         assert match["score"] == (match["wins"] + match["draws"] / 2) / match["games"]
         assert match["wins"] + match["draws"] + match["losses"] == match["games"]
-        if match["seed"] == 5025:  # told in prose, as another run of a row
-            line = row("results", "seed 5025")
-        else:
-            line = row("results", f"| {match['seed']} |", "`" + match["a"].split(",time")[0])
-            assert cell(line, -3) == str(match["games"])
+        name_shown = "`" + match["a"].split(",time")[0] if match["a"] != "az" else "`az"
+        line = row("results", f"| {match['seed']} |", name_shown)
+        assert cell(line, -3) == str(match["games"])
         assert_rounded(score(line), [100 * each for each in (match["score"], *match["interval"])])
 
 
@@ -80,40 +80,31 @@ def test_the_results_page_has_the_cards_metrics():
         assert_rounded(figures(row("results", f"| `{name}` |")), exact)
 
 
+def test_every_match_s_score_and_interval_are_possible_for_its_games():
+    lines = (ROOT / "docs" / "results.md").read_text().splitlines()
+    matches = [line for line in lines if re.search(rf"\| \d{{4}} \| {SCORE} \|$", line)]
+    assert len(matches) > 40
+    for line in matches:
+        games = int(cell(line, -3).replace(",", ""))
+        share, low, high = (float(each) / 100 for each in score(line))
+        assert_rounded([score(line)[0]], [round(2 * games * share) * 50 / games])
+        # An opening's two games count as one at worst, and only draws can narrow an interval.
+        widest = wilson_interval(share, games // 2)
+        assert widest[0] - 0.001 <= low <= share <= high <= widest[1] + 0.001, line
+
+
 def test_every_figure_in_the_readme_s_headlines_is_that_of_the_docs():
     text = (ROOT / "README.md").read_text().split("## Headline figures")[1].split("\n## ")[0]
     text = re.sub(r"Zen \d|level 10|95%:", "", text)  # these are names
-    g2g = [seeded(seeds) for seeds in ("6001-6004", "6151-6154", "6161-6164")]
     peers = ("`go9-playouts`", "libego 0"), ("`go19-playouts`", "libego"), ("Pachi, light",)
     go9, go19, search = (cell(row("benchmarks", *parts), 3) for parts in peers)
     connect4, versus = row("benchmarks", "| `light` |"), row("benchmarks", "`open_spiel`, over")
-    milliseconds = 1000 * float(re.search(r"--time ([\d.]+)", seeded(5031))[1])
-    share, games, *interval = scored(seeded(5031), cell(seeded(5031), -3))
-    lineage = CARDS["go9-selfplay"]["selfplay"]["commands"]
     headlines = [
         [cell(seeded(8002), 0), *min(won(seed) for seed in (8001, 8002, 8003))],
-        [
-            cell(seeded(8012), 0),
-            *min(won(seed) for seed in (8011, 8012, 8013)),
-            *min(won(seed) for seed in (8021, 8022, 8023)),
-        ],
-        [
-            *(cell(seeded(8060), 0), *scored(seeded(8060), cell(seeded(8060), -3))),
-            sum(map(float, re.findall(r"--minutes ([\d.]+)", " ".join(lineage)))),
-        ],
-        [*won(7706), *won(7702)],
-        [*won(7703), *won(7704)],
-        [
-            *(share, games, milliseconds, *interval, *score(row("results", "seed 5025"))),
-            *(cell(seeded(5021), 0), *scored(seeded(5021), cell(seeded(5021), -3))),
-        ],
-        [CARDS["alak-selfplay"]["metrics"]["minutes"], figures(seeded(4002))[-2]],
+        [*won(7706), *won(7703), *won(7704)],
+        [figure for seed in (9201, 9202, 9107) for figure in scored(seeded(seed), won(seed)[1])],
         [go9, figures(row("benchmarks", "to libego is"))[0], go19, search],
         [cell(connect4, 2), *scored(connect4, figures(versus)[0])],
-        [
-            *(figure for line in g2g[:2] for figure in scored(line, cell(line, -3))),
-            score(g2g[2])[0],
-        ],
     ]
     for bullet, exact in zip(text.split("\n- ")[1:], headlines, strict=True):
         assert_rounded(figures(bullet), exact)
