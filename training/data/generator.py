@@ -192,7 +192,7 @@ def _write_compiled(
 
 
 def _refereed_game(
-    roster: Roster, plan: Plan, has_search: bool, number: int
+    roster: Roster, plan: Plan, has_search: bool, has_policy: bool, number: int
 ) -> tuple[GameLog, pa.Table | None]:
     stream = new_stream(plan.seed, number, _PLAYING)
     first, second = (seat % len(roster.entrants) for seat in (number, number + 1))
@@ -200,7 +200,7 @@ def _refereed_game(
     log = roster.play(opening, first, second, stream)
     if log.is_forfeit:  # a breakdown says nothing of who was winning
         log.result = None
-    searches = shards.search_columns(log, _has_policy(roster)) if has_search else None
+    searches = shards.search_columns(log, has_policy) if has_search else None
     log.decisions = {}
     return log, searches
 
@@ -216,7 +216,7 @@ def _write_refereed(
     """A task is one game, so that even a few slow games use every core."""
     game = roster.game
     has_search = any(isinstance(player, SearchPlayer) for player in roster.samples)
-    play = partial(_refereed_game, roster, plan, has_search)
+    play = partial(_refereed_game, roster, plan, has_search, _has_policy(roster))
     with closing(jobs.map(play, itertools.chain(*parts.values()))) as played:
         for index, numbers in parts.items():
             logs, searches = list[GameLog](), []

@@ -193,8 +193,9 @@ def _label_to_go_on(folder: Path) -> Label:
 
 def _mend_events(job: SelfPlayJob, label: Label) -> None:
     """Write TensorBoard's files again from the log."""
-    events = EventLog(folder := job.folder / stored_run.TENSORBOARD)
+    folder = job.folder / stored_run.TENSORBOARD
     swapping.delete(job.folder, [folder / name for name in stored_run.event_digests(job.folder)])
+    events = EventLog(folder)
     for row in label["log"]:
         events.write(round(60 * row["minutes"]), row)
     RUN.amend(job.folder, events=stored_run.event_digests(job.folder))
