@@ -97,6 +97,22 @@ def _comparisons(pipeline: Summary) -> Iterator[str]:
         yield _heavy(match, best, "With each side at its best")
 
 
+def _when_time_is_short(pipeline: Summary) -> Iterator[str]:
+    """Yield a line for each heavy search that, on less time, clearly outdoes the light one."""
+    shorter = () if is_one_sided(pipeline) else pipeline.get("time_matches", ())
+    light = {each["seconds"]: each for each in shorter if each["a"] == LIGHT}
+    ahead = {
+        each["a"]: (each, light[each["seconds"]])
+        for each in shorter
+        if each["seconds"] in light and each["interval"][0] > light[each["seconds"]]["interval"][1]
+    }
+    for name, (heavy, plain) in ahead.items():
+        yield (
+            f"Where time is short, {name} pays: with {budget_of(heavy)} it scored "
+            f"{score_words(heavy)}, and the light search only {plain['score']:.1%}."
+        )
+
+
 def _graded(pipeline: Summary) -> Iterator[str]:
     """Yield what the solver says of each heavy search, beside the light one."""
     grades = {graded_name(each): each for each in pipeline["grades"]}
@@ -133,7 +149,8 @@ def _classifier(model: Summary) -> str:
 
 
 def of_pipeline(pipeline: Summary) -> list[str]:
-    lines = [*_strongest(pipeline), *_comparisons(pipeline), *_graded(pipeline)]
+    lines = [*_strongest(pipeline), *_comparisons(pipeline), *_when_time_is_short(pipeline)]
+    lines += _graded(pipeline)
     classifier = pipeline["stages"].get("kills")
     return [*lines, _classifier(classifier)] if classifier else lines
 

@@ -58,6 +58,17 @@ def test_a_match_of_draws_shows_that_learning_did_not_pay():
     assert "at its best, at equal time" in line and "did not pay" in line and "94% of" in line
 
 
+def test_a_playout_that_pays_only_when_time_is_short_is_said_to():
+    scores = {"mcts": 0.02, G2G: 0.08, PRIOR: 0.48}
+    shorter = [
+        match(name, "mcts", "3 ms against 10 ms", score, seconds=0.003)
+        for name, score in scores.items()
+    ]
+    lines = conclusions.of_pipeline(report(time_matches=shorter))
+    (line,) = (each for each in lines if each.startswith("Where time is short"))
+    assert f"{PRIOR} pays" in line and line.endswith("the light search only 2.0%.")
+
+
 def test_a_stored_report_of_a_one_sided_match_gives_no_verdict():
     older = report(g2g=1.0)
     del older["playout_matches"]
