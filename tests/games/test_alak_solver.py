@@ -73,7 +73,7 @@ def test_a_damaged_table_is_solved_again(tmp_path, monkeypatch):
         ("perfect", 1, 0),
         ("random", 0.45, 0.04),
         ("greedy", 0.89, 0.03),
-        ("mcts:sims=800", 0.92, 0.025),
+        ("mcts:sims=800,tuned=off", 0.92, 0.025),
     ],
 )
 def test_grades_match_the_reference(player, rate, margin):

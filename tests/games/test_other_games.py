@@ -146,7 +146,7 @@ def test_no_network_learns_a_hidden_game(cli):
     [
         ("connect4", 300, 100, 64, 100),
         ("ultimate", 900, 100, 128, 800),
-        ("amazons", 30, 300, 8, 40),
+        ("amazons", 120, 300, 8, 100),
     ],
 )
 def test_each_open_game_is_learned_well_enough_to_beat_random(

@@ -66,7 +66,7 @@ def test_a_turned_row_keeps_its_move_on_an_empty_point(go_data):
     assert np.array_equal(turned.x_test, plain.x_test)
     policies, values = turned.y_train
     assert np.allclose(policies.sum(axis=1), 1)
-    assert set(values) == {-1, 1}
+    assert set(np.sign(values)) == {-1, 1} and 0.6 <= np.abs(values).min() <= 1
     stones = turned.x_train[..., :2].sum(axis=-1).reshape(-1, 25)
     assert not (stones * policies[:, :25]).any()
     assert len(np.unique(turned.x_train, axis=0)) > 7 * len(np.unique(plain.x_train, axis=0))

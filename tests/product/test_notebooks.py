@@ -49,6 +49,8 @@ def test_it_runs_at_a_small_size_from_any_folder(path, changes, tmp_path):
     (sizes,) = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ())]
     names = re.findall(r"^\w+", sizes.source, re.MULTILINE)
     sizes.source = "\n".join(f"{name} = {(SMALL | changes)[name]!r}" for name in names)
+    for cell in notebook.cells if changes else ():  # so that a game of Go ends, however slowly
+        cell.source = cell.source.replace("minutes=MINUTES", "games=4")
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     assert "error" not in {output.output_type for output in outputs}  # as when a picture fails
