@@ -36,14 +36,14 @@ class Alak(Game):
         size: int = CELLS,
         pieces: int | None = None,
     ) -> None:
-        self.suicide = check_switch("--suicide", suicide)
-        self.max_plies = check_whole("--max-plies", max_plies, 1, 10_000)
-        self.size = size = check_whole("--size", size, FEWEST_CELLS, MOST_CELLS)
+        self.suicide = check_switch("`suicide`", suicide)
+        self.max_plies = check_whole("`max_plies`", max_plies, 1, 10_000)
+        self.size = size = check_whole("`size`", size, FEWEST_CELLS, MOST_CELLS)
         if pieces is None:
             pieces = min(max(size // 2 - 1, FEWEST_PIECES), PIECES)
         # With a cell to spare, some move is always legal.
         self.pieces = check_whole(
-            f"--pieces on {size} cells", pieces, FEWEST_PIECES, (size - 1) // 2
+            f"`pieces` on {size} cells", pieces, FEWEST_PIECES, (size - 1) // 2
         )
         self.cell_names = notation.CELL_NAMES[:size]
         self.board_shape, self.move_count = (size,), size * size

@@ -45,7 +45,7 @@ def parse_board(text: str, cells: int, pieces: int) -> tuple[int, int]:
         )
     counts = board.count("x"), board.count("o")
     if max(counts) > pieces:
-        raise InputError(f"'{text}' has too many pieces: a side has {pieces} at most; see --pieces")
+        raise InputError(f"'{text}' has too many pieces: a side has {pieces} at most; see `pieces`")
     if max(counts) < FEWEST_PIECES:
         raise InputError(f"'{text}' cannot arise: give a side {FEWEST_PIECES} to {pieces} pieces")
     if flanked := re.search("xo+x|ox+o", board):

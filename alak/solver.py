@@ -45,7 +45,7 @@ def why_unsolvable(game: Alak) -> str | None:
 def _distances(suicide: bool, size: int, pieces: int) -> np.ndarray:
     game = Alak(suicide, size=size, pieces=pieces)
     if reason := why_unsolvable(game):
-        raise InputError(f"{reason}; lower --size or --pieces")
+        raise InputError(f"{reason}; lower `size` or `pieces`")
     digest = source_digest([__name__], suicide, size, pieces)
     path = cache_folder() / "solved" / f"alak-{digest}.npz"
     if stored := read_arrays(path, "distances"):

@@ -18,9 +18,9 @@ def __getattr__(name: str) -> object:
     """Every public function has its switches and texts checked, here."""
     import inspect
 
-    from training.support.calls import checked
+    from training.support.settings import checked
 
-    if inspect.isfunction(found := _imported(name)):
+    if inspect.isfunction(found := _imported(name)) and not hasattr(found, "declared"):
         found = globals()[name] = checked(found)
         found.__module__ = __name__  # so that it can be pickled
     return found

@@ -2,14 +2,16 @@
 # imports, so a class of another package is taken from a module of this one that uses it.
 
 from . import plot as plot
-from ._api.data.datasets import export as export
-from ._api.data.datasets import generate as generate
-from ._api.data.importing import import_sgf as import_sgf
-from ._api.learning.models import evaluate as evaluate
-from ._api.learning.models import train as train
-from ._api.learning.own_models import encode as encode
-from ._api.learning.own_models import save_model as save_model
-from ._api.learning.selfplay import selfplay as selfplay
+from ._alak.exact import grade as grade
+from ._alak.exact import solve as solve
+from ._api.data import export as export
+from ._api.data import generate as generate
+from ._api.data import import_sgf as import_sgf
+from ._api.learning import encode as encode
+from ._api.learning import evaluate as evaluate
+from ._api.learning import save_model as save_model
+from ._api.learning import selfplay as selfplay
+from ._api.learning import train as train
 from ._api.looking import position as position
 from ._api.looking import report as report
 from ._api.looking import widget as widget
@@ -19,8 +21,6 @@ from ._api.playing.arena import arena as arena
 from ._api.playing.comparing import Comparison as Comparison
 from ._api.playing.comparing import compare as compare
 from ._api.playing.engine import Engine as Engine
-from ._api.playing.exact import grade as grade
-from ._api.playing.exact import solve as solve
 from ._api.playing.gtp import gtp as gtp
 from ._api.playing.play import play as play
 from ._api.playing.player import player as player

@@ -53,10 +53,6 @@ def _game_class(address: str) -> type[Game]:
     return found
 
 
-def flag(option: str) -> str:
-    return f"--{option.replace('_', '-')}"
-
-
 def _maker(name: str) -> Callable[..., Game]:
     if name.startswith(OPEN_SPIEL):
         from mcts.games.open_spiel import OpenSpiel
@@ -65,8 +61,11 @@ def _maker(name: str) -> Callable[..., Game]:
     return _game_class(name if ":" in name else GAMES[check_choice("game", name, GAMES)])
 
 
-def rule_names(name: str) -> list[str]:
-    return list(inspect.signature(_maker(name)).parameters)
+def rule_types(name: str) -> dict[str, Any]:
+    """Return the annotation of each of a game's rule options."""
+    return {
+        rule: each.annotation for rule, each in inspect.signature(_maker(name)).parameters.items()
+    }
 
 
 def build_game(name: str, /, **rules: Any) -> Game:
@@ -75,10 +74,10 @@ def build_game(name: str, /, **rules: Any) -> Game:
     rules = {option: value for option, value in rules.items() if value is not None}
     for option in rules:
         if option not in known:
-            choices = ", ".join(map(flag, known)) or "no rule options"
-            raise InputError(f"{flag(option)} does not apply to {name}, which has {choices}")
+            choices = ", ".join(f"`{each}`" for each in known) or "no rule options"
+            raise InputError(f"`{option}` does not apply to {name}, which has {choices}")
         if isinstance(known[option].default, bool):
-            rules[option] = check_switch(flag(option), rules[option])
+            rules[option] = check_switch(f"`{option}`", rules[option])
     game = _maker(name)(**rules)
     game.name, game.given_rules = name, rules  # data and models find their game again by these
     return game

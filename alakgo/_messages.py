@@ -2,6 +2,8 @@
 
 import logging
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from alakgo._text.tables import printable
 from training.support.progress import bars, in_notebook, log
@@ -22,3 +24,18 @@ def print_messages() -> None:
         log.propagate = False
     if not log.level:
         log.setLevel(logging.INFO)
+
+
+@contextmanager
+def reworded(reword: Callable[[str], str]) -> Iterator[None]:
+    """Pass each message through `reword`, for as long as the block lasts."""
+
+    def change(record: logging.LogRecord) -> bool:
+        record.msg, record.args = reword(record.getMessage()), None
+        return True
+
+    log.addFilter(change)
+    try:
+        yield
+    finally:
+        log.removeFilter(change)

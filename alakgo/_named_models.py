@@ -15,7 +15,7 @@ from training.models.own_model import OwnModel
 from training.models.stored_model import StoredModel
 from training.models.tasks import Task
 from training.selfplay.run import open_model
-from training.support.labels import file_digest
+from training.support.manifests import file_digest
 
 _NEARLY = 0.8  # of difflib's ratio
 

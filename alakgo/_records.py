@@ -43,16 +43,16 @@ def open_record(original: Original, moves: int | None, rules: Mapping[str, Any])
         "free_handicap",
     }:
         raise InputError(
-            f"'{path}' has its own board and handicap; leave out --size and --handicap"
+            f"'{path}' has its own board and handicap; leave out `size` and `handicap`"
         )
     if moves is not None:
-        check_whole(f"--move, for '{path}',", moves, 0, record.move_count)
+        check_whole(f"`move`, for '{path}',", moves, 0, record.move_count)
     try:
         state = state_of(record, moves, **given)
     except InputError as error:
         raise InputError(f"'{path}': {error}") from None
     if record.komi is None and "komi" not in given:
-        log.warning(f"'{path}' names no komi, so {state.game.rules['komi']:g} is used; see --komi")
+        log.warning(f"'{path}' names no komi, so {state.game.rules['komi']:g} is used; see `komi`")
     return state
 
 

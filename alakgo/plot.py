@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from alakgo._api.arguments import check_seed, model_source
 from alakgo._api.playing.analysis import analyze
 from alakgo._api.stored import load
+from alakgo._arguments import check_seed, model_source
 from alakgo._named_models import in_game
 from alakgo._pictures import boards, curves, learning, matches, trees
 from alakgo._pictures.scenes import state_of

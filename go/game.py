@@ -122,23 +122,23 @@ class Go(Game):
         liberties: str = "pseudo",
         compensation: str = "n",
     ) -> None:
-        self.size = check_whole("--size", size, layout.SMALLEST, layout.LARGEST)
+        self.size = check_whole("`size`", size, layout.SMALLEST, layout.LARGEST)
         self.scoring = check_choice("scoring", scoring, SCORINGS)
         usual_komi = _USUAL_KOMI[self.scoring]
         self.komi = check_number(
-            "--komi", usual_komi if komi is None else komi, -MOST_KOMI, MOST_KOMI
+            "`komi`", usual_komi if komi is None else komi, -MOST_KOMI, MOST_KOMI
         )
         self.repetition = check_choice("repetition rule", repetition, REPETITIONS)
         self.suicide, self.free_handicap = (
-            check_switch("--suicide", suicide),
-            check_switch("--free-handicap", free_handicap),
+            check_switch("`suicide`", suicide),
+            check_switch("`free_handicap`", free_handicap),
         )
         self.liberties = check_choice("kind of liberties", liberties, _BOARDS)
         self.compensation = check_choice("compensation", str(compensation).lower(), _UNPAID_STONES)
         cells = self.size * self.size
-        self.handicap = check_whole("--handicap", handicap, 0, cells - 1)
+        self.handicap = check_whole("`handicap`", handicap, 0, cells - 1)
         if handicap == 1 or (free_handicap and not handicap):
-            raise InputError(f"'{handicap}' is not a handicap; give --handicap 2 or more")
+            raise InputError(f"'{handicap}' is not a handicap; give `handicap` 2 or more")
         self.handicap_moves = [] if free_handicap or not handicap else fixed_moves(size, handicap)
 
         self.dtype = _registered_dtype(layout.capacity_for(self.size), liberties)

@@ -5,9 +5,9 @@ import re
 import secrets
 from typing import Any
 
-from alakgo._api.arguments import PathLike, check_new_file, check_seed, path_of
 from alakgo._api.playing.analysis import open_position
 from alakgo._api.stored import load
+from alakgo._arguments import PathLike, check_new_file, check_seed, path_of
 from alakgo._games import make_game
 from alakgo._pages import write_page
 from alakgo._pictures.scenes import has_board, state_of
@@ -97,6 +97,8 @@ def report(path: Any, output: PathLike | None = None, *, overwrite: bool = False
     elif own:
         file = own
     else:
-        raise InputError(f"a {kind}'s folder has no place for a page; give -o FILE.html")
+        raise InputError(
+            f"a {kind}'s folder has no place for a page; give an .html file as `output`"
+        )
     write_page(item, file)
     return Report(kind="export", path=str(file))

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from alakgo._api.arguments import PathLike, path_of
-from alakgo._api.data.datasets import open_dataset
-from alakgo._api.data.sgf_info import describe_games
 from alakgo._api.pipeline.storage import PIPELINE
-from alakgo._api.problems import Problems
+from alakgo._arguments import PathLike, path_of
+from alakgo._datasets import open_dataset
 from alakgo._games import stored_game
+from alakgo._go.reading import describe_games
 from alakgo._named_models import is_model_file, model_path, named_model
+from alakgo._problems import Problems
 from alakgo._report import Report
 from mcts.support.errors import InputError
 from training.arena.storage import TOURNAMENT
@@ -25,8 +25,8 @@ _KINDS: tuple[Format, ...] = DATASET, MODEL, RUN, TOURNAMENT, PIPELINE
 _MOST_NAMED = 20
 
 
-def _lost_label(folder: Path) -> Fault | None:
-    return next(filter(None, (kind.lost_label(folder) for kind in _KINDS)), None)
+def _lost_manifest(folder: Path) -> Fault | None:
+    return next(filter(None, (kind.lost_manifest(folder) for kind in _KINDS)), None)
 
 
 def load(path: PathLike) -> Dataset | Model | Run | Tournament | Report:
@@ -47,7 +47,7 @@ def load(path: PathLike) -> Dataset | Model | Run | Tournament | Report:
         return Tournament._open(folder, stored_game)
     if PIPELINE.is_at(folder):
         return Report(PIPELINE.read(folder)["report"], path=str(folder))
-    if fault := _lost_label(folder):
+    if fault := _lost_manifest(folder):
         raise Damaged(fault)
     if not folder.exists():
         raise InputError(f"'{path}' does not exist; check the path")
@@ -86,7 +86,7 @@ def info(*paths: PathLike, encoding: str | None = None) -> Report:
     for path in map(model_path, map(path_of, paths)):
         kind = next((kind for kind in _KINDS if kind.is_at(path)), None)
         if not kind and not is_model_file(path):
-            if fault := _lost_label(path):
+            if fault := _lost_manifest(path):
                 problems.add(str(path), str(fault))
             if not fault or any(path.rglob("*.[sS][gG][fF]")):
                 games += describe_games(path, encoding, problems)

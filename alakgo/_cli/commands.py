@@ -6,14 +6,25 @@ import typer
 from typer import Option
 
 import alakgo
-from alakgo._cli import data, learning, playing, tools
+from alakgo._cli import data, playing, tools
+from alakgo._cli.declared import add_command
 
 app = typer.Typer(
     rich_markup_mode=None,  # plain help starts in a fraction of the time
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for family in (learning, data, playing, tools):
+_COMMANDS = {
+    "train": (alakgo.train, "Fit a kill classifier, a policy prior or a playout table."),
+    "evaluate": (alakgo.evaluate, "Score a model on other data."),
+    "selfplay": (alakgo.selfplay, "Learn a game from zero. The same command resumes."),
+    "generate": (alakgo.generate, "Play games into a Parquet dataset."),
+    "import": (alakgo.import_sgf, "Make a dataset from Go records."),
+    "export": (alakgo.export, "Write a dataset or a model in another format."),
+}
+for name, (function, summary) in _COMMANDS.items():
+    add_command(app, name, function, summary)
+for family in (data, playing, tools):
     app.add_typer(family.app)
 
 

@@ -17,71 +17,6 @@ Encoding = Annotated[
 
 @app.command()
 @reporting
-def generate(
-    game: shared.Game,
-    output: shared.Output,
-    games: Annotated[int, Option("-n", "--games", help="Games to play.")] = 1000,
-    player: Annotated[
-        str, Option(help="Who plays; see the players command.", autocompletion=shared.players)
-    ] = "random",
-    opponent: Annotated[
-        str | None, Option(help="Another player; colours alternate.", autocompletion=shared.players)
-    ] = None,
-    openings: shared.Openings = None,
-    decisive_only: Annotated[
-        bool, Option("--decisive-only", help="Leave out drawn games.")
-    ] = False,
-    keep_quiet: Annotated[float, Option(help="The share of moves without a kill to keep.")] = 1.0,
-    export: Annotated[list[str] | None, Option(help="Also write this file; see export.")] = None,
-    seed: shared.Seed = 0,
-    jobs: shared.Jobs = None,
-    overwrite: shared.Overwrite = False,
-    move_timeout: shared.MoveTimeout = 60.0,
-    ray: shared.Ray = None,
-    **rules: Any,
-) -> Any:
-    """Play games into a Parquet dataset."""
-    export = export or []
-    return alakgo.generate(**passed(locals()))
-
-
-@app.command("import")
-@reporting
-def import_sgf(
-    sources: Annotated[list[str], Argument(help="SGF files, folders, and zip or tar archives.")],
-    output: shared.Output,
-    size: Annotated[int | None, Option("-b", "--size", help="Only boards of this size.")] = None,
-    min_rank: Annotated[str | None, Option(help="Both players at least this: 5k, 3d, 1p.")] = None,
-    max_rank: Annotated[str | None, Option(help="Both players at most this.")] = None,
-    result: Annotated[str | None, Option(help="known, decisive, black, white or draw.")] = None,
-    encoding: Encoding = None,
-    jobs: shared.Jobs = None,
-    overwrite: shared.Overwrite = False,
-) -> Any:
-    """Make a dataset from Go records."""
-    return alakgo.import_sgf(**passed(locals()))
-
-
-@app.command()
-@reporting
-def export(
-    data: Annotated[str, Argument(help="A dataset; for .onnx, a model.")],
-    output: Annotated[
-        str, Option("-o", "--output", help="A .csv, .npz, .pkl, .sgf, .zip or .onnx file.")
-    ],
-    overwrite: shared.Overwrite = False,
-    game: Annotated[int | None, Option(help="SGF: only the game with this number.")] = None,
-    comments: shared.Comments = False,
-    size: Annotated[
-        int | None, Option("-b", "--size", help="ONNX: a residual network's board.")
-    ] = None,
-) -> Any:
-    """Write a dataset or a model in another format."""
-    return alakgo.export(**passed(locals()))
-
-
-@app.command()
-@reporting
 def info(
     paths: Annotated[list[str], Argument(help="Folders or files.")], encoding: Encoding = None
 ) -> Any:
@@ -100,3 +35,23 @@ def report(
 ) -> Any:
     """Write a result as one HTML page."""
     return alakgo.report(**passed(locals()))
+
+
+@app.command()
+@reporting
+def pipeline(
+    game: shared.Game,
+    output: shared.Output,
+    games: Annotated[int | None, Option("-n", "--games", help="Random games.")] = None,
+    search_games: Annotated[int | None, Option(help="Games for the prior to learn from.")] = None,
+    match_games: Annotated[int | None, Option(help="Games in a match between searches.")] = None,
+    sims: Annotated[int | None, Option(help="Simulations a move in those matches.")] = None,
+    epochs: shared.Epochs = None,
+    backend: Annotated[str, Option(help="The kill classifier's: keras or sklearn.")] = "keras",
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    overwrite: shared.Overwrite = False,
+    **rules: Any,
+) -> Any:
+    """The main job: generate, train, pit and report."""
+    return alakgo.pipeline(**passed(locals()))

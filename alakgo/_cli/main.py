@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import re
 import sys
 from pathlib import Path
 from typing import NoReturn
@@ -10,18 +11,30 @@ from typing import NoReturn
 import typer
 
 from alakgo._cli import commands, stopping
+from alakgo._messages import reworded
 from alakgo._text.tables import printable
 from mcts.support.errors import InputError
+from training.support.settings import flag
 
 BAD_INPUT, CLOSED_PIPE = 2, 141
 _REMEDIES = {
     **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), "free some space"),
     **dict.fromkeys((errno.EACCES, errno.EPERM, errno.EROFS), "allow that, or use another place"),
 }
+_QUOTED_OR_SETTING = re.compile(r"(?<!\w)'[^']*'|`(\w+)`")
+
+
+def _with_flags(message: str) -> str:
+    """Return a message with each setting as its flag. What it quotes stays as it was typed."""
+    if "`" not in message:
+        return message
+    every = typer.main.get_group(commands.app).commands.values()
+    known = {each.name for command in every for each in command.params}
+    return _QUOTED_OR_SETTING.sub(lambda m: flag(m[1]) if m[1] in known else m[0], message)
 
 
 def _fail(message: object) -> int:
-    print(f"alakgo: {printable(message)}", file=sys.stderr)
+    print(f"alakgo: {printable(_with_flags(str(message)))}", file=sys.stderr)
     return BAD_INPUT
 
 
@@ -39,7 +52,8 @@ def _usage_message(error: typer.TyperException, arguments: list[str]) -> str:
 def run(arguments: list[str]) -> int:
     """Carry out a command line, and return its exit status."""
     try:
-        status = commands.app(arguments or ["--help"], "alakgo", standalone_mode=False)
+        with reworded(_with_flags):
+            status = commands.app(arguments or ["--help"], "alakgo", standalone_mode=False)
         sys.stdout.flush()
     except InputError as error:
         return _fail(error)

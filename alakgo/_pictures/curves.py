@@ -54,7 +54,7 @@ def elo_curves(summary: Summary, by: str) -> Picture:
 
 def check_format(path: Path) -> None:
     if path.suffix.lower() not in _METADATA_KEYS:
-        raise InputError(f"--plot '{path}' must end in one of {', '.join(_METADATA_KEYS)}")
+        raise InputError(f"`plot` '{path}' must end in one of {', '.join(_METADATA_KEYS)}")
 
 
 def file_content(picture: Picture, path: Path) -> bytes:

@@ -245,7 +245,7 @@ def entrant(
         raise InputError(f"'{spec.text}' plays only in the play command; name another player")
     if spec.given.get("ponder") and not may_ponder:
         raise InputError(f"'{spec.text}' can ponder only in play and gtp; leave ponder out")
-    check_number("--move-timeout", move_timeout, 0.01, MAX_SECONDS)
+    check_number("`move_timeout`", move_timeout, 0.01, MAX_SECONDS)
     if spec.name in ("gnugo", "gtp"):
         outside, identity = _outside(game, spec, move_timeout), _identity(spec, {})
         identity += command_fingerprint(outside.args[0]) if spec.name == "gtp" else ""

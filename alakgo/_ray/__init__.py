@@ -1,4 +1,4 @@
-"""Jobs on a Ray cluster. Nothing imports Ray until `--ray` is given."""
+"""Jobs on a Ray cluster. Nothing imports Ray until `ray` is given."""
 
 import importlib.util
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,7 @@ def jobs_on(address: str | None, count: int, threads: int = 1) -> Iterator[Jobs]
         yield Threads(count)
         return
     if importlib.util.find_spec("ray") is None:
-        raise InputError(f"--ray '{address}' needs Ray; install alakgo with its [ray] extra")
+        raise InputError(f"`ray` '{address}' needs Ray; install alakgo with its [ray] extra")
     from alakgo._ray.cluster import Cluster
 
     cluster = Cluster(None if address == LOCAL else address, max(count, 1), threads)

@@ -28,12 +28,12 @@ def _check_address(address: str) -> None:
     """Ray itself would go on trying for minutes."""
     host, _, port = address.removeprefix("ray://").rpartition(":")
     if not (host and port.isdecimal() and int(port) < 2**16):
-        raise InputError(f"--ray '{address}' is not an address; give HOST:PORT, auto or local")
+        raise InputError(f"`ray` '{address}' is not an address; give HOST:PORT, auto or local")
     try:
         socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
     except (OSError, UnicodeError) as error:
         raise InputError(
-            f"nothing answers at --ray '{address}' ({error}); give what 'ray start --head' printed"
+            f"nothing answers at `ray` '{address}' ({error}); give what 'ray start --head' printed"
         ) from None
 
 
@@ -78,7 +78,7 @@ class Cluster:
             except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
                 cause = str(error).strip().partition("\n")[0].rstrip(".")
                 raise InputError(
-                    f"cannot use --ray '{self._address or 'local'}': {cause}; see 'ray status'"
+                    f"cannot use `ray` '{self._address or 'local'}': {cause}; see 'ray status'"
                 ) from None
             self._worker_variables = {} if self._address else self._real_home
 

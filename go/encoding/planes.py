@@ -40,7 +40,7 @@ def switches() -> list[str]:
 
 
 def describe(history: int = 2, **asked: Any) -> Encoding:
-    options: dict[str, Any] = {"history": check_whole("--history", history, 1, PAST_POSITIONS)}
+    options: dict[str, Any] = {"history": check_whole("`history`", history, 1, PAST_POSITIONS)}
     for name, is_on in (_USUAL | asked).items():
         options[check_choice("go encoding option", name, switches())] = bool(is_on)
     return encoding_of([stones.with_history(history), *GROUPS], options)

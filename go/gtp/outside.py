@@ -65,7 +65,7 @@ def command_words(command: str) -> list[str]:
 def gnugo_words(game: Go, level: int) -> list[str]:
     """With --capture-all-dead, a game by area leaves the referee no dead stones to judge."""
     if game.scoring not in _GNUGO_SCORING:
-        raise InputError(f"gnugo cannot play for '{game.scoring}'; use --scoring area or territory")
+        raise InputError(f"gnugo cannot play for '{game.scoring}'; use `scoring` area or territory")
     words = [find_program("gnugo"), "--mode", "gtp", "--level", str(level), "--seed", SEED_MARK]
     words += [*_GNUGO_SCORING[game.scoring], _GNUGO_REPETITION[game.repetition]]
     return words + ["--allow-all-suicide"] * game.suicide
@@ -134,7 +134,7 @@ class OutsidePlayer(Claimant):
         except Forfeit as failure:
             raise InputError(
                 f"the engine '{shlex.join(self._words)}' fails at its start ({failure}); "
-                "mend its command, or if it is only slow, raise --move-timeout"
+                "mend its command, or if it is only slow, raise `move_timeout`"
             ) from None
         self.new_game()
 

@@ -14,7 +14,7 @@ def most_fixed_stones(size: int) -> int:
 def fixed_moves(size: int, stones: int) -> list[int]:
     most = most_fixed_stones(size)
     if not 2 <= stones <= most:
-        allowed = f"2 to {most}" if most else "a free one (--free-handicap)"
+        allowed = f"2 to {most}" if most else "a free one (`free_handicap`)"
         raise InputError(
             f"a {size}x{size} board has no fixed handicap of '{stones}'; use {allowed}"
         )

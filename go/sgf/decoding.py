@@ -29,7 +29,7 @@ def check_encoding(name: str | None) -> str | None:
             "(;)".encode(name)
     except (LookupError, TypeError, ValueError):
         raise InputError(
-            f"unknown --encoding '{name}'; give one such as utf-8, gbk, big5, shift_jis or euc-kr"
+            f"unknown `encoding` '{name}'; give one such as utf-8, gbk, big5, shift_jis or euc-kr"
         ) from None
     return name
 
@@ -44,7 +44,7 @@ def decode(content: bytes, encoding: str | None = None) -> Decoded:
         content, user_encodings=[encoding] if encoding else ["utf-8", *declared]
     )
     if encoding and read.markup and len(read.tried_encodings) > 1:
-        raise InputError(f"it is not written in {encoding}; give another --encoding, or none")
+        raise InputError(f"it is not written in {encoding}; give another `encoding`, or none")
     mark = content[: len(content) - len(read.markup)]
     return Decoded(read.unicode_markup or "", read.original_encoding or "utf-8", mark)
 

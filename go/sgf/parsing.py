@@ -133,7 +133,7 @@ def _fold(found: re.Match[bytes]) -> bytes:
         text = found[0][-40:].decode(errors="replace")
         raise InputError(
             f"the text '{text}' has swallowed a move; mend its closing bracket, "
-            "or name the file's --encoding"
+            "or name the file's `encoding`"
         )
     return found[0]
 
@@ -147,7 +147,7 @@ def parsed_main_line(source: bytes) -> list[Node]:
         stop = sgf_grammar.tokenise(folded)[1]
         rest = folded[stop : stop + 60].partition(b";" + PLAIN_MOVES.encode())[0]
         near = rest.decode(errors="replace").strip()[:20]
-        remedy = "" if source.isascii() else "; mend it, or name the file's --encoding"
+        remedy = "" if source.isascii() else "; mend it, or name the file's `encoding`"
         raise InputError(
             f"it is not valid SGF ({f'at {near!r}' if near else error}){remedy}"
         ) from None

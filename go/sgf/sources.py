@@ -49,7 +49,7 @@ def _trees(
     try:
         head = next(blocks, b"")
         trees = parsing.find_games(decode_blocks(itertools.chain([head], blocks), encoding))
-        remedy = "; if it is text, name its --encoding, such as utf-16-le" * (b"\0" in head[:4])
+        remedy = "; if it is text, name its `encoding`, such as utf-16-le" * (b"\0" in head[:4])
         yield next(trees, other_format(name) or InputError(f"there is no SGF game in it{remedy}"))
         yield from trees
     except InputError as error:

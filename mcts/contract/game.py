@@ -124,7 +124,7 @@ class Game:
     def position(self, text: str, to_move: str | None = None) -> State:
         """The position after the moves in `text`, which commas separate."""
         if to_move is not None:
-            raise InputError(f"--to-move '{to_move}' goes with a board, not with a list of moves")
+            raise InputError(f"`to_move` '{to_move}' goes with a board, not with a list of moves")
         state = self.start()
         for move in filter(None, map(str.strip, text.split(","))):
             state.play(move)

@@ -7,7 +7,10 @@ from numbers import Integral, Real
 
 
 class InputError(ValueError):
-    """Bad input. The message is one line that names the cause and the remedy."""
+    """Bad input. The message is one line that names the cause and the remedy.
+
+    A setting is named by its keyword in backticks, which the command line shows as its flag.
+    """
 
 
 def unknown_name(what: str, name: object, choices: Iterable[str]) -> InputError:

@@ -12,7 +12,7 @@ import alakgo
 from alak import positions, reference, retrograde, solver
 from alak.game import Alak
 from alakgo import plot
-from alakgo._api.learning.evaluation import _is_graded
+from alakgo._profile import profile_of
 from mcts.compiled.jit import kernel
 from mcts.contract import verbs
 from training.data import encoders
@@ -180,7 +180,8 @@ def test_the_widget_has_an_opponent_on_any_board():
 
 
 def test_self_play_grades_only_boards_that_are_quick_to_solve():
-    assert [_is_graded(Alak(size=size)) for size in (8, 14, 16, 30)] == [True, True, False, False]
+    graders = [profile_of("alak").quick_grader(Alak(size=size)) for size in (8, 14, 16, 30)]
+    assert list(map(bool, graders)) == [True, True, False, False]
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import alakgo
-from alakgo._api.learning.boards import curriculum_of
+from alakgo._profile import profile_of
 from go.game import Go
 from go.rules import edits
 from go.starts import varied_start
@@ -23,6 +23,7 @@ from training.selfplay.actor import Actor, shard_of
 from training.selfplay.checkpoints import Checkpoints
 from training.selfplay.curriculum import Board, board_in_turn
 from training.selfplay.experience import Experience
+from training.selfplay.planning import Plan
 from training.selfplay.replay_buffer import ReplayBuffer, window_rows
 from training.selfplay.settings import make_settings
 
@@ -31,7 +32,9 @@ TOWER = Tower((8, 8))
 
 def curriculum(size=9, is_from_zero=True, **asked):
     game = Go(size)
-    return curriculum_of(game, make_settings(game, True, asked), TOWER, is_from_zero)
+    initial = None if is_from_zero else "a model"
+    planned = Plan(make_settings(game, True, asked), TOWER, initial, None, None)
+    return profile_of(game.name).curriculum(game, planned)
 
 
 def komi_task(size, **rules):

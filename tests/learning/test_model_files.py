@@ -25,7 +25,7 @@ import alakgo
 from training.models.libraries.onnx_files import onnx_package
 from training.models.model import MODEL
 from training.support.frameworks import load_keras
-from training.support.labels import digest_of
+from training.support.manifests import digest_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 OPENING = "45,96"

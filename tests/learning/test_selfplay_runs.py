@@ -14,9 +14,9 @@ from conftest import slow, trained_until
 
 import alakgo
 from alakgo import _shipped
-from alakgo._api.learning.config import read_config
 from training.selfplay import pacing, schedule
 from training.selfplay.checkpoints import Checkpoints
+from training.selfplay.config import read_config
 from training.selfplay.run import RUN
 
 SMALL = "--layers", "64,64", "--batch-size", 128, "--parallel-games", 32, "--evaluation-games", 4
@@ -145,7 +145,7 @@ def test_a_bad_config_file_is_named(cli, tmp_path, text, reason):
 def test_a_config_file_reads_the_same_from_any_editor(tmp_path, encoding, ending):
     path = tmp_path / "run.toml"
     path.write_bytes(f"# für später{ending}batch-size = 8{ending}".encode(encoding))
-    assert read_config(path, ["batch_size"]) == {"batch_size": 8}
+    assert read_config(path, {"batch_size": int}) == {"batch_size": 8}
 
 
 def wait_for_checkpoint(folder, number, process):

@@ -158,7 +158,7 @@ def test_training_can_start_from_a_model(alak_data, tmp_path, backend):
     assert second.metrics["cross_entropy"] == pytest.approx(
         first.metrics["cross_entropy"], rel=0.01
     )
-    with pytest.raises(alakgo.InputError, match="--layers"):
+    with pytest.raises(alakgo.InputError, match="`layers`"):
         alakgo.train("kills", alak_data, tmp_path / "third", init=first, layers=[8])
 
 

@@ -87,7 +87,7 @@ def make_inputs(folder):
 def whole_things(folder):
     """Those in `folder` that open. Each is read to its last byte; the rest must say why not."""
     found = {}
-    labels = (kind.label_name for kind in (DATASET, MODEL, RUN, TOURNAMENT))
+    labels = (kind.manifest_name for kind in (DATASET, MODEL, RUN, TOURNAMENT))
     for place in {
         path.parent for name in (*labels, "pipeline.json") for path in folder.rglob(name)
     }:

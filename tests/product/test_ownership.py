@@ -108,7 +108,7 @@ def test_no_output_lands_in_a_stored_thing(job, finished, cli):
     out = finished(job)
     (link := Path("link")).symlink_to(out)
     inner = {(len(p.parts), p.suffix): p for p in sorted(out.rglob("*"))}.values()
-    datasets = [path.parent for path in out.rglob(DATASET.label_name)]
+    datasets = [path.parent for path in out.rglob(DATASET.manifest_name)]
     targets = [*inner, *(link / path.relative_to(out) / "new" for path in datasets)]
     before = contents(out)
     folder_writers = [f"{TINY[each]} -o {{}}" for each in TINY if job in HEAVY or each not in HEAVY]

@@ -96,7 +96,7 @@ def test_any_encoding_gives_the_same_moves(read, codec, name, declares):
     text = GAME.format(name=name).replace("FF[4]", f"CA[{codec}]" * declares)
     is_too_short_to_guess = name == "これは逆転" and not declares
     if is_too_short_to_guess:
-        with pytest.raises(InputError, match="--encoding"):
+        with pytest.raises(InputError, match="`encoding`"):
             read(text.encode(codec))
     (game,) = read(text.encode(codec), encoding=codec if is_too_short_to_guess else None)["games"]
     assert (game["black"], game["white"], game["komi"]) == (["C3", "C7"], ["G3"], 6.5)

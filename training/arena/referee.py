@@ -41,7 +41,7 @@ def jobs_for(entrants: Sequence[Entrant], jobs: int | None) -> int:
     needed = max(sum(each.memory for each in entrants), 1)
     if jobs is None:
         return max(min(count, physical_memory() // needed), 1)
-    check_memory(count * needed, f"--jobs {count} of such searches", "lower --jobs or sims")
+    check_memory(count * needed, f"`jobs` {count} of such searches", "lower `jobs` or sims")
     return count
 
 

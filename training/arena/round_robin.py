@@ -17,7 +17,7 @@ from training.arena.referee import Entrant, Roster
 from training.arena.storage import GAMES_FILE, TOURNAMENT, MatchGame, Pair, Place, RecordWriter
 from training.arena.tournament import Tournament
 from training.support.claims import claim
-from training.support.folders import Label
+from training.support.folders import Manifest
 from training.support.jobs import Jobs
 from training.support.progress import log, progress
 from training.support.swapping import SUCCESSOR
@@ -51,7 +51,7 @@ def _store(each: MatchGame, index: int, folder: Path, write_record: RecordWriter
         file.write(each.to_line())
 
 
-def _games_so_far(place: Path, job: Label, older: dict[Place, Inherited]) -> list[MatchGame]:
+def _games_so_far(place: Path, job: Manifest, older: dict[Place, Inherited]) -> list[MatchGame]:
     """Return the games that need not be played, and leave just those in the file of games."""
     games = {where: each.game for where, each in older.items()}
     games |= {each.place: each for each in storage.read_games(place)}
@@ -86,7 +86,7 @@ def run(
     A call for more games, players or `pairs` than the folder holds plays only what is new, in a
     successor. With `keeps_thoughts`, `write_record` finds the players' decisions in each log.
     """
-    job: Label = {"game": game.name, "rules": game.rules}
+    job: Manifest = {"game": game.name, "rules": game.rules}
     job["players"] = [entrant.name for entrant in entrants]
     job |= {"models": [entrant.identity for entrant in entrants], **asdict(schedule)}
     options = [entrant.options for entrant in entrants]
@@ -95,7 +95,7 @@ def run(
     pairs = storage.pairs_of(job)
     if schedule.sprt is None:
         needed = len(pairs) * schedule.games * (_BYTES_A_GAME + _BYTES_A_PLY * game.typical_plies)
-        check_memory(needed, f"the results of --games {schedule.games:,}", "play fewer")
+        check_memory(needed, f"the results of `games` {schedule.games:,}", "play fewer")
     games: list[MatchGame] = []
     stored: dict[Pair, dict[int, MatchGame]] = defaultdict(dict)
     older: dict[Place, Inherited] = {}
@@ -107,16 +107,16 @@ def run(
             older = growing.inherited(folder / SUCCESSOR, job, with_records=False) if grows else {}
             place, is_done = stack.enter_context(claim(TOURNAMENT, folder, job, overwrite or grows))
             if is_done:
-                label, games = storage.read_finished(place)
-                anchor = label.get("anchor") if anchor is None else anchor
+                manifest, games = storage.read_finished(place)
+                anchor = manifest.get("anchor") if anchor is None else anchor
                 return Tournament(
                     job,
-                    label["openings"],
+                    manifest["openings"],
                     games,
                     folder,
                     lambda *_, **__: game,
                     anchor,
-                    label.get("options"),
+                    manifest.get("options"),
                 )
             if grows and place != folder and not growing.grown(folder, job)[1]:
                 raise InputError(f"another command has just changed '{folder}'; run this one again")

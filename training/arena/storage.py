@@ -12,9 +12,9 @@ from msgspec import Meta, Struct
 
 from mcts.support.files import write_bytes
 from training.arena.referee import GameLog
-from training.support import labels
-from training.support.folders import Damaged, Fault, Format, Label, lost
-from training.support.labels import Count, Rules, file_digest
+from training.support import manifests
+from training.support.folders import Damaged, Fault, Format, Manifest, lost
+from training.support.manifests import Count, Rules, file_digest
 
 GAMES_FILE, RECORDS_FOLDER = "games.jsonl", "records"
 _RECORDS = f"{RECORDS_FOLDER}/game-{'[0-9]' * 6}*.sgf"
@@ -27,12 +27,12 @@ def every_pair(players: int) -> list[Pair]:
     return list(itertools.combinations(range(players), 2))
 
 
-def pairs_of(job: Label) -> list[Pair]:
+def pairs_of(job: Manifest) -> list[Pair]:
     """Return who meets whom, in the order of play. Only a round robin's job does not list them."""
     return [(a, b) for a, b in job.get("pairs") or every_pair(len(job["players"]))]
 
 
-def with_pairs(job: Label, pairs: Iterable[Pair]) -> Label:
+def with_pairs(job: Manifest, pairs: Iterable[Pair]) -> Manifest:
     rest, listed = {key: job[key] for key in job if key != "pairs"}, sorted(set(pairs))
     return rest if listed == every_pair(len(job["players"])) else rest | {"pairs": listed}
 
@@ -71,7 +71,7 @@ class MatchGame:
     def to_line(self) -> str:
         facts = {name: getattr(self.log, name) for name in _STORED}
         place = {"a": self.a, "b": self.b, "number": self.number}
-        return json.dumps(labels.sealed({**place, **facts, "record": self.record})) + "\n"
+        return json.dumps(manifests.sealed({**place, **facts, "record": self.record})) + "\n"
 
     @property
     def place(self) -> Place:
@@ -146,7 +146,7 @@ def _lines(folder: Path) -> list[bytes]:
 
 def _game(text: bytes) -> MatchGame | None:
     try:
-        facts, holds = labels.unsealed(text)
+        facts, holds = manifests.unsealed(text)
         line = msgspec.convert(facts, _Line)
         log = msgspec.convert({name: facts[name] for name in _STORED if name in facts}, GameLog)
     except (ValueError, msgspec.ValidationError):
@@ -160,21 +160,23 @@ def read_games(folder: Path) -> list[MatchGame]:
     return [games[place] for place in sorted(games)]
 
 
-def _whole_games(folder: Path, label: Label) -> list[MatchGame]:
+def _whole_games(folder: Path, manifest: Manifest) -> list[MatchGame]:
     games = read_games(folder)
     places = {game.place for game in games}
     follow = all(not n or (a, b, n - 1) in places for a, b, n in places)
-    has_all = {place[:2] for place in places} == set(pairs_of(label["job"]))
-    is_same = label.get("digest") in (None, file_digest(folder / GAMES_FILE))
-    if not (follow and has_all and is_same and len(games) == label["games"] == len(_lines(folder))):
+    has_all = {place[:2] for place in places} == set(pairs_of(manifest["job"]))
+    is_same = manifest.get("digest") in (None, file_digest(folder / GAMES_FILE))
+    if not (
+        follow and has_all and is_same and len(games) == manifest["games"] == len(_lines(folder))
+    ):
         raise Damaged(Fault(f"'{folder / GAMES_FILE}' has lost or damaged games"))
     return games
 
 
 def read_finished(folder: Path) -> tuple[dict[str, Any], list[MatchGame]]:
-    """Return the label and the games of a finished tournament."""
-    label = TOURNAMENT.read(folder)
-    return label, _whole_games(folder, label)
+    """Return the manifest and the games of a finished tournament."""
+    manifest = TOURNAMENT.read(folder)
+    return manifest, _whole_games(folder, manifest)
 
 
 def lacks_record(folder: Path, index: int, game: MatchGame) -> bool:
@@ -188,7 +190,7 @@ def lacks_record(folder: Path, index: int, game: MatchGame) -> bool:
 def write_record(folder: Path, index: int, game: MatchGame, writer: RecordWriter) -> None:
     (folder / RECORDS_FOLDER).mkdir(exist_ok=True)
     write_bytes(record_path(folder, index), content := writer(game))
-    game.record = labels.digest_of(content)
+    game.record = manifests.digest_of(content)
 
 
 def write_games(folder: Path, games: list[MatchGame]) -> None:
@@ -196,7 +198,7 @@ def write_games(folder: Path, games: list[MatchGame]) -> None:
 
 
 def finish(
-    folder: Path, job: Label, games: list[MatchGame], writer: RecordWriter | None, **facts: Any
+    folder: Path, job: Manifest, games: list[MatchGame], writer: RecordWriter | None, **facts: Any
 ) -> None:
     """Write again the records that are missing or damaged, and mark the tournament finished."""
     for index, game in enumerate(games):
@@ -211,19 +213,19 @@ class _Tournament(Format):
     name, finished, unfinished = "tournament", _Finished, _Unfinished
     marks, other_names = (GAMES_FILE,), (_RECORDS,)
 
-    def validate(self, label: Label) -> None:
-        if label["job"] or label.get("complete"):
-            super().validate(label)
+    def validate(self, manifest: Manifest) -> None:
+        if manifest["job"] or manifest.get("complete"):
+            super().validate(manifest)
 
-    def lost_label(self, folder: Path) -> Fault | None:
+    def lost_manifest(self, folder: Path) -> Fault | None:
         """Other programs have files of games too."""
-        fault = super().lost_label(folder)
+        fault = super().lost_manifest(folder)
         return fault if fault and any(map(_game, _lines(folder)[:3])) else None
 
-    def files(self, folder: Path, label: Label) -> Iterator[Path]:
-        job = label["job"]
+    def files(self, folder: Path, manifest: Manifest) -> Iterator[Path]:
+        job = manifest["job"]
         planned = len(pairs_of(job)) * job["games"]
-        count = label["games"] if label.get("complete") else planned
+        count = manifest["games"] if manifest.get("complete") else planned
         may_be_go = job["game"] == "go" or ":" in job["game"]
         for path in folder.glob(_RECORDS) if may_be_go else ():
             number = path.stem.removeprefix("game-")
@@ -231,9 +233,9 @@ class _Tournament(Format):
                 yield record_path(folder, int(number))
         yield folder / GAMES_FILE
 
-    def check(self, folder: Path, label: Label) -> Iterator[Fault]:
-        for index, game in enumerate(_whole_games(folder, label)):
-            has_record = game.record or label["job"]["game"] == "go"
+    def check(self, folder: Path, manifest: Manifest) -> Iterator[Fault]:
+        for index, game in enumerate(_whole_games(folder, manifest)):
+            has_record = game.record or manifest["job"]["game"] == "go"
             if has_record and lacks_record(folder, index, game):
                 yield lost(record_path(folder, index), is_minor=True)
 

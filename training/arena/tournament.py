@@ -65,15 +65,15 @@ class Tournament:
 
     @classmethod
     def _open(cls, folder: Path, make_game: GameMaker) -> Tournament:
-        label, games = read_finished(folder)
+        manifest, games = read_finished(folder)
         return cls(
-            label["job"],
-            label["openings"],
+            manifest["job"],
+            manifest["openings"],
             games,
             folder,
             make_game,
-            label.get("anchor"),
-            label.get("options"),
+            manifest.get("anchor"),
+            manifest.get("options"),
         )
 
     @property

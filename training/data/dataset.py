@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as parquet
@@ -14,10 +15,18 @@ from mcts.contract.game import Game, GameMaker
 from mcts.support.errors import InputError, check_whole
 from training.arena.played_game import PlayedGame
 from training.arena.referee import GameLog
-from training.data.manifest import DATASET, lengths, listed_digests, read_shard
+from training.data.manifest import (
+    DATASET,
+    Citation,
+    DatasetManifest,
+    DatasetSummary,
+    lengths,
+    listed_digests,
+    read_shard,
+)
 from training.data.shards import Shard, without_false_outcomes
 from training.support.folders import Damaged
-from training.support.labels import digest_of
+from training.support.manifests import digest_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +42,7 @@ class StoredGames:
     def __init__(self, path: Path, make_game: GameMaker) -> None:
         self.path = path
         self.manifest = DATASET.read(path)
-        self._make_game = make_game
+        self._facts, self._make_game = msgspec.convert(self.manifest, DatasetManifest), make_game
 
     def _game(self, **changes: Any) -> Game:
         return self._make_game(self.manifest["game"], **{**self.manifest["rules"], **changes})
@@ -42,10 +51,11 @@ class StoredGames:
     def _fingerprint(self) -> str:
         return digest_of(" ".join(self.manifest["shards"]).encode())
 
-    def _citation(self) -> dict[str, Any]:
-        """What a model's card says of it."""
-        facts = {key: self.manifest[key] for key in ("games", "rows", "players", "seed")}
-        return {"name": self.path.name, "fingerprint": self._fingerprint, **facts}
+    def _citation(self) -> Citation:
+        own = self._facts
+        return Citation(
+            self.path.name, self._fingerprint, own.games, own.rows, own.players, own.seed
+        )
 
     def _contents(self, skipped: int = 0) -> Iterator[list[bytes]]:
         """Yield the two files of each shard, and at the end hold the manifest's counts to them."""
@@ -91,9 +101,9 @@ class StoredGames:
         return pa.concat_tables(parse(games) for games, _ in self._contents()).to_pandas()
 
     def summary(self) -> dict[str, Any]:
-        hidden = ("job", "shards", "first_shard", "complete", "format")
-        facts = {key: value for key, value in self.manifest.items() if key not in hidden}
-        return {"kind": "dataset", "path": str(self.path), **facts}
+        return msgspec.to_builtins(
+            msgspec.convert(self.manifest | {"path": str(self.path)}, DatasetSummary)
+        )
 
     def __len__(self) -> int:
         return int(self.manifest["rows"])

@@ -12,14 +12,22 @@ import pyarrow.parquet as parquet
 
 from mcts.contract.game import Game
 from mcts.support.files import write_bytes
-from training.data import manifest
 from training.data.dataset import parse
 from training.data.encoders import KILL_CLASSES
-from training.data.manifest import DATASET, GAMES_FOLDER, JOURNAL, shard_paths
+from training.data.manifest import (
+    DATASET,
+    GAMES_FOLDER,
+    JOURNAL,
+    listed_digests,
+    noted_digests,
+    read_shard,
+    shard_paths,
+    unnoted_shards,
+)
 from training.data.shards import Shard
 from training.support import swapping
 from training.support.folders import Damaged
-from training.support.labels import digest_of
+from training.support.manifests import digest_of
 from training.support.progress import log
 
 # A dictionary for the boards would halve the files, but double the time to write them.
@@ -68,11 +76,11 @@ class DatasetWriter:
     def __init__(self, folder: Path) -> None:
         self.folder, self._lock = folder, threading.Lock()
         self._tallies: dict[int, dict[str, Any]] = {}
-        label = DATASET.proof(folder) or {"journal": True}
-        self._listed, self._noted = manifest.listed_digests(label), manifest.noted_digests(folder)
+        manifest = DATASET.proof(folder) or {"journal": True}
+        self._listed, self._noted = listed_digests(manifest), noted_digests(folder)
         (folder / GAMES_FOLDER).mkdir(exist_ok=True)
-        if not label.get("complete") and not label.get("journal"):
-            self._note_older(manifest.unnoted_shards(folder, label))
+        if not manifest.get("complete") and not manifest.get("journal"):
+            self._note_older(unnoted_shards(folder, manifest))
 
     def _note_older(self, indices: list[int]) -> None:
         if indices:
@@ -99,7 +107,7 @@ class DatasetWriter:
         self._tallies[index] = shard.tally
 
     def _count_in(self, index: int, digest: str) -> None:
-        games, rows = contents = manifest.read_shard(self.folder, index, digest)
+        games, rows = contents = read_shard(self.folder, index, digest)
         self._tallies[index] = _tally(Shard(parse(games), parse(rows, ["kills"])), contents)
 
     def adopt(self, index: int) -> bool:

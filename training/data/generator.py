@@ -147,7 +147,7 @@ def generate(
         size = _REFEREED_GAMES_IN_A_SHARD
         if is_compiled:
             size = max(_CELLS_IN_A_SHARD // (game.typical_plies * game.cell_count), 1)
-        check_whole("--games, for one such dataset,", plan.games, 1, size * _MOST_SHARDS)
+        check_whole("`games`, for one such dataset,", plan.games, 1, size * _MOST_SHARDS)
         job |= {"policy": True} if _has_policy(roster) else {}
         folder, is_done = stack.enter_context(claim(DATASET, folder, job, overwrite))
         if is_done:

@@ -9,8 +9,8 @@ from typing import Annotated, Any, ClassVar
 from msgspec import Meta, Struct
 
 from training.data.encoders import KILL_CLASSES
-from training.support.folders import Damaged, Fault, Format, Label, lost
-from training.support.labels import Count, Rules, digest_of
+from training.support.folders import Damaged, Fault, Format, Manifest, lost
+from training.support.manifests import Count, Rules, digest_of
 
 SELFPLAY = "selfplay"  # the name of both players in the games of a self-play run
 GAMES_FOLDER = "_games"  # Parquet readers skip names that start with an underscore
@@ -19,8 +19,26 @@ _JOURNAL_LINE = re.compile(rb"^(\d{1,9}) ([0-9a-f]{16})$", re.MULTILINE)
 _SHARDS = f"part-{'[0-9]' * 6}.parquet"
 
 
-class DatasetFacts(Struct, kw_only=True):
-    """What a dataset's summary has too."""
+class Citation(Struct):
+    """What a model's card says of a dataset."""
+
+    name: str
+    fingerprint: str
+    games: Count
+    rows: Count
+    players: list[str]
+    seed: Count | None
+
+
+class Problem(Struct):
+    """A file or a game that an import has skipped."""
+
+    file: str
+    reason: str
+
+
+class DatasetFacts(Struct, kw_only=True, omit_defaults=True):
+    """What both a dataset's manifest and its summary say."""
 
     game: str
     rules: Rules
@@ -30,20 +48,30 @@ class DatasetFacts(Struct, kw_only=True):
     rows: Count
     kills: Annotated[list[Count], Meta(min_length=KILL_CLASSES, max_length=KILL_CLASSES)]
     results: dict[str, Count]
-    played: Count = -1
+    played: Count | None = None  # of generated games, with those that were left out
+    # The rest is for imported games.
     rows_by_size: dict[Annotated[str, Meta(pattern=r"^[0-9]{1,2}\Z")], Count] = {}
     games_by_komi: dict[str, Count] = {}
-    skipped: Count = -1
-    filtered: Count = -1
+    skipped: Count | None = None
+    filtered: Count | None = None
+    problems: list[Problem] | None = None
 
     def __post_init__(self) -> None:
-        if (self.skipped < 0) != (self.filtered < 0) or max(self.played, self.skipped) < 0:
+        is_imported = self.skipped is not None
+        if is_imported != (self.filtered is not None) or not (
+            is_imported or self.played is not None
+        ):
             raise ValueError("it does not say how many games were played or left out")
         if (sum(self.kills), sum(self.results.values())) != (self.rows, self.games):
             raise ValueError("its counts disagree")
 
 
-class Manifest(DatasetFacts, kw_only=True):
+class DatasetSummary(DatasetFacts, kw_only=True, tag_field="kind", tag="dataset"):
+    path: str
+
+
+class DatasetManifest(DatasetFacts, kw_only=True):
+    job: dict[str, Any]
     shards: Annotated[list[Annotated[str, Meta(pattern=r"^[0-9a-f]+\Z")]], Meta(min_length=1)]
     first_shard: Count = 0
 
@@ -53,10 +81,10 @@ def shard_paths(folder: Path, index: int) -> tuple[Path, Path]:
     return folder / GAMES_FOLDER / name, folder / name
 
 
-def listed_digests(label: Label) -> dict[int, str]:
+def listed_digests(manifest: Manifest) -> dict[int, str]:
     return (
-        dict(enumerate(label["shards"], label.get("first_shard", 0)))
-        if label.get("complete")
+        dict(enumerate(manifest["shards"], manifest.get("first_shard", 0)))
+        if manifest.get("complete")
         else {}
     )
 
@@ -66,9 +94,9 @@ def noted_digests(folder: Path) -> dict[int, str]:
     return {int(index): digest.decode() for index, digest in _JOURNAL_LINE.findall(text)}
 
 
-def unnoted_shards(folder: Path, label: Label) -> list[int]:
+def unnoted_shards(folder: Path, manifest: Manifest) -> list[int]:
     """Return the shards of an unfinished dataset of the first release, which kept no journal."""
-    if label.get("complete") or label.get("journal"):
+    if manifest.get("complete") or manifest.get("journal"):
         return []
     return list(
         itertools.takewhile(lambda index: shard_paths(folder, index)[0].exists(), itertools.count())
@@ -96,30 +124,35 @@ def lengths(contents: list[bytes]) -> list[int]:
 
 
 class _Dataset(Format):
-    name, finished = "dataset", Manifest
+    name, finished = "dataset", DatasetManifest
     marks, other_names = (f"{GAMES_FOLDER}/{_SHARDS}",), (_SHARDS, JOURNAL)
     first_facts: ClassVar[dict[str, Any]] = {"journal": True}
 
-    def files(self, folder: Path, label: Label) -> Iterator[Path]:
-        older = reversed(unnoted_shards(folder, label))
-        for index in [*listed_digests(label), *noted_digests(folder), *older]:
+    def files(self, folder: Path, manifest: Manifest) -> Iterator[Path]:
+        older = reversed(unnoted_shards(folder, manifest))
+        for index in [*listed_digests(manifest), *noted_digests(folder), *older]:
             yield from reversed(shard_paths(folder, index))
         yield folder / JOURNAL
 
-    def miscount(self, folder: Path, label: Label, found: list[list[int]]) -> Fault | None:
+    def miscount(self, folder: Path, manifest: Manifest, found: list[list[int]]) -> Fault | None:
         """Return the fault, if the `lengths` of all the shards are not the manifest's."""
-        if [sum(each) for each in zip(*found, strict=True)] == [label["games"], label["rows"]]:
+        if [sum(each) for each in zip(*found, strict=True)] == [
+            manifest["games"],
+            manifest["rows"],
+        ]:
             return None
-        return Fault(f"'{folder / self.label_name}' does not count what its shards hold")
+        return Fault(f"'{folder / self.manifest_name}' does not count what its shards hold")
 
-    def check(self, folder: Path, label: Label) -> Iterator[Fault]:
+    def check(self, folder: Path, manifest: Manifest) -> Iterator[Fault]:
         found = []
-        for index, digest in listed_digests(label).items():
+        for index, digest in listed_digests(manifest).items():
             try:
                 found.append(lengths(read_shard(folder, index, digest)))
             except Damaged as error:
                 yield error.fault
-        if len(found) == len(label["shards"]) and (fault := self.miscount(folder, label, found)):
+        if len(found) == len(manifest["shards"]) and (
+            fault := self.miscount(folder, manifest, found)
+        ):
             yield fault
 
 

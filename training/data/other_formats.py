@@ -22,7 +22,7 @@ UNKNOWN_OUTCOME = -128  # in npz, which has no null
 def _boards(rows: pa.Table, cells: int) -> np.ndarray:
     values, offsets = flattened(rows["board"])
     if np.any(np.diff(offsets) != cells):
-        raise InputError("the boards differ in size, so they fit no one table; import with --size")
+        raise InputError("the boards differ in size, so they fit no one table; import with `size`")
     return values.astype(np.int8).reshape(-1, cells)
 
 

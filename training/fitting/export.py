@@ -16,9 +16,6 @@ from training.support.progress import log
 
 # An inexact form is kept only if it is this near to the exact one.
 _LEAST_SAME_MOVE, _MOST_VALUE_ERROR = 0.9, 0.03
-NO_REPORTS = {
-    each.name: None for each in runtimes.RUNTIMES if each.is_converted and not each.is_exact
-}
 
 
 def agreement(exact: Network, inexact: Network, planes: np.ndarray) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """How a model is to be trained on a dataset."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -17,12 +17,6 @@ from training.support.progress import log
 _RATE_EXPONENT = 0.75
 _SMALLEST_BATCH = 8
 _FEWEST_STEPS_AN_EPOCH = 100  # small datasets get smaller batches, or they would learn nothing
-
-
-def samples_behind(card: Mapping[str, Any]) -> int:
-    """Return how many samples a model has been trained on in all."""
-    own = card.get("epochs", 0) * card.get("training_rows", 0)
-    return card["selfplay"]["samples"] if "selfplay" in card else card.get("samples", own)
 
 
 class Fitted(NamedTuple):
@@ -47,14 +41,14 @@ class Recipe:
         """Return the architecture's own recipe for a task, but for the fields that are `asked`."""
         if backend not in task.backends:
             check_choice("backend", backend, ("keras", "sklearn"))
-            raise InputError(f"--backend '{backend}' cannot train a {task.title}; use keras")
+            raise InputError(f"`backend` '{backend}' cannot train a {task.title}; use keras")
         _, epochs, batch_size, learning_rate = architecture.recipes[type(task)]
         return replace(cls(task, architecture, backend, epochs, batch_size, learning_rate), **asked)
 
-    def going_on_from(self, card: Mapping[str, Any], rows: int) -> Self:
+    def going_on_from(self, samples: int, rows: int) -> Self:
         """Return it with a rate for a trained model: lower, the less these rows add to its past."""
         new = self.epochs * rows
-        share = new / (new + samples_behind(card))
+        share = new / (new + samples)
         return replace(self, learning_rate=self.learning_rate * share**_RATE_EXPONENT)
 
     @property
@@ -81,6 +75,6 @@ class Recipe:
     def check_loss(self, epoch: int, loss: float) -> None:
         if not math.isfinite(loss):
             raise InputError(
-                f"the loss is not finite at --learning-rate {self.learning_rate:g}; lower it"
+                f"the loss is not finite at `learning_rate` {self.learning_rate:g}; lower it"
             )
         log.info(f"epoch {epoch + 1} of {self.epochs}: loss {loss:.5f}")

@@ -39,7 +39,7 @@ def fit(recipe: Recipe, examples: Examples, initial: StoredModel | None) -> Fitt
             recipe.check_loss(epoch, losses[-1])
     network = learner.averaged()
     sample = inputs[np.random.default_rng(recipe.seed).permutation(len(inputs))[:_TYPICAL_ROWS]]
-    facts = {"losses": losses, **export.NO_REPORTS}
+    facts = {"losses": losses}
     return Fitted(
         export.files_of(network), facts, lambda: Fitted(*export.conversions(network, sample))
     )

@@ -15,7 +15,7 @@ from training.models.tasks.task import Batch, Examples
 from training.support.progress import progress
 
 _BATCHES_A_CALL = 50  # each call to partial_fit checks its input, which costs more than a step
-_RATE_SHARE = 0.5  # of --learning-rate, whose default is for our own optimiser
+_RATE_SHARE = 0.5  # of `learning_rate`, whose default is for our own optimiser
 _L2_PENALTY = 1e-2
 
 

@@ -1,19 +1,15 @@
 """What a model's card says. Keys that are not declared here are kept, and not checked."""
 
-import functools
-import shlex
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple, Self
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from training.data.encoders import KILL_CLASSES
+from training.data.manifest import Citation
 from training.models.architectures.own import OwnFacts
 from training.models.seen_games import UnkeyedData
-from training.models.tasks import TASKS, Kills, Task
-from training.support.labels import Amount, Count, FileName, Number, Rules, Share
-
-_BY_CLASS = Meta(min_length=KILL_CLASSES, max_length=KILL_CLASSES)
+from training.models.tasks import TASKS, Scores
+from training.support.manifests import Amount, Count, FileName, Manifest, Number, Rules, Share
 
 
 class _Encoding(Struct):
@@ -23,22 +19,15 @@ class _Encoding(Struct):
     features: str = ""
 
 
-class _Citation(Struct):
-    name: str
-    fingerprint: str
-    games: Count
-    rows: Count
-    players: list[str]
-    seed: Count | None
+class SelfPlayWork(Struct):
+    """All the self-play behind a network, that of earlier runs included."""
 
-
-class _SelfPlay(Struct):
-    games: Count
-    positions: Count
-    samples: Count
-    core_hours: Amount
-    commands: list[str]
-    processor: str
+    games: Count = 0
+    positions: Count = 0
+    samples: Count = 0
+    core_hours: Amount = 0
+    commands: list[str] = []
+    processor: str = ""
 
 
 class _Int8(Struct):
@@ -48,7 +37,7 @@ class _Int8(Struct):
     kept: bool
 
 
-class _Teacher(Struct):
+class Teacher(Struct, omit_defaults=True):
     name: str
     command: str = ""
 
@@ -67,83 +56,88 @@ class MatchResult(Struct):
     interval: tuple[Number, Number]
 
 
-class _KillScores(Struct):
-    recall: Annotated[list[Share | None], _BY_CLASS]
-    precision: Annotated[list[Share | None], _BY_CLASS]
-    confusion_matrix: Annotated[list[Annotated[list[Count], _BY_CLASS]], _BY_CLASS]
+class Origin(Struct, kw_only=True):
+    """How a model was made."""
+
+    command: str
+    backend: str
+    data: list[Citation]
+    init: str | None = None  # the name of the model that its training began with
+    seed: Count | None = None
+    samples: Count = 0  # that it was trained on, with those behind `init`
+    taught: list[str] = []  # the heads that have had targets
+    int8: _Int8 | None = None
+    selfplay: SelfPlayWork | UnsetType = UNSET
+    fingerprint: str | UnsetType = UNSET  # where the files' digests would not do
+    # The rest is for a model from `train`.
+    epochs: Count | UnsetType = UNSET
+    training_rows: Count | UnsetType = UNSET
+    losses: list[Number] | UnsetType = UNSET
+    seconds: Amount | UnsetType = UNSET
+    teacher: Teacher | None = None
+    class_weights: list[Number] | None = None
+    balancing_errors: list[Number] | None = None
 
 
-class _Training(Struct):
-    """What a model from `train` has, and one from self-play lacks."""
-
-    epochs: Count
-    training_rows: Count
-    losses: list[Number]
-    samples: Count = 0  # in all, with those behind --init
-
-
-class ModelFacts(Struct, kw_only=True):
-    """What a model's summary has too."""
+class ModelFacts(Origin, kw_only=True):
+    """What both a model's card and its summary say."""
 
     task: str
     game: str
     rules: Rules
-    command: str
-    backend: str
     architecture: str
     layers: list[Count]
     encoding: _Encoding
-    data: list[_Citation]
     block: str | None = None
     any_size: bool = False
-    outcome: bool = False  # stands for pooled_heads=["outcome"]
+    outcome: bool = False  # an older card's word for pooled_heads=["outcome"]
     pooled_heads: list[str] = []
-    taught: list[str] = []  # the heads that have had targets
-    init: str | None = None  # the name of the model that its training began with
-    selfplay: _SelfPlay | UnsetType = UNSET
     own: OwnFacts | UnsetType = UNSET
-    int8: _Int8 | None = None
-    teacher: _Teacher | None = None
-    class_weights: list[Number] | None = None
     results: Annotated[list[MatchResult], Meta(min_length=1)] | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         if self.task not in TASKS:
             raise ValueError("its task is not known")
+        if not (self.selfplay or self.own) and UNSET in (
+            self.epochs,
+            self.training_rows,
+            self.losses,
+        ):
+            raise ValueError("it does not say how it was trained")
 
 
-@functools.cache
-def _scores(task: type[Task]) -> type:
-    figures: list[Any] = [("rows", Count), *((name, Number | None) for name in task.metric_labels)]
-    return msgspec.defstruct("Scores", figures, bases=(_KillScores,) if task is Kills else None)
+class Metrics(NamedTuple):
+    """A model's scores on some games. In JSON the main ones lie beside the other two's keys."""
 
+    main: Scores
+    unseen: Scores | None  # on the rows that never occur in training, if those are known
+    before: Scores | None = None  # of the model that training began with
 
-def check_training(facts: dict[str, Any], metrics: dict[str, Any]) -> None:
-    """Raise msgspec's error unless a model from `train` has the figures of its task."""
-    if "selfplay" in facts or ("own" in facts and not metrics):
-        return
-    scores = _scores(TASKS[facts["task"]])
-    if "own" not in facts:
-        msgspec.convert(facts, _Training)
-    msgspec.convert(metrics, scores)
-    if metrics.get("unseen", {}) is not None:
-        msgspec.convert(metrics.get("unseen", {}), scores)
-    if metrics.get("before") is not None:
-        msgspec.convert(metrics["before"], scores)
+    @classmethod
+    def read(cls, task: str, plain: Manifest) -> Self:
+        """Return those of a card's `metrics` or of a summary, or raise msgspec's error."""
+        kind = TASKS[task].scores
+        others = (plain.get(key) for key in cls._fields[1:])
+        unseen, before = (None if each is None else msgspec.convert(each, kind) for each in others)
+        return cls(msgspec.convert(plain, kind), unseen, before)
 
-
-def initial_name(card: dict[str, Any]) -> str | None:
-    """Return the name of a model's `--init`. An older card has it only in its command."""
-    words = [] if "init" in card else shlex.split(card["command"])
-    return words[words.index("--init") + 1] if "--init" in words[:-1] else card.get("init")
+    @property
+    def plain(self) -> Manifest:
+        main, unseen, before = msgspec.to_builtins(list(self))
+        return main | {"unseen": unseen} | ({"before": before} if before else {})
 
 
 class Card(ModelFacts, kw_only=True):
     metrics: dict[str, Any]
     files: dict[FileName, str]
-    fingerprint: str | UnsetType = UNSET
     unkeyed_data: list[UnkeyedData] = []
+    copy_is_unproven: bool = False  # an older card may call a model compiled that is not
     adding: list[FileName] = []  # files that are being added
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.selfplay and (self.metrics or not self.own):
+            Metrics.read(self.task, self.metrics)
 
 
 class UnfinishedCard(Struct):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
@@ -13,17 +13,17 @@ from mcts.contract.game import Game, State
 from mcts.support.errors import InputError
 from mcts.support.files import write_bytes
 from training.models.architectures import Architecture
-from training.models.card import Card, UnfinishedCard, check_training
+from training.models.card import Card, ModelFacts, Origin, UnfinishedCard
 from training.models.own_model import OwnModel
 from training.models.predicting import Predictor
 from training.models.runtimes import RUNTIMES
-from training.models.seen_games import KEYS_FILE
+from training.models.seen_games import KEYS_FILE, SeenGames
 from training.models.stored_model import StoredModel
 from training.models.tasks import Task
 from training.support import swapping
-from training.support.folders import Fault, Format, Label, lost
-from training.support.labels import FileName, digest_of, file_digest
+from training.support.folders import Fault, Format, Manifest, lost
 from training.support.locks import is_held, locked
+from training.support.manifests import FileName, digest_of, file_digest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,20 +34,15 @@ class _Model(Format):
     marks = tuple(each.file for each in RUNTIMES if not each.is_for_own_models)
     other_names = (*(each.file for each in RUNTIMES if each.is_for_own_models), KEYS_FILE)
 
-    def validate(self, label: Label) -> None:
-        super().validate(label)
-        if label.get("complete"):
-            check_training(label, label["metrics"])
-
-    def files(self, folder: Path, label: Label) -> list[Path]:
+    def files(self, folder: Path, manifest: Manifest) -> list[Path]:
         """An unfinished card of the first release names no files."""
-        if label.get("complete"):
-            return [folder / name for name in (*label["files"], *label.get("adding", ()))]
+        if manifest.get("complete"):
+            return [folder / name for name in (*manifest["files"], *manifest.get("adding", ()))]
         is_older = self.parse(folder)[1] is None
-        return [folder / name for name in label.get("adding", self.marks if is_older else ())]
+        return [folder / name for name in manifest.get("adding", self.marks if is_older else ())]
 
-    def check(self, folder: Path, label: Label) -> Iterator[Fault]:
-        for name, digest in label["files"].items():
+    def check(self, folder: Path, manifest: Manifest) -> Iterator[Fault]:
+        for name, digest in manifest["files"].items():
             if file_digest(folder / name) != digest:
                 yield lost(folder / name)
 
@@ -55,14 +50,24 @@ class _Model(Format):
 MODEL = _Model()
 
 
-def card_head(task: Task, architecture: Architecture, command: str) -> dict[str, Any]:
-    """Return what every card says of its model."""
-    head = {"task": task.name, "game": task.game.name, "rules": task.game.rules, "command": command}
-    return {**head, **architecture.description, "encoding": task.named_description}
+class Trained(NamedTuple):
+    """A model that is ready to be stored."""
+
+    task: Task
+    architecture: Architecture
+    files: Mapping[str, bytes]
+    seen: SeenGames
+    origin: Origin
+    metrics: Manifest
 
 
-def save(folder: Path, job: Mapping[str, Any], files: Mapping[str, bytes], /, **card: Any) -> None:
+def save(folder: Path, job: Manifest, model: Trained) -> None:
     """Store a model in a folder that is claimed for it, and that holds no finished one."""
+    task, files = model.task, {**model.files, **model.seen.files}
+    card = {"task": task.name, "game": task.game.name, "rules": task.game.rules}
+    card |= model.architecture.description | msgspec.to_builtins(model.origin)
+    card |= {"encoding": task.named_description, "metrics": model.metrics}
+    card["unkeyed_data"] = msgspec.to_builtins(model.seen.unkeyed)
     swapping.delete(folder, list(MODEL.owned(folder))[:-1])
     swapping.set_aside(folder, (folder / name for name in files))
     MODEL.write(folder, job, complete=False, adding=list(files))
@@ -85,7 +90,7 @@ def add_files(folder: Path, files: Mapping[str, bytes], /, **facts: Any) -> None
         card = MODEL.read(folder, strict=True)
         new = {name: content for name, content in files.items() if name not in card["files"]}
         for name, content in files.items():
-            if name == MODEL.label_name or card["files"].get(name) not in (
+            if name == MODEL.manifest_name or card["files"].get(name) not in (
                 None,
                 digest_of(content),
             ):
@@ -125,16 +130,8 @@ class Model:
         return self.card["metrics"]
 
     def summary(self) -> dict[str, Any]:
-        hidden: tuple[str, ...] = (
-            "job",
-            "files",
-            "complete",
-            "format",
-            "metrics",
-            "adding",
-            "fingerprint",
-        )
-        hidden += ("unkeyed_data",)
+        hidden = {*Card.__struct_fields__} - {*ModelFacts.__struct_fields__}
+        hidden |= {"job", "complete", "format", "fingerprint"}
         facts = {key: value for key, value in self.card.items() if key not in hidden}
         return {"kind": "model", "path": str(self.path), **facts, **self.metrics}
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from training.support.folders import Damaged, lost
-from training.support.labels import digest_of
+from training.support.manifests import digest_of
 
 
 class Carded(Protocol):

@@ -15,7 +15,7 @@ from training.data.columns import Rows, flattened
 from training.data.game_keys import HELD_OUT_SHARE, NO_KEYS
 from training.data.manifest import SELFPLAY
 from training.models.model_files import Carded, ModelFiles
-from training.support.labels import Count
+from training.support.manifests import Count
 
 KEYS_FILE = "trained_on.npz"
 
@@ -35,19 +35,6 @@ class UnkeyedData(msgspec.Struct, frozen=True):
         if seed is None or self.seed is None:  # SGF keeps the players, and loses the seed
             return np.isin(names, self.players)
         return ((names == SELFPLAY) == (SELFPLAY in self.players)) & (seed == self.seed)
-
-
-def _unkeyed_data(card: dict[str, Any]) -> tuple[UnkeyedData, ...]:
-    if "unkeyed_data" in card:
-        return msgspec.convert(card["unkeyed_data"], tuple[UnkeyedData, ...])
-    found = [msgspec.convert(each, UnkeyedData) for each in card["data"]]
-    if card.get("teacher"):
-        found.append(UnkeyedData(fingerprint="the teacher's"))
-    if card["job"].get("init") or "selfplay" in (card.get("teacher") or {}).get("command", ""):
-        found.append(UnkeyedData((SELFPLAY,)))
-    elif "selfplay" in card:
-        found.append(UnkeyedData((SELFPLAY,), card.get("seed")))
-    return tuple(found)
 
 
 def _first_split_keys(games: Rows) -> np.ndarray:
@@ -71,7 +58,7 @@ class SeenGames:
         content = files[KEYS_FILE] if KEYS_FILE in list(files) else None
         try:
             keys = np.unique(arrays_in(content)["keys"].astype(np.uint64)) if content else keys
-            return cls(keys, _unkeyed_data(model.card))
+            return cls(keys, msgspec.convert(model.card["unkeyed_data"], tuple[UnkeyedData, ...]))
         except (ValueError, KeyError, TypeError):
             raise InputError(
                 f"'{model.path}' does not say which games it was trained on; train it again"
@@ -123,8 +110,3 @@ class SeenGames:
         """What a model's folder holds of them."""
         np.savez(buffer := io.BytesIO(), keys=self.keys)
         return {KEYS_FILE: buffer.getvalue()} if len(self.keys) else {}
-
-    @property
-    def facts(self) -> dict[str, Any]:
-        """What its card says of them."""
-        return {"unkeyed_data": msgspec.to_builtins(self.unkeyed)}

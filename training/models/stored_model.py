@@ -6,12 +6,14 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+import msgspec
 import numpy as np
 
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_choice
 from training.models import runtimes
-from training.models.architectures import Built, Own, architecture_of, was_taught
+from training.models.architectures import Built, Own, architecture_of
+from training.models.card import Card
 from training.models.libraries.keras_files import keras_model
 from training.models.libraries.keras_graph import graph_of_file
 from training.models.model_files import Carded, ModelFiles
@@ -66,6 +68,7 @@ class StoredModel:
     def __init__(self, model: Carded, game: Game, *tasks: type[Task]) -> None:
         """Refuse a model for another game or board, or for none of `tasks` if any are given."""
         self.path, self.card = path, card = model.path, model.card
+        self.facts = msgspec.convert(card, Card)
         kind = TASKS[check_choice(f"task in '{path}'", card["task"], TASKS)]
         if tasks and kind not in tasks:
             wanted = f"{tasks[0].title} (train {tasks[0].name})"
@@ -83,7 +86,7 @@ class StoredModel:
         files = ModelFiles(model)
         self.files: Mapping[str, bytes] = files
         self.architecture, self.fingerprint = architecture_of(card), files.fingerprint
-        if isinstance(self.architecture, Own) and "unkeyed_data" not in card:
+        if isinstance(self.architecture, Own) and self.facts.copy_is_unproven:
             self.architecture = _without_false_copy(self.architecture, files, self.task)
         self.runtimes = runtimes.by_name(self.architecture, list(files))
         self._choices: dict[str, str] = {}  # a copy that is sent to a worker keeps them
@@ -120,7 +123,7 @@ class StoredModel:
         return network
 
     def has_learned(self, head: str) -> bool:
-        return was_taught(self.card, head) and head in (
+        return head in self.facts.taught and head in (
             each.name for each in self.architecture.taught_heads(self.task)
         )
 

@@ -18,7 +18,7 @@ class Experience:
 
     def __init__(self, job: SelfPlayJob, boards: Sequence[Board]) -> None:
         self._boards, self._most_rows, settings = boards, job.settings.window, job.settings
-        self._is_tower = job.architecture.is_convolutional
+        self._is_convolutional = job.architecture.is_convolutional
         games = [board.task.game for board in boards]
         self._folders = [run.games_folder(job.folder, job.game, game) for game in games]
         self._archives = [
@@ -34,7 +34,7 @@ class Experience:
         return max(archive.games for archive in self._archives)
 
     def _span(self, positions: int) -> int:
-        return min(span(positions, self._is_tower), self._most_rows)
+        return min(span(positions, self._is_convolutional), self._most_rows)
 
     def refill(self, positions: int, before: int) -> None:
         """Read the newest games `before` that number, as a run does that goes on."""

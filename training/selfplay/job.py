@@ -1,19 +1,18 @@
 """All that one call of `selfplay` has been given."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mcts.contract.game import Game
 from training.models.architectures import Architecture
+from training.models.card import Origin, SelfPlayWork
 from training.models.stored_model import StoredModel
 from training.selfplay.curriculum import Curriculum
+from training.selfplay.evaluation import Evaluation
+from training.selfplay.run_log import Counts, RunManifest
 from training.selfplay.settings import SelfPlaySettings
 from training.support.jobs import Jobs, processor
-
-# From a model's folder, that of an earlier one to play against, and a seed: figures for the log.
-Evaluation = Callable[[Path, Path | None, int], dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -21,15 +20,15 @@ class SelfPlayJob:
     game: Game
     settings: SelfPlaySettings
     architecture: Architecture  # when fully grown
-    curriculum: Curriculum
     initial: StoredModel | None  # once it has a checkpoint, that stands in for its first model
+    initial_name: str | None  # of the model that the run began with
+    resumed: RunManifest | None  # the run so far, if `initial` is such a stand-in
+    curriculum: Curriculum
     folder: Path
     threads: int  # of this machine, for playing and training together
     players: Jobs
     evaluation: Evaluation | None
     command: str
-    initial_name: str | None = None  # of the model that the run began with
-    resumed: Mapping[str, Any] | None = None  # the run's label, if `initial` is such a stand-in
 
     @property
     def budget(self) -> float:
@@ -47,31 +46,35 @@ class SelfPlayJob:
         """What a resumed run must share with its beginning."""
         game = {"game": self.game.name, "rules": self.game.rules}
         first = self.initial and self.initial.fingerprint
-        init = self.resumed["job"]["init"] if self.resumed else first
+        init = self.resumed.job["init"] if self.resumed else first
         return {**game, **self.settings.fixed, "init": init}
 
     @property
-    def inherited(self) -> dict[str, Any]:
-        """What the self-play behind the initial model amounts to."""
-        nothing: dict[str, Any] = {"core_hours": 0, "games": 0, "positions": 0, "samples": 0}
-        nothing["commands"] = []
-        behind = self.initial.card.get("selfplay", nothing) if self.initial else nothing
-        if not self.resumed:
-            return behind
-        own = self.resumed["counts"]
-        before = {name: behind[name] - own[name] for name in ("games", "positions", "samples")}
-        hours = max(behind["core_hours"] - own["core_seconds"] / 3600, 0)
-        return {**before, "core_hours": hours, "commands": behind["commands"][:-1]}
+    def inherited(self) -> SelfPlayWork:
+        """What the self-play behind the first model amounts to."""
+        behind = (self.initial and self.initial.facts.selfplay) or SelfPlayWork()
+        return (
+            _with(behind, self.resumed.counts, -1, behind.commands[:-1]) if self.resumed else behind
+        )
 
-    def provenance(self, row: Mapping[str, Any], core_seconds: float) -> dict[str, Any]:
-        """Return what the card of a checkpoint with this row of the log says of its training."""
-        before = self.inherited
-        behind = {name: before[name] + row[name] for name in ("games", "positions", "samples")}
-        behind["core_hours"] = before["core_hours"] + core_seconds / 3600
-        behind |= {"commands": [*before["commands"], self.command], "processor": processor()}
-        facts = {"backend": "keras", "seed": self.settings.seed, "selfplay": behind, "metrics": row}
-        return {
-            **facts,
-            "init": self.initial_name,
-            "data": self.initial.card["data"] if self.initial else [],
-        }
+    def origin(self, counts: Counts, taught: list[str]) -> Origin:
+        """Return what the card of a checkpoint with these counts says of its training."""
+        behind = _with(self.inherited, counts, 1, [*self.inherited.commands, self.command])
+        return Origin(
+            command=self.command,
+            backend="keras",
+            data=self.initial.facts.data if self.initial else [],
+            init=self.initial_name,
+            seed=self.settings.seed,
+            samples=behind.samples,
+            taught=taught,
+            selfplay=behind,
+        )
+
+
+def _with(work: SelfPlayWork, counts: Counts, sign: int, commands: list[str]) -> SelfPlayWork:
+    """Return some work with a run's counts added to it, or taken from it."""
+    names = "games", "positions", "samples"
+    totals = {name: getattr(work, name) + sign * getattr(counts, name) for name in names}
+    hours = max(work.core_hours + sign * counts.core_seconds / 3600, 0)
+    return SelfPlayWork(**totals, core_hours=hours, commands=commands, processor=processor())

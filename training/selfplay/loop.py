@@ -10,12 +10,12 @@ from mcts.compiled.randomness import new_stream
 from mcts.support.errors import InputError
 from training.arena.openings import random_opening
 from training.data import encoders
-from training.fitting.export import NO_REPORTS, Publisher, conversions, files_of
+from training.fitting.export import Publisher, conversions
 from training.fitting.gradients.compiled import Map
 from training.fitting.learner import Learner, scheduled
 from training.fitting.tensorboard import EventLog
 from training.models.architectures import Own
-from training.models.model import add_files, card_head
+from training.models.model import add_files
 from training.models.runtimes.runtime import NetworkMaker
 from training.models.seen_games import SeenGames
 from training.models.stored_model import StoredModel
@@ -82,7 +82,7 @@ class Loop:
     @property
     def _positions(self) -> int:
         """All that the network has learned from, in earlier runs too."""
-        return self.counts.positions + self.job.inherited["positions"]
+        return self.counts.positions + self.job.inherited.positions
 
     @property
     def age(self) -> float:
@@ -156,9 +156,9 @@ class Loop:
         )
         self.counts.samples += size
         if not math.isfinite(loss):
-            remedy = f" and --init '{self.job.folder}'" if self._checkpoints.latest else ""
+            remedy = f" and `init` '{self.job.folder}'" if self._checkpoints.latest else ""
             raise InputError(
-                f"the loss is not finite at --learning-rate {settings.learning_rate:g}; begin a "
+                f"the loss is not finite at `learning_rate` {settings.learning_rate:g}; begin a "
                 f"new run with a lower one{remedy}"
             )
 
@@ -168,15 +168,12 @@ class Loop:
         datasets = self._experience.flush()
         network = self._learner.averaged()
         self._seen |= SeenGames(self._experience.take_keys())
-        files = files_of(network) | self._seen.files
-        card = card_head(self._task, network.architecture, self.job.command) | NO_REPORTS
-        card |= self._seen.facts
         facts = {"depth": len(network.architecture.layers), "runtime": self.publisher.runtime}
         if self.job.players.is_remote:
             facts["remote_games"] = self.actors.remote_games
         facts |= self._learner.take_losses()
         state = self._learner.to_bytes()
-        row = self._checkpoints.store(files, state, card, facts, datasets, is_last)
+        row = self._checkpoints.store(network, self._seen, state, facts, datasets, is_last)
         events.write(round(self.counts.seconds), row)
 
     def tick(self) -> float:

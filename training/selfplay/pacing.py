@@ -6,6 +6,8 @@ training is what lags, it gets more threads.
 
 import math
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
@@ -14,7 +16,12 @@ from training.fitting.tensorboard import EventLog
 from training.selfplay import run
 from training.selfplay.job import SelfPlayJob
 from training.selfplay.loop import Loop
-from training.support.progress import progress, stage
+from training.selfplay.run import RUN
+from training.selfplay.run_log import Row
+from training.support import swapping
+from training.support.claims import claim
+from training.support.frameworks import load_keras_on
+from training.support.progress import log, progress, stage
 
 _SECONDS_BETWEEN_INTAKES = 1.0
 _LAGGING_SHARE = 0.25  # of the samples so far: once so many more are due, actors make way
@@ -77,8 +84,9 @@ def _by_games(loop: Loop, events: EventLog, threads: Map, total: int) -> None:
             loop.train(threads, loop.age)
 
 
-def carry_out(job: SelfPlayJob) -> None:
-    """BLAS gets one thread, since the run shares out the cores itself."""
+def _learn(job: SelfPlayJob) -> None:
+    """Run the loop to the end of the budget. BLAS gets one thread: the run shares out the cores."""
+    load_keras_on(max(job.threads // 2, 1))
     with threadpool_limits(1, "blas"):
         with stage("getting ready"):
             loop = Loop(job)
@@ -93,3 +101,31 @@ def carry_out(job: SelfPlayJob) -> None:
                 loop.store(events, is_last=True)
         with stage("converting it for other runtimes"):
             loop.convert()
+
+
+def _write_events_again(folder: Path, rows: list[Row]) -> None:
+    events = folder / run.TENSORBOARD
+    swapping.delete(folder, [events / name for name in run.event_digests(folder)])
+    writer = EventLog(events)
+    for row in rows:
+        writer.write(round(60 * row["minutes"]), row)
+
+
+def carry_out(job: SelfPlayJob, overwrite: bool) -> None:
+    """Begin a run, or go on with it. One that has had its budget is only mended."""
+    with claim(RUN, job.folder, job.identity, overwrite, goes_on=True) as (folder, _):
+        last = run.last_checkpoint(folder)
+        if last and run.damaged_events(folder, last):
+            _write_events_again(folder, last.log)
+            RUN.amend(folder, events=run.event_digests(folder))
+        if (
+            last
+            and last.is_concluded
+            and job.age(last.counts.games, last.counts.seconds) >= job.budget
+        ):
+            had, more = ("games", "games") if job.settings.games else ("time", "minutes")
+            log.info(f"'{folder}' has had its {had}; give more `{more}` to go on.")
+            run.write_log(folder, last.log)
+        else:
+            _learn(replace(job, folder=folder))
+            RUN.amend(folder, events=run.event_digests(folder))

@@ -24,9 +24,9 @@ def row_type(task: Prior) -> np.dtype:
     return np.dtype([("game", np.int64), planes, *targets])
 
 
-def span(positions: int, is_tower: bool) -> int:
+def span(positions: int, is_convolutional: bool) -> int:
     """Return how many of the newest rows to train from, after searching so many positions."""
-    return int(_FIRST_SPAN + (_TOWER_SPAN_GROWTH if is_tower else _SPAN_GROWTH) * positions)
+    return int(_FIRST_SPAN + (_TOWER_SPAN_GROWTH if is_convolutional else _SPAN_GROWTH) * positions)
 
 
 class ReplayBuffer:

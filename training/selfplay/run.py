@@ -13,14 +13,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from mcts.support.errors import InputError
 from mcts.support.files import write_bytes
 from training.data.manifest import DATASET
 from training.models.model import MODEL, Model
-from training.selfplay.run_label import RunLabel, UnfinishedRun
+from training.selfplay.run_log import KeptNetwork, RunManifest, RunSummary, UnfinishedRun
 from training.support import swapping
-from training.support.folders import PAGE, Fault, Format, Label, lost
-from training.support.labels import file_digest
+from training.support.folders import PAGE, Fault, Format, Manifest, lost
+from training.support.manifests import file_digest
 from training.support.pages import page_faults
 from training.support.progress import log
 
@@ -47,14 +49,14 @@ def _games_folders(run: Path) -> list[Path]:
     return [run / GAMES, *sorted(run.glob(_OTHER_GAMES))]
 
 
-def _needed_datasets(label: Label) -> list[str]:
-    return list(label.get("datasets") or [GAMES] * bool(label["counts"]["games"]))
-
-
 def own_games(run: Path) -> Path:
     """Return the dataset of the run's own board."""
-    label = RUN.read(run, complete=False)
-    if (others := label.get("datasets")) and GAMES not in others and not DATASET.is_at(run / GAMES):
+    manifest = RUN.read(run, complete=False)
+    if (
+        (others := manifest.get("datasets"))
+        and GAMES not in others
+        and not DATASET.is_at(run / GAMES)
+    ):
         raise InputError(
             f"'{run}' has played only on other boards so far; go on with it, or give "
             f"'{run / others[0]}'"
@@ -116,18 +118,13 @@ def event_digests(run: Path) -> dict[str, str | None]:
     return {path.name: file_digest(path) for path in sorted(run.glob(_EVENTS))}
 
 
-def damaged_events(run: Path, label: Label) -> list[Path]:
-    listed = {run / TENSORBOARD / name: digest for name, digest in label.get("events", {}).items()}
+def damaged_events(run: Path, manifest: RunManifest) -> list[Path]:
+    listed = {run / TENSORBOARD / name: digest for name, digest in manifest.events.items()}
     return [path for path, digest in listed.items() if file_digest(path) != digest]
 
 
-def needed_networks(label: Label) -> set[int]:
-    """Return the checkpoints that are stored with their learners, whatever `--keep` is."""
-    return {label["checkpoint"], label["examined"], *map(int, label.get("learners", ()))} - {0}
-
-
 class _Run(Format):
-    name, finished, unfinished = "run", RunLabel, UnfinishedRun
+    name, finished, unfinished = "run", RunManifest, UnfinishedRun
     marks = (f"{_NETWORKS}/{LEARNER_FILE}",)
     other_names = (
         *DATASET.patterns(GAMES),
@@ -138,8 +135,8 @@ class _Run(Format):
         PAGE,
     )
 
-    def files(self, folder: Path, label: Label) -> Iterator[Path]:
-        for kind, part in self.parts(folder, label):
+    def files(self, folder: Path, manifest: Manifest) -> Iterator[Path]:
+        for kind, part in self.parts(folder, manifest):
             if kind is MODEL and MODEL.is_at(part):
                 yield part / LEARNER_FILE
         for games in _games_folders(folder):
@@ -147,58 +144,60 @@ class _Run(Format):
                 yield from DATASET.files(games, DATASET.first_facts)
         yield from (*folder.glob(_EVENTS), folder / LOG, folder / PAGE)
 
-    def parts(self, folder: Path, label: Label) -> Iterator[tuple[Format, Path]]:
+    def parts(self, folder: Path, manifest: Manifest) -> Iterator[tuple[Format, Path]]:
         yield from ((DATASET, games) for games in _games_folders(folder))
-        yield from ((MODEL, part) for part in _networks(folder, label.get("checkpoint", 0) + 1))
+        yield from ((MODEL, part) for part in _networks(folder, manifest.get("checkpoint", 0) + 1))
 
     def _remedy(self, folder: Path, last: int = 10**6) -> str:
         """What a run has learned is in its networks, so the newest whole one is worth keeping."""
         for network in reversed(_networks(folder, last)):
             if not MODEL.faults(network):
-                return f"begin a run in a new folder with --init '{network}'"
-        return super().remedy_for_label(folder)
+                return f"begin a run in a new folder with `init` '{network}'"
+        return super().remedy_for_manifest(folder)
 
-    def remedy_for_label(self, folder: Path) -> str:
+    def remedy_for_manifest(self, folder: Path) -> str:
         return self._remedy(folder)
 
-    def check(self, folder: Path, label: Label) -> Iterator[Fault]:
-        last, faults = label["checkpoint"], []
-        for name in _needed_datasets(label):
-            faults += DATASET.faults(folder / name)
-        needed = needed_networks(label)
-        for number in sorted(needed):
+    def check(self, folder: Path, manifest: Manifest) -> Iterator[Fault]:
+        run = msgspec.convert(manifest, RunManifest)
+        faults = [fault for name in run.datasets for fault in DATASET.faults(folder / name)]
+        digests = run.learners | {str(run.checkpoint): run.learner}
+        for number in sorted(run.needed):
             faults += MODEL.faults(network_folder(folder, number))
             learner = network_folder(folder, number) / LEARNER_FILE
-            digest = (
-                label["learner"] if number == last else label.get("learners", {}).get(str(number))
-            )
             content = learner.read_bytes() if learner.is_file() else b""
-            if digest not in (None, learner_digest(content)):
+            if digests.get(str(number)) not in (None, learner_digest(content)):
                 faults.append(lost(learner))
-        remedy = self._remedy(folder, last) if faults else ""
+        remedy = self._remedy(folder, run.checkpoint) if faults else ""
         yield from (Fault(fault.what, remedy) for fault in faults)
-        for number in sorted(set(label.get("kept", ())) - needed):
+        for number in sorted(set(run.kept) - run.needed):
             for fault in MODEL.faults(network_folder(folder, number)):
                 yield Fault(fault.what, "do without that network", is_minor=True)
-        if not (folder / LOG).is_file() or (folder / LOG).read_bytes() != _log_text(label["log"]):
+        if not (folder / LOG).is_file() or (folder / LOG).read_bytes() != _log_text(run.log):
             yield lost(folder / LOG, is_minor=True)
-        yield from (lost(path, is_minor=True) for path in damaged_events(folder, label))
-        if label["is_concluded"]:
+        yield from (lost(path, is_minor=True) for path in damaged_events(folder, run))
+        if run.is_concluded:
             yield from page_faults(self, folder)
 
 
 RUN = _Run()
 
 
-def read_run(path: Path) -> dict[str, Any]:
-    if not RUN.read(path, complete=False).get("complete"):
+def last_checkpoint(path: Path) -> RunManifest | None:
+    """Return what a run says of itself, if it has a checkpoint yet."""
+    manifest = RUN.read(path, complete=False)
+    return msgspec.convert(manifest, RunManifest) if manifest.get("complete") else None
+
+
+def read_run(path: Path) -> RunManifest:
+    if not (manifest := last_checkpoint(path)):
         raise InputError(f"'{path}' has no checkpoint yet; let selfplay run for longer")
-    return RUN.read(path)
+    return manifest
 
 
 def open_model(path: Path) -> Model:
     """A model, or the latest network of a run."""
-    return Model(network_folder(path, read_run(path)["checkpoint"]) if RUN.is_at(path) else path)
+    return Model(network_folder(path, read_run(path).checkpoint) if RUN.is_at(path) else path)
 
 
 class Run:
@@ -206,7 +205,7 @@ class Run:
 
     def __init__(self, path: Path, make_game: GameMaker) -> None:
         self.path = path
-        self._label, self._make_game = read_run(path), make_game
+        self._manifest, self._make_game = read_run(path), make_game
 
     @property
     def model(self) -> Model:
@@ -214,7 +213,7 @@ class Run:
         return open_model(self.path)
 
     def _network_folders(self) -> dict[int, Path]:
-        numbers = self._label.get("kept") or sorted(needed_networks(self._label))
+        numbers = self._manifest.kept or sorted(self._manifest.needed)
         folders = {number: network_folder(self.path, number) for number in numbers}
         return {number: folder for number, folder in folders.items() if MODEL.is_at(folder)}
 
@@ -234,28 +233,29 @@ class Run:
         """The log: one row for each checkpoint."""
         import pandas as pd
 
-        return pd.DataFrame(self._label["log"])
+        return pd.DataFrame(self._manifest.log)
 
     def summary(self) -> dict[str, Any]:
-        job, counts = self._label["job"], self._label["counts"]
-        return {
-            "kind": "run",
-            "path": str(self.path),
+        job, counts, log = self._manifest.job, self._manifest.counts, self._manifest.log
+        summary = RunSummary(
+            path=str(self.path),
             **{key: job[key] for key in ("game", "rules")},
-            "settings": {key: job[key] for key in job if key not in ("game", "rules", "init")},
-            "minutes": counts["seconds"] / 60,
-            "core_hours": counts["core_seconds"] / 3600,
-            **{key: counts[key] for key in ("games", "positions", "samples")},
-            "model": str(network_folder(self.path, self._label["checkpoint"])),
-            "networks": [
-                {"checkpoint": number, "path": str(folder)}
-                | {key: self._label["log"][number - 1][key] for key in ("games", "minutes")}
+            settings={key: job[key] for key in job if key not in ("game", "rules", "init")},
+            minutes=counts.seconds / 60,
+            core_hours=counts.core_seconds / 3600,
+            **{key: getattr(counts, key) for key in ("games", "positions", "samples")},
+            model=str(network_folder(self.path, self._manifest.checkpoint)),
+            networks=[
+                KeptNetwork(
+                    number, str(folder), log[number - 1]["games"], log[number - 1]["minutes"]
+                )
                 for number, folder in self._network_folders().items()
             ],
-            "log": self._label["log"],
-        }
+            log=log,
+        )
+        return msgspec.to_builtins(summary)
 
     def __repr__(self) -> str:
-        job, counts = self._label["job"], self._label["counts"]
-        minutes, games = counts["seconds"] / 60, counts["games"]
-        return f"<Run '{self.path}': {minutes:.1f} minutes and {games:,} games of {job['game']}>"
+        game, counts = self._manifest.job["game"], self._manifest.counts
+        amounts = f"{counts.seconds / 60:.1f} minutes and {counts.games:,} games"
+        return f"<Run '{self.path}': {amounts} of {game}>"

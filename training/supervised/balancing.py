@@ -1,4 +1,4 @@
-"""`--balance`: simulation balancing of a playout table. It has not been seen to gain."""
+"""`balance`: simulation balancing of a playout table. It has not been seen to gain."""
 
 from collections.abc import Sequence
 

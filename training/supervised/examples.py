@@ -97,7 +97,7 @@ def training_rows(game: Game, datasets: Sequence[StoredGames], split: Split) -> 
 
 def sampled_share(available: int, most: int) -> float:
     if available > most:
-        log.info(f"Using a sample of about {most:,} of {available:,} rows; see --max-rows.")
+        log.info(f"Using a sample of about {most:,} of {available:,} rows; see `max_rows`.")
     return most / max(available, most)
 
 
@@ -134,7 +134,7 @@ def collect(
     warn_of_other_boards(datasets, task.game)
     available = training_rows(task.game, datasets, split) + split.held_out_moves
     rows = min(rows_to_use(task, max_rows), available)
-    check_memory(2 * rows * task.row_bytes, f"{rows:,} rows", "lower --max-rows")
+    check_memory(2 * rows * task.row_bytes, f"{rows:,} rows", "lower `max_rows`")
     share = sampled_share(available, rows_to_use(task, max_rows))
     training, held_out = (
         joined(stream(task, datasets, split, side, share, seed, task.examples))

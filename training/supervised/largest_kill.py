@@ -3,13 +3,12 @@
 Accuracy is dominated by quiet moves, and a match by how G2G chooses among them.
 """
 
-from typing import Any
-
 import numpy as np
 
 from training.data import encoders
 from training.data.encoders import KILL_CLASSES
 from training.models.runtimes import Network
+from training.models.tasks.kills import LargestKills
 from training.models.tasks.task import Task, share
 from training.policies.shortlists import shortlists
 
@@ -36,12 +35,12 @@ class LargestKill:
             self._taken[largest] += by_move[moves[0]] == largest
             self._drawn[largest] += np.mean(by_move[moves] == largest)
 
-    def metrics(self) -> dict[str, Any]:
+    def metrics(self) -> LargestKills:
         positions = self._positions.sum()
-        return {
-            "positions": int(positions),
-            "rate": share(self._taken.sum(), positions),
-            "rate_with_draw": share(self._drawn.sum(), positions),
-            "positions_by_kills": self._positions.astype(int).tolist(),
-            "rate_by_kills": list(map(share, self._taken, self._positions)),
-        }
+        return LargestKills(
+            int(positions),
+            rate=share(self._taken.sum(), positions),
+            rate_with_draw=share(self._drawn.sum(), positions),
+            positions_by_kills=self._positions.astype(int).tolist(),
+            rate_by_kills=list(map(share, self._taken, self._positions)),
+        )

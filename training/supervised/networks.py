@@ -9,11 +9,11 @@ from mcts.support.errors import InputError
 from mcts.support.memory import check_memory
 from training.data.dataset import StoredGames
 from training.fitting.recipe import Fitted, Recipe
-from training.models.architectures import Architecture, usual_kind, was_taught
+from training.models.architectures import Architecture, usual_kind
 from training.models.stored_model import StoredModel
 from training.models.tasks import Examples, Task
 from training.supervised import examples, splitting, trainer
-from training.supervised.settings import PLANES, SETTINGS, TrainSettings
+from training.supervised.settings import PLANES, TrainSettings
 
 
 def _new_network(
@@ -34,9 +34,9 @@ def _stored_network(
     fixed |= initial.task.description["planes"] or {}
     for name, value in settings.given("backend", "layers", *PLANES).items():
         if value != fixed.get(name):
-            flag = SETTINGS[name].flags[0]
+            flag = f"`{name}`"
             raise InputError(
-                f"--init '{initial.path}' has {flag} {fixed.get(name)}, not {value}; "
+                f"`init` '{initial.path}' has {flag} {fixed.get(name)}, not {value}; "
                 f"leave {flag} out"
             )
     return initial.task, initial.architecture, fixed["backend"]
@@ -67,7 +67,7 @@ def _fit(recipe: Recipe, training: Examples, initial: StoredModel | None) -> Fit
     fitted.facts["taught"] = [
         name
         for name, *_ in recipe.architecture.taught_heads(recipe.task)
-        if np.nan_to_num(training[name]).any() or (initial and was_taught(initial.card, name))
+        if np.nan_to_num(training[name]).any() or (initial and name in initial.facts.taught)
     ]
     return fitted
 
@@ -84,9 +84,9 @@ def train_network(
     available = sum(splitting.rows_on_board(each, game) for each in datasets)
     rows = max(min(examples.rows_to_use(recipe.task, settings.max_rows), available), 1)
     if initial and settings.learning_rate is None:
-        recipe = recipe.going_on_from(initial.card, rows)
+        recipe = recipe.going_on_from(initial.facts.samples, rows)
     needed = recipe.architecture.training_bytes(game, rows // recipe.batches_in(rows))
-    check_memory(needed, "this network", "lower --layers or --batch-size")
+    check_memory(needed, "this network", "lower `layers` or `batch_size`")
     inputs = {"encoding": recipe.task.description}
     trainer.train(
         recipe, _fit, inputs, datasets, output, initial=initial, max_rows=settings.max_rows

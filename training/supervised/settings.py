@@ -8,7 +8,7 @@ from training.support.settings import declared, number, setting, switch, whole
 PLANES = "history", "liberty_planes", "ko_plane", "legal_plane"
 
 
-def _widths(flag: str, layers: Any, job: Any) -> tuple[int, ...]:
+def _widths(name: str, layers: Any, job: Any) -> tuple[int, ...]:
     """The architecture checks the numbers. One stands for a list of one."""
     return tuple(layers) if isinstance(layers, list | tuple | range) else (layers,)
 
@@ -24,7 +24,7 @@ class TrainSettings:
     )
     batch_size: int | None = setting("Rows in a step.", check=whole(1, 65_536))
     learning_rate: float | None = setting(
-        "At the start; with --init, lower.", check=number(1e-7, 1e6)
+        "At the start; with a model to start from, lower.", check=number(1e-7, 1e6)
     )
     class_weights: bool | None = setting("Weigh rare kills up; on.", check=switch)
     max_rows: int | None = setting(

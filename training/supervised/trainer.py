@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from training.data.dataset import StoredGames
-from training.fitting.recipe import Fitted, Recipe, samples_behind
+from training.fitting.recipe import Fitted, Recipe
 from training.models import model, runtimes
+from training.models.card import Origin
 from training.models.model import MODEL
 from training.models.own_model import OwnModel
 from training.models.seen_games import SeenGames
@@ -49,34 +50,36 @@ def train(
             log.info(f"'{folder}' already holds this model.")
             return
         began = time.perf_counter()
-        inherited, cited = (initial.seen, initial.card["data"]) if initial else (SeenGames(), [])
-        fingerprints = [each["fingerprint"] for each in cited]
+        inherited, cited = (initial.seen, initial.facts.data) if initial else (SeenGames(), [])
+        fingerprints = [each.fingerprint for each in cited]
         split = splitting.for_training(task.game, datasets, inherited, fingerprints)
         if not len(split.held_out):
-            log.warning("--init may have trained on every one of these games, so none is scored")
+            log.warning("`init` may have trained on every one of these games, so none is scored")
         training, held_out = data.collect(task, datasets, split, max_rows, recipe.seed)
         files, facts, convert = fit(recipe, training, initial)
         network = runtimes.first_exact(files, architecture, task)
         metrics = scoring.held_out_scores(task, network, training, held_out)
         if initial:
-            metrics["before"] = scoring.score(task, initial.network(runtimes.FLOAT32), [held_out])
+            metrics = metrics._replace(
+                before=scoring.score(task, initial.network(runtimes.FLOAT32), [held_out])
+            )
         has_other_games = any(each.fingerprint not in job["data"] for each in inherited.unkeyed)
         if has_other_games or not np.isin(inherited.keys, split.training).all():
-            metrics["unseen"] = None  # their positions are not at hand
+            metrics = metrics._replace(unseen=None)  # their positions are not at hand
         seen = inherited | SeenGames(split.training) | (teacher.seen if teacher else SeenGames())
-        model.save(
-            *(place, job, files | seen.files),
-            **model.card_head(task, architecture, command),
+        origin = Origin(
+            command=command,
             **{name: getattr(recipe, name) for name in ("backend", "epochs", "seed")},
             data=[*cited, *(dataset._citation() for dataset in datasets)],
-            init=initial and initial.path.name,
-            **seen.facts,
+            init=initial.path.name if initial else None,
             training_rows=len(training["inputs"]),
             samples=recipe.epochs * len(training["inputs"])
-            + (samples_behind(initial.card) if initial else 0),
+            + (initial.facts.samples if initial else 0),
             **facts,
-            metrics=metrics,
             seconds=round(time.perf_counter() - began, 1),
+        )
+        model.save(
+            place, job, model.Trained(task, architecture, files, seen, origin, metrics.plain)
         )
         if convert and (more := convert()).files | more.facts:
             model.add_files(place, more.files, **more.facts)

@@ -1,7 +1,5 @@
 """A dataset as users see it: as a DataFrame, as arrays, or as `tf.data` pipelines."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -11,7 +9,7 @@ from training.data.dataset import StoredGames
 from training.data.game_keys import HELD_OUT_SHARE
 from training.supervised import arrays, splitting
 from training.supervised.arrays import Arrays, ArraysWithValidation
-from training.support.calls import checked
+from training.support.settings import checked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,7 +19,7 @@ class Dataset(StoredGames):
     """A folder of games. `pandas.read_parquet(dataset.path)` opens it too."""
 
     @checked
-    def to_pandas(self, *, split: bool = False) -> pd.DataFrame:
+    def to_pandas(self, *, split: bool = False) -> "pd.DataFrame":
         """One row a move. With `split`, a `held_out` column marks the games that `train` spares."""
         frame = pa.concat_tables(shard.rows for shard in self._shards()).to_pandas()
         if split:

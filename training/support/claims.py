@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from mcts.support.errors import InputError
 from mcts.support.files import TEMPORARY_PREFIX
-from training.support import labels, swapping
-from training.support.folders import Damaged, Format, Label
+from training.support import manifests, swapping
+from training.support.folders import Damaged, Format, Manifest
 from training.support.locks import LOCK, is_held, locked, real
 from training.support.progress import log
 from training.support.swapping import READY, SET_ASIDE, SUCCESSOR
@@ -20,7 +20,7 @@ from training.support.swapping import READY, SET_ASIDE, SUCCESSOR
 _TEMPORARY = re.compile(re.escape(TEMPORARY_PREFIX) + r"[0-9a-f]{12}(\.\w+)?")
 # What file managers and file systems leave in a folder that its user sees as empty.
 _LITTER = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.directory|lost\+found", re.I)
-# The paths that each kind of folder keeps for itself, beside its label.
+# The paths that each kind of folder keeps for itself, beside its manifest.
 _RESERVED = {
     "dataset": r".*",  # Parquet readers take every file there for a shard
     "model": r"model(-int8)?\.(keras|tflite)|(weights|table|learner|trained_on)\.npz",
@@ -42,12 +42,12 @@ class Claim(NamedTuple):
 def check_not_an_input(path: Path, inputs: Iterable[Path]) -> None:
     for source in inputs:
         if real(source).is_relative_to(real(path)):
-            raise InputError(f"'{source}' is an input, so '{path}' must stay; give -o a new folder")
+            raise InputError(f"'{source}' is an input, so '{path}' must stay; change `output`")
 
 
 def _is_reserved(kind: str, inner: Path) -> bool:
     """Letter case does not count, since it does not on every file system."""
-    reserved = "|".join([_RESERVED[kind], *map(re.escape, (labels.LABEL_NAMES[kind], LOCK))])
+    reserved = "|".join([_RESERVED[kind], *map(re.escape, (manifests.MANIFEST_NAMES[kind], LOCK))])
     return bool(re.fullmatch(f"{reserved}|{SUCCESSOR}.*", inner.as_posix(), re.I | re.S))
 
 
@@ -60,10 +60,12 @@ def check_output(path: Path) -> None:
             raise InputError(f"cannot use '{path}': {error.strerror}; name another") from None
     link = real(path.parent) / path.name if path.is_symlink() else real(path)
     for place in {real(path), link}:
-        for parent, (kind, name) in itertools.product(place.parents, labels.LABEL_NAMES.items()):
+        for parent, (kind, name) in itertools.product(
+            place.parents, manifests.MANIFEST_NAMES.items()
+        ):
             with suppress(PermissionError):
                 is_reserved = _is_reserved(kind, place.relative_to(parent))
-                if is_reserved and labels.is_ours(parent / name, kind) and not is_held(parent):
+                if is_reserved and manifests.is_ours(parent / name, kind) and not is_held(parent):
                     raise InputError(
                         f"'{path}' is inside the {kind} '{parent}'; name a place outside it"
                     )
@@ -75,8 +77,8 @@ def _differences(stored: Mapping[str, Any], job: Mapping[str, Any]) -> list[str]
 
 
 def _is_done(kind: Format, folder: Path, job: Mapping[str, Any]) -> bool:
-    label = kind.proof(folder)
-    if not label or not label.get("complete") or _differences(label["job"], job):
+    manifest = kind.proof(folder)
+    if not manifest or not manifest.get("complete") or _differences(manifest["job"], job):
         return False
     for fault in (faults := kind.faults(folder))[:1]:
         log.warning(f"{fault.what}, so it is made again")
@@ -90,9 +92,9 @@ def _check_empty(kind: Format, folder: Path) -> None:
             raise InputError(f"'{folder}' is not empty and not a {kind.name}; give a new folder")
 
 
-def _has_work(kind: Format, folder: Path, label: Label) -> bool:
-    written = (path for path in kind.owned(folder) if path != folder / kind.label_name)
-    return bool(label.get("complete")) or any(map(swapping.is_there, written))
+def _has_work(kind: Format, folder: Path, manifest: Manifest) -> bool:
+    written = (path for path in kind.owned(folder) if path != folder / kind.manifest_name)
+    return bool(manifest.get("complete")) or any(map(swapping.is_there, written))
 
 
 def _admit(kind: Format, folder: Path, job: Mapping[str, Any], overwrite: bool) -> bool:
@@ -101,20 +103,20 @@ def _admit(kind: Format, folder: Path, job: Mapping[str, Any], overwrite: bool) 
         _check_empty(kind, folder)
         return False
     try:
-        label = kind.read(folder, complete=False, strict=True)
+        manifest = kind.read(folder, complete=False, strict=True)
     except Damaged:
         if overwrite:
             return True
         raise
     if not kind.proof(folder):
         return True
-    if not _has_work(kind, folder, label):
+    if not _has_work(kind, folder, manifest):
         return False
-    if (differences := _differences(label["job"], job)) and not overwrite:
+    if (differences := _differences(manifest["job"], job)) and not overwrite:
         why = ": a player's model, code or tuning may have changed" * (differences == ["models"])
         raise OtherSettings(
             f"'{folder}' holds a {kind.name} made with other settings "
-            f"({', '.join(differences)}{why}); give a new folder, or add --overwrite"
+            f"({', '.join(differences)}{why}); give a new folder, or add `overwrite`"
         )
     return overwrite
 
@@ -134,14 +136,14 @@ def _made(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _begun(kind: Format, folder: Path, job: Mapping[str, Any]) -> Iterator[None]:
-    """Label the folder as this job's, and take that back if the job fails with nothing written."""
-    label, path = kind.proof(folder), folder / kind.label_name
-    if not label or _differences(label["job"], job):
+    """Mark the folder as this job's, and take that back if the job fails with nothing written."""
+    manifest, path = kind.proof(folder), folder / kind.manifest_name
+    if not manifest or _differences(manifest["job"], job):
         kind.write(folder, job, complete=False, **kind.first_facts)
     try:
         yield
     except BaseException:
-        if not label and set(swapping.files_in(folder)) <= {path, folder / LOCK}:
+        if not manifest and set(swapping.files_in(folder)) <= {path, folder / LOCK}:
             for inner in sorted(folder.rglob("*/"), reverse=True):
                 inner.rmdir()
             path.unlink(missing_ok=True)
@@ -155,7 +157,7 @@ def _replacing(kind: Format, folder: Path, job: Mapping[str, Any]) -> Iterator[P
     with _made(successor):
         if not kind.is_at(successor):
             _check_empty(kind, successor)
-        elif not (label := kind.proof(successor)) or _differences(label["job"], job):
+        elif not (manifest := kind.proof(successor)) or _differences(manifest["job"], job):
             swapping.set_aside(folder, kind.unproven(successor))
             swapping.delete(successor, kind.owned(successor))
         with _begun(kind, successor, job):
@@ -196,6 +198,6 @@ def claim(
                 yield Claim(successor, not goes_on and _is_done(kind, successor, job))
             return
         if kind.is_at(folder / SUCCESSOR):
-            log.warning(f"'{folder / SUCCESSOR}' is left from an --overwrite that did not end")
+            log.warning(f"'{folder / SUCCESSOR}' is left from an `overwrite` that did not end")
         with _begun(kind, folder, job):
             yield Claim(folder, is_done=False)

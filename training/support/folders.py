@@ -1,4 +1,4 @@
-"""A kind of stored folder: its label, the files that this shows to be ours, and their faults."""
+"""A kind of stored folder: its manifest, the files that this shows to be ours, and their faults."""
 
 import functools
 import json
@@ -11,15 +11,16 @@ import msgspec
 
 from mcts.support.errors import InputError
 from mcts.support.files import write_bytes
-from training.support import labels, swapping
+from training.support import manifests, swapping
 from training.support.locks import locked
+from training.support.manifests import Manifest
+from training.support.migrations import migrated
 from training.support.progress import log
 from training.support.swapping import READY, SUCCESSOR
 
 PAGE = "report.html"  # in the folder of a pipeline or a run
 AGAIN = "run the command that made it again"
-_LARGEST_LABEL = 16 * 2**20
-Label = dict[str, Any]
+_LARGEST_MANIFEST = 16 * 2**20
 
 
 class Fault(NamedTuple):
@@ -51,111 +52,110 @@ class Format:
 
     name: ClassVar[str]
     version: ClassVar[int] = 1
-    finished: ClassVar[type]  # declares what the label of a finished folder says
-    unfinished: ClassVar[type] = labels.Head
+    finished: ClassVar[type]  # declares what the manifest of a finished folder says
+    unfinished: ClassVar[type] = manifests.Head
     marks: ClassVar[tuple[str, ...]]  # glob patterns for files that only this kind has
     other_names: ClassVar[tuple[str, ...]] = ()  # and for the rest of what a job may write
-    first_facts: ClassVar[dict[str, Any]] = {}  # in the label with which a job begins
+    first_facts: ClassVar[dict[str, Any]] = {}  # in the manifest with which a job begins
 
-    def files(self, folder: Path, label: Label) -> Iterable[Path]:
-        """Yield the files, beside the label and the parts, that the job wrote or may have."""
+    def files(self, folder: Path, manifest: Manifest) -> Iterable[Path]:
+        """Yield the files, beside the manifest and the parts, that the job wrote or may have."""
         raise NotImplementedError
 
-    def parts(self, folder: Path, label: Label) -> Iterable[tuple["Format", Path]]:
+    def parts(self, folder: Path, manifest: Manifest) -> Iterable[tuple["Format", Path]]:
         """Yield the stored folders that the job made inside its own."""
         return ()
 
-    def check(self, folder: Path, label: Label) -> Iterable[Fault]:
+    def check(self, folder: Path, manifest: Manifest) -> Iterable[Fault]:
         """Read every file of a finished folder, and yield what is wrong."""
         raise NotImplementedError
 
-    def validate(self, label: Label) -> None:
-        """Raise ValueError, or msgspec's own error, unless the label is as declared."""
-        msgspec.convert(label, self.finished if label.get("complete") else self.unfinished)
+    def validate(self, manifest: Manifest) -> None:
+        """Raise ValueError, or msgspec's own error, unless the manifest is as declared."""
+        msgspec.convert(manifest, self.finished if manifest.get("complete") else self.unfinished)
 
-    def remedy_for_label(self, folder: Path) -> str:
-        return f"{AGAIN} with --overwrite"
+    def remedy_for_manifest(self, folder: Path) -> str:
+        return f"{AGAIN} with `overwrite`"
 
     @property
-    def label_name(self) -> str:
-        return labels.LABEL_NAMES[self.name]
+    def manifest_name(self) -> str:
+        return manifests.MANIFEST_NAMES[self.name]
 
     def patterns(self, inside: str = ".") -> tuple[str, ...]:
-        names = *self.marks, *self.other_names, self.label_name
+        names = *self.marks, *self.other_names, self.manifest_name
         return tuple(Path(inside, name).as_posix() for name in names)
 
     def is_at(self, folder: Path) -> bool:
-        return any((each / self.label_name).is_file() for each in (folder, folder / READY))
+        return any((each / self.manifest_name).is_file() for each in (folder, folder / READY))
 
     def _has_marks(self, folder: Path) -> bool:
         return any(any(folder.glob(mark)) for mark in self.marks)
 
-    def lost_label(self, folder: Path) -> Fault | None:
-        """Return the fault, if `folder` has the files of this kind and not their label."""
+    def lost_manifest(self, folder: Path) -> Fault | None:
+        """Return the fault, if `folder` has the files of this kind and not their manifest."""
         if self.is_at(folder) or not self._has_marks(folder):
             return None
         return Fault(
-            f"'{folder / self.label_name}' is missing", f"move '{folder}' away and {AGAIN}"
+            f"'{folder / self.manifest_name}' is missing", f"move '{folder}' away and {AGAIN}"
         )
 
-    def parse(self, folder: Path) -> tuple[Label, bool | None]:
-        """Return the label, and whether its checksum holds: None if it has none."""
-        path = folder / self.label_name
+    def parse(self, folder: Path) -> tuple[Manifest, bool | None]:
+        """Return the manifest, and whether its checksum holds: None if it has none."""
+        path = folder / self.manifest_name
         if not folder.exists():
             raise InputError(f"'{folder}' does not exist; give the folder of a {self.name}")
         if not path.is_file():
-            if fault := self.lost_label(folder):
+            if fault := self.lost_manifest(folder):
                 raise Damaged(fault)
-            raise InputError(f"'{folder}' is not a {self.name}: it has no {self.label_name}")
+            raise InputError(f"'{folder}' is not a {self.name}: it has no {self.manifest_name}")
         with path.open("rb") as file:
-            text = file.read(_LARGEST_LABEL)
-        label = None
+            text = file.read(_LARGEST_MANIFEST)
+        manifest = None
         try:
-            label, holds = labels.unsealed(text)
-            head = msgspec.convert(label, labels.Head)
+            manifest, holds = manifests.unsealed(text)
+            head = msgspec.convert(manifest, manifests.Head)
             if head.format != f"alakgo {self.name}":
                 raise ValueError("it names another format")
             if head.version <= self.version:
-                self.validate(label)
+                self.validate(manifest)
+                manifest = migrated(self.name, manifest)
             elif holds is False:
                 raise ValueError("its checksum does not hold")
         except (ValueError, msgspec.ValidationError) as error:
-            is_wrecked = label is None and self._has_marks(folder)
-            if not is_wrecked and not labels.is_ours(path, self.name):
+            is_wrecked = manifest is None and self._has_marks(folder)
+            if not is_wrecked and not manifests.is_ours(path, self.name):
                 raise InputError(
-                    f"'{path}' is not the label of an alakgo {self.name}; give another folder"
+                    f"'{path}' is not an alakgo {self.name}'s manifest; give another folder"
                 ) from None
-            what = f"'{path}' is damaged ({str(error)[:200]})"
-            raise Damaged(Fault(what, self.remedy_for_label(folder))) from None
+            what = f"'{path}' is damaged ({str(error)[:200].replace('`', '')})"
+            raise Damaged(Fault(what, self.remedy_for_manifest(folder))) from None
         if head.version > self.version:
             raise InputError(
                 f"'{folder}' has format version {head.version}, and this alakgo reads up to "
                 f"{self.version}; upgrade alakgo"
             )
-        return label, holds
+        return manifest, holds
 
-    def read(self, folder: Path, complete: bool = True, strict: bool = False) -> Label:
-        """Return the label. One that was edited is used with a warning, unless `strict`."""
-        if (folder / READY / self.label_name).is_file():
+    def read(self, folder: Path, complete: bool = True, strict: bool = False) -> Manifest:
+        """Return the manifest. One that was edited is used with a warning, unless `strict`."""
+        if (folder / READY / self.manifest_name).is_file():
             with locked(folder):
                 self.finish_swap(folder)
-        label, holds = self.parse(folder)
+        manifest, holds = self.parse(folder)
         if holds is False:
-            what = (
-                f"'{folder / self.label_name}' is damaged (if you edited it, delete its checksum)"
-            )
-            fault = Fault(what, self.remedy_for_label(folder))
+            what = f"'{folder / self.manifest_name}' is damaged (if you edited it, delete its checksum)"
+            fault = Fault(what, self.remedy_for_manifest(folder))
             if strict:
                 raise Damaged(fault)
             _warn_once(str(fault))
-        if complete and not label.get("complete"):
+        if complete and not manifest.get("complete"):
             raise InputError(f"'{folder}' is unfinished; run the command that began it again")
-        return label
+        return manifest
 
     def write(self, folder: Path, job: Mapping[str, Any], complete: bool, **facts: Any) -> None:
         head = {"format": f"alakgo {self.name}", "version": self.version, "complete": complete}
-        text = json.dumps(labels.sealed({**head, **facts, "job": job}), indent=1)
-        write_bytes(folder / self.label_name, f"{text}\n".encode())
+        text = json.dumps(manifests.sealed({**head, **facts, "job": job}), indent=1)
+        write_bytes(folder / self.manifest_name, f"{text}\n".encode())
 
     def amend(self, folder: Path, **facts: Any) -> None:
         self.write(folder, **self.read(folder, complete=False, strict=True) | facts)
@@ -167,40 +167,40 @@ class Format:
         except Damaged as error:
             return [error.fault]
         except InputError:
-            return [lost(folder / self.label_name if folder.exists() else folder)]
+            return [lost(folder / self.manifest_name if folder.exists() else folder)]
 
-    def proof(self, folder: Path) -> Label | None:
-        """Return the label if it can show what is ours. The first release emptied a job that it
+    def proof(self, folder: Path) -> Manifest | None:
+        """Return the manifest if it can show what is ours. The first release emptied a job that it
         was about to replace."""
         with suppress(InputError):
-            label, holds = self.parse(folder)
-            if holds is not False and (label["job"] or label.get("complete")):
-                return label
+            manifest, holds = self.parse(folder)
+            if holds is not False and (manifest["job"] or manifest.get("complete")):
+                return manifest
         return None
 
     def owned(self, folder: Path) -> Iterator[Path]:
-        """Yield what may be deleted. Each label comes after the files that it vouches for."""
-        if label := self.proof(folder):
-            yield from self.files(folder, label)
-            for kind, part in self.parts(folder, label):
+        """Yield what may be deleted. Each manifest comes after the files that it vouches for."""
+        if manifest := self.proof(folder):
+            yield from self.files(folder, manifest)
+            for kind, part in self.parts(folder, manifest):
                 for place in (part / SUCCESSOR, part / READY, part):
                     yield from kind.owned(place)
-            yield folder / self.label_name
+            yield folder / self.manifest_name
 
     def unproven(self, folder: Path) -> Iterator[Path]:
-        """Yield the files with our names whose label is too damaged to vouch for them."""
-        if label := self.proof(folder):
-            for kind, part in self.parts(folder, label):
+        """Yield the files with our names whose manifest is too damaged to vouch for them."""
+        if manifest := self.proof(folder):
+            for kind, part in self.parts(folder, manifest):
                 yield from kind.unproven(part)
         else:
             yield from (path for name in self.patterns() for path in sorted(folder.glob(name)))
 
     def finish_swap(self, folder: Path) -> None:
         """Put a successor that is ready in place, from wherever the last attempt was cut off."""
-        if (folder / READY / self.label_name).is_file():
-            if (label := folder / self.label_name).is_file():
+        if (folder / READY / self.manifest_name).is_file():
+            if (manifest := folder / self.manifest_name).is_file():
                 owned, unproven = list(self.owned(folder)), list(self.unproven(folder))
-                swapping.clear_for(folder, label, owned, unproven)
-            swapping.move_in(folder, self.label_name)
+                swapping.clear_for(folder, manifest, owned, unproven)
+            swapping.move_in(folder, self.manifest_name)
         elif (folder / READY).is_dir() and not swapping.files_in(folder / READY):
-            swapping.move_in(folder, self.label_name)
+            swapping.move_in(folder, self.manifest_name)

@@ -23,7 +23,7 @@ MAX_JOBS = 256
 def job_count(jobs: int | None, threads: int = 1) -> int:
     """`jobs`, checked; by default, as many of so many `threads` as this process has cores for."""
     if jobs is not None:
-        return check_whole("--jobs", jobs, 1, MAX_JOBS)
+        return check_whole("`jobs`", jobs, 1, MAX_JOBS)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(min(cores or 1, MAX_JOBS) // threads, 1)
 

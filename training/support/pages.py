@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from training.support.folders import PAGE, Fault, Format, lost
-from training.support.labels import digest_of
+from training.support.manifests import digest_of
 
 _END = b"</html>"
 _SEALED = re.compile(rb"(.*)<!-- sha256:([0-9a-f]{16}) -->" + _END, re.DOTALL)
@@ -17,7 +17,7 @@ def sealed_page(page: bytes) -> bytes:
 
 
 def page_faults(kind: Format, folder: Path) -> Iterator[Fault]:
-    """Where the label has no checksum the page need have none, and must only be whole."""
+    """Where the manifest has no checksum the page need have none, and must only be whole."""
     page = (folder / PAGE).read_bytes() if (folder / PAGE).is_file() else b""
     if found := _SEALED.fullmatch(page):
         is_whole = digest_of(found[1]) == found[2].decode()

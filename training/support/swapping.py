@@ -29,7 +29,7 @@ def _prune(folder: Path, path: Path) -> None:
 
 
 def delete(folder: Path, paths: Iterable[Path]) -> None:
-    """Delete files that a label shows to be ours, in order, and the folders that they empty."""
+    """Delete files that a manifest shows to be ours, in order, and the folders that they empty."""
     for path in list(paths):
         if path.is_symlink() or path.is_file():
             path.unlink()
@@ -49,23 +49,23 @@ def set_aside(folder: Path, paths: Iterable[Path]) -> None:
     log.warning(f"'{found[0]}'{more}: in the way, and maybe not ours, so moved to '{place}'")
 
 
-def clear_for(folder: Path, label: Path, owned: list[Path], unproven: list[Path]) -> None:
-    """Make room for the files in `READY`. The old `label` goes last, to show that it is done."""
+def clear_for(folder: Path, manifest: Path, owned: list[Path], unproven: list[Path]) -> None:
+    """Make room for the files in `READY`. The old `manifest` goes last, to show that it is done."""
     coming = {folder / path.relative_to(folder / READY) for path in files_in(folder / READY)}
     ours = {path for path in owned if not path.is_dir()}
     above = {folder / up for path in coming for up in path.relative_to(folder).parents}
     in_the_way = sorted((coming - ours) | {path for path in above if not path.is_dir()})
-    set_aside(folder, sorted([*unproven, *in_the_way], key=lambda path: path == label))
+    set_aside(folder, sorted([*unproven, *in_the_way], key=lambda path: path == manifest))
     for path in coming & ours:
         if path.is_file():
             shutil.copymode(path, folder / READY / path.relative_to(folder))
-    delete(folder, [*(path for path in owned if path not in coming), label])
+    delete(folder, [*(path for path in owned if path not in coming), manifest])
 
 
-def move_in(folder: Path, label_name: str) -> None:
-    """Move the files in `READY` into `folder`, the label last. It can be cut off and repeated."""
+def move_in(folder: Path, manifest_name: str) -> None:
+    """Move the files in `READY` into `folder`, the manifest last. It may be repeated."""
     ready = folder / READY
-    for path in sorted(files_in(ready), key=lambda path: path == ready / label_name):
+    for path in sorted(files_in(ready), key=lambda path: path == ready / manifest_name):
         (place := folder / path.relative_to(ready)).parent.mkdir(parents=True, exist_ok=True)
         if place.is_symlink() or place.parent.stat().st_dev != ready.stat().st_dev:
             with replacing(place) as temporary:

@@ -10,8 +10,8 @@ from typing import Any
 
 from alak.game import Alak
 from alak.solver import why_unsolvable
-from alakgo._api import arguments
-from alakgo._api.arguments import PathLike, path_of
+from alakgo import _arguments as arguments
+from alakgo._alak.exact import grade
 from alakgo._api.pipeline.plan import (
     TABLES,
     Match,
@@ -24,9 +24,9 @@ from alakgo._api.pipeline.plan import (
 )
 from alakgo._api.pipeline.stages import Stages
 from alakgo._api.pipeline.storage import PIPELINE
-from alakgo._api.playing.exact import grade
 from alakgo._api.playing.player import player
-from alakgo._games import as_learned, flag, make_game
+from alakgo._arguments import PathLike, path_of
+from alakgo._games import as_learned, make_game
 from alakgo._pages import write_page
 from alakgo._players.building import entrant
 from alakgo._players.specs import Spec, parse
@@ -155,7 +155,7 @@ def pipeline(
     asked = {"games": games, "search_games": search_games, "match_games": match_games}
     asked |= {"sims": sims, "epochs": epochs}
     changes: dict[str, Any] = {
-        name: check_whole(flag(name), value, 1 if name in ("sims", "epochs") else 2, 10**7)
+        name: check_whole(f"`{name}`", value, 1 if name in ("sims", "epochs") else 2, 10**7)
         for name, value in asked.items()
         if value is not None
     }

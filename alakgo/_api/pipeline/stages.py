@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from alakgo._api import arguments
-from alakgo._api.data.datasets import generate
-from alakgo._api.learning.models import train
+from alakgo import _arguments as arguments
+from alakgo._api.data import generate
+from alakgo._api.learning import train
 from alakgo._api.pipeline.plan import short_name
 from alakgo._api.pipeline.storage import match_folder
 from alakgo._api.playing.arena import arena

@@ -9,10 +9,10 @@ from msgspec import Meta, Struct
 
 from training.arena.storage import TOURNAMENT
 from training.data.manifest import DATASET, DatasetFacts
-from training.models.card import MatchResult, ModelFacts, check_training
+from training.models.card import MatchResult, Metrics, ModelFacts
 from training.models.model import MODEL
-from training.support.folders import PAGE, Fault, Format, Label
-from training.support.labels import Amount, Count, Number, Rules, Share
+from training.support.folders import PAGE, Fault, Format, Manifest
+from training.support.manifests import Amount, Count, Number, Rules, Share
 from training.support.pages import page_faults
 
 _STAGES: dict[str, Format] = {
@@ -63,7 +63,7 @@ class _Report(Struct):
                 raise ValueError("it has a stage that is not known")
             msgspec.convert(summary, DatasetFacts if _STAGES[name] is DATASET else ModelFacts)
             if _STAGES[name] is MODEL:
-                check_training(summary, summary)
+                Metrics.read(summary["task"], summary)
 
 
 class _Finished(Struct):
@@ -82,24 +82,24 @@ def match_folder(folder: Path, number: int) -> Path:
     return folder / "matches" / f"{number:02d}"
 
 
-def _match_count(report: Label) -> int:
+def _match_count(report: Manifest) -> int:
     return sum(len(report.get(key, ())) for key in _MATCH_KEYS)
 
 
 class _Pipeline(Format):
     name, finished, unfinished = "pipeline", _Finished, _Unfinished
-    marks = (f"matches/00/{TOURNAMENT.label_name}",)
+    marks = (f"matches/00/{TOURNAMENT.manifest_name}",)
     other_names = (
         *(pattern for stage, kind in _STAGES.items() for pattern in kind.patterns(stage)),
         *TOURNAMENT.patterns("matches/[0-2][0-9]"),
         PAGE,
     )
 
-    def files(self, folder: Path, label: Label) -> list[Path]:
+    def files(self, folder: Path, manifest: Manifest) -> list[Path]:
         return [folder / PAGE]
 
-    def parts(self, folder: Path, label: Label) -> Iterator[tuple[Format, Path]]:
-        report = label["report"] if label.get("complete") else None
+    def parts(self, folder: Path, manifest: Manifest) -> Iterator[tuple[Format, Path]]:
+        report = manifest["report"] if manifest.get("complete") else None
         for stage in report["stages"] if report else _STAGES:
             yield _STAGES[stage], folder / stage
         # To a report that lacks some matches, the same command may have begun to add them.
@@ -107,8 +107,8 @@ class _Pipeline(Format):
         for number in range(_match_count(report) if report and has_all else _MOST_MATCHES):
             yield TOURNAMENT, match_folder(folder, number)
 
-    def check(self, folder: Path, label: Label) -> Iterator[Fault]:
-        report = label["report"]
+    def check(self, folder: Path, manifest: Manifest) -> Iterator[Fault]:
+        report = manifest["report"]
         for stage in report["stages"]:
             yield from _STAGES[stage].faults(folder / stage)
         for number in range(_match_count(report)):

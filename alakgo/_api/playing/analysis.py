@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from alakgo import _records as records
-from alakgo._api.arguments import PathLike, check_budget, check_new_file, check_seed, path_of
 from alakgo._api.playing.analyst import Analyst
 from alakgo._api.playing.review import Scope, review, scope_of
 from alakgo._api.playing.review_files import write_html, write_sgf
 from alakgo._api.playing.sources import Given, Source, Sources
+from alakgo._arguments import PathLike, check_budget, check_new_file, check_seed, path_of
 from alakgo._games import make_game
 from alakgo._players.specs import MOVE_TIMEOUT, Spec, parse
 from alakgo._report import Report
@@ -41,12 +41,12 @@ def open_position(
         state = game.position(given, to_move)
         if move is None:
             return state
-        return state.rewound(check_whole("--move", move, 0, len(state.steps)))
+        return state.rewound(check_whole("`move`", move, 0, len(state.steps)))
     state = given.position() if isinstance(given, PlayedGame) else given
     if state.game.name != game.name:
         raise InputError(f"that is a position of {state.game.name}, not of {game.name}")
     states = every_position(state)
-    return states[-1 if move is None else check_whole("--move", move, 0, len(states) - 1)]
+    return states[-1 if move is None else check_whole("`move`", move, 0, len(states) - 1)]
 
 
 class _Job(NamedTuple):
@@ -207,7 +207,7 @@ def analyze(
     is_folder = sgf is not None and (has_many or _is_folder(sgf, first, bool(others)))
     if has_many or others or is_folder:
         if page:
-            raise InputError(f"the page '{page}' is for one game; give -o FOLDER, which gets pages")
+            raise InputError(f"the page '{page}' is for one game; give a folder as `output`")
         return _many_games(job, sgf, is_folder)
     sources.problems.release()
     return Report(_one_game(job, first, job.open(first), sgf, page))

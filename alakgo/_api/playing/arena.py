@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from alakgo._api import arguments
-from alakgo._api.arguments import PathLike, path_of
+from alakgo import _arguments as arguments
+from alakgo._arguments import PathLike, path_of
 from alakgo._games import make_game
 from alakgo._players.building import entrant
 from alakgo._players.specs import MOVE_TIMEOUT, Spec, parse, told_apart
@@ -69,23 +69,25 @@ def arena(
     specs = [parse(spec) for each in players for spec in arguments.as_list(each)]
     baselines = [] if against is None else list(map(parse, arguments.as_list(against)))
     if baselines and not specs:
-        raise InputError("no player is to meet those of --against; name one before them")
+        raise InputError("no player is to meet those of `against`; name one before them")
     pairs = itertools.product(range(len(specs)), range(len(specs), len(specs) + len(baselines)))
     specs = told_apart(specs + baselines)
     if len(specs) < 2:
         raise InputError(f"an arena needs 2 players or more, not {len(specs)}; name another")
     schedule = Schedule(
-        check_whole("--games", games, 1, arguments.MAX_GAMES),
+        check_whole("`games`", games, 1, arguments.MAX_GAMES),
         arguments.check_seed(seed),
         arguments.check_openings(chosen, openings),
-        None if sprt is None else check_number("--sprt", sprt, 1, 1000),
+        None if sprt is None else check_number("`sprt`", sprt, 1, 1000),
     )
     entrants = [entrant(chosen, spec.with_budget(sims, time), move_timeout) for spec in specs]
     names = [each.name for each in entrants]
     place = None if anchor is None else _anchor_place(anchor, specs, names)
     folder = None if output is None else path_of(output)
     if comments and not (folder and isinstance(chosen, Go)):
-        raise InputError("--comments go into Go's SGF files; play go, and give -o FOLDER")
+        raise InputError(
+            "`comments` go into Go's SGF files; play go, and give a folder as `output`"
+        )
     storing = folder, overwrite, record_writer(chosen, comments), comments
     with jobs_to_play(entrants, jobs, ray) as workers:
         return run(chosen, entrants, schedule, workers, *storing, pairs=list(pairs), anchor=place)

@@ -1,15 +1,13 @@
 """`compare`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from alakgo._api import arguments
-from alakgo._api.arguments import PathLike, as_list, path_of
+from alakgo import _arguments as arguments
 from alakgo._api.playing.arena import record_writer
+from alakgo._arguments import PathLike, as_list, path_of
 from alakgo._games import stored_game
 from alakgo._pictures import curves as pictures
 from alakgo._players.building import entrant, with_model
@@ -38,16 +36,16 @@ class Comparison(Report):
 
     tournament: Tournament
 
-    def _table(self, key: str) -> pd.DataFrame:
+    def _table(self, key: str) -> "pd.DataFrame":
         import pandas as pd
 
         return pd.DataFrame(map(with_bounds, self[key])).drop(columns="interval")
 
-    def to_pandas(self) -> pd.DataFrame:
+    def to_pandas(self) -> "pd.DataFrame":
         """One row a network, with its `elo` and that rating's interval from `low` to `high`."""
         return self._table("networks")
 
-    def curves_table(self) -> pd.DataFrame:
+    def curves_table(self) -> "pd.DataFrame":
         """One row for each point of each group's curve: the mean of its seeds, and its interval."""
         return self._table("curves")
 
@@ -68,17 +66,17 @@ def _open_runs(given: Sequence[Runs | Mapping[str, Runs]]) -> list[tuple[str | N
 
 def _game_of(runs: Sequence[Run], rules: Mapping[str, Any]) -> Game:
     """Return the first run's game, in whole moves and with any `rules` that are given."""
-    first = runs[0]._label["job"]
+    first = runs[0]._manifest.job
     for run in runs:
-        if (other := run._label["job"]["game"]) != first["game"]:
+        if (other := run._manifest.job["game"]) != first["game"]:
             raise InputError(f"'{run.path}' is a run of {other}; give only runs of {first['game']}")
     given = {name: value for name, value in rules.items() if value is not None}
     return stored_game(first["game"], **first["rules"] | {"stepwise": False} | given)
 
 
 def _settings(run: Run) -> dict[str, Any]:
-    job = dict(run._label["job"])
-    return {**job.pop("rules"), **job, **run._label.get("budget", {})}
+    job = dict(run._manifest.job)
+    return {**job.pop("rules"), **job, **run._manifest.budget}
 
 
 def _networks(named: Sequence[tuple[str | None, Run]]) -> list[dict[str, Any]]:
@@ -166,10 +164,10 @@ def compare(
     named, spec = _open_runs(runs), parse(player)
     game = _game_of([run for _, run in named], rules)
     if spec.name not in ("az", "policy") or spec.given.keys() & {"model", "name"}:
-        raise InputError(f"--player '{player}' must be az or policy, without a model or a name")
+        raise InputError(f"`player` '{player}' must be az or policy, without a model or a name")
     check_choice("measure", by, pictures.MEASURES)
     schedule = round_robin.Schedule(
-        check_whole("--games", games, 1, arguments.MAX_GAMES),
+        check_whole("`games`", games, 1, arguments.MAX_GAMES),
         arguments.check_seed(seed),
         arguments.check_openings(game, openings),
     )
@@ -180,8 +178,8 @@ def compare(
     entrants, count = [entrant(game, each, move_timeout) for each in specs], len(networks)
     pairs = curves.pairings([row["games"] for row in networks], len(specs) - count)
     with jobs_to_play(entrants, jobs, ray) as workers:
-        for run in (run for _, run in named if not run._label.get("keep")):
-            log.warning(f"'{run.path}' has only its last networks; selfplay --keep spreads them")
+        for run in (run for _, run in named if not run._manifest.keep):
+            log.warning(f"'{run.path}' has only its last networks; selfplay `keep` spreads them")
         storing = folder, overwrite, record_writer(game)
         played = round_robin.run(
             game, entrants, schedule, workers, *storing, pairs=pairs, anchor=count

@@ -4,7 +4,7 @@ import threading
 from concurrent.futures import Future
 from typing import Any
 
-from alakgo._api.arguments import check_seed
+from alakgo._arguments import check_seed
 from alakgo._games import make_game
 from alakgo._players.building import entrant
 from alakgo._players.search_options import with_room_to_analyse
@@ -18,7 +18,7 @@ from mcts.search.decision import Decision
 from mcts.search.settings import MAX_SIMULATIONS
 from mcts.support.background import in_background
 from mcts.support.errors import InputError, check_number, check_whole
-from training.support.calls import checked
+from training.support.settings import checked
 
 
 class Engine:

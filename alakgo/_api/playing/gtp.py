@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any, TextIO
 
-from alakgo._api.arguments import check_budget, check_seed
+from alakgo._arguments import check_budget, check_seed
 from alakgo._games import make_game
 from alakgo._players.building import entrant
 from alakgo._players.go_judges import shipped_forecast
@@ -107,14 +107,14 @@ def gtp(
     """
     game = as_go(make_game("go", **rules), "gtp")
     if game.handicap:
-        raise InputError(f"--handicap '{game.handicap}' is for the controller to set; leave it out")
+        raise InputError(f"`handicap` '{game.handicap}' is for the controller to set; leave it out")
     check_choice("protocol", protocol, ("gtp", "katago"))
     check_budget(sims, time)
     named = None if player is None else parse(player)
     uses_all_time = not (named and named.has_budget) and sims is None and time is None
     if protocol == "katago" and named and not named.searches:
         raise InputError(f"'{named.text}' does not search, as that protocol needs; give az or mcts")
-    resign = check_number("--resign", resign, 0, 1)
+    resign = check_number("`resign`", resign, 0, 1)
     seed = secrets.randbelow(MAX_SEED) if seed is None else check_seed(seed)
 
     def player_on(board: Go) -> Any:

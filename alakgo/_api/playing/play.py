@@ -6,8 +6,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from alakgo._api.arguments import PathLike, check_budget, check_new_file, check_seed, path_of
 from alakgo._api.playing.terminal import Seats, TerminalGame, is_at_terminal, typed_line
+from alakgo._arguments import PathLike, check_budget, check_new_file, check_seed, path_of
 from alakgo._games import make_game
 from alakgo._players.building import entrant
 from alakgo._players.levels import chosen_player
@@ -105,12 +105,12 @@ def play(
     named: list[str | Spec | None] = [parse(first), None if second is None else parse(second)]
     if game == "go" and rules.get("handicap") and rules.get("komi") is None and resume is None:
         rules["komi"] = None if rules.get("scoring") == "captures" else _HANDICAP_KOMI
-    chosen, resign = make_game(game, **rules), check_number("--resign", resign, 0, 1)
+    chosen, resign = make_game(game, **rules), check_number("`resign`", resign, 0, 1)
     check_budget(sims, time)
     if playouts is not None:
         if sims is not None:
-            raise InputError("--playouts and --sims both set the simulations; keep one")
-        sims, named[1] = check_whole("--playouts", playouts, 1, MAX_SIMULATIONS), named[1] or "mcts"
+            raise InputError("`playouts` and `sims` both set the simulations; keep one")
+        sims, named[1] = check_whole("`playouts`", playouts, 1, MAX_SIMULATIONS), named[1] or "mcts"
     file = None if save is None else path_of(save)
     if file and resume is None:
         check_new_file(file, overwrite)  # before any question is asked

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from alakgo._api.arguments import check_seed, path_of
+from alakgo._arguments import check_seed, path_of
 from alakgo._pictures.scenes import state_of
 from alakgo._players.building import entrant
 from alakgo._players.specs import PLAYERS, Spec, parse
@@ -90,7 +90,7 @@ def player(
     model: Any = None,
     *,
     prior: Any = None,
-    name: str | None = None,
+    name: str | int | None = None,
     **options: Any,
 ) -> AskedPlayer:
     """A player such as `"g2g"` or `"mcts:playout=prior"`, or a `function(position) -> move`.

@@ -28,14 +28,14 @@ class Scope(NamedTuple):
 
 
 def scope_of(game: Game, mistakes: int, colour: str | None, moves: str | None) -> Scope:
-    check_whole("--mistakes", mistakes, 0, 1000)
+    check_whole("`mistakes`", mistakes, 0, 1000)
     side = None if colour is None else check_choice("colour", colour.lower(), game.player_names)
     if moves is None:
         return Scope(mistakes, side)
     found = re.fullmatch(r"([1-9][0-9]{0,5})?-([1-9][0-9]{0,5})?", moves.strip())
     first, last = (int(found[1] or 1), int(found[2] or 0) or None) if found else (1, 0)
     if last is not None and last < first:
-        raise InputError(f"--moves '{moves}' is no range of moves; write 20-60, 20- or -60")
+        raise InputError(f"`moves` '{moves}' is no range of moves; write 20-60, 20- or -60")
     return Scope(mistakes, side, first, last)
 
 
@@ -123,7 +123,7 @@ def review(
     states, label = every_position(end), analyst.player(end.game).label
     last = min(scope.last or len(states), len(states) - 1)
     if scope.first > max(last, 1):
-        raise InputError(f"--moves begins at '{scope.first}', but the game has {len(end.moves)}")
+        raise InputError(f"`moves` begins at '{scope.first}', but the game has {len(end.moves)}")
     states[-1] = reopened(end) if is_record else end
     plies = [ply for ply in range(scope.first - 1, last + 1) if not states[ply].is_over]
     decisions = dict(zip(plies, analyst.ask([states[ply] for ply in plies]), strict=True))

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from alakgo import _records as records
-from alakgo._api.arguments import check_new_file
+from alakgo._arguments import check_new_file
 from go.sgf.continuing import Continuation
 from go.sgf.originals import Original
 from mcts.contract.game import Game, State

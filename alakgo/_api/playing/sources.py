@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from alakgo._api.arguments import path_of
-from alakgo._api.problems import Problems
+from alakgo._arguments import path_of
+from alakgo._problems import Problems
 from alakgo._records import is_file_name
 from go.sgf.archives import files_under
 from go.sgf.originals import Original
@@ -109,7 +109,7 @@ class Sources:
         if sgf and not is_in_place and _identities(sgf) & self._inputs:
             raise InputError(
                 f"the review of '{source.name}' would replace the record '{sgf}'; "
-                "give -o another place"
+                "give `output` another place"
             )
         if html and (_identities(html) & self._inputs or (sgf and real(sgf) == real(html))):
             raise InputError(f"the page would replace the record '{html}'; name another file")

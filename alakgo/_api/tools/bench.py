@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from typing import Any
 
-from alakgo._api.arguments import check_seed
+from alakgo._arguments import check_seed
 from alakgo._bench.workloads import BENCHMARKS, Workload
 from alakgo._report import Report
 from mcts.support.errors import check_choice, check_number, check_whole
@@ -61,8 +61,8 @@ def bench(
 ) -> Report:
     """Time each benchmark (by default, all): a warm-up, then `repeats` runs of `seconds` each."""
     chosen = [check_choice("benchmark", name, BENCHMARKS) for name in names or BENCHMARKS]
-    check_whole("--repeats", repeats, 2, 1000)
-    check_number("--seconds", seconds, 0.001, 3600)
+    check_whole("`repeats`", repeats, 2, 1000)
+    check_number("`seconds`", seconds, 0.001, 3600)
     seeds = [check_seed(seed) ^ thread for thread in range(job_count(jobs))]
     check_choice("kind of liberties", liberties, ("pseudo", "exact"))
     results = []

@@ -6,8 +6,8 @@ import subprocess
 import sys
 from typing import Any
 
-from alakgo._api.arguments import check_seed
 from alakgo._api.tools.checking import MARK, findings
+from alakgo._arguments import check_seed
 from alakgo._games import build_game
 from alakgo._report import Report
 from mcts.support.errors import InputError

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from alakgo._api.arguments import PathLike, path_of
+from alakgo._arguments import PathLike, path_of
 from alakgo._report import Report
 from alakgo._shipped import shipped_folder
 from mcts.support.errors import InputError

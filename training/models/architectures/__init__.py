@@ -13,7 +13,7 @@ from training.models.architectures.towers import BLOCKS, KillTower, Tower
 from training.models.tasks import TASKS, Task
 from training.models.tasks.prior import POOLED_HEADS
 
-__all__ = ["BLOCKS", "Architecture", "Built", "Own", "architecture_of", "usual_kind", "was_taught"]
+__all__ = ["BLOCKS", "Architecture", "Built", "Own", "architecture_of", "usual_kind"]
 ARCHITECTURES: list[type[Architecture]] = [Tower, KillTower, Dense, Table]
 
 
@@ -25,11 +25,7 @@ def usual_kind(task: type[Task], game: Game, backend: str = "keras") -> type[Arc
 
 
 def architecture_of(card: Mapping[str, Any]) -> Architecture:
-    """Return a stored model's architecture.
-
-    A card that names no block is of residual ones, and one that lists no pooled heads may say
-    that it has the `outcome` head.
-    """
+    """Return a stored model's architecture. A card that names no block is of residual ones."""
     if card.get("own"):
         return Own.described(card)
     task = TASKS[card["task"]]
@@ -38,16 +34,7 @@ def architecture_of(card: Mapping[str, Any]) -> Architecture:
     found = kind.checked(card["layers"], card.get("block"))
     if not isinstance(found, Tower):
         return found
-    pooled = card.get("pooled_heads", ["outcome"] * card.get("outcome", False))
+    pooled = card["pooled_heads"]
     return replace(
         found, pooled_heads=tuple(check_choice("head", name, POOLED_HEADS) for name in pooled)
-    )
-
-
-def was_taught(card: Mapping[str, Any], head: str) -> bool:
-    """Return whether a model has learned a head. Where no card says, only self-play taught all."""
-    return (
-        head in card["taught"]
-        if "taught" in card
-        else "selfplay" in card or head in ("policy", "value")
     )

@@ -112,12 +112,12 @@ class Architecture:
     @classmethod
     def checked(cls, layers: Sequence[int], block: str | None = None) -> Self:
         if block is not None:
-            raise InputError(f"--block '{block}' is for a tower, not a {cls.name} network")
-        check_whole("the number of --layers", len(layers), 1, 64)
-        chosen = cls(tuple(check_whole("each of --layers", width, 1, 4096) for width in layers))
+            raise InputError(f"`block` '{block}' is for a tower, not a {cls.name} network")
+        check_whole("the number of `layers`", len(layers), 1, 64)
+        chosen = cls(tuple(check_whole("each of `layers`", width, 1, 4096) for width in layers))
         if chosen._parameters > _MOST_PARAMETERS:
             raise InputError(
-                f"--layers '{layers}' has over {_MOST_PARAMETERS:,} weights; use fewer"
+                f"`layers` '{layers}' has over {_MOST_PARAMETERS:,} weights; use fewer"
             )
         return chosen
 

@@ -12,7 +12,7 @@ import numpy as np
 from training.models.libraries.interface import Interface
 from training.models.libraries.keras_files import refuse_code
 from training.support.frameworks import load_keras
-from training.support.labels import digest_of
+from training.support.manifests import digest_of
 
 _LIBRARIES = {"sklearn", "numpy", "scipy", "joblib", *sys.stdlib_module_names} - {"__main__"}
 _NAMING_KEYS = {"name", "keras_history", "input_layers", "output_layers"}

@@ -2,9 +2,10 @@
 
 import math
 from operator import attrgetter
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from mcts.contract.encoding import Encoding
 from mcts.contract.game import Game
@@ -14,18 +15,39 @@ from training.data import encoders
 from training.data.columns import Rows, identities
 from training.data.encoders import KILL_CLASSES
 from training.models.tasks.heads import cross_entropy_with_gradient
-from training.models.tasks.task import Examples, Head, Tally, Task, share, surprises
+from training.models.tasks.task import Examples, Head, Scores, Tally, Task, share, surprises
 from training.support.frameworks import Tensor
+from training.support.manifests import Count, Number, Share
 from training.support.progress import log
 
 # For the AUC, rows are counted in bins of surprise, -log(probability), that are 0.05% wide.
 _BINS, _BINS_AN_E_FOLD, _LEAST_SURPRISE = 96_000, 2048, 1e-16
+_BY_CLASS = Meta(min_length=KILL_CLASSES, max_length=KILL_CLASSES)
+
+
+class LargestKills(Struct):
+    """How often G2G takes the largest kill on offer, in the positions that offer one."""
+
+    positions: Count
+    rate: Share | None
+    rate_with_draw: Share | None
+    positions_by_kills: Annotated[list[Count], _BY_CLASS]
+    rate_by_kills: Annotated[list[Share | None], _BY_CLASS]
+
+
+class KillScores(Scores, kw_only=True):
+    auc: Number | None
+    recall: Annotated[list[Share | None], _BY_CLASS]
+    precision: Annotated[list[Share | None], _BY_CLASS]
+    confusion_matrix: Annotated[list[Annotated[list[Count], _BY_CLASS]], _BY_CLASS]
+    largest_kill: LargestKills | UnsetType = UNSET  # which only `evaluate` measures
 
 
 class Kills(Task):
     """On planes a classifier answers for every cell, and else for the one move that it views."""
 
     name, title, backends = "kills", "kill classifier", ("keras", "sklearn")
+    scores = KillScores
     metric_labels: ClassVar[dict[str, str]] = {
         "cross_entropy": "cross-entropy",
         "auc": "AUC",
@@ -142,7 +164,7 @@ class Kills(Task):
         loss = costs[np.arange(len(labels)), labels].sum()
         return {"loss": loss, "confusion": confusion, "binned": counts}
 
-    def metrics(self, tally: Tally) -> dict[str, Any]:
+    def metrics(self, tally: Tally) -> KillScores:
         """Rows are unweighted. AUC is the mean, over the classes, of each against the rest."""
         from sklearn.metrics import roc_auc_score
 
@@ -152,13 +174,13 @@ class Kills(Task):
             is_member, bins = np.nonzero(counts)
             if len(set(is_member)) == 2:
                 areas.append(roc_auc_score(is_member, -bins, sample_weight=counts[is_member, bins]))
-        return {
-            "rows": rows,
-            "cross_entropy": share(tally["loss"], rows),
-            "auc": share(sum(areas), len(areas)),
-            "accuracy": share(confusion.trace(), rows),
-            "baseline_accuracy": share(confusion[0].sum(), rows),
-            "recall": list(map(share, confusion.diagonal(), confusion.sum(axis=1))),
-            "precision": list(map(share, confusion.diagonal(), confusion.sum(axis=0))),
-            "confusion_matrix": confusion.tolist(),
-        }
+        return KillScores(
+            rows=rows,
+            cross_entropy=share(tally["loss"], rows),
+            auc=share(sum(areas), len(areas)),
+            accuracy=share(confusion.trace(), rows),
+            baseline_accuracy=share(confusion[0].sum(), rows),
+            recall=list(map(share, confusion.diagonal(), confusion.sum(axis=1))),
+            precision=list(map(share, confusion.diagonal(), confusion.sum(axis=0))),
+            confusion_matrix=confusion.tolist(),
+        )

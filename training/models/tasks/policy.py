@@ -1,15 +1,21 @@
 """What the tasks that learn a policy share: their rows, and how a policy is scored."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from training.data.columns import Rows
 from training.data.encoders import ILLEGAL
-from training.models.tasks.task import Examples, Tally, Task, share, surprises
+from training.models.tasks.task import Examples, Scores, Tally, Task, share, surprises
+from training.support.manifests import Number
+
+
+class PolicyScores(Scores, kw_only=True):
+    baseline_cross_entropy: Number | None
 
 
 class PolicyTask(Task):
+    scores: ClassVar[type[Scores]] = PolicyScores
     reads_searches = True
     metric_labels: ClassVar[dict[str, str]] = {
         "cross_entropy": "policy cross-entropy",
@@ -36,6 +42,10 @@ class PolicyTask(Task):
             "baseline_accuracy": (is_favourite.sum(axis=1) / is_legal.sum(axis=1)).sum(),
         }
 
-    def metrics(self, tally: Tally) -> dict[str, Any]:
-        means = {name: share(tally[name], tally["rows"]) for name in PolicyTask.metric_labels}
-        return {"rows": tally["rows"], **means}
+    def metrics(self, tally: Tally) -> Scores:
+        """Return each figure's mean, over the rows that have it: `tally["NAME rows"]`, or all."""
+        rows: int = tally["rows"]
+        means = {
+            key: share(tally[key], tally.get(f"{key} rows", rows)) for key in self.metric_labels
+        }
+        return self.scores(rows=rows, **means)

@@ -11,8 +11,9 @@ from training.data import encoders
 from training.data.columns import Rows, identities, policy_targets
 from training.models.tasks import targets
 from training.models.tasks.heads import bounded, distribution
-from training.models.tasks.policy import PolicyTask
-from training.models.tasks.task import Examples, Head, Tally, Target, share
+from training.models.tasks.policy import PolicyScores, PolicyTask
+from training.models.tasks.task import Examples, Head, Tally, Target
+from training.support.manifests import Number
 from training.support.progress import log
 
 OUTCOMES = {"win": 1, "loss": -1, "draw": 0}  # for the player to move
@@ -37,8 +38,13 @@ OUTCOME = distribution("outcome", len(OUTCOMES), _outcome, weights=(0.2, 0.2))
 POOLED_HEADS = {head.name: head for head in [OUTCOME]}
 
 
+class PriorScores(PolicyScores, kw_only=True):
+    value_error: Number | None
+    baseline_value_error: Number | None
+
+
 class Prior(PolicyTask):
-    name, title = "prior", "policy prior"
+    name, title, scores = "prior", "policy prior", PriorScores
     metric_labels: ClassVar[dict[str, str]] = PolicyTask.metric_labels | _VALUE_LABELS
     encoding: Encoding
 
@@ -108,11 +114,7 @@ class Prior(PolicyTask):
     def tally(self, examples: Examples, outputs: np.ndarray) -> Tally:
         outcome = examples["result"]
         return super().tally(examples, outputs) | {
-            "outcomes": np.count_nonzero(~np.isnan(outcome)),
             "value_error": np.nansum((np.tanh(outputs[:, -1]) - outcome) ** 2, dtype=float),
             "baseline_value_error": np.nansum(outcome**2, dtype=float),
+            **{f"{name} rows": np.count_nonzero(~np.isnan(outcome)) for name in _VALUE_LABELS},
         }
-
-    def metrics(self, tally: Tally) -> dict[str, Any]:
-        errors = {name: share(tally[name], tally["outcomes"]) for name in _VALUE_LABELS}
-        return super().metrics(tally) | errors

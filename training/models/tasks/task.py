@@ -8,12 +8,14 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import scipy
+from msgspec import Struct
 
 from mcts.contract.encoding import Encoding
 from mcts.contract.game import Game
 from mcts.contract.symmetries import Symmetry
 from training.data.columns import Rows
 from training.support.frameworks import Tensor
+from training.support.manifests import Count, Number
 
 Examples = dict[str, np.ndarray]  # by row: the "inputs", each head's targets, and what metrics need
 Batch = tuple[np.ndarray, np.ndarray]  # float32: inputs, and the targets of heads side by side
@@ -40,6 +42,15 @@ class Head(NamedTuple):
     classes: int = 1  # outputs for each target
 
 
+class Scores(Struct, kw_only=True):
+    """How well a model predicts some rows. A figure with no rows behind it is None."""
+
+    rows: Count
+    cross_entropy: Number | None
+    accuracy: Number | None
+    baseline_accuracy: Number | None
+
+
 def spans(sizes: Mapping[str, int]) -> dict[str, slice]:
     """Return the columns of each part, when parts of these sizes lie side by side."""
     ends = itertools.pairwise(itertools.accumulate(sizes.values(), initial=0))
@@ -63,7 +74,8 @@ def share(part: float, whole: float) -> float | None:
 class Task(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
-    metric_labels: ClassVar[dict[str, str]]
+    scores: ClassVar[type[Scores]]
+    metric_labels: ClassVar[dict[str, str]]  # for the fields of `scores` that a table shows
     is_network: ClassVar[bool] = True
     backends: ClassVar[tuple[str, ...]] = ("keras",)
     heads: list[Head]  # those that play
@@ -164,4 +176,4 @@ class Task(ABC):
     def tally(self, examples: Examples, outputs: np.ndarray) -> Tally: ...
 
     @abstractmethod
-    def metrics(self, tally: Tally) -> dict[str, Any]: ...
+    def metrics(self, tally: Tally) -> Scores: ...

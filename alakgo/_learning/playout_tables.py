@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from alakgo._api.data.datasets import open_dataset
+from alakgo._datasets import open_dataset
 from alakgo._games import stored_game
 from alakgo._named_models import in_game, is_model_file, model_path, named_model
 from alakgo._players.building import entrant, with_model
@@ -17,6 +17,7 @@ from mcts.support.errors import InputError, check_number, check_whole
 from training.data import generator
 from training.fitting.recipe import Fitted, Recipe
 from training.models.architectures.architecture import Table
+from training.models.card import Teacher
 from training.models.model import MODEL, Model
 from training.models.own_model import OwnModel
 from training.models.runtimes.table import TableLookup
@@ -39,10 +40,10 @@ def _is_model(source: Any) -> bool:
     return not isinstance(source, Path) or MODEL.is_at(model_path(source)) or is_model_file(source)
 
 
-def _cited(network: StoredModel | OwnModel, source: Any) -> dict[str, Any]:
+def _cited(network: StoredModel | OwnModel, source: Any) -> Teacher:
     if isinstance(network, StoredModel):
-        return {"name": network.path.name, "command": network.card["command"]}
-    return {"name": source.path.name if isinstance(source, Model) else network.name}
+        return Teacher(network.path.name, network.facts.command)
+    return Teacher(source.path.name if isinstance(source, Model) else network.name)
 
 
 def _own_games(
@@ -81,18 +82,18 @@ def train_table(
         raise InputError(f"'{network.path}' is a table itself; give a network as the teacher")
     task.teacher = taught = teacher_of(network, defend) if network else None
     if defend and not isinstance(taught, KillTeacher):
-        raise InputError("--defend is a rule of G2G; give a kill classifier as --teacher")
+        raise InputError("`defend` is a rule of G2G; give a kill classifier as `teacher`")
     max_rows = settings.max_rows or (_DEFENDING_ROWS if defend else None)
     if (
         balance
-        and check_whole("--balance", balance, 100, 10**6)
+        and check_whole("`balance`", balance, 100, 10**6)
         and not isinstance(taught, PriorTeacher)
     ):
-        raise InputError("--balance needs values to aim at; give a prior as --teacher")
+        raise InputError("`balance` needs values to aim at; give a prior as `teacher`")
     recipe = Recipe.checked(
         task, Table(()), "numba", **settings.given("epochs", "learning_rate", "seed")
     )
-    check_number("--learning-rate", recipe.learning_rate, 1e-7, 100)
+    check_number("`learning_rate`", recipe.learning_rate, 1e-7, 100)
 
     def fit(recipe: Recipe, training: Examples, initial: StoredModel | None) -> Fitted:
         weights = table_weights(initial) if initial else np.zeros(task.features.count, np.float32)

@@ -1,21 +1,21 @@
-"""`save_model` and `encode`."""
+"""Stores a user's own model, and encodes positions for one."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from alakgo._api.arguments import PathLike, model_source, path_of
-from alakgo._api.data.datasets import open_dataset
+from alakgo._arguments import PathLike, model_source, path_of
+from alakgo._datasets import open_dataset
 from alakgo._games import as_learned, make_game
 from alakgo._named_models import in_game, named_model
 from mcts.contract.game import Game, State
 from mcts.support.errors import InputError, check_choice
-from training.models import model as stored
 from training.models import saving
 from training.models.bare_file import BareFile
+from training.models.card import Origin
 from training.models.libraries.interface import is_estimator
-from training.models.model import MODEL, Model
+from training.models.model import MODEL, Model, Trained, save
 from training.models.own_model import OwnModel
 from training.models.predicting import as_seen, inputs_of
 from training.models.runtimes import FLOAT32
@@ -24,6 +24,7 @@ from training.models.tasks import TASKS, Task
 from training.supervised import examples, scoring, splitting
 from training.supervised.views import Dataset
 from training.support.claims import check_not_an_input, claim
+from training.support.manifests import Manifest, Rules
 from training.support.progress import log
 
 
@@ -31,12 +32,7 @@ def _network_task(name: str) -> type[Task]:
     return TASKS[check_choice("task", name, (each for each in TASKS if TASKS[each].is_network))]
 
 
-def encode(position: State, task: str, *, model: Any = None, flat: bool = False) -> np.ndarray:
-    """Return a position's inputs, as `Dataset.to_numpy` gives them.
-
-    For `"prior"` they are its planes, and for `"kills"` one view for each legal move, in their
-    order. With a `model` they are what that one takes. `flat` is for scikit-learn.
-    """
+def encode(position: State, task: str, model: Any, flat: bool) -> np.ndarray:
     state, kind = as_seen(position), _network_task(task)
     if model is None:
         seen = kind.for_network(state.game)
@@ -56,7 +52,7 @@ def _source(estimator: Any) -> Any:
     return opened
 
 
-def _game(source: Any, name: str | None, data: Dataset | None, rules: dict[str, Any]) -> Game:
+def _game(source: Any, name: str | None, data: Dataset | None, rules: Rules) -> Game:
     """Whatever is not said is as in the training data, or in one of our ONNX files."""
     known = data.manifest if data else source.card if isinstance(source, Model) else {}
     if not (name := name or known.get("game")):
@@ -66,30 +62,23 @@ def _game(source: Any, name: str | None, data: Dataset | None, rules: dict[str, 
     return as_learned(make_game(name, **rules))
 
 
-def _scored(model: OwnModel, datasets: list[Dataset]) -> tuple[SeenGames, dict[str, Any]]:
+def _scored(model: OwnModel, datasets: list[Dataset]) -> tuple[SeenGames, Manifest]:
     """Return the games that the datasets gave it to learn from, and its scores on the others."""
     split = splitting.for_training(model.task.game, datasets, model.seen)
     sides = examples.collect(model.task, datasets, split, None, 0)
     metrics = scoring.held_out_scores(model.task, model.network(FLOAT32), *sides)
-    return model.seen | SeenGames(split.training), metrics
+    return model.seen | SeenGames(split.training), metrics.plain
 
 
 def save_model(
     estimator: Any,
     path: PathLike,
-    game: str | None = None,
-    task: str | None = None,
-    *,
-    data: PathLike | Dataset | None = None,
-    overwrite: bool = False,
-    **rules: Any,
+    game: str | None,
+    task: str | None,
+    data: Any,
+    overwrite: bool,
+    rules: Rules,
 ) -> Model:
-    """Store a Keras model, a scikit-learn classifier or a bare model file as a `Model`.
-
-    `task` is `"kills"` or `"prior"`; by default, the one whose inputs it takes. `data` is the
-    dataset whose `to_numpy` or `to_tensorflow` it learned from: the card then has its scores on the
-    held-out games, and `evaluate` leaves the other games out.
-    """
     folder, source = path_of(path), _source(estimator)
     datasets = [] if data is None else [open_dataset(data)]
     inputs = [*datasets, *[source] * isinstance(source, Model)]
@@ -106,13 +95,8 @@ def save_model(
         else:
             call = f"alakgo.save_model({model.name}, {folder.name!r})"
             seen, metrics = _scored(model, datasets) if datasets else (model.seen, {})
-            stored.save(
-                *(place, job, files | seen.files),
-                **stored.card_head(model.task, model.architecture, call),
-                backend=model.interface.library,
-                fingerprint=learned,
-                data=[each._citation() for each in datasets],
-                **seen.facts,
-                metrics=metrics,
-            )
+            cited, library = [each._citation() for each in datasets], model.interface.library
+            origin = Origin(command=call, backend=library, data=cited, fingerprint=learned)
+            origin.taught = [head.name for head in model.task.heads]
+            save(place, job, Trained(model.task, model.architecture, files, seen, origin, metrics))
     return Model(folder)

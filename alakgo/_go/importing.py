@@ -1,4 +1,4 @@
-"""`import_sgf`."""
+"""Makes a dataset of the games in SGF files."""
 
 import codecs
 import functools
@@ -11,14 +11,12 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
 
-from alakgo._api.arguments import PathLike, as_list, path_of
-from alakgo._api.data.datasets import open_dataset
-from alakgo._api.data.sgf_reading import readable_games
-from alakgo._api.problems import Problems
+from alakgo._go.reading import readable_games
+from alakgo._problems import Problems
 from go.game import MOST_KOMI, Go
 from go.sgf.archives import files_under
 from go.sgf.decoding import check_encoding
@@ -30,9 +28,8 @@ from training.arena.referee import GameLog
 from training.data import shards
 from training.data.dataset_writer import DatasetWriter, encode
 from training.data.manifest import DATASET
-from training.supervised.views import Dataset
 from training.support.claims import claim
-from training.support.jobs import job_count, ordered_map
+from training.support.jobs import ordered_map
 from training.support.progress import progress
 
 _CELLS_IN_A_SHARD = 2_000_000
@@ -42,11 +39,22 @@ _empty_board = functools.cache(Go)
 
 
 @dataclass(frozen=True)
-class _Filter:
+class Filter:
     size: int | None
     lowest_rank: int | None
     highest_rank: int | None
     result: str | None
+
+    @classmethod
+    def checked(
+        cls, size: int | None, low: str | None, high: str | None, result: str | None
+    ) -> Self:
+        return cls(
+            None if size is None else Go(size).size,
+            _rank("`min_rank`", low),
+            _rank("`max_rank`", high),
+            None if result is None else check_choice("result", result, _RESULTS),
+        )
 
     def passes(self, record: GameRecord) -> bool:
         if self.size is not None and (record.columns, record.rows) != (self.size, self.size):
@@ -80,7 +88,7 @@ class _Imported(NamedTuple):
 class _Reading:
     """Reads the games, and counts what is left out."""
 
-    def __init__(self, paths: Sequence[Path], encoding: str | None, wanted: _Filter) -> None:
+    def __init__(self, paths: Sequence[Path], encoding: str | None, wanted: Filter) -> None:
         self._paths, self._encoding, self._wanted = paths, encoding, wanted
         self.problems, self.filtered = Problems(), 0
         self.rows_by_size: Counter[int] = Counter()
@@ -176,38 +184,17 @@ def _write(folder: Path, job: Mapping[str, Any], reading: _Reading, jobs: int) -
     )
 
 
-def import_sgf(
-    sources: PathLike | Sequence[PathLike],
-    output: PathLike,
-    *,
-    size: int | None = None,
-    min_rank: str | None = None,
-    max_rank: str | None = None,
-    result: str | None = None,
-    encoding: str | None = None,
-    jobs: int | None = None,
-    overwrite: bool = False,
-) -> Dataset:
-    """Make a dataset of the Go games in SGF files, folders, and zip or tar archives.
-
-    A game that cannot be replayed is named and skipped. With a rank filter, both players' ranks
-    must be known and within it. `encoding` is that of the files, where it would be misjudged.
-    """
-    paths, folder, jobs = (
-        [path_of(source) for source in as_list(sources)],
-        path_of(output),
-        job_count(jobs),
-    )
+def import_games(
+    paths: Sequence[Path],
+    folder: Path,
+    wanted: Filter,
+    encoding: str | None,
+    jobs: int,
+    overwrite: bool,
+) -> None:
     check_encoding(encoding)
-    wanted = _Filter(
-        None if size is None else Go(size).size,
-        _rank("--min-rank", min_rank),
-        _rank("--max-rank", max_rank),
-        None if result is None else check_choice("result", result, _RESULTS),
-    )
     job = {"command": "import", "sources": _fingerprint(paths), **asdict(wanted)}
     job |= {"encoding": codecs.lookup(encoding).name} if encoding else {}
     with claim(DATASET, folder, job, overwrite, mends=False) as (place, is_done):
         if not is_done:
             _write(place, job, _Reading(paths, encoding, wanted), jobs)
-    return open_dataset(folder)

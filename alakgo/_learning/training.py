@@ -1,13 +1,15 @@
-"""`train` and `evaluate`."""
+"""Opens the data and the models that `train` and `evaluate` are given."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from alakgo._api.arguments import PathLike, as_list, command_line, model_source, path_of
-from alakgo._api.data.datasets import open_dataset
-from alakgo._api.learning.playout_tables import train_table
-from alakgo._games import as_learned, flag, stored_game
+import msgspec
+
+from alakgo._arguments import PathLike, as_list, command_line, model_source, path_of
+from alakgo._datasets import open_dataset
+from alakgo._games import as_learned, stored_game
+from alakgo._learning.playout_tables import train_table
 from alakgo._named_models import in_game, model_path, named_model
 from alakgo._report import Report
 from mcts.support.errors import InputError, check_choice
@@ -16,20 +18,17 @@ from training.models.bare_file import BareFile
 from training.models.model import Model
 from training.models.stored_model import StoredModel
 from training.models.tasks import TASKS
-from training.selfplay.run import Run
 from training.supervised import scoring, splitting
 from training.supervised.networks import train_network
 from training.supervised.settings import PLANES, TrainSettings
 from training.supervised.trainer import Output
-from training.supervised.views import Dataset
 from training.support.claims import check_not_an_input
 from training.support.locks import real
-from training.support.settings import name_keywords, resolved
 
 
 def _refuse(settings: Iterable[str], what: str) -> None:
     for name in settings:
-        raise InputError(f"{flag(name)} does not apply to training {what}; leave it out")
+        raise InputError(f"`{name}` does not apply to training {what}; leave it out")
 
 
 def _name_of(source: Any) -> str:
@@ -39,29 +38,22 @@ def _name_of(source: Any) -> str:
 def _initial(init: PathLike | Model) -> Model:
     start = named_model(path_of(init))
     if isinstance(start, BareFile) or "own" in start.card:
-        raise InputError(f"--init '{start.path}' is a model of your own; train it in its library")
+        raise InputError(f"`init` '{start.path}' is a model of your own; train it in its library")
     return start
 
 
 def train(
     task: str,
-    data: PathLike | Dataset | Sequence[PathLike | Dataset] | Any,
+    data: Any,
     output: PathLike,
-    *,
-    init: PathLike | Model | None = None,
-    teacher: PathLike | Model | Run | Any = None,
-    overwrite: bool = False,
-    **settings: Any,
+    chosen: TrainSettings,
+    init: Any,
+    teacher: Any,
+    overwrite: bool,
 ) -> Model:
-    """Fit a kill classifier (`task="kills"`), a prior (`"prior"`) or a table (`"playout"`).
-
-    `init` is a model to go on from. A table learns the data's moves, or with a `teacher` that
-    network's; a network in place of the data is a teacher that plays its own games. A teacher may
-    be a model of your own. The other keywords are the flags of `alakgo train`.
-    """
     kind, folder = TASKS[check_choice("thing to train", task, TASKS)], path_of(output)
     sources = list(map(path_of if kind.is_network else model_source, as_list(data)))
-    chosen, start = resolved(TrainSettings, settings), None if init is None else _initial(init)
+    start = None if init is None else _initial(init)
     teacher = None if teacher is None else model_source(teacher)
     # A model may be trained further in place: it stays whole until its successor is.
     kept = [start.path] if start and real(start.path) != real(folder) else []
@@ -88,16 +80,7 @@ def train(
     return Model(folder)
 
 
-name_keywords(train, TrainSettings)
-
-
-def evaluate(
-    model: PathLike | Model | Run | Any, data: PathLike | Dataset, *, max_rows: int | None = None
-) -> Report:
-    """Score a model on a dataset, with the metrics of `train`. It may be one of your own.
-
-    A kill classifier is also scored by how often G2G takes the largest kill with it.
-    """
+def evaluate(model: Any, data: Any, max_rows: int | None) -> Report:
     source = model_source(model)
     trained = named_model(source) if isinstance(source, Path) else source
     dataset = open_dataset(data)
@@ -107,7 +90,6 @@ def evaluate(
         game = stored_game(trained.card["game"], **trained.card["rules"])
         if architecture_of(trained.card).fits_any_board and dataset.manifest["game"] == game.name:
             game = game if splitting.rows_on_board(dataset, game) else dataset._game()
-    most = resolved(TrainSettings, {"max_rows": max_rows}).max_rows
-    scores = scoring.evaluate(in_game(trained, game), dataset, most)
     name = str(trained.path) if isinstance(trained, Model) else _name_of(trained)
-    return Report(kind="evaluation", model=name, data=str(dataset.path), **scores)
+    evaluation, metrics = scoring.evaluate(in_game(trained, game), dataset, max_rows, name)
+    return Report(msgspec.to_builtins(evaluation) | metrics.plain)

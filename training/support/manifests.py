@@ -1,4 +1,4 @@
-"""A label is the JSON file that says what a stored folder holds, and which job made it."""
+"""A manifest is the JSON file that says what a stored folder holds, and which job made it."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from typing import Annotated, Any, NoReturn
 
 import msgspec
 
-LABEL_NAMES = {
+MANIFEST_NAMES = {
     "dataset": "_manifest.json",
     "model": "card.json",
     "run": "run.json",
@@ -19,17 +19,18 @@ LABEL_NAMES = {
 CHECKSUM = "checksum"
 _CHECKSUM_FORM = re.compile("sha256:[0-9a-f]{16}")
 
-# What the declarations of labels are made of.
+# What the declarations of manifests are made of.
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 Number = Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e30)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 FileName = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]{0,99}\Z")]
 Rules = dict[str, Any]
+Manifest = dict[str, Any]  # as JSON, before it is read into its struct
 
 
 class Head(msgspec.Struct):
-    """What every label says, finished or not."""
+    """What every manifest says, finished or not."""
 
     format: str
     version: Annotated[int, msgspec.Meta(ge=1)]
@@ -78,7 +79,7 @@ def unsealed(text: bytes) -> tuple[dict[str, Any], bool | None]:
 
 
 def is_ours(path: Path, kind: str) -> bool:
-    """Whether a file is a label of this kind, or was one until it was cut short or a byte changed.
+    """Whether a file is a manifest of this kind, perhaps cut short or with a byte changed.
 
     Other programs have their own `run.json`.
     """

@@ -8,7 +8,7 @@ import numpy as np
 from alak import retrograde
 from alak.game import Alak
 from alak.solver import Solver
-from alakgo._api.arguments import check_seed
+from alakgo._arguments import check_seed
 from alakgo._games import make_game
 from alakgo._players.building import entrant
 from alakgo._players.specs import Spec
@@ -99,6 +99,6 @@ def grade(
     A board that has fewer such `positions` than are asked for is graded on them all.
     """
     alak = _alak(game, rules)
-    check_whole("--positions", positions, 1, 500_000)
+    check_whole("`positions`", positions, 1, 500_000)
     graded = entrant(alak, player)
     return grade_entrant(alak, graded, positions, check_seed(seed), jobs_for([graded], jobs))

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from alakgo._games import flag
 from mcts.compiled.randomness import MAX_SEED
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_whole
 from training.models.libraries.interface import is_estimator
+from training.support.settings import flag
 
 PathLike: TypeAlias = str | os.PathLike[str]
 MAX_GAMES = 10**9
@@ -75,18 +75,18 @@ def command_line(*words: str, **options: Any) -> str:
 
 
 def check_seed(seed: int) -> int:
-    return check_whole("--seed", seed, 0, MAX_SEED)
+    return check_whole("`seed`", seed, 0, MAX_SEED)
 
 
 def check_budget(sims: int | None, time: float | None) -> None:
-    """Refuse a bad `--sims` or `--time`, even if no player will use it."""
+    """Refuse a bad `sims` or `time`, even if no player will use it."""
     from alakgo._players.specs import parse  # late, as it loads the runtimes
 
     parse("mcts").with_budget(sims, time)
 
 
 def check_openings(game: Game, openings: int | None) -> int | None:
-    return None if openings is None else check_whole("--openings", openings, 0, game.max_plies - 1)
+    return None if openings is None else check_whole("`openings`", openings, 0, game.max_plies - 1)
 
 
 def check_new_file(path: Path, overwrite: bool) -> Path:
@@ -96,7 +96,7 @@ def check_new_file(path: Path, overwrite: bool) -> Path:
     if path.exists() and not path.is_file():
         raise InputError(f"'{path}' is a {'folder' if path.is_dir() else 'device'}; name a file")
     if path.exists() and not overwrite:
-        raise InputError(f"'{path}' exists; name a new file, or add --overwrite")
+        raise InputError(f"'{path}' exists; name a new file, or add `overwrite`")
     if not path.parent.is_dir():
         raise InputError(f"the folder of '{path}' does not exist; create it first")
     return path

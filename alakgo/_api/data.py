@@ -1,0 +1,135 @@
+"""The public functions that make datasets, and write them in other formats."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+from alakgo._api import parameters as shared
+from alakgo._api.parameters import PathLike, Player, Source, argument, player_names
+from mcts.support.errors import InputError
+from training.support.settings import Setting, checked, number, whole
+
+if TYPE_CHECKING:
+    from alakgo._report import Report
+    from training.supervised.views import Dataset
+
+_GAMES = Setting("Games to play.", 1000, whole(1, shared.MAX_GAMES), ("-n", "--games"))
+_PLAYER = Setting("Who plays; see the players command.", choices=player_names)
+_OPPONENT = Setting("Another player; colours alternate.", choices=player_names)
+_KEEP_QUIET = Setting("The share of moves without a kill to keep.", check=number(0, 1))
+_SIZE = "-b", "--size"
+
+
+@checked
+def generate(
+    game: shared.GameName,
+    games: Annotated[int, _GAMES],
+    output: shared.Output,
+    *,
+    player: Annotated[str | Player, _PLAYER] = "random",
+    opponent: Annotated[str | Player | None, _OPPONENT] = None,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    openings: shared.Openings = None,
+    decisive_only: Annotated[bool, Setting("Leave out drawn games.")] = False,
+    keep_quiet: Annotated[float, _KEEP_QUIET] = 1.0,
+    export: Annotated[
+        PathLike | Sequence[PathLike], Setting("Also write this file; see export.")
+    ] = (),
+    overwrite: shared.Overwrite = False,
+    move_timeout: shared.MoveTimeout = 60.0,
+    ray: shared.Ray = None,
+    **rules: Any,
+) -> "Dataset":
+    """Play `games` games into a dataset at `output`. The same call resumes an unfinished one."""
+    from alakgo._arguments import as_list, check_openings, path_of
+    from alakgo._datasets import check_export, export_dataset, open_dataset
+    from alakgo._games import make_game
+    from alakgo._players.building import entrant
+    from alakgo._players.specs import parse, told_apart
+    from alakgo._ray import jobs_to_play
+    from training.data import generator
+    from training.data.manifest import DATASET
+
+    chosen, folder = make_game(game, **rules), path_of(output)
+    plan = generator.Plan(games, seed, check_openings(chosen, openings), decisive_only, keep_quiet)
+    may_exist = overwrite or bool((DATASET.proof(folder) or {}).get("complete"))
+    files = [check_export(path_of(f), lambda: chosen, folder, may_exist) for f in as_list(export)]
+    specs = told_apart([*map(parse, [player] if opponent is None else [player, opponent])])
+    entrants = [entrant(chosen, spec, move_timeout) for spec in specs]
+    with jobs_to_play(entrants, jobs, ray) as workers:
+        generator.generate(chosen, entrants, plan, folder, workers, overwrite)
+    dataset = open_dataset(folder)
+    for file in files:
+        export_dataset(dataset, file, overwrite)
+    return dataset
+
+
+@checked
+def import_sgf(
+    sources: Annotated[
+        PathLike | Sequence[PathLike], argument("SGF files, folders, and zip or tar archives.")
+    ],
+    output: shared.Output,
+    *,
+    size: Annotated[int | None, Setting("Only boards of this size.", flags=_SIZE)] = None,
+    min_rank: Annotated[str | None, Setting("Both players at least this: 5k, 3d, 1p.")] = None,
+    max_rank: Annotated[str | None, Setting("Both players at most this.")] = None,
+    result: Annotated[str | None, Setting("known, decisive, black, white or draw.")] = None,
+    encoding: shared.Encoding = None,
+    jobs: shared.Jobs = None,
+    overwrite: shared.Overwrite = False,
+) -> "Dataset":
+    """Make a dataset of the Go games in SGF files, folders, and zip or tar archives.
+
+    A game that cannot be replayed is named and skipped. With a rank filter, both players' ranks
+    must be known and within it. `encoding` is that of the files, where it would be misjudged.
+    """
+    from alakgo._arguments import as_list, path_of
+    from alakgo._datasets import open_dataset
+    from alakgo._go.importing import Filter, import_games
+    from training.support.jobs import job_count
+
+    paths, folder = list(map(path_of, as_list(sources))), path_of(output)
+    wanted = Filter.checked(size, min_rank, max_rank, result)
+    import_games(paths, folder, wanted, encoding, job_count(jobs), overwrite)
+    return open_dataset(folder)
+
+
+_FILE = Setting("A .csv, .npz, .pkl, .sgf, .zip or .onnx file.", flags=("-o", "--output"))
+_GAME_NUMBER = Setting("SGF: only the game with this number.", check=whole(0, 2**62))
+
+
+@checked
+def export(
+    data: Annotated[Source, argument("A dataset; for .onnx, a model.")],
+    output: Annotated[PathLike, _FILE],
+    *,
+    game: Annotated[int | None, _GAME_NUMBER] = None,
+    comments: shared.Comments = False,
+    size: Annotated[int | None, Setting("ONNX: a residual network's board.", flags=_SIZE)] = None,
+    overwrite: shared.Overwrite = False,
+) -> "Report":
+    """Write a dataset in the format that the ending of `output` names, or a model as `.onnx`.
+
+    For SGF, `game` picks one by its number, and `comments` adds the searches' thoughts. For
+    ONNX, `size` picks the board of a network that fits any.
+    """
+    from alakgo._arguments import path_of
+    from alakgo._datasets import check_export, export_dataset, export_model, open_dataset
+    from alakgo._named_models import model_path
+    from alakgo._report import Report
+    from training.models.model import MODEL
+
+    if (file := path_of(output)).suffix.lower() == ".onnx":
+        if game is not None or comments:
+            raise InputError(f"`game` and `comments` are for SGF, not for '{file}'; leave them out")
+        export_model(data, file, size, overwrite)
+        return Report(kind="export", path=str(file))
+    if MODEL.is_at(model_path(path_of(data))):
+        raise InputError(f"'{file}' names no format for a model; end it in .onnx")
+    if size is not None:
+        raise InputError(f"`size` is for ONNX, not for '{file}'; leave it out")
+    dataset = open_dataset(data)
+    check_export(file, dataset._game, dataset.path, overwrite)
+    games = export_dataset(dataset, file, overwrite, game, comments)
+    return Report(kind="export", path=str(file), games=games)

@@ -1,1 +1,0 @@
-"""`generate`, `import_sgf` and `export`."""
