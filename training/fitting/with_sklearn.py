@@ -65,6 +65,6 @@ def fit(recipe: Recipe, examples: Examples, initial: StoredModel | None) -> Fitt
                 done += len(group)
                 advance(len(group))
             recipe.check_loss(epoch, total / steps)
-            losses.append(total / steps)
+            losses.append(float(total / steps))
     layers = list(zip(classifier.coefs_, classifier.intercepts_, strict=True))
     return Fitted({file: dense.to_bytes(layers)}, {"losses": losses})

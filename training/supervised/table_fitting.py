@@ -68,6 +68,6 @@ def fit_policy(
             for rows in np.array_split(generator.permutation(count), -(-count // _ROWS_IN_A_SLICE)):
                 loss += _descend(fit, examples["inputs"], policies, rows, rate)
                 advance(len(rows))
-            losses.append(loss / count if np.isfinite(weights).all() else np.nan)
+            losses.append(float(loss / count) if np.isfinite(weights).all() else np.nan)
             recipe.check_loss(epoch, losses[-1])
     return losses
