@@ -21,10 +21,11 @@ import numpy as np
 import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
-from training.models.tower.graph import Graph, read_keras
-from training.models.tower.network import TowerNetwork
-from training.models.tower.program import Kind
-from training.models.tower.steps import Step, steps_of
+from training.models.tower.keras_reader import KerasGraph, graph_of_file, operations_of
+from training.models.tower.network import CompiledNetwork
+from training.models.tower.onnx_writer import INPUT, OPSET, OnnxWriter
+from training.models.tower.operation import Operation
+from training.models.tower.steps import steps_of
 
 SIZES, BATCHES, ROUNDS, TURN_SECONDS = (9, 19), (1, 8, 32), 9, 0.03
 OUTPUTS = [0, 1, 2]  # those that a search reads; the first is the logits of the cells
@@ -36,9 +37,13 @@ class Runner(NamedTuple):
     logits: np.ndarray  # of the cells, to show that all run the same tower
 
 
-def ours(graph: Graph, int16: bool, planes: np.ndarray) -> Runner:
+def steps_for(graph: KerasGraph, board_shape: tuple[int, ...]) -> list[Operation]:
+    return steps_of(operations_of(graph, board_shape, OUTPUTS))
+
+
+def ours(graph: KerasGraph, int16: bool, planes: np.ndarray) -> Runner:
     """It works on one position at a time, so a batch only spreads the cost of Python's call."""
-    network = TowerNetwork(graph, planes.shape[1:3], OUTPUTS, int16)
+    network = CompiledNetwork(steps_for(graph, planes.shape[1:3]), int16)
     run = partial(network, planes)
     return Runner(run, run()[:, : planes[0, ..., 0].size])
 
@@ -60,52 +65,27 @@ def keras(model: Any, planes: np.ndarray) -> Runner:
     return Runner(run, run()[0].numpy())
 
 
-def as_onnx(steps: list[Step]) -> Any:
-    """Every tensor has four axes, with the channels second, so Dense is a 1x1 convolution."""
-    from onnx import TensorProto, helper, numpy_helper
+def as_onnx(steps: list[Operation]) -> bytes:
+    import onnx
+    from onnx import TensorProto, helper
 
-    nodes, constants, names = [], [], {steps[0]: "planes"}
-
-    def constant(array: np.ndarray) -> str:
-        constants.append(numpy_helper.from_array(array.astype(np.float32), f"w{len(constants)}"))
-        return constants[-1].name
-
-    def node(operator: str, *inputs: str, **options: Any) -> str:
-        name = f"t{len(nodes)}"
-        nodes.append(helper.make_node(operator, inputs, [name], name, **options))
-        return name
-
-    plain = {Kind.TANH: "Tanh", Kind.AVERAGE: "GlobalAveragePool", Kind.MAXIMUM: "GlobalMaxPool"}
-    for step in steps[1:-1]:
-        sources = [names[source] for source in step.sources]
-        scale, bias = (np.broadcast_to(each, step.shape[-1]) for each in (step.scale, step.bias))
-        if step.kind in (Kind.CONVOLVE, Kind.MULTIPLY):
-            side = 3 if step.kind == Kind.CONVOLVE else 1
-            kernel = (step.table * scale).reshape(side, side, -1, len(bias)).transpose(3, 2, 0, 1)
-            name = node("Conv", *sources, constant(kernel), constant(bias), pads=[side // 2] * 4)
-        elif step.kind == Kind.MAP:
-            name = node("Mul", *sources, constant(scale[:, None, None]))
-            name = node("Add", name, constant(bias[:, None, None]))
-        elif step.kind == Kind.COPY:
-            name = node("Concat", *sources, axis=1)
-        else:
-            name = node(plain[step.kind], *sources)
-        name = node("Add", name, names[step.addend]) if step.addend else name
-        names[step] = node("Relu", name) if step.has_relu else name
-    planes, *outputs = (
-        helper.make_tensor_value_info(names[step], TensorProto.FLOAT, [None] * 4)
-        for step in (steps[0], *steps[-1].sources)
+    writer = OnnxWriter(onnx, steps)
+    ends = INPUT, *(writer.node("Identity", head) for head in steps[-1].sources)
+    planes, *heads = (
+        helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", *step.shape])
+        for name, step in zip(ends, (steps[0], *steps[-1].sources), strict=True)
     )
-    graph = helper.make_graph(nodes, "tower", [planes], outputs, constants)
-    return helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 17)])
+    graph = helper.make_graph(writer.nodes, "tower", [planes], heads, writer.constants)
+    model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", OPSET)])
+    return model.SerializeToString()
 
 
-def onnx(graph: Graph, int8: bool, planes: np.ndarray) -> Runner:
+def onnx(graph: KerasGraph, int8: bool, planes: np.ndarray) -> Runner:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or else it reports to its makers as it starts
     import onnxruntime
     from onnxruntime import quantization
 
-    feed = {"planes": np.ascontiguousarray(planes.transpose(0, 3, 1, 2), np.float32)}
+    feed = {INPUT: planes.astype(np.float32)}
 
     class Examples(quantization.CalibrationDataReader):
         waiting = iter([feed])
@@ -117,7 +97,7 @@ def onnx(graph: Graph, int8: bool, planes: np.ndarray) -> Runner:
     options.intra_op_num_threads = 1
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "tower.onnx"
-        file.write_bytes(as_onnx(steps_of(graph, planes.shape[1:3], OUTPUTS)).SerializeToString())
+        file.write_bytes(as_onnx(steps_for(graph, planes.shape[1:3])))
         if int8:
             unsigned = quantization.QuantType.QUInt8
             quantization.quantize_static(file, file, Examples(), activation_type=unsigned)
@@ -126,7 +106,9 @@ def onnx(graph: Graph, int8: bool, planes: np.ndarray) -> Runner:
     return Runner(run, run()[0])
 
 
-def runtimes(folder: Path, graph: Graph) -> Iterator[tuple[str, Callable[[np.ndarray], Runner]]]:
+def runtimes(
+    folder: Path, graph: KerasGraph
+) -> Iterator[tuple[str, Callable[[np.ndarray], Runner]]]:
     yield "ours float32", partial(ours, graph, False)
     yield "ours int16", partial(ours, graph, True)
     yield "LiteRT float32", partial(lite, folder / "model.tflite")
@@ -147,8 +129,8 @@ def calls_a_second(run: Callable[[], Any]) -> float:
 
 
 def compare(folder: Path, size: int) -> None:
-    graph = read_keras((folder / "model.keras").read_bytes())
-    channels = TowerNetwork(graph, (size, size), OUTPUTS).input_size // size**2
+    graph = graph_of_file((folder / "model.keras").read_bytes())
+    channels = steps_for(graph, (size, size))[0].shape[-1]
     shape = max(BATCHES), size, size, channels
     planes = (np.random.default_rng(0).random(shape) < 0.2).astype(np.uint8)
     makers = dict(runtimes(folder, graph))

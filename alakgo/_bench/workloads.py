@@ -29,7 +29,7 @@ from training.models.model import Model
 from training.models.runtimes.litert import LiteNetwork
 from training.models.stored_model import StoredModel
 from training.models.tasks import Kills, PlayoutTable, Prior, Task
-from training.policies.answers import with_answers
+from training.policies.policy_tables import with_tables
 from training.support.jobs import Threads
 
 # Does a little work, and counts its "units" and, if it plays games, their "moves" and "wins".
@@ -67,7 +67,7 @@ def _learned_playouts(task: type[Task], seed: int, runtime: str = "auto") -> Wor
     model = shipped_model(game := make_game("alak"), task)
     if runtime != "auto":
         return _playouts(game, learned_playout(model, network=model.network(runtime)), seed)
-    return _playouts(game, with_answers(game, learned_playout(model), True), seed)
+    return _playouts(game, with_tables(game, learned_playout(model), True), seed)
 
 
 def _search(name: str, options: str, simulations: int, seed: int, **rules: Any) -> Workload:

@@ -46,8 +46,8 @@ from training.arena.referee import Entrant, FinalMargin
 from training.models.own_model import OwnModel
 from training.models.stored_model import StoredModel
 from training.models.tasks import PlayoutTable, Prior
-from training.policies.answers import with_answers
 from training.policies.learned_players import G2GPlayer, PriorPlayer
+from training.policies.policy_tables import with_tables
 from training.policies.tree_bias import TreeBias, tree_bias
 
 _LEAST_BATCHES, _LARGEST_BATCH = 25, 16  # in a move: fewer and larger ones would blunt the search
@@ -79,7 +79,7 @@ def _playout(
         playout = learned_playout(model, *rule, defends=bool(spec["defend"]))
         # On a fixed budget a memo gives the same moves, and asks only what the games need.
         has_clock = bool(spec["time"] or spec["mirror"])
-        return with_answers(game, playout, has_clock) if has_memo(model) else playout
+        return with_tables(game, playout, has_clock) if has_memo(model) else playout
     if spec["playout"] == "greedy":
         return _greedy(game)
     return Light() if spec["playout"] == "light" else Uniform()

@@ -14,8 +14,7 @@ from training.models.stored_model import StoredModel
 from training.models.tasks import PlayoutTable, Prior, Task
 from training.policies.g2g import DEFAULT_THRESHOLD
 from training.policies.learned_players import G2GPlayer, PriorPlayer
-from training.policies.learned_playouts import compiled_g2g, compiled_prior
-from training.policies.network_playout import network_prior
+from training.policies.learned_playouts import compiled_g2g, compiled_prior, network_prior
 from training.support.progress import log
 
 

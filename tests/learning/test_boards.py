@@ -14,10 +14,10 @@ from go.starts import varied_start
 from training.data import encoders
 from training.fitting.learner import Learner
 from training.models.architectures.towers import Tower
-from training.models.runtimes.compiled_tower import graph_of_network, tower_network
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
 from training.models.tasks.targets import lambda_and_discount, valuation_in
+from training.models.tower.network import CompiledNetwork
 from training.selfplay import pacing, schedule
 from training.selfplay.actor import Actor, shard_of
 from training.selfplay.checkpoints import Checkpoints
@@ -180,7 +180,7 @@ def test_a_network_gains_komi_planes_with_its_policy_unchanged():
     model, task = StoredModel(alakgo.load("go9-selfplay"), Go(9), Prior), komi_task(9)
     learner = Learner(task, model.architecture.with_every_head(), 0)
     learner.start_from(model)
-    network = tower_network(graph_of_network(learner.averaged()))
+    network = CompiledNetwork(learner.averaged().steps())
     states = [Go(9, komi).position("E5,C3,G4") for komi in (0, 7.5, 15)]
     before, after = (
         model.network("float32")(planes_of(model.task, *states)),

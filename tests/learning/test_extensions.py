@@ -1,7 +1,8 @@
-"""A new block, plane or runtime is its own code, and one line that lists it."""
+"""A new operation, block, plane or runtime is its own code, and one line that lists it."""
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,16 +11,47 @@ from conftest import ROOT, trained_until
 import alakgo
 from go.board.layout import BLACK
 from go.encoding import planes
-from mcts.compiled.jit import inline
+from mcts.compiled.jit import inline, kernel
 from mcts.contract.encoding import PlaneGroup
 from training.data import encoders
+from training.fitting.gradients.compiled import CompiledGradients
+from training.fitting.losses import Objective
 from training.models import runtimes
-from training.models.architectures import BLOCKS
-from training.models.architectures.dense import Dense
+from training.models.architectures import BLOCKS, Dense, Own
+from training.models.architectures.towers import Tower
 from training.models.runtimes import dense
 from training.models.stored_model import StoredModel
+from training.models.tasks import Prior
+from training.models.tower.keras_reader import ACTIVATIONS, UnsupportedLayerError
+from training.models.tower.operation import Operation
+from training.support.frameworks import load_keras
 
 BRIEF = {"size": 5, "layers": [8, 8], "sims": 2, "evaluation_games": 0, "runtime": "float32"}
+
+
+@kernel
+def run_mish(step, tables, weights, memory):
+    for row in range(step.rows):
+        for channel in range(step.depth):
+            x = memory[step.source + row * step.stride + channel]
+            memory[step.target + row * step.width + channel] = x * np.tanh(np.log1p(np.exp(x)))
+
+
+class Mish(Operation):
+    def assemble(self, program):
+        program.emit(run_mish, self)
+
+    def forward(self, tape):
+        return tape[self.source] * np.tanh(np.logaddexp(0, tape[self.source]))
+
+    def backward(self, tape, gradient):
+        x = tape[self.source]
+        gate = np.tanh(np.logaddexp(0, x))
+        tape.give(self.source, gradient * (gate + x * (1 - gate**2) / (1 + np.exp(-x))))
+
+    def to_onnx(self, writer):
+        gate = writer.node("Tanh", writer.node("Softplus", self.source))
+        return writer.node("Mul", self.source, gate)
 
 
 def normalised_block(layers, features, filters, index):
@@ -76,6 +108,48 @@ def listed():
         items.pop()
 
 
+def test_a_new_operation_plays_learns_and_is_exported_as_in_keras(monkeypatch, tmp_path):
+    from training.fitting.gradients.in_keras import KerasGradients
+
+    keras, state = load_keras(), alakgo.position("go", "C3,B2,D4", size=5)
+    keras.utils.set_random_seed(0)
+    layers, task = keras.layers, Prior.for_network(state.game)
+    planes = keras.Input(task.spatial_shape)
+    features = layers.Conv2D(20, 3, padding="same", activation="mish")(planes)
+    hidden = layers.Activation("mish")(layers.Dense(9)(layers.Flatten()(features)))
+    # The value's tanh is not its last layer, so it is undone by an operation too.
+    value = layers.Reshape((1, 1))(layers.Rescaling(0.9)(layers.Dense(1, "tanh")(hidden)))
+    model = keras.Model(planes, [layers.Dense(26)(hidden), value])
+    with pytest.raises(UnsupportedLayerError, match="its activation is mish"):
+        CompiledGradients(Objective(Own.wrap(model, task)))
+
+    monkeypatch.setitem(ACTIVATIONS, "mish", Mish)
+
+    saved = alakgo.save_model(model, tmp_path / "model", game="go", task="prior", size=5)
+    stored, generator = StoredModel(saved, state.game), np.random.default_rng(0)
+    inputs = generator.integers(2, size=(6, *task.input_shape), dtype=np.uint8)
+    compiled = stored.network("compiled")
+    assert sum(isinstance(step, Mish) for step in compiled.steps) == 2
+    assert compiled(inputs) == pytest.approx(stored.network("keras")(inputs), abs=1e-4)
+
+    alakgo.export(saved, tmp_path / "model.onnx")
+    exported, wanted = alakgo.load(tmp_path / "model.onnx").predict(state), saved.predict(state)
+    assert np.allclose(exported, wanted, atol=1e-6) and np.ptp(wanted["policy"]) > 1e-3
+    assert exported.attrs == pytest.approx(wanted.attrs, abs=1e-5)
+
+    network = Own.wrap(model, task)
+    network = replace(network, architecture=stored.architecture)  # which takes the value as final
+    batch = inputs.astype(np.float32), generator.random((6, 27), np.float32) / 13
+    (losses, ours), (their_losses, theirs) = (
+        kind(Objective(network))(network.weights, batch)
+        for kind in (CompiledGradients, KerasGradients)
+    )
+    assert losses == pytest.approx(their_losses, rel=1e-4) and ours.keys() == theirs.keys()
+    for name, gradients in theirs.items():
+        for mine, other in zip(ours[name], gradients, strict=True):
+            assert np.abs(mine - other).max() < 1e-3 * np.abs(other).max(), name
+
+
 @pytest.mark.slow
 def test_a_block_with_normalisation_trains_resumes_and_plays(monkeypatch, tmp_path):
     monkeypatch.setitem(BLOCKS, "normalised", normalised_block)
@@ -97,10 +171,7 @@ def test_a_block_with_normalisation_trains_resumes_and_plays(monkeypatch, tmp_pa
     assert match.pairs[0]["forfeits"] == 0
 
 
-def test_a_block_that_is_added_to_a_normalised_tower_changes_no_answer(monkeypatch):
-    from training.models.architectures.towers import Tower
-    from training.models.tasks import Prior
-
+def test_a_block_that_is_added_to_a_normalised_tower_changes_no_prediction(monkeypatch):
     monkeypatch.setitem(BLOCKS, "normalised", normalised_block)
     game, generator = alakgo.position("go", size=5).game, np.random.default_rng(0)
     small, large = (

@@ -9,11 +9,10 @@ from alakgo._games import make_game
 from mcts.contract.encoding import Encoding
 from training.fitting.gradients.compiled import CompiledGradients
 from training.fitting.losses import Objective
-from training.models.architectures import BLOCKS
-from training.models.architectures.dense import Dense
+from training.models.architectures import BLOCKS, Dense
 from training.models.architectures.towers import KillTower, Tower
 from training.models.tasks import Kills, Prior
-from training.models.tower.graph import UnsupportedLayerError
+from training.models.tower.keras_reader import UnsupportedLayerError
 
 
 def odd_block(layers, features, filters, index):

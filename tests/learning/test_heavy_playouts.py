@@ -1,4 +1,4 @@
-"""What makes heavy playouts pay: defence, answers worked out once, the tree's priors, tuning."""
+"""What makes heavy playouts pay: defence, policy tables, the tree's priors, tuning."""
 
 import numpy as np
 import pytest
@@ -17,8 +17,8 @@ from mcts.contract import verbs
 from mcts.search.playouts import choose_move, run_playouts
 from training.arena.openings import random_opening
 from training.models.tasks import Kills, Prior
-from training.policies import answers
-from training.policies.answers import Answers, with_answers
+from training.policies import policy_tables
+from training.policies.policy_tables import PolicyTables, with_tables
 from training.policies.tree_bias import UNIFORM_SHARE
 
 ALAK = make_game("alak")
@@ -27,10 +27,10 @@ FEW_PIECES = make_game("alak", pieces=2)  # on the same board, so the shipped mo
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    """An empty place for answers, and a process that has read none."""
-    monkeypatch.setattr(answers, "cache_folder", lambda: tmp_path)
-    answers._in_use.clear()
-    return tmp_path / "answers"
+    """An empty place for policy tables, and a process that has read none."""
+    monkeypatch.setattr(policy_tables, "cache_folder", lambda: tmp_path)
+    policy_tables._in_use.clear()
+    return tmp_path / "policy-tables"
 
 
 def positions(game, count):
@@ -109,30 +109,30 @@ def test_games_stay_among_the_listed_positions(suicide):
 @pytest.mark.parametrize(
     ("task", "options"), [(Kills, {}), (Kills, {"defends": True}), (Prior, {})]
 )
-def test_answers_play_as_the_memo_does(task, options, folder):
+def test_tables_play_as_the_memo_does(task, options, folder):
     game = make_game("alak", pieces=3)
-    worked_out = with_answers(game, playout(task, game, **options), True)
-    assert isinstance(worked_out, Answers)
+    worked_out = with_tables(game, playout(task, game, **options), True)
+    assert isinstance(worked_out, PolicyTables)
     assert played(worked_out, game) == played(playout(task, game, **options), game)
 
 
-def test_answers_are_worked_out_once_shared_and_mended(folder):
-    assert not isinstance(with_answers(FEW_PIECES, playout(Prior), False), Answers)
-    first = with_answers(FEW_PIECES, playout(Prior), True)
-    assert with_answers(FEW_PIECES, playout(Prior), False).tables is first.tables
-    answers._in_use.clear()
-    read = with_answers(FEW_PIECES, playout(Prior), False)
-    assert read.tables is not first.tables and played(read) == played(first)
+def test_tables_are_worked_out_once_shared_and_mended(folder):
+    assert not isinstance(with_tables(FEW_PIECES, playout(Prior), False), PolicyTables)
+    first = with_tables(FEW_PIECES, playout(Prior), True)
+    assert with_tables(FEW_PIECES, playout(Prior), False).entries is first.entries
+    policy_tables._in_use.clear()
+    read = with_tables(FEW_PIECES, playout(Prior), False)
+    assert read.entries is not first.entries and played(read) == played(first)
     (file,) = folder.iterdir()
     content = bytearray(file.read_bytes())
     content[len(content) // 2] ^= 1
     file.write_bytes(content)
-    answers._in_use.clear()
-    assert not isinstance(with_answers(FEW_PIECES, playout(Prior), False), Answers)
-    assert played(with_answers(FEW_PIECES, playout(Prior), True)) == played(first)
+    policy_tables._in_use.clear()
+    assert not isinstance(with_tables(FEW_PIECES, playout(Prior), False), PolicyTables)
+    assert played(with_tables(FEW_PIECES, playout(Prior), True)) == played(first)
 
 
-def test_other_weights_options_or_rules_have_other_answers_and_old_ones_go(folder, monkeypatch):
+def test_other_weights_options_or_rules_have_other_tables_and_old_ones_go(folder, monkeypatch):
     other_weights = learned_playout(shipped_model(FEW_PIECES, Prior, "selfplay"))
     suicidal = make_game("alak", pieces=2, suicide=True)
     for game, policy in [
@@ -141,25 +141,25 @@ def test_other_weights_options_or_rules_have_other_answers_and_old_ones_go(folde
         (FEW_PIECES, other_weights),
         (suicidal, playout(Prior, suicidal)),
     ]:
-        with_answers(game, policy, True)
+        with_tables(game, policy, True)
     assert len(list(folder.iterdir())) == 4
-    monkeypatch.setattr(answers, "KEPT_FILES", 2)
-    with_answers(FEW_PIECES, playout(Kills), True)
+    monkeypatch.setattr(policy_tables, "KEPT_FILES", 2)
+    with_tables(FEW_PIECES, playout(Kills), True)
     assert len(list(folder.iterdir())) == 2
 
 
 def test_too_many_positions_or_too_slow_a_model_fall_back_to_the_memo(folder, monkeypatch):
     policy = playout(Prior)
     with monkeypatch.context() as patch:
-        patch.setattr(answers, "MOST_NUMBERS", 3**13)
-        assert with_answers(FEW_PIECES, policy, True) is policy
-    monkeypatch.setattr(answers, "MOST_SECONDS", -1)
-    assert with_answers(FEW_PIECES, policy, True) is policy
+        patch.setattr(policy_tables, "MOST_NUMBERS", 3**13)
+        assert with_tables(FEW_PIECES, policy, True) is policy
+    monkeypatch.setattr(policy_tables, "MOST_SECONDS", -1)
+    assert with_tables(FEW_PIECES, policy, True) is policy
     assert not folder.exists()
 
 
 @pytest.mark.parametrize(("budget", "files"), [("sims=50", 0), ("time=0.001", 1)])
-def test_only_a_player_with_a_clock_waits_for_the_answers(budget, files, folder):
+def test_only_a_player_with_a_clock_waits_for_the_tables(budget, files, folder):
     entrant(FEW_PIECES, f"mcts:playout=prior,{budget}").build()
     assert len(list(folder.glob("*"))) == files
 

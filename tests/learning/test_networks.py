@@ -40,7 +40,7 @@ def by_keras(network, planes):
     return KerasNetwork(network.model, network.architecture, network.task)(planes)
 
 
-def test_a_wider_tower_answers_as_before_and_its_new_units_learn():
+def test_a_wider_tower_predicts_as_before_and_its_new_units_learn():
     stored = StoredModel(alakgo.load("go9-selfplay"), GO)
     narrow, wide = (Learner(stored.task, Tower((width,) * 6), seed=0) for width in (32, 40))
     for learner in narrow, wide:
@@ -78,7 +78,6 @@ def test_growing_changes_no_output_and_every_export_agrees():
     before = by_keras(learner.averaged(), planes)
     learner.grow_to(Tower((8, 8, 8)))
     content = litert_export.to_float32(learner.averaged())
-    assert -1 not in litert_export._template(learner.averaged())[1]
     for rows in (1, 16):
         network = LiteNetwork(content, learner.architecture, task, rows)
         assert network(planes) == pytest.approx(before, abs=1e-4)
@@ -134,7 +133,7 @@ def test_int8_is_for_the_tower_alone_and_survives_a_dead_block(shipped):
     assert types_in("cells", "ownership", "summary", "value") == {np.float32}
 
 
-def test_resetting_dead_units_changes_no_answer_and_lets_them_learn_again(shipped):
+def test_resetting_dead_units_changes_no_prediction_and_lets_them_learn_again(shipped):
     network = shipped.model
     exits = [network.get_layer(name).input for name in ("block1_out", "block2_out")]
     for name in ("block1_in", "block2_in"):

@@ -20,7 +20,7 @@ from training.models.tasks import Prior
 from training.models.tasks.heads import bounded
 from training.models.tasks.prior import POOLED_HEADS
 from training.models.tasks.targets import valuation_in
-from training.models.tower.graph import UnsupportedLayerError
+from training.models.tower.keras_reader import UnsupportedLayerError
 from training.selfplay.settings import make_settings
 from training.supervised import examples, splitting
 from training.supervised.settings import TrainSettings

@@ -27,7 +27,13 @@ from training.models.model import save
 from training.models.own_model import OwnModel
 from training.models.runtimes import dense
 from training.models.tasks import Kills, Prior
-from training.models.tower.graph import UnsupportedLayerError, graph_of, read_keras
+from training.models.tower.keras_reader import (
+    KerasGraph,
+    UnsupportedLayerError,
+    graph_of_file,
+    graph_of_model,
+    operations_of,
+)
 from training.support.frameworks import load_keras
 
 ALAK = make_game("alak")
@@ -128,15 +134,15 @@ def test_only_understood_settings_compile(keras):
     config = keras.Model(inputs, keras.layers.Dense(6, name="odd")(inputs)).get_config()
     config["layers"][1]["config"]["new_setting"] = 2
     with pytest.raises(UnsupportedLayerError, match="'odd': its new_setting is 2"):
-        graph_of(config, {})
+        operations_of(KerasGraph(config, {}), (), [0])
     noisy = keras.Model(inputs, keras.layers.Dropout(1e-9)(inputs, training=True))
     with pytest.raises(UnsupportedLayerError, match="called with training set"):
-        graph_of(noisy.get_config(), {})
+        operations_of(graph_of_model(noisy), (), [0])
 
 
 def test_a_stack_with_no_relu_between_its_layers_is_not_given_one(keras, views):
     model = stack(keras, keras.layers.Dense(8, bias_initializer="ones"), keras.layers.Dense(6))
-    assert OwnModel(model, ALAK).architecture.facts.compiled == "tower"
+    assert OwnModel(model, ALAK).architecture.facts.compiled == "dense"
     assert np.allclose(chances(model, views), softmax(model(views), axis=1), atol=1e-5)
 
 
@@ -236,7 +242,7 @@ def test_a_step_that_is_linear_only_on_the_probes_does_not_compile(kills):
     assert not OwnModel(model.fit(*kills[:2]), ALAK).architecture.facts.compiled
 
 
-def test_a_tree_with_the_same_answers_to_the_probes_is_another_player(kills, tmp_path):
+def test_a_tree_with_the_same_predictions_for_the_probes_is_another_player(kills, tmp_path):
     one = DecisionTreeClassifier(random_state=0).fit(*kills[:2])
     same, other = (clone(one).fit(*kills[:2]) for _ in range(2))
     rare = np.flatnonzero(other.tree_.n_node_samples == 1)[-1]
@@ -306,4 +312,4 @@ def test_weights_that_lie_outside_their_file_are_refused(keras, cli, tmp_path, k
     outcome = cli("info", "m.keras")
     assert (outcome.status, f"in its weights, '{name}' is" in outcome.err) == (2, True)
     with pytest.raises(alakgo.InputError, match="in its weights"):
-        read_keras((tmp_path / "m.keras").read_bytes())
+        graph_of_file((tmp_path / "m.keras").read_bytes())

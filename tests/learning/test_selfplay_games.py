@@ -10,7 +10,7 @@ from go.game import colours
 from mcts.search.variants import gumbel
 from training.data import encoders
 from training.fitting.learner import scheduled
-from training.models.architectures.dense import Dense
+from training.models.architectures import Dense
 from training.models.architectures.towers import Tower
 from training.models.tasks import Prior
 from training.models.tasks.targets import CUT_OFF, lambda_and_discount, valuation_in

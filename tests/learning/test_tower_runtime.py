@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,9 +16,15 @@ from mcts.compiled.jit import kernel
 from mcts.compiled.vectors import FEATURES
 from mcts.support import interrupts
 from mcts.support.errors import InputError
-from training.models.tower.graph import UnsupportedLayerError, graph_of, read_keras
-from training.models.tower.network import TowerNetwork
-from training.models.tower.program import Kind, forward
+from training.models.tower.keras_reader import (
+    UnsupportedLayerError,
+    graph_of_file,
+    graph_of_model,
+    operations_of,
+)
+from training.models.tower.network import CompiledNetwork
+from training.models.tower.program import forward
+from training.models.tower.steps import steps_of
 from training.models.tower.tiles import TRANSFORMS
 from training.support.frameworks import load_keras
 
@@ -80,8 +87,8 @@ def random_tower(keras, widths, is_normalised, channels=5):
     return randomised(keras.Model(planes, heads))
 
 
-def live_graph(model):
-    return graph_of(model.get_config(), {each.name: each.get_weights() for each in model.layers})
+def compiled(graph, board, outputs, int16=False):
+    return CompiledNetwork(steps_of(operations_of(graph, tuple(board), outputs)), int16)
 
 
 def planes_for(board, channels, rows=3):
@@ -100,12 +107,12 @@ def case_of(model, graph, board, outputs=None):
 
 
 def check(graph, board, outputs, planes, wanted):
-    network = TowerNetwork(graph, board, outputs)
+    network = compiled(graph, board, outputs)
     assert (network.input_size, network.output_size) == (planes[0].size, wanted.shape[1])
     assert np.ptp(wanted, axis=0).max() > 100 * TOLERANCE  # the planes make a difference
     np.testing.assert_allclose(network(planes), wanted, rtol=0, atol=TOLERANCE)
     # Rounding errs by a share of the signals, and the same whatever ran before.
-    rounded = TowerNetwork(graph, board, outputs, int16=True)
+    rounded = compiled(graph, board, outputs, int16=True)
     found = rounded(planes)
     assert np.abs(found - wanted).max() < 0.02 * np.abs(wanted).max()
     np.testing.assert_array_equal(rounded(planes[::-1]), found[::-1])
@@ -114,7 +121,7 @@ def check(graph, board, outputs, planes, wanted):
 @pytest.fixture(scope="module")
 def cases(keras):
     models = [(random_tower(keras, *tower), board) for board, *tower in TOWERS]
-    return [case_of(model, live_graph(model), board) for model, board in models]
+    return [case_of(model, graph_of_model(model), board) for model, board in models]
 
 
 @pytest.mark.parametrize("index", range(len(TOWERS)), ids=list(map(str, TOWERS)))
@@ -136,7 +143,7 @@ def test_random_towers_agree_with_keras(cases, index):
 def test_stored_networks_agree_with_keras(keras, folder, board, outputs):
     file = ROOT / folder / "model.keras"
     model = keras.saving.load_model(file, compile=False)
-    check(*case_of(model, read_keras(file.read_bytes()), board, outputs))
+    check(*case_of(model, graph_of_file(file.read_bytes()), board, outputs))
 
 
 def _unusual(keras):
@@ -168,14 +175,14 @@ def _sequential(keras):
 def test_other_architectures_agree_live_and_from_their_files(keras, build, tmp_path):
     model = randomised(build(keras))
     model.save(tmp_path / "model.keras")
-    for graph in live_graph(model), read_keras((tmp_path / "model.keras").read_bytes()):
+    for graph in graph_of_model(model), graph_of_file((tmp_path / "model.keras").read_bytes()):
         check(*case_of(model, graph, (3, 4)))
 
 
 def test_int16_plays_as_the_shipped_network_does():
-    graph = read_keras((ROOT / "models/go9-selfplay/model.keras").read_bytes())
+    graph = graph_of_file((ROOT / "models/go9-selfplay/model.keras").read_bytes())
     planes = np.random.default_rng(0).random((300, 81, 24)) < 0.2
-    exact, found = (TowerNetwork(graph, (9, 9), [0, 1, 2], each)(planes) for each in (False, True))
+    exact, found = (compiled(graph, (9, 9), [0, 1, 2], each)(planes) for each in (False, True))
     assert np.mean(exact[:, :-1].argmax(axis=1) == found[:, :-1].argmax(axis=1)) > 0.97
     assert 0 < np.abs(np.tanh(exact[:, -1]) - np.tanh(found[:, -1])).mean() < 0.005
 
@@ -184,24 +191,20 @@ def test_int16_plays_as_the_shipped_network_does():
 def test_int16_holds_the_largest_sums_and_the_smallest(keras, side):
     layers, planes = keras.layers, keras.Input((None, None, 64))
     convolution = layers.Conv2D(1, 3, padding="same", kernel_initializer="ones")
-    graph = live_graph(keras.Model(planes, convolution(layers.Rescaling(1.0, -1.0)(planes))))
+    graph = graph_of_model(keras.Model(planes, convolution(layers.Rescaling(1.0, -1.0)(planes))))
     # For each point, the board whose middle patch has just the signs that the point adds up.
     signs = np.pad(np.sign(TRANSFORMS[side].patch), [(0, 0), (side - 1, side - 1)])
     boards = np.vstack([np.kron(signs, signs), np.zeros(9 * side**2)])
     planes = np.repeat(boards[..., None] + 1, 64, axis=-1)
-    exact, found = (
-        TowerNetwork(graph, [3 * side] * 2, [0], each)(planes) for each in (False, True)
-    )
+    exact, found = (compiled(graph, [3 * side] * 2, [0], each)(planes) for each in (False, True))
     np.testing.assert_allclose(found, exact, rtol=0, atol=0.01 * exact.max())
 
 
-def test_a_block_is_two_instructions_and_unwanted_heads_are_none(cases):
+def test_a_block_is_two_steps_and_unwanted_heads_are_none(cases):
     graph, board, *_ = cases[TOWERS.index(((9, 9), (31,) * 7, True))]
-    kinds = TowerNetwork(graph, board, [0]).compiled.instructions["kind"].tolist()
-    products, pooling_blocks = kinds.count(Kind.MULTIPLY), 3
-    assert (kinds.count(Kind.CONVOLVE), products) == (1 + 2 * 7, pooling_blocks + 1)
-    assert kinds.count(Kind.MAP) == products  # each adds a bias
-    assert not {Kind.TANH, Kind.MAXIMUM, Kind.COPY} & {*kinds}
+    kinds = Counter(type(step).__name__ for step in compiled(graph, board, [0]).steps)
+    pooling = {"AveragePool": 3, "MatrixProduct": 3 + 1}  # and one product is the head
+    assert kinds == {"Input": 1, "Convolution": 1 + 2 * 7, **pooling, "Gather": 1}
 
 
 @pytest.mark.parametrize(
@@ -222,25 +225,25 @@ def test_a_layer_that_cannot_run_is_named(keras, kind, settings, reason):
     planes = keras.Input((5, 5, 2))
     model = keras.Model(planes, getattr(keras.layers, kind)(name="odd", **settings)(planes))
     with pytest.raises(UnsupportedLayerError, match=f"layer 'odd': .*{reason}"):
-        TowerNetwork(live_graph(model), (5, 5), [0])
+        compiled(graph_of_model(model), (5, 5), [0])
 
 
 def test_a_wrong_board_or_a_torn_file_is_refused():
     content = (ROOT / "models/go9-kills/model.keras").read_bytes()
     with pytest.raises(UnsupportedLayerError, match=r"board of \(81,\), not \(25,\)"):
-        TowerNetwork(read_keras(content), (5, 5), [0])
+        compiled(graph_of_file(content), (5, 5), [0])
     with pytest.raises(InputError, match="not a whole"):
-        read_keras(content[: len(content) // 2])
+        graph_of_file(content[: len(content) // 2])
 
 
 @kernel
-def _second_of(compiled, planes, outputs):
-    forward(compiled, planes[1], outputs)
+def _second_of(program, planes, outputs):
+    forward(program, planes[1], outputs)
 
 
 def test_one_compilation_of_a_caller_serves_every_tower(cases):
     for graph, board, outputs, planes, wanted in cases:
-        network = pickle.loads(pickle.dumps(TowerNetwork(graph, board, outputs)))
+        network = pickle.loads(pickle.dumps(compiled(graph, board, outputs)))
         found = np.empty(network.output_size, np.float32)
         _second_of(network.compiled, planes, found)
         np.testing.assert_allclose(found, wanted[1], rtol=0, atol=TOLERANCE)
@@ -253,7 +256,7 @@ def test_one_compilation_of_a_caller_serves_every_tower(cases):
 
 def test_many_rows_go_in_slices_that_ctrl_c_can_stop(cases, monkeypatch):
     graph, board, outputs, planes, wanted = cases[-1]
-    network, stop, looks = TowerNetwork(graph, board, outputs), threading.Event(), []
+    network, stop, looks = compiled(graph, board, outputs), threading.Event(), []
     assert network(planes[:0]).shape == (0, network.output_size)
     stop.set()
     with ThreadPoolExecutor(1, initializer=interrupts.listen_to, initargs=[stop]) as pool:
@@ -268,10 +271,10 @@ _ELSEWHERE = """
 import pickle, sys
 sys.path[:0] = sys.argv[1:]
 from mcts.compiled.vectors import LANES
-from test_tower_runtime import ROOT, check, read_keras
+from test_tower_runtime import ROOT, check, graph_of_file
 for case in pickle.load(sys.stdin.buffer):
     check(*case)
-read_keras((ROOT / "models/go9-selfplay/model.keras").read_bytes())
+graph_of_file((ROOT / "models/go9-selfplay/model.keras").read_bytes())
 print(LANES, sorted({"keras", "tensorflow"} & {*sys.modules}))
 """
 

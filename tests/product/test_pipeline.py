@@ -14,8 +14,8 @@ SMALL = "-n", 60, "--search-games", 6, "--match-games", 2, "--sims", 20, "--epoc
 
 @pytest.fixture(autouse=True)
 def short_clocks(monkeypatch):
-    """No flag sets the time of the matches at equal time. They are too few to repay answers."""
-    monkeypatch.setattr("training.policies.answers.MOST_NUMBERS", 0)
+    """No flag sets the time of the matches at equal time. They are too few to repay tables."""
+    monkeypatch.setattr("training.policies.policy_tables.MOST_NUMBERS", 0)
     monkeypatch.setattr(
         "alakgo._api.pipeline.job.scale_of", lambda game: replace(scale_of(game), seconds=0.001)
     )

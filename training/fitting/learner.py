@@ -18,7 +18,7 @@ from training.models.architectures.dead_units import reset_dead_units
 from training.models.stored_model import StoredModel
 from training.models.tasks import Task
 from training.models.tasks.task import Batch, Head
-from training.models.tower.graph import UnsupportedLayerError
+from training.models.tower.keras_reader import UnsupportedLayerError
 from training.support.frameworks import gpus, load_keras
 
 _WEIGHT_DECAY, _LAST_RATE_SHARE = 0.05, 0.05
@@ -43,7 +43,7 @@ def scheduled(learning_rate: float, progress: float) -> float:
 
 
 class Learner:
-    """The weights are NumPy's while they learn, in the order of the Keras network's.
+    """Trains a network, whose weights are NumPy's arrays while they learn, in Keras's order.
 
     A method's `task` is the learner's own by default, and else the same on another board.
     """
@@ -93,7 +93,7 @@ class Learner:
             numbers[...] = new
 
     def start_from(self, model: StoredModel) -> None:
-        """The model may lack a head, some planes or some filters, which then start anew."""
+        """Take a stored model's weights. Any heads, planes or filters that it lacks start anew."""
         theirs, ours = (
             (len(each.heads(self._task)), each.layers)
             for each in (model.architecture, self.architecture)
@@ -161,7 +161,7 @@ class Learner:
         return int(self._gradients(None).parts(batch_size))
 
     def take_losses(self) -> dict[str, float]:
-        """Each loss's mean since the last call."""
+        """Return each loss's mean since the last call."""
         steps, self._losses = self._losses, []
         names = steps[0] if steps else ()
         return {name: statistics.fmean(step[name] for step in steps) for name in names}
@@ -171,7 +171,7 @@ class Learner:
         return replace(self._network, task=task or self._task, learned=self._average_by_layer)
 
     def to_bytes(self) -> bytes:
-        """The weights come first and the optimiser's state last; a reader skips what is between."""
+        """Return the weights and then the optimiser's state. A reader skips anything between."""
         buffer, optimiser = io.BytesIO(), self._optimiser
         np.savez(
             buffer, *self._weights, *optimiser.state, steps=optimiser.steps, allow_pickle=False
@@ -179,7 +179,7 @@ class Learner:
         return buffer.getvalue()
 
     def restore(self, content: bytes) -> None:
-        """After `start_from` the same checkpoint's model, which is the average."""
+        """Take up what `to_bytes` stored, after `start_from` that same checkpoint's model."""
         stored, state = arrays_in(content), self._optimiser.state
         arrays = [stored[f"arr_{index}"] for index in range(len(stored) - 1)]
         arrays[len(self._weights) : -len(state)] = []

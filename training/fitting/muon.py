@@ -12,7 +12,7 @@ _TINY = 1e-14  # keeps a mean that gets no gradient from the denormal numbers, w
 
 
 def orthogonalised(matrix: np.ndarray) -> np.ndarray:
-    """Roughly the nearest matrix whose singular values are all 1, by Newton-Schulz iteration."""
+    """Return roughly the nearest matrix whose singular values are all 1, by Newton-Schulz."""
     if matrix.shape[0] < matrix.shape[1]:
         return orthogonalised(matrix.T).T
     matrix = matrix / (np.linalg.norm(matrix) + 1e-8)
@@ -39,7 +39,7 @@ class Muon:
         biases: Mapping[int, int],
         weight_decay: float = 0.0,
     ) -> None:
-        """It changes `weights` in place. Only kernels decay."""
+        """Optimise `weights` in place. Only kernels decay."""
         self._weights, self._matrices, self._biases = weights, matrices, biases
         self._weight_decay, self.steps = weight_decay, 0
         self._centres = {at: np.zeros((weights[at].shape[-2], 1), np.float32) for at in biases}
@@ -75,7 +75,7 @@ class Muon:
         return mean / (1 - first**self.steps) / spread
 
     def step(self, gradients: Sequence[np.ndarray], learning_rate: float) -> None:
-        """It may change `gradients`."""
+        """Update the weights from their `gradients`, which it may change."""
         self.steps += 1
         for index, bias in self._biases.items():
             gradients[index][...] -= self._centres[index] * gradients[bias]

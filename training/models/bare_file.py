@@ -9,7 +9,7 @@ from mcts.contract.game import Game
 from mcts.support.errors import InputError
 from training.models.libraries.interface import library_of, name_of
 from training.models.libraries.keras_files import keras_model
-from training.models.libraries.onnx_files import OnnxModel, whole_onnx
+from training.models.libraries.onnx_files import OnnxModel, Purpose, purpose_of, whole_onnx
 from training.models.libraries.skops_files import estimator_from
 from training.models.model import Model
 from training.models.own_model import OwnModel
@@ -45,7 +45,7 @@ def _read(path: Path) -> Any:
 
 
 class BareFile(Model):
-    """Its game is the one that it is used in, and its task the one whose inputs it takes."""
+    """A model's file, for whichever game it is used in and the task whose inputs it takes."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._predictor = path, Predictor(self._in_game)
@@ -53,8 +53,8 @@ class BareFile(Model):
             self._estimator = _read(path)
         except InputError as error:
             raise InputError(f"cannot use '{path}': {error}") from error
-        purpose = self._estimator.purpose if library_of(self._estimator) == "onnx" else {}
-        self.card = {key: purpose.get(key) for key in ("game", "rules", "task")}
+        purpose = purpose_of(self._estimator) or Purpose()
+        self.card = {"game": purpose.game, "rules": purpose.rules, "task": purpose.task}
         self.card |= {"backend": library_of(self._estimator), "data": [], "metrics": {}}
 
     def _in_game(self, game: Game, *tasks: type[Task]) -> OwnModel:

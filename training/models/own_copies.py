@@ -1,21 +1,17 @@
-"""The weights or trees of a user's model, for a compiled network that gives the same answers.
+"""The weights or trees of a scikit-learn model, for a compiled network that predicts the same.
 
 Only classes and settings that are known here are copied, and a copy is still checked against the
 model itself.
 """
 
-import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from training.models.libraries.keras_graph import PlayedGraph
 from training.models.runtimes.dense import Layer
 from training.models.runtimes.forest import ALWAYS, MOST_FEATURES, NODE, Trees
 from training.models.tasks.task import IMPOSSIBLE
-from training.models.tower.graph import Call, Graph
 
-_STACKED = {"InputLayer", "Flatten", "Reshape", "Dropout", "ReLU", "Activation", "Dense"}
 _LINEAR_STEPS = {
     *("PCA", "IncrementalPCA", "TruncatedSVD", "FastICA", "FactorAnalysis"),
     *("LinearDiscriminantAnalysis", "GaussianRandomProjection", "SparseRandomProjection"),
@@ -28,7 +24,7 @@ _FORESTS = {"RandomForestClassifier", "ExtraTreesClassifier"}
 
 
 class NoCopy(Exception):
-    """Its message names the part of the model that is in the way."""
+    """A model does not compile. The message names the part of it that is in the way."""
 
 
 class _Affine(NamedTuple):
@@ -36,53 +32,6 @@ class _Affine(NamedTuple):
 
     matrix: np.ndarray
     offsets: np.ndarray
-
-
-def _fitting(layers: list[Layer], inputs: int, outputs: int) -> list[Layer] | None:
-    """A missing value head gives 0."""
-    if not 0 <= (missing := outputs - len(layers[-1][1])) <= 1 or len(layers[0][0]) != inputs:
-        return None
-    if any(len(one[1]) != len(other[0]) for one, other in itertools.pairwise(layers)):
-        return None
-    weights, biases = layers[-1]
-    return [*layers[:-1], (np.pad(weights, ((0, 0), (0, missing))), np.pad(biases, (0, missing)))]
-
-
-def _stack(graph: Graph, last: Call) -> list[Call] | None:
-    """Return the Dense layers on the way to an output, if there is just a ReLU between each two."""
-    stack: list[Call] = []
-    calls, activations = [last], set[str]()
-    while calls:
-        (call,) = calls
-        if (layer := graph.layers[call]).kind not in _STACKED:
-            return None
-        activations.add("relu" if layer.kind == "ReLU" else layer.settings.get("activation", ""))
-        if layer.kind == "Dense":
-            if activations - {"", "linear"} != ({"relu"} if stack else set()):
-                return None
-            stack, activations = [call, *stack], set()
-        calls = layer.sources
-    return None if activations - {"", "linear"} else stack
-
-
-def dense_layers_of_keras(played: PlayedGraph, inputs: int, outputs: int) -> list[Layer] | None:
-    """Return a plain stack's. Two heads on the same last layer become one."""
-    graph = played.graph
-    scores, *values = (_stack(graph, graph.outputs[place]) for place in played.outputs)
-    if played.value_is_made_up:
-        values = []
-    if not scores or played.value_is_final or any(not v or v[:-1] != scores[:-1] for v in values):
-        return None
-
-    def layer_of(*calls: Call) -> Layer:
-        each = [graph.layers[call].weights for call in calls]
-        biases = [rest[0] if rest else np.zeros(kernel.shape[1]) for kernel, *rest in each]
-        return np.hstack([kernel for kernel, *_ in each]), np.hstack(biases)
-
-    heads = [stack[-1] for stack in (scores, *values) if stack]
-    if len({len(graph.layers[head].weights[0]) for head in heads}) > 1:
-        return None
-    return _fitting([*map(layer_of, scores[:-1]), layer_of(*heads)], inputs, outputs)
 
 
 def _kind(estimator: Any) -> str:
@@ -105,7 +54,7 @@ def _is_linear(step: Any, before: _Affine | None) -> bool:
 
 
 def _last_step(model: Any, probe: np.ndarray) -> tuple[Any, _Affine | None]:
-    """Return the estimator that answers, and what a pipeline does to the inputs before it."""
+    """Return the estimator that predicts, and what a pipeline does to the inputs before it."""
     model = getattr(model, "best_estimator_", model) if _kind(model) else model
     if _kind(model) != "Pipeline":
         return model, None
@@ -128,7 +77,11 @@ def _last_step(model: Any, probe: np.ndarray) -> tuple[Any, _Affine | None]:
     return model.steps[-1][1], affine
 
 
-def _dense_layers(model: Any, affine: _Affine | None, classes: int) -> list[Layer]:
+def _dense_layers(model: Any, affine: _Affine | None, classes: int, outputs: int) -> list[Layer]:
+    """Return a linear model's or a perceptron's layers. Any outputs after the classes are 0."""
+    ways = (getattr(model, name, "") for name in ("multi_class", "solver", "out_activation_"))
+    if len(model.classes_) > 2 and {"ovr", "liblinear", "logistic"}.intersection(ways):
+        raise NoCopy("it fits each class against the rest")
     if type(model).__name__ == "MLPClassifier":
         if model.activation != "relu":
             raise NoCopy(f"its activation is {model.activation}, and only relu compiles")
@@ -136,10 +89,10 @@ def _dense_layers(model: Any, affine: _Affine | None, classes: int) -> list[Laye
     else:
         hidden, weights, biases = [], model.coef_.T, model.intercept_
     known = np.asarray(model.classes_, int)
-    last = np.zeros((len(weights), classes)), np.full(classes, 100 * IMPOSSIBLE)
-    last[1][known] = 0
-    outputs = known[-len(biases) :]  # of two classes, only the second has an output
-    last[0][:, outputs], last[1][outputs] = weights, biases
+    last = np.zeros((len(weights), outputs)), np.zeros(outputs)
+    last[1][np.setdiff1d(range(classes), known)] = 100 * IMPOSSIBLE
+    fitted = known[-len(biases) :]  # of two classes, only the second has an output
+    last[0][:, fitted], last[1][fitted] = weights, biases
     (weights, biases), *rest = [*hidden, last]
     if affine:
         weights, biases = affine.matrix @ weights, affine.offsets @ weights + biases
@@ -159,10 +112,10 @@ def _tests(tree: Any, affine: _Affine | None) -> tuple[np.ndarray, np.ndarray, n
 
 def _nodes(tree: Any, affine: _Affine | None, first: int) -> tuple[np.ndarray, np.ndarray]:
     """Return a tree's nodes, with each two children side by side, and scikit-learn's numbers."""
-    feature, most, is_turned = _tests(tree, affine)
+    feature, most, is_swapped = _tests(tree, affine)
     branches = np.flatnonzero(tree.children_left >= 0)
     children = np.column_stack([tree.children_left, tree.children_right])
-    children[is_turned] = children[is_turned, ::-1]
+    children[is_swapped] = children[is_swapped, ::-1]
     nodes = np.zeros(tree.node_count, NODE)
     order = np.append(0, children[branches])
     nodes["next"][order], nodes["most"] = first + np.arange(len(order)), ALWAYS
@@ -207,14 +160,8 @@ def copy_of_sklearn(
     if kind in _TREES | _FORESTS and probe.shape[1] <= MOST_FEATURES:
         return _trees(last, affine)
     is_linear = kind == "LogisticRegression" and isinstance(last.coef_, np.ndarray)
-    if (is_linear or kind == "MLPClassifier") and len(last.classes_) > 2:
-        ways = (getattr(last, name, "") for name in ("multi_class", "solver", "out_activation_"))
-        if {"ovr", "liblinear", "logistic"}.intersection(ways):
-            raise NoCopy("it fits each class against the rest")
-    if (is_linear or kind == "MLPClassifier") and (
-        layers := _fitting(_dense_layers(last, affine, classes), probe.shape[1], outputs)
-    ):
-        return layers
+    if is_linear or kind == "MLPClassifier":
+        return _dense_layers(last, affine, classes, outputs)
     raise NoCopy(
         f"a {type(last).__name__} does not compile, unlike trees, forests and MLPClassifier"
     )

@@ -15,15 +15,13 @@ from training.models import runtimes
 from training.models.architectures import Built, Own, architecture_of
 from training.models.card import Card
 from training.models.libraries.keras_files import keras_model
-from training.models.libraries.keras_graph import graph_of_file
 from training.models.model_files import Carded, ModelFiles
-from training.models.own_copies import dense_layers_of_keras
 from training.models.runtimes import AUTO, Network
 from training.models.runtimes.in_keras import InKeras
 from training.models.seen_games import SeenGames
 from training.models.tasks import TASKS, Task
 from training.models.tasks.task import spans
-from training.models.tower.graph import UnsupportedLayerError
+from training.models.tower.keras_reader import UnsupportedLayerError, graph_of_file
 
 EveryHead = Callable[[np.ndarray], dict[str, np.ndarray]]  # from a batch of planes, to logits
 
@@ -51,9 +49,8 @@ def _without_false_copy(own: Own, files: Mapping[str, bytes], task: Task) -> Own
     if (own.interface.library, own.facts.compiled) != ("keras", "dense"):
         return own
     with suppress(UnsupportedLayerError):
-        graph = graph_of_file(files[InKeras.file], own.interface, task)
-        if dense_layers_of_keras(graph, math.prod(task.input_shape), task.output_size):
-            return own
+        own.steps(graph_of_file(files[InKeras.file]), task)
+        return own
     return replace(own, facts=replace(own.facts, compiled=None, obstacle="its copy is not exact"))
 
 

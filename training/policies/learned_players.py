@@ -31,20 +31,20 @@ class PlanesReader:
         return self._network(self._planes)[0]
 
     def evaluate(self, record: np.void) -> tuple[np.ndarray, float]:
-        """A prior's logits and value."""
+        """Return a prior's logits and value for a position."""
         outputs = self.outputs(record)
         return outputs[:-1], math.tanh(outputs[-1])
 
 
 class ModelPlayer(Player):
-    """Also the reference playout: it asks the whole model at every move, and so is slow."""
+    """A player that is also the slow reference playout, which asks the model at every move."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
 
     @abstractmethod
     def draw(self, state: State, stream: Stream) -> int:
-        """A move for a playout, which must vary."""
+        """Return a move for a playout, which must vary."""
 
     def play_out(
         self, record: np.void, stream: Stream, cutoff: int, scratch: verbs.Scratch
@@ -60,7 +60,7 @@ class ModelPlayer(Player):
 
 
 class G2GPlayer(ModelPlayer):
-    """Knows of kills only what the classifier tells it."""
+    """Plays the most kills that a classifier is sure of, and knows of no others."""
 
     def __init__(
         self, task: Task, network: Network, threshold: float, draws: bool, defends: bool = False

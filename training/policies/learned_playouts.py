@@ -1,4 +1,4 @@
-"""Learned playouts that never leave compiled code: how each model fills a sampling table."""
+"""Learned playouts that never leave compiled code: each fills a sampling table, or draws a move."""
 
 from typing import Any, NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from mcts.compiled.arithmetic import softmax
 from mcts.compiled.jit import Array, Record, called, implement, inline, signed
-from mcts.compiled.randomness import scramble
+from mcts.compiled.randomness import Stream, fraction, scramble
 from mcts.contract import verbs
 from mcts.search.evaluator import forward
 from mcts.search.playouts import pick_move
@@ -32,8 +32,8 @@ class CompiledG2G(NamedTuple):
     gains: Array
 
     @property
-    def identity(self) -> tuple[Any, ...]:
-        return self.network, self.threshold, self.defends
+    def options(self) -> tuple[Any, ...]:
+        return self.threshold, self.defends
 
     @property
     def cold_factor(self) -> float:
@@ -41,20 +41,30 @@ class CompiledG2G(NamedTuple):
         return len(self.replies) / 4 if self.defends else 1
 
 
-class CompiledPrior(NamedTuple):
-    """Entries in proportion to the prior: each move's share is right to within one entry."""
+class NetworkPrior(NamedTuple):
+    """Asks a prior at every move, for games that are too large for a memo."""
 
-    memo: Array
     network: Any
     inputs: Array
     outputs: Array
     chances: Array  # (most_legal_moves,)
-    layout: Array
+    layout: Any
     temperature: float
 
+
+class CompiledPrior(NamedTuple):
+    """Entries in proportion to the prior: each move's share is right to within one entry."""
+
+    memo: Array
+    prior: NetworkPrior
+
     @property
-    def identity(self) -> tuple[Any, ...]:
-        return self.network, self.layout, self.temperature
+    def network(self) -> Any:
+        return self.prior.network
+
+    @property
+    def options(self) -> tuple[Any, ...]:
+        return self.prior.layout, self.prior.temperature
 
     @property
     def cold_factor(self) -> float:
@@ -66,17 +76,20 @@ def _working_space(task: Task) -> tuple[np.ndarray, np.ndarray]:
 
 
 def compiled_g2g(task: Task, network: Any, threshold: float, defends: bool) -> CompiledG2G:
-    """`network` is the `compiled` form of one."""
+    """Return the G2G playout of a classifier, which is given in its `compiled` form."""
     game, most = task.game, task.game.most_legal_moves
     asking = new_memo(game), network, *_working_space(task), np.zeros((most, KILL_CLASSES))
     defending = new_memo(game, has_tables=False), np.zeros(1, game.dtype), game.scratch().moves
     return CompiledG2G(*asking, threshold, defends, *defending, np.zeros(most, np.int64))
 
 
+def network_prior(task: Prior, network: Any, temperature: float) -> NetworkPrior:
+    chances = np.zeros(task.game.most_legal_moves)
+    return NetworkPrior(network, *_working_space(task), chances, task.encoding.layout, temperature)
+
+
 def compiled_prior(task: Prior, network: Any, temperature: float) -> CompiledPrior:
-    memo, chances = new_memo(task.game), np.zeros(task.game.most_legal_moves)
-    inputs, outputs = _working_space(task)
-    return CompiledPrior(memo, network, inputs, outputs, chances, task.encoding.layout, temperature)
+    return CompiledPrior(new_memo(task.game), network_prior(task, network, temperature))
 
 
 @called
@@ -123,7 +136,9 @@ def _fill_from_classifier(policy: CompiledG2G, state: Record, moves: Array, entr
     return count
 
 
-def _fill_from_prior(policy: CompiledPrior, state: Record, moves: Array, entries: Array) -> int:
+@inline
+def _weigh_moves(policy: NetworkPrior, state: Record, moves: Array) -> int:
+    """List the moves, write their `policy.chances`, and return how many there are."""
     count = verbs.casual_moves(state, moves)
     policy.inputs.fill(0)
     verbs.write_planes(state, policy.layout, policy.inputs)
@@ -131,14 +146,28 @@ def _fill_from_prior(policy: CompiledPrior, state: Record, moves: Array, entries
     for index in range(count):
         policy.chances[index] = policy.outputs[moves[index]] / policy.temperature
     softmax(policy.chances, count)
+    return count
+
+
+def _draw_from_prior(policy: NetworkPrior, state: Record, stream: Stream, moves: Array) -> int:
+    count = _weigh_moves(policy, state, moves)
+    index, left = 0, fraction(stream) - policy.chances[0]
+    while left >= 0 and index < count - 1:
+        index += 1
+        left -= policy.chances[index]
+    return signed(moves[index])
+
+
+def _fill_from_prior(policy: CompiledPrior, state: Record, moves: Array, entries: Array) -> int:
+    count, chances = _weigh_moves(policy.prior, state, moves), policy.prior.chances
     # Evenly spaced marks along the cumulative prior. Their offset differs from one position to
     # the next, so that rounding favours no kind of move.
     offset = (scramble(verbs.key(state)) >> np.uint64(40)) / 2**24
-    index, reached = 0, policy.chances[0]
+    index, reached = 0, chances[0]
     for entry in range(len(entries)):
         while reached <= (entry + offset) / len(entries) and index < count - 1:
             index += 1
-            reached += policy.chances[index]
+            reached += chances[index]
         entries[entry] = moves[index]
     return len(entries)
 
@@ -147,3 +176,4 @@ implement(fill_table, CompiledG2G, _fill_from_classifier)
 implement(fill_table, CompiledPrior, _fill_from_prior)
 implement(pick_move, CompiledG2G, draw_from_table)
 implement(pick_move, CompiledPrior, draw_from_table)
+implement(pick_move, NetworkPrior, _draw_from_prior)

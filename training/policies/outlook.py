@@ -19,11 +19,11 @@ def has_outlook(model: StoredModel) -> bool:
 
 
 class Outlook:
-    """For one board, and any number of threads."""
+    """Asks a model about the end of the game, on one board and from any number of threads."""
 
     def __init__(self, model: StoredModel) -> None:
         self._task, self._network = model.task, model.every_head()
-        self._turns = np.array([turn.cells for turn in model.task.game.symmetries()], np.intp)
+        self._symmetries = np.array([each.cells for each in model.task.game.symmetries()], np.intp)
         self._lock = threading.Lock()
         self.has_outcome = model.has_learned(OUTCOME.name)
 
@@ -31,15 +31,19 @@ class Outlook:
         """Return the expected result and the cells' ownership, for the player to move.
 
         A thorough look averages over every symmetry; otherwise the position's key picks one. A
-        network with no outcome head answers with its value, which also counts the margin.
+        network with no outcome head gives its value, which also counts the margin.
         """
         assert self._task.encoding is not None
-        turns = self._turns if is_thorough else self._turns[[state.key % len(self._turns)]]
+        orders = (
+            self._symmetries
+            if is_thorough
+            else self._symmetries[[state.key % len(self._symmetries)]]
+        )
         (planes,) = encoders.planes(state.game, self._task.encoding, encoders.records_of([state]))
         with self._lock:
-            outputs = self._network(planes[turns])
-        ownership = np.empty(turns.shape)
-        np.put_along_axis(ownership, turns, np.tanh(outputs["ownership"]), 1)
+            outputs = self._network(planes[orders])
+        ownership = np.empty(orders.shape)
+        np.put_along_axis(ownership, orders, np.tanh(outputs["ownership"]), 1)
         if self.has_outcome:
             results = np.exp(log_softmax(outputs[OUTCOME.name])) @ _RESULTS
         else:

@@ -28,7 +28,7 @@ def _note_most_kills(chances: Array, owners: Array, threshold: float, most: Arra
 
 @kernel
 def _defend(chances: Array, threats: Array, moves: Array, threshold: float) -> int:
-    """`threats` is used up."""
+    """Bring the best exchanges to the front of `moves`; return how many. It spoils `threats`."""
     for row in range(len(moves)):
         threats[row] = g2g.gain(g2g.sure_kills(chances[row], threshold), threats[row])
     return g2g.keep_best(threats, moves, len(moves))

@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from training.fitting.gradients.backpropagation import Backpropagation, Weights
 from training.fitting.losses import Objective
-from training.models.runtimes.compiled_tower import graph_of_network
 from training.models.tasks.task import Batch
-from training.models.tower.graph import UnsupportedLayerError
-from training.models.tower.steps import steps_of
+from training.models.tower.keras_reader import UnsupportedLayerError
+from training.models.tower.operation import Weights
+from training.models.tower.tape import Tape
 
 Found = tuple[dict[str, float], dict[str, list[np.ndarray]]]  # losses, and gradients by layer
 Map = Callable[[Callable[[int], Found], Iterable[int]], Iterable[Found]]
@@ -18,7 +17,7 @@ _DENSE_ROWS_IN_A_PART = 512
 
 
 class CompiledGradients:
-    """The parts are added up in order, so the result does not depend on the threads."""
+    """Gives a batch's losses and gradients. Its parts are summed in order, whatever the threads."""
 
     def __init__(self, objective: Objective) -> None:
         """Raise `UnsupportedLayerError` if only Keras can train the network."""
@@ -29,46 +28,37 @@ class CompiledGradients:
                 settings[name] for name in settings if name.endswith("_regularizer")
             ):
                 raise UnsupportedLayerError(layer.name, "it acts otherwise in training")
-        graph, board_shape, _, value_is_final, _ = graph_of_network(network)
-        if value_is_final:
-            raise UnsupportedLayerError(network.model.name, "its value ends in no plain tanh")
-        for layer in graph.layers.values():
-            layer.weights[:] = map(np.zeros_like, layer.weights)
-        architecture = network.architecture
-        self._steps = steps_of(graph, board_shape, architecture.all_outputs(network.task))
-        for step in self._steps:
-            if step.addend and step.addend.rows not in (1, step.rows):
-                raise UnsupportedLayerError(step.layer, "it adds a line to a board")
+        self._steps, architecture = network.steps(every_head=True), network.architecture
         self._rows = _ROWS_IN_A_PART if architecture.is_convolutional else _DENSE_ROWS_IN_A_PART
-        self._idle: dict[int, list[Backpropagation]] = {}  # by their rows
+        self._idle: dict[int, list[Tape]] = {}  # by their rows
 
     def parts(self, rows: int) -> int:
         """Return how many threads a batch can use."""
         return -(-rows // self._rows)
 
-    def _take(self, rows: int) -> Backpropagation:
+    def _take(self, rows: int) -> Tape:
         try:
             return self._idle.setdefault(rows, []).pop()
         except IndexError:
-            return Backpropagation(self._steps, rows)
+            return Tape(self._steps, rows)
 
     def mean_inputs(self, weights: Weights, inputs: np.ndarray) -> dict[str, np.ndarray]:
-        passing = self._take(len(inputs))
-        passing.forward(weights, inputs)
-        self._idle[len(inputs)].append(passing)
-        return passing.mean_inputs()
+        tape = self._take(len(inputs))
+        tape.forward(weights, inputs)
+        self._idle[len(inputs)].append(tape)
+        return tape.mean_inputs()
 
     def __call__(self, weights: Weights, batch: Batch, spread: Map = map) -> Found:
-        """`spread` is like `map`."""
+        """Return the losses and gradients. `spread` is like `map`, and may use threads."""
 
         @np.errstate(all="ignore")  # a loss that is not finite is reported
         def of_part(first: int) -> Found:
             inputs, targets = (each[first : first + self._rows] for each in batch)
-            passing = self._take(len(inputs))
-            outputs = passing.forward(weights, inputs)
-            losses, slope = self._objective.with_gradient(targets, outputs, len(batch[0]))
-            gradients = passing.backward(weights, slope)
-            self._idle[len(inputs)].append(passing)
+            tape = self._take(len(inputs))
+            outputs = tape.forward(weights, inputs)
+            losses, gradient = self._objective.with_gradient(targets, outputs, len(batch[0]))
+            gradients = tape.backward(gradient)
+            self._idle[len(inputs)].append(tape)
             return losses, gradients
 
         (losses, gradients), *others = spread(of_part, range(0, len(batch[0]), self._rows))

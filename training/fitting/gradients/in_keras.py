@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from training.fitting import losses
-from training.fitting.gradients.backpropagation import Weights
 from training.fitting.gradients.compiled import Found, Map
 from training.models.tasks.task import Batch
+from training.models.tower.operation import Weights
 from training.support.frameworks import Tensor, load_keras
 
 keras = load_keras()
@@ -63,17 +63,17 @@ class KerasGradients:
         return {name: each.reshape(-1, each.shape[-1]).mean(axis=0) for name, each in found.items()}
 
     def __call__(self, weights: Weights, batch: Batch, spread: Map = map) -> Found:
-        """It also updates the running statistics in `weights`. Keras has threads of its own."""
+        """Return the losses and gradients, and update the running statistics in `weights`."""
         self._load(weights)
         found, trainer = self._trainer.train_on_batch(*batch, return_dict=True), self._trainer
-        slopes = dict(
+        recorded = dict(
             zip(map(id, trainer.trainable_variables), trainer.optimizer.gradients, strict=True)
         )
         gradients = dict[str, list[np.ndarray]]()
         for layer in self._layers:
             for variable, numbers in zip(layer.weights, weights[layer.name], strict=True):
-                if id(variable) in slopes:
-                    gradients.setdefault(layer.name, []).append(np.array(slopes[id(variable)]))
+                if id(variable) in recorded:
+                    gradients.setdefault(layer.name, []).append(np.array(recorded[id(variable)]))
                 else:
                     numbers[...] = variable.numpy()
         return found, gradients

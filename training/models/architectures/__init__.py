@@ -6,14 +6,13 @@ from typing import Any
 
 from mcts.contract.game import Game
 from mcts.support.errors import check_choice
-from training.models.architectures.architecture import Architecture, Built, Table
-from training.models.architectures.dense import Dense
+from training.models.architectures.architecture import Architecture, Built, Dense, Table
 from training.models.architectures.own import Own
 from training.models.architectures.towers import BLOCKS, KillTower, Tower
 from training.models.tasks import TASKS, Task
 from training.models.tasks.prior import POOLED_HEADS
 
-__all__ = ["BLOCKS", "Architecture", "Built", "Own", "architecture_of", "usual_kind"]
+__all__ = ["BLOCKS", "Architecture", "Built", "Dense", "Own", "architecture_of", "usual_kind"]
 ARCHITECTURES: list[type[Architecture]] = [Tower, KillTower, Dense, Table]
 
 

@@ -1,4 +1,4 @@
-"""The interface of an architecture: how to build, grow and describe a network."""
+"""How an architecture builds, grows and describes a network; and the two plainest ones."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,11 +8,13 @@ import numpy as np
 
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, check_whole
-from training.models.tasks import Head, PlayoutTable, Task
+from training.models.tasks import Head, Kills, PlayoutTable, Prior, Task
+from training.models.tower.keras_reader import KerasGraph, graph_of_model, operations_of
+from training.models.tower.operation import Operation, Weights
+from training.models.tower.steps import steps_of
 from training.support.frameworks import Layer, load_keras
 
 _MOST_PARAMETERS = 50_000_000
-Weights = Mapping[str, Sequence[np.ndarray]]  # by layer: its kernel, its bias, and so on
 
 
 class Defaults(NamedTuple):
@@ -69,6 +71,11 @@ class Built:
             return {layer.name: layer.get_weights() for layer in self.layout.layers}
         return {name: [each.copy() for each in own] for name, own in self.learned.items()}
 
+    def steps(self, every_head: bool = False) -> list[Operation]:
+        """Return it for our own runtime, or raise UnsupportedLayerError."""
+        graph = graph_of_model(self.layout, self.weights)
+        return self.architecture.steps(graph, self.task, every_head)
+
     @property
     def hidden_layers(self) -> list[Layer]:
         return [layer for stage in self.stages for layer in stage]
@@ -79,10 +86,10 @@ class Built:
         return [layer for layer in self.layout.layers[1:] if layer not in hidden]
 
     def copy_weights_from(self, source: "Built") -> None:
-        """A stage that `source` lacks keeps its first weights, with which it changes nothing.
+        """Take a smaller network's weights, so that this one predicts as it does.
 
-        So does a head. The layers of heads are matched by their names, and so are the planes, of
-        which those that `source` lacks are ignored at first. So are a wider layer's new units.
+        A stage or head that `source` lacks keeps its first weights. Heads and planes are matched
+        by their names. New planes, and a wider layer's new units, are ignored at first.
         """
         for layer in source.head_layers:
             if layer.trainable_weights:
@@ -101,7 +108,7 @@ class Built:
 
 @dataclass(frozen=True)
 class Architecture:
-    """By default a network takes (cells, channels), and gives its heads side by side."""
+    """A kind of network. By default it takes (cells, channels), and gives its heads joined."""
 
     name: ClassVar[str]
     recipes: ClassVar[Mapping[type[Task], Defaults]]  # for the tasks that it can learn
@@ -126,28 +133,28 @@ class Architecture:
         return (18 if self.is_convolutional else 1) * sum(width * width for width in self.layers)
 
     def training_bytes(self, game: Game, batch_size: int) -> int:
-        """Roughly: the weights with their optimiser and copies, and a batch's activations."""
+        """Estimate training's memory: the weights, their optimiser and a batch's activations."""
         activations = sum(self.layers) * (4 * game.cell_count if self.is_convolutional else 1)
         return 32 * self._parameters + 8 * batch_size * activations
 
     @property
     def description(self) -> dict[str, Any]:
-        """What a card says of it."""
+        """The keys of a model's card that describe its architecture."""
         return {"architecture": self.name, "layers": self.layers, "any_size": self.fits_any_board}
 
     def with_every_head(self) -> Self:
-        """Return it with the heads that a new network gets, which a stored one may lack."""
+        """Return this architecture with the heads of a new network, which a stored one may lack."""
         return self
 
     def can_grow_into(self, other: "Architecture") -> bool:
         return self == other
 
     def heads(self, task: Task) -> list[Head]:
-        """Return all that the network has, in the order of its flat output."""
+        """Return every head that the network has, in the order of its flat output."""
         return task.heads
 
     def taught_heads(self, task: Task) -> list[Head]:
-        """Return those of its `heads` that the game has targets for."""
+        """Return the network's heads that the game has targets for."""
         return list(filter(task.can_teach, self.heads(task)))
 
     def played_outputs(self, task: Task) -> list[int]:
@@ -157,6 +164,11 @@ class Architecture:
     def all_outputs(self, task: Task) -> list[int]:
         """Return the outputs of the Keras network that `heads` are made of."""
         return self.played_outputs(task)
+
+    def steps(self, graph: KerasGraph, task: Task, every_head: bool = False) -> list[Operation]:
+        """Return the steps of such a Keras network, for the heads that play or for all."""
+        outputs = self.all_outputs(task) if every_head else self.played_outputs(task)
+        return steps_of(operations_of(graph, task.spatial_shape[:-1], outputs))
 
     def input_shape(self, task: Task) -> tuple[int, ...]:
         return task.input_shape
@@ -171,6 +183,29 @@ class Architecture:
         Compiling the handle leaves the network itself without an optimiser to store.
         """
         return load_keras().Model(model.input, model.output)
+
+
+class Dense(Architecture):
+    """A stack of fully connected layers with ReLU between them."""
+
+    name = "dense"
+    recipes: ClassVar[dict[type[Task], Defaults]] = {
+        Kills: Defaults((64, 32), 8, 256, 0.01),
+        Prior: Defaults((256, 128), 12, 256, 0.005),
+    }
+
+    def heads(self, task: Task) -> list[Head]:
+        has_extras = task.game.has_score or task.game.has_ownership
+        return [*task.heads, *task.extra_heads] if has_extras else task.heads
+
+    def build(self, task: Task) -> Built:
+        keras = load_keras()
+        inputs = features = keras.Input(task.input_shape)
+        hidden = [keras.layers.Flatten()]
+        hidden += [keras.layers.Dense(width, activation="relu") for width in self.layers]
+        for layer in (*hidden, keras.layers.Dense(sum(head.size for head in self.heads(task)))):
+            features = layer(features)
+        return Built(self, task, keras.Model(inputs, features), [hidden])
 
 
 class Table(Architecture):

@@ -11,13 +11,14 @@ import msgspec
 from mcts.support.errors import InputError
 from training.models.architectures.architecture import Architecture, Built, Defaults
 from training.models.libraries import interface as interfaces
-from training.models.libraries.interface import MOST_VALUE, Interface
+from training.models.libraries.interface import Interface
 from training.models.libraries.keras_files import refuse_code
-from training.models.libraries.keras_graph import graph_of_model
+from training.models.libraries.keras_graph import own_steps
 from training.models.tasks import Prior, Task
 from training.models.tasks.task import IMPOSSIBLE
-from training.models.tower.graph import UnsupportedLayerError
-from training.models.tower.steps import steps_of
+from training.models.tower.keras_reader import KerasGraph, UnsupportedLayerError, graph_of_model
+from training.models.tower.operation import Operation
+from training.models.tower.operations.activations import MOST_VALUE
 from training.support.frameworks import load_keras
 
 Copy = Literal["dense", "tower", "forest"]  # the kinds of compiled network
@@ -57,7 +58,7 @@ def obstacle_of(error: UnsupportedLayerError) -> str:
 
 @dataclass(frozen=True)
 class Own(Architecture):
-    """It has a task's `heads` and no others. Its `layers` only describe it."""
+    """A user's model, which has a task's `heads` and no others. Its `layers` only describe it."""
 
     name = "own"
     recipes: ClassVar[dict[type[Task], Defaults]] = {}
@@ -86,7 +87,7 @@ class Own(Architecture):
             raise InputError(f"a network must be a Keras model, not a {type(model).__name__}")
         _, layout = interfaces.task_and_layout(model, [task])
         refuse_code(config := keras.saving.serialize_keras_object(model))
-        found = interfaces.examined(model, layout, task, interfaces.probe_of(task))
+        found = interfaces.interface_of(model, layout, task, interfaces.probe_of(task))
         if found.value is not None:
             is_final = found.value_is_sigmoid or interfaces.ends_in_tanh(model, found.value)
             found = replace(found, value_is_logit=not is_final)
@@ -98,14 +99,14 @@ class Own(Architecture):
         convolves = has_convolutions(model)
         facts = OwnFacts(type(model).__name__, found, "tower", "", convolves, convolves)
         try:
-            steps_of(*graph_of_model(model, found, task)[:3])
+            own_steps(graph_of_model(model), found, task)
         except UnsupportedLayerError as error:
             facts = replace(facts, compiled=None, obstacle=obstacle_of(error))
         text = json.dumps(config | {"compile_config": None})
         return cls(widths_of(model), facts, takes_any_board(model, task), text)._built(model, task)
 
     def _built(self, model: Any, task: Task) -> Built:
-        """The heads are the last layers with a kernel on the way to each output."""
+        """Return a model as a network, whose heads start at the last kernel before each output."""
         keras, heads = load_keras(), []
         for output in model.outputs:
             before = keras.Model(model.inputs, output).layers
@@ -139,8 +140,10 @@ class Own(Architecture):
         return {**super().description, "own": asdict(self.facts)}
 
     def played_outputs(self, task: Task) -> list[int]:
-        places = self.interface.scores, self.interface.value
-        return [place for place in places if place is not None]
+        return self.interface.outputs
+
+    def steps(self, graph: KerasGraph, task: Task, every_head: bool = False) -> list[Operation]:
+        return own_steps(graph, self.interface, task)
 
     def input_shape(self, task: Task) -> tuple[int, ...]:
         return interfaces.shapes_of(task)[self.interface.layout]
@@ -151,8 +154,8 @@ class Own(Architecture):
         planes = inputs
         if interface.layout == "channels first":
             planes = layers.Permute((2, 1))(inputs)
-        answers = interfaces.in_order(model(layers.Reshape(self.input_shape(task))(planes)))
-        scores, *values = (layers.Flatten()(answers[place]) for place in self.played_outputs(task))
+        outputs = interfaces.in_order(model(layers.Reshape(self.input_shape(task))(planes)))
+        scores, *values = (layers.Flatten()(outputs[place]) for place in self.played_outputs(task))
         if interface.gives_probabilities:
             scores = ops.log(ops.maximum(scores, math.exp(IMPOSSIBLE)))
         elif interface.gives_sigmoids:

@@ -7,20 +7,45 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from mcts.support.errors import check_choice
-from training.models.architectures import residual
 from training.models.architectures.architecture import Architecture, Branch, Built, Defaults
-from training.models.architectures.residual import convolution
 from training.models.tasks import Head, Kills, Prior, Task
 from training.models.tasks.prior import POOLED_HEADS
-from training.support.frameworks import Tensor, load_keras
+from training.support.frameworks import Layer, Tensor, load_keras
 
-# From Keras's layers, a block's input, its filters and its index, to its output and its branches.
-# A block should start as the identity, so that a tower can grow without changing its answers.
-Block = Callable[[Any, Tensor, int, int], tuple[Tensor, list[Branch]]]
-BLOCKS: dict[str, Block] = {"residual": residual.block}
+_POOLING_EVERY = 3  # blocks, from the second on
 _OUTPUTS = "cells", "other_moves", "value", "score", "ownership"  # then the pooled heads
 _SUMMARY_UNITS = 64
 _LEAD_GAIN = 8.0  # a close game's mean ownership is near 0, and its sign is all that matters
+
+
+def _convolution(layers: Any, filters: int, initializer: str, **options: Any) -> Layer:
+    return layers.Conv2D(filters, 3, padding="same", kernel_initializer=initializer, **options)
+
+
+def _residual(
+    layers: Any, features: Tensor, filters: int, index: int
+) -> tuple[Tensor, list[Branch]]:
+    """Add a residual block. It starts as the identity, which stands in for normalisation.
+
+    Some add a bias that is pooled from the whole board. The ReLU comes last, where a runtime can
+    fold it into the addition.
+    """
+    name = f"block{index}"
+    feeds = [_convolution(layers, filters, "he_normal", name=f"{name}_in")]
+    branch = feeds[0](features)
+    if index % _POOLING_EVERY == 1:
+        pooled = layers.GlobalAveragePooling2D(keepdims=True)(features)
+        feeds.append(layers.Conv2D(filters, 1, name=f"{name}_pool"))
+        branch = layers.Add()([branch, feeds[1](pooled)])
+    last = _convolution(layers, filters, "zeros", name=f"{name}_out")
+    features = layers.ReLU()(layers.Add()([features, last(layers.ReLU()(branch))]))
+    return features, [Branch(feeds, last)]
+
+
+# From Keras's layers, a block's input, its filters and its index, to its output and its branches.
+# A block should start as the identity, so that a tower can grow without changing its predictions.
+Block = Callable[[Any, Tensor, int, int], tuple[Tensor, list[Branch]]]
+BLOCKS: dict[str, Block] = {"residual": _residual}
 
 
 def _komi(layers: Any, inputs: Tensor, head_starts: Sequence[float]) -> Tensor:
@@ -58,7 +83,7 @@ def _heads(
 
 @dataclass(frozen=True)
 class Tower(Architecture):
-    """It takes (rows, columns, channels) of any size, and gives its `_OUTPUTS` apart."""
+    """A prior of blocks, which takes (rows, columns, channels) of any size and has `_OUTPUTS`."""
 
     name, is_convolutional, fits_any_board = "convolutional", True, True
     recipes: ClassVar[dict[type[Task], Defaults]] = {Prior: Defaults((32,) * 3, 4, 64, 0.0025)}
@@ -78,7 +103,7 @@ class Tower(Architecture):
         return replace(self, pooled_heads=tuple(POOLED_HEADS))
 
     def can_grow_into(self, other: Architecture) -> bool:
-        """Only a tower of one width can get more blocks or more filters."""
+        """Return whether `other` is this tower, or one of a single width that holds it."""
         width, depth = max(self.layers + other.layers), max(len(self.layers), len(other.layers))
         larger = replace(self, layers=(width,) * depth)
         return other == self or (other == larger and len(set(self.layers)) == 1)
@@ -100,7 +125,7 @@ class Tower(Architecture):
     def build(self, task: Task) -> Built:
         keras, game, branches = load_keras(), task.game, list[Branch]()
         layers, inputs = keras.layers, keras.Input((None, None, task.input_shape[-1]))
-        stem = convolution(layers, self.layers[0], "he_normal", name="stem", activation="relu")
+        stem = _convolution(layers, self.layers[0], "he_normal", name="stem", activation="relu")
         features, stages = stem(inputs), [[stem]]
         for index, filters in enumerate(self.layers):
             if filters != features.shape[-1]:
@@ -134,13 +159,13 @@ class KillTower(Architecture):
         keras = load_keras()
         layers, inputs = keras.layers, keras.Input(task.input_shape)
         planes = layers.Reshape((*task.game.board_shape, task.input_shape[-1]))(inputs)
-        features = convolution(layers, self.layers[0], "glorot_uniform")(planes)
+        features = _convolution(layers, self.layers[0], "glorot_uniform")(planes)
         for filters in self.layers:
             if filters != features.shape[-1]:
                 features = layers.Conv2D(filters, 1)(features)
-            first = convolution(layers, filters, "he_normal", activation="relu")
+            first = _convolution(layers, filters, "he_normal", activation="relu")
             branch = first(layers.ReLU()(features))
-            features = layers.Add()([features, convolution(layers, filters, "zeros")(branch)])
+            features = layers.Add()([features, _convolution(layers, filters, "zeros")(branch)])
         features = layers.ReLU()(features)
         outputs = layers.Flatten()(layers.Conv2D(task.heads[0].classes, 1)(features))
         hidden = keras.Model(inputs, features).layers[1:]

@@ -19,11 +19,11 @@ from training.data import encoders
 from training.models.libraries.last_operations import End, keras_end
 from training.models.tasks import Task
 from training.models.tasks.task import IMPOSSIBLE, log_softmax
+from training.models.tower.operations.activations import MOST_VALUE
 
 Library = Literal["keras", "sklearn", "onnx"]
 Layout = Literal["board", "flat", "cells", "channels first"]
 
-MOST_VALUE = 1 - 1e-6  # so that it has an inverse tanh
 _PROBES, _AGREEMENT = 64, 1e-3
 _ROUNDING, _ROUNDED_SUM = 1e-5, 0.05  # the errors allowed in a probability, and in their sum
 _ONE_AT_A_TIME = threading.Lock()  # Keras and scikit-learn do not let threads share a model
@@ -39,6 +39,11 @@ class Interface:
     value_is_logit: bool = False  # it is given before its tanh
     gives_sigmoids: bool = False  # each class has its own, of what then counts as its logit
     value_is_sigmoid: bool = False  # it is the chance of a win, from 0 to 1
+
+    @property
+    def outputs(self) -> list[int]:
+        """The outputs that play: the scores, and then any value."""
+        return [place for place in (self.scores, self.value) if place is not None]
 
 
 def is_estimator(model: Any) -> bool:
@@ -211,7 +216,7 @@ class LibraryNetwork:
         spread[:, np.asarray(classes, int)] = chances
         return spread
 
-    def answers(self, inputs: np.ndarray) -> list[np.ndarray]:
+    def predictions(self, inputs: np.ndarray) -> list[np.ndarray]:
         """Return the model's own outputs, with a column for every class."""
         model, layout, library = self.model, self.interface.layout, self.interface.library
         shape, inputs = shapes_of(self._task)[layout], inputs.astype(np.float32)
@@ -221,7 +226,7 @@ class LibraryNetwork:
         try:
             with nullcontext() if library == "onnx" else _alone():
                 ask = model.predict_proba if library == "sklearn" else model.predict_on_batch
-                answer = ask(inputs)
+                predicted = ask(inputs)
         except Exception as error:  # each library has errors of its own
             failure = f"fail with: {one_line(error)}"
             raise _refusal(model, self._task, f"take {(None, *shape)}", failure) from error
@@ -229,27 +234,29 @@ class LibraryNetwork:
         read = self._by_class if has_classes else lambda each: np.asarray(each, np.float32)
         return [
             np.zeros((len(inputs), 0)) if place in self._labels else read(each)
-            for place, each in enumerate([answer] if library == "sklearn" else in_order(answer))
+            for place, each in enumerate(
+                [predicted] if library == "sklearn" else in_order(predicted)
+            )
         ]
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         interface, outputs = self.interface, np.zeros((len(inputs), self.output_size), np.float32)
         if not len(inputs):
             return outputs
-        answers = [each.reshape(len(inputs), -1) for each in self.answers(inputs)]
-        if not all(np.isfinite(each).all() for each in answers):
+        predictions = [each.reshape(len(inputs), -1) for each in self.predictions(inputs)]
+        if not all(np.isfinite(each).all() for each in predictions):
             found = "NaN or infinity; train it again"
             raise _refusal(self.model, self._task, "give finite numbers", found)
-        if _places(self.model, self._task, answers) != (interface.scores, interface.value):
+        if _places(self.model, self._task, predictions) != (interface.scores, interface.value):
             raise InputError(f"this {name_of(self.model)} is not as its card says; save it again")
-        scores = answers[interface.scores]
+        scores = predictions[interface.scores]
         if interface.gives_probabilities:
             scores = np.log(np.maximum(scores, math.exp(IMPOSSIBLE)))
         elif interface.gives_sigmoids:
             scores = np.clip(scipy.special.logit(np.clip(scores, 0, 1)), IMPOSSIBLE, -IMPOSSIBLE)
         outputs[:, : self._classes] = scores
         if interface.value is not None:
-            values = answers[interface.value]
+            values = predictions[interface.value]
             values = 2 * values - 1 if interface.value_is_sigmoid else values
             if not interface.value_is_logit:
                 values = np.arctanh(np.clip(values, -MOST_VALUE, MOST_VALUE))
@@ -257,30 +264,30 @@ class LibraryNetwork:
         return outputs
 
 
-def _places(model: Any, task: Task, answers: list[Any]) -> tuple[int, int | None]:
+def _places(model: Any, task: Task, predictions: list[Any]) -> tuple[int, int | None]:
     """Return which output has the scores and which the value; their widths tell them apart."""
-    widths = [math.prod(np.shape(each)[1:]) for each in answers]
+    widths = [math.prod(np.shape(each)[1:]) for each in predictions]
     order = sorted(np.flatnonzero(widths).tolist(), key=lambda place: -widths[place])
     sizes = [head.size for head in task.heads]
     if [widths[place] for place in order] not in (sizes[:1], sizes):
         others = task.heads[1:]
         more = "".join(f", and may give a {head.name} (None, {head.size}) too" for head in others)
-        shapes = ", ".join(str((None, *np.shape(each)[1:])) for each in answers if each.size)
+        shapes = ", ".join(str((None, *np.shape(each)[1:])) for each in predictions if each.size)
         raise _refusal(model, task, f"give (None, {sizes[0]}){more}", shapes or "only labels")
     return order[0], order[1] if len(order) > 1 else None
 
 
-def examined(model: Any, layout: Layout, task: Task, probe: np.ndarray) -> Interface:
+def interface_of(model: Any, layout: Layout, task: Task, probe: np.ndarray) -> Interface:
     """Ask a model what its outputs mean, or refuse it.
 
-    Only where its last operation does not say, the answers to `probe` have to.
+    Only where its last operation does not say, its predictions for `probe` decide.
     """
     interface = Interface(library_of(model), layout, gives_probabilities=True)
-    answers = LibraryNetwork(model, interface, task).answers(probe)
-    scores, value = _places(model, task, answers)
-    if any(len(each) != len(probe) for each in answers):
-        raise _refusal(model, task, "give a row for each input", f"{len(answers[0])} for all")
-    found = answers[scores].reshape(len(probe), -1)
+    predictions = LibraryNetwork(model, interface, task).predictions(probe)
+    scores, value = _places(model, task, predictions)
+    if any(len(each) != len(probe) for each in predictions):
+        raise _refusal(model, task, "give a row for each input", f"{len(predictions[0])} for all")
+    found = predictions[scores].reshape(len(probe), -1)
     is_bounded = bool(found.min() > -_ROUNDING and 0 < found.max() < 1 + _ROUNDING)
     sums_to_one = is_bounded and bool(np.abs(found.sum(axis=1) - 1).max() < _ROUNDED_SUM)
     interface = replace(interface, scores=scores, value=value, gives_probabilities=sums_to_one)

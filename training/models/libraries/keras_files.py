@@ -11,7 +11,7 @@ from typing import Any
 
 from mcts.support.errors import InputError
 from training.models.libraries.interface import one_line
-from training.models.tower.graph import weights_file
+from training.models.tower.keras_reader import weights_file
 from training.support.frameworks import load_keras
 
 _CONFIG, _WEIGHTS = "config.json", "model.weights.h5"
@@ -29,7 +29,7 @@ _OWN_CLASSES = re.compile(r"keras(\..+)?")
 _OWN_FUNCTIONS = re.compile(r"builtins|keras(\.src)?\.(activations|ops)(\..+)?")
 
 
-def with_config(content: bytes, change: Callable[[bytes], Any]) -> bytes:
+def _with_config(content: bytes, change: Callable[[bytes], Any]) -> bytes:
     """Return a `.keras` file whose configuration is what `change` makes of the old one's JSON."""
     result = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(result, "w") as new:
@@ -54,7 +54,7 @@ def for_any_keras(content: bytes) -> bytes:
 
     Keras writes every argument of a layer, and an older Keras refuses those that it does not know.
     """
-    return with_config(content, lambda text: json.loads(text, object_hook=_without_defaults))
+    return _with_config(content, lambda text: json.loads(text, object_hook=_without_defaults))
 
 
 def _without_training(node: dict[str, Any]) -> dict[str, Any]:
@@ -97,7 +97,7 @@ def keras_model(content: bytes) -> Any:
             if not {_CONFIG, _WEIGHTS} <= set(archive.namelist()):
                 raise ValueError("it lacks a model or its weights")
             with weights_file(archive.read(_WEIGHTS)):
-                content = with_config(content, _for_playing)
+                content = _with_config(content, _for_playing)
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, "model.keras")).write_bytes(content)
             return load_keras().saving.load_model(path, compile=False, safe_mode=True)

@@ -2,11 +2,11 @@
 
 import importlib
 import importlib.util
-import json
 import os
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from mcts.support.errors import InputError
@@ -16,6 +16,16 @@ from training.models.libraries.last_operations import OnnxGraph
 METADATA_KEY = "alakgo"  # under which our exports say what they are for
 _INPUT_TYPES = {"float": np.float32, "double": np.float64, "float16": np.float16}
 _ONLY_FATAL_ERRORS = 4
+
+
+class Purpose(msgspec.Struct):
+    """What one of our exports is for. The last two are as its model described them."""
+
+    game: str | None = None
+    rules: dict[str, Any] | None = None
+    task: str | None = None
+    encoding: Any = None
+    seen: Any = None
 
 
 def onnx_package(name: str) -> Any:
@@ -44,8 +54,15 @@ def whole_onnx(path: Path) -> bytes:
         raise _damaged(error) from error
 
 
+def _purpose(metadata: dict[str, str]) -> Purpose | None:
+    try:
+        return msgspec.json.decode(metadata.get(METADATA_KEY, ""), type=Purpose)
+    except msgspec.MsgspecError:
+        return None
+
+
 class OnnxModel:
-    """It answers as a Keras model does. Threads may share it."""
+    """An ONNX graph with the methods of a Keras model. Threads may share it."""
 
     library, built = "onnx", True
 
@@ -74,6 +91,7 @@ class OnnxModel:
                 raise InputError(f"its output '{output.name}' is no tensor; export it without that")
         read = OnnxGraph(onnx, graph)
         self.ends, self.classes_ = read.ends, read.classes
+        self.purpose = _purpose(self._session.get_modelmeta().custom_metadata_map)
         self.has_channels_first = read.has_channels_first
         self._name, self._type = inputs[0].name, _INPUT_TYPES[kinds[0]]
         sizes = [size if isinstance(size, int) and size > 0 else None for size in inputs[0].shape]
@@ -82,17 +100,8 @@ class OnnxModel:
     def __reduce__(self) -> tuple[Any, ...]:
         return OnnxModel, (self.content,)
 
-    @property
-    def purpose(self) -> dict[str, Any]:
-        """The `game`, `rules`, `task` and `encoding` of one of our exports; else nothing."""
-        text = self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "{}")
-        try:
-            return dict(json.loads(text))
-        except (ValueError, TypeError):
-            return {}
-
     def _run(self, inputs: np.ndarray) -> list[np.ndarray]:
-        """A converted classifier may give a list with a dict for each row, by class."""
+        """Return the outputs as arrays, even where a classifier gives a dict for each row."""
         outputs = self._session.run(None, {self._name: inputs.astype(self._type, copy=False)})
         classes = [] if self.classes_ is None else self.classes_.tolist()
         return [
@@ -101,10 +110,15 @@ class OnnxModel:
         ]
 
     def predict_on_batch(self, inputs: np.ndarray) -> list[np.ndarray]:
-        """A model that was exported for a fixed number of rows is asked that many at a time."""
+        """Return the outputs for any number of rows, even if the graph takes a fixed number."""
         if not self._rows:
             return self._run(inputs)
         count, steps = len(inputs), -(-len(inputs) // self._rows)
         padded = np.resize(inputs, (steps, self._rows, *inputs.shape[1:]))
         by_output = zip(*map(self._run, padded), strict=True)
         return [np.concatenate(parts)[:count] for parts in by_output]
+
+
+def purpose_of(model: Any) -> Purpose | None:
+    """Return what a model is for, if it is one of our ONNX exports."""
+    return model.purpose if isinstance(model, OnnxModel) else None

@@ -49,7 +49,7 @@ def _is_whole(tree: Any, features: int) -> bool:
 
 
 def _check_trees(part: Any, own: int, outer: int | None, seen: set[Any]) -> None:
-    """scikit-learn follows a tree's indices unchecked, so a damaged one would crash it.
+    """Refuse a damaged tree anywhere in a model: scikit-learn would follow its indices unchecked.
 
     `own` is the number of features of the nearest estimator, and `outer` of the one around that.
     """
@@ -94,7 +94,7 @@ def estimator_from(content: bytes) -> Any:
     for version in {getattr(each.message, "original_sklearn_version", None) for each in caught} - {
         None
     }:
-        log.warning(f"the model is from scikit-learn {version}; its answers may differ here")
+        log.warning(f"the model is from scikit-learn {version}; its predictions may differ here")
     if not hasattr(estimator, "predict_proba"):
         kind = type(estimator).__name__
         raise InputError(f"it holds a {kind}; give a classifier that has predict_proba")

@@ -19,7 +19,7 @@ from training.models.runtimes.litert import LiteRT, LiteRTInt8
 from training.models.runtimes.runtime import AUTO, FLOAT32, Network, Runtime
 from training.models.runtimes.table import TableLookup
 from training.models.tasks import Task
-from training.models.tower.graph import UnsupportedLayerError
+from training.models.tower.keras_reader import UnsupportedLayerError
 
 __all__ = ["AUTO", "FLOAT32", "RUNTIMES", "Network", "Runtime"]
 # In order of preference: to be chosen, one must be clearly faster than those before it.
@@ -38,7 +38,7 @@ def by_name(architecture: Architecture, files: Collection[str] | None = None) ->
 
 
 def candidates(usable: Mapping[str, Runtime], asked: str) -> list[str]:
-    """Return the names of those that a request may mean. FLOAT32 means the exact ones."""
+    """Return the names of the runtimes that a request may mean. FLOAT32 means the exact ones."""
     if asked not in (AUTO, FLOAT32):
         return [asked] if asked in usable else []
     allowed = {name: each for name, each in usable.items() if each.is_exact or asked == AUTO}
@@ -72,7 +72,7 @@ def _rate(network: Network, inputs: np.ndarray) -> float:
 
 
 def fastest(networks: Mapping[str, Network], inputs: np.ndarray) -> str:
-    """They take turns, and each counts its best timing, so that other load cancels out."""
+    """Return the fastest network's name. They are timed in turn, so that other load cancels out."""
     if len(networks) == 1:
         return next(iter(networks))
     for network in networks.values():
@@ -85,7 +85,7 @@ def fastest(networks: Mapping[str, Network], inputs: np.ndarray) -> str:
 
 
 def remembered(key: str, choices: Collection[str], choose: Callable[[], str]) -> str:
-    """A choice is made once, or else the same seed could give other games on the same machine."""
+    """Return the choice that is cached under a key, so that a seed gives the same games again."""
     path = cache_folder() / "runtimes" / key
     with contextlib.suppress(OSError, UnicodeError):
         if (choice := path.read_text()) in choices:

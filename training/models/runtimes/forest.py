@@ -1,4 +1,4 @@
-"""Decision trees and forests, compiled. A forest's answer is the mean of its trees' leaves."""
+"""Decision trees and forests, compiled. A forest's prediction is the mean of its trees' leaves."""
 
 import io
 import math
@@ -97,7 +97,7 @@ def _forward_rows(forest: Forest, inputs: Array, outputs: Array) -> None:
 
 
 def _is_whole(trees: Trees, features: int, classes: int) -> bool:
-    """Compiled code checks no index, and a walk has to end."""
+    """Return whether every index is in range and every walk ends, which no kernel checks."""
     types = np.uint32, NODE, np.uint32, np.uint32, np.float64
     if any(part.ndim != 1 or part.dtype != kind for part, kind in zip(trees, types, strict=True)):
         return False
@@ -121,7 +121,7 @@ def to_bytes(trees: Trees) -> bytes:
 
 
 class ForestNetwork:
-    """For one thread at a time, since it holds its own working space. Threads may share `trees`."""
+    """Runs a forest, for one thread at a time. Several of them may share their `trees`."""
 
     def __init__(self, trees: Trees, task: Task) -> None:
         self.input_size, self.output_size = math.prod(task.input_shape), task.output_size

@@ -16,7 +16,7 @@ class KerasNetwork:
     def __init__(
         self, model: Any, architecture: Architecture, task: Task, outputs: int | None = None
     ) -> None:
-        """It gives the first `outputs` numbers; by default those of the heads that play."""
+        """Make a network of the first `outputs` numbers; by default, of the heads that play."""
         self._flat = architecture.flattened(model, task)
         self.input_size, self.output_size = math.prod(task.input_shape), outputs or task.output_size
 

@@ -1,5 +1,6 @@
 """A user's model as its own library runs it: scikit-learn, or ONNX Runtime."""
 
+from collections.abc import Callable
 from typing import Any
 
 from training.models.architectures import Architecture, Own
@@ -12,9 +13,7 @@ from training.models.tasks import Task
 
 class _InLibrary(Runtime):
     is_timed, is_for_own_models = False, True
-
-    def opened(self, content: bytes) -> Any:
-        raise NotImplementedError
+    opened: Callable[[bytes], Any]
 
     def suits(self, architecture: Architecture) -> bool:
         return isinstance(architecture, Own) and architecture.interface.library == self.name
@@ -25,14 +24,8 @@ class _InLibrary(Runtime):
 
 
 class InSklearn(_InLibrary):
-    name, file = "sklearn", "model.skops"
-
-    def opened(self, content: bytes) -> Any:
-        return estimator_from(content)
+    name, file, opened = "sklearn", "model.skops", staticmethod(estimator_from)
 
 
 class InOnnx(_InLibrary):
-    name, file = "onnx", "model.onnx"
-
-    def opened(self, content: bytes) -> Any:
-        return OnnxModel(content)
+    name, file, opened = "onnx", "model.onnx", OnnxModel

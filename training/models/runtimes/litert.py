@@ -14,7 +14,7 @@ _MOST_ROWS_A_STEP = 16  # more gain little, and they outgrow the processor's cac
 
 
 class LiteNetwork:
-    """For one thread at a time. Only a file for any board can take several `rows` a step."""
+    """Runs a LiteRT file, for one thread. Only one for any board can take several `rows` a step."""
 
     def __init__(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> None:
         with muted_stderr():
@@ -40,11 +40,11 @@ class LiteNetwork:
         ]
 
     def invoke(self) -> None:
-        """One step on whatever it was last given."""
+        """Run one step on the last inputs, for timing LiteRT alone."""
         self._interpreter.invoke()
 
     def _step(self, planes: np.ndarray) -> np.ndarray:
-        """Up to `rows` positions in, and `rows` out. The next step overwrites those."""
+        """Return `rows` outputs for up to as many positions. The next step overwrites them."""
         self._input().ravel()[: planes.size] = planes.ravel()
         self._interpreter.invoke()
         for head, place in self._heads:
@@ -81,7 +81,7 @@ class LiteRTInt8(LiteRT):
         return super().suits(architecture) and architecture.fits_any_board
 
     def export(self, network: Built, planes: np.ndarray) -> bytes | None:
-        """None if LiteRT cannot run the result, as when the stem is dead on all of `planes`."""
+        """Return the file, or None if LiteRT cannot run it, as when the stem is dead."""
         content = litert_export.to_int8(network, planes)
         try:
             self.load(content, network.architecture, network.task, 1)

@@ -1,7 +1,6 @@
 """Converts a Keras network into LiteRT's files."""
 
 import contextlib
-import functools
 import io
 import logging
 import warnings
@@ -19,7 +18,7 @@ CALIBRATION_ROWS = 128
 
 @contextlib.contextmanager
 def _silenced() -> Iterator[None]:
-    """The converter talks through every channel that there is."""
+    """Mute the converter, which prints, logs, warns and writes to stderr."""
     absl = logging.getLogger("absl")
     was_disabled, absl.disabled = absl.disabled, True
     try:
@@ -33,51 +32,25 @@ def _silenced() -> Iterator[None]:
         absl.disabled = was_disabled
 
 
-def _for_play(network: Built, model: Any) -> Any:
-    """Return `model`, which is shaped like `network`, without the outputs that follow play's."""
-    outputs = model.outputs[: max(network.architecture.played_outputs(network.task)) + 1]
-    return load_keras().Model(model.input, outputs)
-
-
 def _converter(network: Built, model: Any) -> Any:
+    """Return a converter for `model`, which is like `network`, up to its last output that plays."""
     import tensorflow as tf
 
-    rows, played = None if network.architecture.fits_any_board else 1, _for_play(network, model)
+    last = max(network.architecture.played_outputs(network.task))
+    played = load_keras().Model(model.input, model.outputs[: last + 1])
+    rows = None if network.architecture.fits_any_board else 1
     function = tf.function(lambda planes: played(planes), autograph=False)
     traced = function.get_concrete_function(tf.TensorSpec((rows, *model.input_shape[1:])))
     return tf.lite.TFLiteConverter.from_concrete_functions([traced])
 
 
-def _as_stored(weights: np.ndarray) -> bytes:
-    """LiteRT puts a layer's outputs first, and Keras last."""
-    return np.moveaxis(weights, -1, 0).astype("<f4").tobytes()
-
-
-@functools.lru_cache(maxsize=1)
-def _template(network: Built) -> tuple[bytes, list[int], Any]:
-    """Convert a twin with random weights; return the file, where each lies, and whose they are."""
-    twin, generator = load_keras().models.clone_model(network.model), np.random.default_rng(0)
-    twin.set_weights([generator.random(each.shape, np.float32) for each in twin.weights])
-    with _silenced():
-        content = _converter(network, twin).convert()
-    places = [content.find(_as_stored(mark)) for mark in _for_play(network, twin).get_weights()]
-    return content, places, _for_play(network, network.model)
-
-
 def to_float32(network: Built) -> bytes:
-    """After the first time it costs a hundredth, since the weights go into the same template."""
-    template, places, played = _template(network)
-    if -1 in places:  # the converter has reworked some, as when it folds a normalisation in
-        with _silenced():
-            return _converter(network, network.model).convert()
-    content = bytearray(template)
-    for place, weights in zip(places, played.get_weights(), strict=True):
-        content[place : place + weights.nbytes] = _as_stored(weights)
-    return bytes(content)
+    with _silenced():
+        return _converter(network, network.model).convert()
 
 
 def to_int8(network: Built, planes: np.ndarray) -> bytes:
-    """Only the tower, which does nearly all the work. Rounding in the heads would spoil the value.
+    """Quantise a network but for its heads, where rounding would spoil the value and save little.
 
     The converter can leave layers out only by way of its debugger, and by their signals' names.
     """

@@ -1,4 +1,4 @@
-"""The interface of a runtime: how a network is exported, and then answers a batch of planes."""
+"""The interface of a runtime: how a network is exported, and then run on batches of planes."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable

@@ -1,6 +1,7 @@
-"""The compiled runtime for towers, which needs neither Keras nor a C compiler.
+"""Our own runtime for networks, which needs neither Keras nor a C compiler.
 
-A model is read as a `graph` of layers, which become `steps`, which `assembly` lays out as a
-`program`. The `interpreter` runs that, mostly in `winograd` and `products`. Python calls it
-through `network`, and other kernels through `program.forward`.
+A network is a graph of `operations`, which `keras_reader` or any other reader builds, and which
+`steps` fuses and puts in order. Each operation defines its own part in all that follows: `assembly`
+lays the steps out as a `program` that `network` runs, `tape` takes a training batch through them
+and back, and `onnx_writer` exports them.
 """

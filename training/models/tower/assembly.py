@@ -1,31 +1,22 @@
-"""Lays steps out as a program: where each tensor lies, and the instructions that fill it."""
+"""Lays a network's steps out as a program: where each tensor lies, and the instructions."""
 
-import math
+import functools
+import zlib
 from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
 
-from mcts.compiled.vectors import LANES
-from training.models.tower import tiles
-from training.models.tower.padding import LINE, aligned_zeros, padded, slot_size, whole
-from training.models.tower.products import in_panels
-from training.models.tower.program import INSTRUCTION, Kind
-from training.models.tower.rounding import rounded
-from training.models.tower.steps import Step
+from mcts.compiled.linking import address_of
+from training.models.tower.operation import Operation
+from training.models.tower.padding import LINE, aligned_zeros, whole
+from training.models.tower.program import INSTRUCTION, KERNEL_PARAMETERS, Program
+
+_address_of = functools.cache(address_of)
 
 
-def _owner(step: Step) -> Step:
-    """Return the step in whose memory a tensor lies."""
-    while step.kind == Kind.VIEW:
-        step = step.sources[0]
-    return step
-
-
-def _stride(step: Step) -> int:
-    """Rows are whole vectors, whose spare lanes never reach a result. Only the planes' rows are
-    packed, since they are converted faster so; their spare lanes are the next row's."""
-    return step.shape[-1] if _owner(step).kind == Kind.INPUT else whole(step.shape[-1])
+def _room(step: Operation) -> int:
+    return step.rows * whole(step.shape[-1])
 
 
 class _Pool:
@@ -44,135 +35,81 @@ class _Pool:
         return start
 
     def joined(self) -> np.ndarray:
-        joined = aligned_zeros(self._size, self._dtype)
+        joined = aligned_zeros((self._size,), self._dtype)
         for start, part in self._parts.items():
             joined[start : start + part.size] = part.ravel()
         return joined
 
 
-class _Assembler:
-    def __init__(self, steps: list[Step], is_rounded: bool) -> None:
-        self._is_rounded = is_rounded
-        self.instructions: list[tuple[Any, ...]] = []
-        self.tables, self.weights, self.memory = map(_Pool, (np.uint32, np.float32, np.float32))
+class Assembler:
+    """Gives each step memory, and has it `emit` its instructions and add to `tables` and `weights`.
+
+    A kernel is compiled when it is first emitted, so a network pays only for those that it uses.
+    """
+
+    def __init__(self, steps: list[Operation], is_rounded: bool) -> None:
+        self.is_rounded, self._input, self._output = is_rounded, steps[0], steps[-1]
+        self.tables, self.weights, self._memory = map(_Pool, (np.uint32, np.float32, np.float32))
+        self._kernels, self._instructions = list[int](), list[tuple[Any, ...]]()
+        self._starts = {self._input: self._memory.reserve(_room(self._input))}
         widest = whole(max(step.shape[-1] for step in steps))
         # Cells that are off the board are read from one row, and written to another.
-        self._zeros, self._discard = self.memory.reserve(widest), self.memory.reserve(widest)
-        self._readers = Counter(
-            _owner(each) for step in steps if step.kind != Kind.VIEW for each in step.operands()
-        )
-        self._starts: dict[Step, int] = {}
+        self.zeros, self.discard = self._memory.reserve(widest), self._memory.reserve(widest)
         self._free: dict[int, list[int]] = defaultdict(list)  # by size
-        for step in steps:
-            if step.kind != Kind.VIEW:
-                self._place(step)
+        self._finished: list[tuple[int, int]] = []  # sizes and starts that are free after this step
+        owners = [step for step in steps[1:] if step.owner is step]
+        readers = Counter(source.owner for step in owners for source in step.sources)
+        for step in owners:
+            self._starts[step] = self._allocate(_room(step))
+            step.assemble(self)
+            for owner in (source.owner for source in step.sources):
+                readers[owner] -= 1
+                if not readers[owner]:
+                    self._finished.append((_room(owner), self._starts[owner]))
+            for size, start in self._finished:
+                self._free[size].append(start)
+            self._finished.clear()
 
     def _allocate(self, size: int) -> int:
-        """Prefer what was freed last, which is likeliest to be in the cache."""
-        return self._free[size].pop() if self._free[size] else self.memory.reserve(size)
+        """Return the start of some memory: what was freed last, as likeliest to be in the cache."""
+        return self._free[size].pop() if self._free[size] else self._memory.reserve(size)
 
-    def _place(self, step: Step) -> None:
-        self._starts[step] = self._allocate(step.rows * whole(step.shape[-1]))
-        self._translate(step)
-        for operand in map(_owner, step.operands()):
-            self._readers[operand] -= 1
-            if not self._readers[operand]:
-                self._free[operand.rows * whole(operand.shape[-1])].append(self._starts[operand])
+    def working_space(self, size: int) -> int:
+        """Return the start of some memory that is the current step's until it ends."""
+        self._finished.append((size, start := self._allocate(size)))
+        return start
 
-    def _rows(self, step: Step) -> np.ndarray:
-        """Return where each row of a tensor starts."""
+    def _stride(self, step: Operation) -> int:
+        """Return the distance between a tensor's rows.
+
+        Rows are whole vectors, whose spare lanes never reach a result. Only the planes' rows are
+        packed, since they are converted faster so; their spare lanes are the next row's.
+        """
+        return step.shape[-1] if step.owner is self._input else whole(step.shape[-1])
+
+    def rows_of(self, step: Operation) -> np.ndarray:
+        """Return where each row of a tensor starts in memory."""
         rows = np.arange(step.rows).reshape(step.shape[:-1])
-        return self._starts[_owner(step)] + rows * _stride(step)
+        return self._starts[step.owner] + rows * self._stride(step)
 
-    def _numbers(self, step: Step) -> np.ndarray:
-        return np.add.outer(self._rows(step), np.arange(step.shape[-1])).ravel()
-
-    def _addends(self, step: Step) -> np.ndarray:
-        rows = self._rows(step.addend) if step.addend else self._zeros
-        return np.broadcast_to(rows, step.shape[:-1])
-
-    def _per_channel(self, step: Step, numbers: np.ndarray | float) -> int:
-        return self.weights.add(padded(np.broadcast_to(numbers, step.shape[-1])))
-
-    def _emit(self, kind: Kind, step: Step, source: Step, **fields: int) -> None:
+    def emit(self, kernel: Any, step: Operation, **fields: float) -> None:
+        """Add an instruction. Unless `fields` say otherwise, it goes from a step's source to it."""
         instruction = {
-            "kind": kind,
-            "rows": source.rows,
-            "depth": source.shape[-1],
+            "name": zlib.crc32(f"{kernel.__module__}.{kernel.__name__}".encode()),
+            "rows": step.source.rows,
+            "depth": step.source.shape[-1],
             "width": whole(step.shape[-1]),
-            "source": self._starts[_owner(source)],
-            "stride": _stride(source),
+            "source": self._starts[step.source.owner],
+            "stride": self._stride(step.source),
             "target": self._starts[step],
-            "floor": 0 if step.has_relu else -math.inf,
+            "is_rounded": self.is_rounded,
             **fields,
         }
-        self.instructions.append(
-            tuple(instruction.get(name, 0) for name in INSTRUCTION.names or ())
-        )
+        self._kernels.append(_address_of(kernel, KERNEL_PARAMETERS))
+        self._instructions.append(tuple(instruction.get(key, 0) for key in INSTRUCTION.names or ()))
 
-    def _translate(self, step: Step) -> None:
-        source = step.sources[0] if step.sources else step
-        match step.kind:
-            case Kind.INPUT:
-                self._emit(step.kind, step, source, rows=math.prod(step.shape))
-            case Kind.CONVOLVE:
-                self._convolve(step, source)
-            case Kind.MULTIPLY:
-                matrix = in_panels(padded(step.table.reshape(1, source.shape[-1], -1)))
-                self._emit(step.kind, step, source, factors=self.weights.add(matrix))
-                self._map(step, step)
-            case Kind.MAP:
-                self._map(step, source)
-            case Kind.COPY | Kind.OUTPUT:
-                self._copy(step, source)
-            case _:
-                self._emit(step.kind, step, source)
-
-    def _map(self, step: Step, source: Step) -> None:
-        scale, bias = self._per_channel(step, step.scale), self._per_channel(step, step.bias)
-        addends = self.tables.add(self._addends(step))
-        self._emit(Kind.MAP, step, source, factors=scale, bias=bias, addends=addends)
-
-    def _copy(self, step: Step, source: Step) -> None:
-        places = np.concatenate([self._numbers(each) for each in step.sources])[step.table]
-        ends = np.arange(places.size) if step.kind == Kind.OUTPUT else self._numbers(step)
-        sources, targets = self.tables.add(places), self.tables.add(ends)
-        self._emit(step.kind, step, source, rows=places.size, sources=sources, targets=targets)
-
-    def _convolve(self, step: Step, source: Step) -> None:
-        side = tiles.best_side(step.shape[:-1])
-        patches = tiles.cover(self._rows(source), side, 1, self._zeros)
-        matrices = padded(tiles.transformed(step.table * step.scale, side))
-        slot = slot_size(len(patches) * whole(max(matrices.shape[1:])))
-        slots = self._allocate(size := slot * (len(matrices) + 1))
-        units: np.ndarray = np.empty(0)
-        if self._is_rounded:
-            matrices, units = rounded(matrices)
-            units = units.reshape(len(units), -1, LANES).swapaxes(0, 1)  # in the order of use
-        self._emit(
-            step.kind,
-            step,
-            source,
-            rows=len(patches),
-            tile=side,
-            slots=slots,
-            slot=slot,
-            sources=self.tables.add(patches),
-            addends=self.tables.add(tiles.cover(self._addends(step), side, 0, self._zeros)),
-            targets=self.tables.add(tiles.cover(self._rows(step), side, 0, self._discard)),
-            factors=self.weights.add(in_panels(matrices)),
-            is_rounded=self._is_rounded,
-            units=self.weights.add(units),
-            cells=step.rows,
-            bias=self._per_channel(step, step.bias),
-        )
-        self._free[size].append(slots)
-
-
-def assemble(
-    steps: list[Step], is_rounded: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Return the instructions, tables, weights and memory of a `CompiledTower`."""
-    done = _Assembler(steps, is_rounded)
-    instructions = np.array(done.instructions, INSTRUCTION)
-    return instructions, done.tables.joined(), done.weights.joined(), done.memory.joined()
+    def program(self, interpreter: int) -> Program:
+        sizes = self._input.size, self._starts[self._output.owner], self._output.size
+        code = np.array(self._kernels, np.int64), np.array(self._instructions, INSTRUCTION)
+        pools = self.tables.joined(), self.weights.joined(), self._memory.joined()
+        return Program(interpreter, *sizes, *code, *pools)

@@ -1,53 +1,72 @@
-"""A tower that is ready to run on one board."""
+"""A network that is ready to run in compiled code, and the kernel that runs its instructions."""
 
-import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from mcts.compiled.jit import Array, kernel
-from mcts.compiled.linking import address_of
+from mcts.compiled.jit import Array, implement, kernel, unsigned
+from mcts.compiled.linking import address_of, caller_of
+from mcts.search import evaluator
 from mcts.support import interrupts
-from training.models.tower.assembly import assemble
-from training.models.tower.graph import Graph
-from training.models.tower.interpreter import interpret
-from training.models.tower.program import PARAMETERS, CompiledTower, forward
-from training.models.tower.steps import steps_of
+from training.models.tower.assembly import Assembler
+from training.models.tower.operation import Operation
+from training.models.tower.program import (
+    INTERPRETER_PARAMETERS,
+    KERNEL_PARAMETERS,
+    Program,
+    forward,
+)
 
-_SLICE_PRODUCTS = 2**32  # at most, between looks at Ctrl-C: about a tenth of a second
+_SLICE_PRODUCTS = 2**31  # at most, between looks at Ctrl-C: about a tenth of a second
+_run = caller_of(KERNEL_PARAMETERS)
 
 
 @kernel
-def _forward_each(compiled: CompiledTower, planes: Array, outputs: Array) -> None:
+def _interpret(program: Program, planes: Array, outputs: Array) -> None:
+    if planes.size != program.input_size:
+        raise ValueError("the planes do not fit the network")
+    if len(outputs) < program.output_size:
+        raise ValueError("there is no room for the outputs")
+    numbers, memory = planes.flat, program.memory
+    for index in range(planes.size):
+        memory[index] = numbers[index]
+    for index in range(len(program.kernels)):
+        step = program.instructions[index]
+        _run(program.kernels[index], (step, program.tables, program.weights, memory))
+    for index in range(program.output_size):
+        outputs[index] = memory[unsigned(program.output_start + index)]
+
+
+@kernel
+def _forward_each(program: Program, planes: Array, outputs: Array) -> None:
     for row in range(len(planes)):
-        forward(compiled, planes[row], outputs[row])
+        forward(program, planes[row], outputs[row])
 
 
-class TowerNetwork:
-    """For one thread at a time. It gives the model's `outputs` of those indices, flattened and
-    joined. Kernels run it with `forward(network.compiled, planes, outputs)`.
+implement(evaluator.forward, Program, forward)
+
+
+class CompiledNetwork:
+    """Runs a network's steps, for one thread at a time. Kernels give `compiled` to `forward`.
 
     With `int16` the 3x3 convolutions multiply rounded numbers, which is faster and less exact.
     """
 
-    def __init__(
-        self, graph: Graph, board_shape: Sequence[int], outputs: Sequence[int], int16: bool = False
-    ) -> None:
-        self._recipe = graph, tuple(board_shape), tuple(outputs), int16
-        steps = steps_of(graph, tuple(board_shape), outputs)
-        self._planes_shape = steps[0].rows, steps[0].shape[-1]
-        self.input_size, self.output_size = math.prod(self._planes_shape), steps[-1].shape[0]
-        self.compiled = CompiledTower(address_of(interpret, PARAMETERS), *assemble(steps, int16))
-        self._slice = 1 + _SLICE_PRODUCTS // (1 + steps[0].rows * self.compiled.weights.size)
+    def __init__(self, steps: list[Operation], int16: bool = False) -> None:
+        self.steps, self._int16 = steps, int16
+        self.input_size, self.output_size = steps[0].size, steps[-1].size
+        interpreter = address_of(_interpret, INTERPRETER_PARAMETERS)
+        self.compiled = Assembler(steps, int16).program(interpreter)
+        products = max(step.rows for step in steps) * self.compiled.weights.size
+        self._slice = 1 + _SLICE_PRODUCTS // (1 + products)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A copy is assembled anew, since the interpreter's address holds only in this process."""
-        return TowerNetwork, self._recipe
+        """A copy is assembled anew, since its kernels' addresses hold only in this process."""
+        return CompiledNetwork, (self.steps, self._int16)
 
     def __call__(self, planes: np.ndarray) -> np.ndarray:
         """Map uint8 (rows, cells, channels) to float32 (rows, `output_size`)."""
-        planes = np.require(planes, np.uint8, ["C", "W"]).reshape(len(planes), *self._planes_shape)
+        planes = np.require(planes, np.uint8, ["C", "W"]).reshape(len(planes), 1, self.input_size)
         outputs = np.empty((len(planes), self.output_size), np.float32)
         for first in range(0, len(planes), self._slice):
             interrupts.check()

@@ -1,5 +1,7 @@
 """Sizes and arrays that suit the processor's vectors and its cache."""
 
+import math
+
 import numpy as np
 
 from mcts.compiled.vectors import LANES
@@ -17,16 +19,17 @@ def slot_size(numbers: int) -> int:
     return whole(numbers, LINE) | LINE
 
 
-def aligned_zeros(size: int, dtype: type = np.float32) -> np.ndarray:
-    """Start on a cache line, so that no vector straddles two."""
+def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:
+    """Return zeros that start on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
     spare: np.ndarray = np.zeros(size + LINE, dtype)
-    return spare[-spare.ctypes.data // spare.itemsize % LINE :][:size]
+    return spare[-spare.ctypes.data // spare.itemsize % LINE :][:size].reshape(shape)
 
 
-def padded(numbers: np.ndarray) -> np.ndarray:
-    """Return contiguous float32, with columns of zeros up to a whole number of vectors."""
-    if numbers.shape[-1] % LANES == 0:
-        return np.require(numbers, np.float32, ["C", "W"])
-    wider = np.zeros((*numbers.shape[:-1], whole(numbers.shape[-1])), np.float32)
+def padded(numbers: np.ndarray, unit: int = LANES) -> np.ndarray:
+    """Return contiguous float32, with columns of zeros up to whole vectors, or other units."""
+    if numbers.shape[-1] % unit == 0:
+        return np.ascontiguousarray(numbers, np.float32)
+    wider = np.zeros((*numbers.shape[:-1], whole(numbers.shape[-1], unit)), np.float32)
     wider[..., : numbers.shape[-1]] = numbers
     return wider

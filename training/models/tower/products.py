@@ -1,11 +1,11 @@
-"""Matrix products, in blocks whose sums stay in registers. A tower spends most of its time here."""
+"""Matrix products, in blocks whose sums stay in registers. Networks spend most time here."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from mcts.compiled.jit import Array, inline
+from mcts.compiled.jit import Array, Record, inline, kernel, signed, unsigned
 from mcts.compiled.pairs import add_pair_products
 from mcts.compiled.vectors import (
     LANES,
@@ -13,14 +13,17 @@ from mcts.compiled.vectors import (
     Vectors,
     broadcast_spaced,
     load,
+    load_spaced,
     store_spaced,
     zeros,
 )
 
-_PANEL = 2 * LANES  # the columns of a block; a matrix may end in half a panel
+PANEL = 2 * LANES  # the columns of a block; a matrix may end in half a panel
 # A block needs three registers a row: two for sums and one for the number that they take in.
 _TALL = 9 if REGISTERS == 32 else 5
 _SHORT = 4
+_ROW_VECTORS = 4  # the sums that a single row keeps going, so that none waits for the last
+ROW_PANEL = _ROW_VECTORS * LANES
 
 
 class Product(NamedTuple):
@@ -35,9 +38,9 @@ class Product(NamedTuple):
     width: int
 
 
-def in_panels(matrices: np.ndarray) -> np.ndarray:
-    """Put (count, depth, width) weights in the order in which `multiply` reads them."""
-    panels = np.split(matrices, range(_PANEL, matrices.shape[-1], _PANEL), axis=-1)
+def in_panels(matrices: np.ndarray, columns: int = PANEL) -> np.ndarray:
+    """Put (count, depth, width) weights in the order in which a product reads them."""
+    panels = np.split(matrices, range(columns, matrices.shape[-1], columns), axis=-1)
     return np.hstack([panel.reshape(len(matrices), -1) for panel in panels])
 
 
@@ -48,13 +51,11 @@ def _block_of(height: int, add_products: Callable[..., Vectors]) -> Callable[...
         source, panel = source + row * stride, matrix + column * depth
         target = target + row * width + column
         left = right = zeros(height)
-        if column + _PANEL <= width:
+        if column + PANEL <= width:
             for channel in range(depth):
                 numbers = broadcast_spaced(memory, source + channel, stride, height)
-                left = add_products(left, numbers, load(weights, panel + channel * _PANEL))
-                right = add_products(
-                    right, numbers, load(weights, panel + channel * _PANEL + LANES)
-                )
+                left = add_products(left, numbers, load(weights, panel + channel * PANEL))
+                right = add_products(right, numbers, load(weights, panel + channel * PANEL + LANES))
             store_spaced(memory, target + LANES, width, right)
         else:
             for channel in range(depth):
@@ -70,7 +71,7 @@ def _multiplier(add_products: Callable[..., Vectors]) -> Callable[..., None]:
 
     @inline
     def multiply(memory: Array, weights: Array, product: Product) -> None:
-        for column in range(0, product.width, _PANEL):
+        for column in range(0, product.width, PANEL):
             row = 0
             while row < product.rows:
                 left = product.rows - row
@@ -93,4 +94,45 @@ def _add_products(sums: Vectors, numbers: Vectors, weights: Vectors) -> Vectors:
 
 
 multiply = _multiplier(_add_products)
-multiply_pairs = _multiplier(add_pair_products)  # its depth and stride count pairs of int16
+_multiply_pairs = _multiplier(add_pair_products)
+
+
+@inline
+def _product(step: Record, index: int) -> Product:
+    """Return one of an instruction's products, whose sources and targets are a `slot` apart."""
+    rows, depth, width = signed(step.rows), signed(step.depth), signed(step.width)
+    source, target = step.source + index * step.slot, step.target + index * step.slot
+    matrix = step.factors + index * depth * width
+    return Product(source, signed(step.stride), rows, depth, matrix, target, width)
+
+
+@kernel
+def multiply_each(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+    for index in range(step.count):
+        multiply(memory, weights, _product(step, index))
+
+
+@kernel
+def multiply_each_in_pairs(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+    """Multiply int16 matrices into int32. The instruction's depth and stride count pairs."""
+    for index in range(step.count):
+        _multiply_pairs(memory, weights, _product(step, index))
+
+
+@kernel
+def multiply_row(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+    """Multiply a single row. That mostly waits for the weights, so it skips those of inputs of 0.
+
+    It lists the other inputs' channels first, since a jump for each would be mispredicted.
+    """
+    source, listed, count = signed(step.source), signed(step.slots), 0
+    for channel in range(step.depth):
+        memory[unsigned(listed + count)] = channel
+        count += memory[unsigned(source + channel)] != 0
+    for column in range(0, step.width, ROW_PANEL):
+        sums, panel = zeros(_ROW_VECTORS), step.factors + column * step.depth
+        for index in range(count):
+            channel = signed(memory[unsigned(listed + index)])
+            factors = load_spaced(weights, panel + channel * ROW_PANEL, LANES, _ROW_VECTORS)
+            sums = sums + factors * memory[unsigned(source + channel)]
+        store_spaced(memory, step.target + column, LANES, sums)

@@ -1,13 +1,18 @@
-"""A 3x3 convolution in three passes, with its bias, residual and ReLU. `tiles.py` has the algebra.
+"""The passes of a 3x3 convolution before and after its products. `tiles.py` has the algebra.
 
 Between the passes the numbers lie in slots: a (tiles, channels) matrix for each point of a patch.
 A point's product goes into the slot before its own, which was just read and is still in the cache.
+
+For int16, both factors are scaled so that no product or sum can overflow. The patches' scale
+follows the largest number of each position, so nothing is calibrated.
 """
 
-from collections.abc import Callable
+from typing import Any
+
+import numpy as np
 
 from mcts.compiled.constant_matrices import two_sided_product
-from mcts.compiled.jit import Array, Record, inline, signed
+from mcts.compiled.jit import Array, Record, inline, kernel, signed
 from mcts.compiled.pairs import as_floats, store_rounded
 from mcts.compiled.vectors import (
     LANES,
@@ -15,42 +20,73 @@ from mcts.compiled.vectors import (
     load,
     load_spaced,
     maximum,
+    minimum,
     scatter,
+    store,
     store_spaced,
+    zeros,
 )
-from training.models.tower.products import Product, multiply, multiply_pairs
-from training.models.tower.rounding import LARGEST, largest_input
 from training.models.tower.tiles import TRANSFORMS
 
+_LARGEST = 2**15 - 2  # of a rounded number; one is spare for the errors of float32
+_LARGEST_SUM = 2**16  # of the sizes of a column's weights: times _LARGEST, it fits in an int32
+_TINY = 1e-20  # stands in for a scale of 0
 
-def _transforms_of(side: int) -> tuple[Callable[..., float], Callable[..., None]]:
+
+def rounded(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Round (points, depth, width) weights. Return them with each two rows paired up in one, and
+    for each point and column what one unit of them stands for, in the order of use."""
+    points, depth, width = matrices.shape
+    sizes = np.abs(matrices)
+    # Rounding may add up to a half to each weight.
+    units = np.maximum(sizes.sum(axis=1) / (_LARGEST_SUM - depth), sizes.max(axis=1) / _LARGEST)
+    whole = np.rint(matrices / (units[:, None] + _TINY))
+    pairs = np.zeros((points, (depth + 1) // 2, width, 2), np.int16)
+    pairs[..., 0], pairs[:, : depth // 2, :, 1] = whole[:, ::2], whole[:, 1::2]
+    return pairs.view(np.float32)[..., 0], units.reshape(points, -1, LANES).swapaxes(0, 1)
+
+
+@inline
+def _largest_input(step: Record, memory: Array) -> float:
+    """Return the largest size of a number that a convolution reads. It writes on the slots."""
+    for channel in range(0, step.depth, LANES):
+        high = low = zeros(1)
+        for cell in range(step.count):
+            numbers = load(memory, step.source + cell * step.stride + channel)
+            high, low = maximum(high, numbers), minimum(low, numbers)
+        store(memory, step.slots + channel, maximum(high, 0 - low))
+    largest, sizes = np.float32(_TINY), memory[step.slots :]
+    for channel in range(step.depth):  # which leaves out the spare lanes
+        largest = max(largest, sizes[channel])
+    return float(largest)
+
+
+def _kernels_for(side: int) -> tuple[Any, Any]:
     points, cells = (side + 2) ** 2, side**2
-    to_points = two_sided_product(TRANSFORMS[side].patch)
-    to_cells = two_sided_product(TRANSFORMS[side].output)
+    patch_product = two_sided_product(TRANSFORMS[side].patch)
+    output_product = two_sided_product(TRANSFORMS[side].output)
     gain = abs(TRANSFORMS[side].patch).sum(axis=1).max() ** 2  # the most by which a number can grow
 
-    @inline
-    def transform_patches(step: Record, tables: Array, memory: Array, stride: int) -> float:
-        """Return what one unit of the transformed patches stands for."""
-        slot, is_rounded = signed(step.slot), step.is_rounded
-        unit = largest_input(step, memory) * gain / LARGEST if is_rounded else 1.0
+    def to_points(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+        """Transform each patch into the slots, and note what one unit there stands for."""
+        slot, is_rounded, depth = signed(step.slot), step.is_rounded, signed(step.depth)
+        unit = _largest_input(step, memory) * gain / _LARGEST if is_rounded else 1.0
+        memory[step.unit], stride = unit, depth + -depth % LANES >> is_rounded
         for tile in range(step.rows):
             sources, row = tables[step.sources + tile * points :], step.slots + slot + tile * stride
             if is_rounded:
-                for channel in range(0, step.depth, LANES):
-                    patch = to_points(gather(memory, sources, channel, points))
+                for channel in range(0, depth, LANES):
+                    patch = patch_product(gather(memory, sources, channel, points))
                     store_rounded(memory, row + channel // 2, slot, patch * (1 / unit))
             else:
-                for channel in range(0, step.depth, LANES):
-                    patch = to_points(gather(memory, sources, channel, points))
+                for channel in range(0, depth, LANES):
+                    patch = patch_product(gather(memory, sources, channel, points))
                     store_spaced(memory, row + channel, slot, patch)
-        return unit
 
-    @inline
-    def transform_products(
-        step: Record, tables: Array, weights: Array, memory: Array, unit: float
-    ) -> None:
+    def to_cells(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+        """Transform the products into each tile's cells, with their bias, addend and ReLU."""
         slot, floor, is_rounded = signed(step.slot), step.floor, step.is_rounded
+        unit = memory[step.unit]
         for tile in range(step.rows):
             addends = tables[step.addends + tile * cells :]
             targets = tables[step.targets + tile * cells :]
@@ -59,38 +95,16 @@ def _transforms_of(side: int) -> tuple[Callable[..., float], Callable[..., None]
                 products = load_spaced(memory, row + channel, slot, points)
                 if is_rounded:
                     units = load_spaced(weights, step.units + channel * points, LANES, points)
-                    sums = to_cells(as_floats(products) * units)
+                    sums = output_product(as_floats(products) * units)
                 else:
-                    sums = to_cells(products)
+                    sums = output_product(products)
                 sums = sums * unit + load(weights, step.bias + channel)
                 sums = sums + gather(memory, addends, channel, cells)
                 scatter(memory, targets, channel, maximum(sums, floor))
 
-    return transform_patches, transform_products
+    for function in (to_points, to_cells):  # the cache and the linker know a kernel by its name
+        function.__name__ = function.__qualname__ = f"{function.__name__}_{side}x{side}"
+    return kernel(to_points), kernel(to_cells)
 
 
-_small_patches, _small_products = _transforms_of(3)
-_large_patches, _large_products = _transforms_of(4)
-
-
-@inline
-def convolve(step: Record, tables: Array, weights: Array, memory: Array) -> None:
-    tiles, depth, width = signed(step.rows), signed(step.depth), signed(step.width)
-    stride = depth + -depth % LANES
-    if step.is_rounded:
-        stride, depth = stride // 2, (depth + 1) // 2
-    if step.tile == 3:
-        unit = _small_patches(step, tables, memory, stride)
-    else:
-        unit = _large_patches(step, tables, memory, stride)
-    for point in range((step.tile + 2) ** 2):
-        target, matrix = step.slots + point * step.slot, step.factors + point * depth * width
-        product = Product(target + step.slot, stride, tiles, depth, matrix, target, width)
-        if step.is_rounded:
-            multiply_pairs(memory, weights, product)
-        else:
-            multiply(memory, weights, product)
-    if step.tile == 3:
-        _small_products(step, tables, weights, memory, unit)
-    else:
-        _large_products(step, tables, weights, memory, unit)
+TRANSFORM_KERNELS = {side: _kernels_for(side) for side in TRANSFORMS}

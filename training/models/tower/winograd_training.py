@@ -8,13 +8,14 @@ A few positions go at a time, so that a matrix is used often while it is in the 
 copied to a board whose extra row of zeros stands for the cells that are off it.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from mcts.compiled.constant_matrices import two_sided_product
-from mcts.compiled.jit import Array, called, inline, kernel
+from mcts.compiled.jit import Array, called, generic, implement, inline, kernel
 from mcts.compiled.vectors import (
     LANES,
     broadcast_spaced,
@@ -28,14 +29,16 @@ from mcts.compiled.vectors import (
     where_positive,
     zeros,
 )
+from training.models.tower.padding import aligned_zeros, slot_size
 from training.models.tower.products import Product, multiply
-from training.models.tower.tiles import TRANSFORMS
+from training.models.tower.tiles import TRANSFORMS, Transforms, best_side, cover
+
+_TILES_AT_ONCE = 36
 
 
 class Tiling(NamedTuple):
-    """A tensor is flat, by position, cell and channel, and its channels are whole vectors."""
+    """How tiles cover a board, with one thread's working memory."""
 
-    side: int  # of a tile
     patches: Array  # (tiles, points): where each cell of a patch starts on a board
     tiles: Array  # (tiles, side * side): likewise
     cells: int
@@ -49,7 +52,34 @@ class Tiling(NamedTuple):
     memory: Array
 
 
+class SmallTiling(Tiling):
+    """Tiles of 3x3. Each side has its class, so that kernels compile only for the side in use."""
+
+
+class LargeTiling(Tiling):
+    """Tiles of 4x4."""
+
+
+_TILINGS = {3: SmallTiling, 4: LargeTiling}
+
+
+def new_tiling(board_shape: tuple[int, ...], stride: int) -> Tiling:
+    """Return the tiling for convolutions of up to `stride` channels, which are whole vectors."""
+    side, cells = best_side(board_shape), math.prod(board_shape)
+    places = stride * np.arange(cells).reshape(board_shape)
+    patches, tiles = (
+        np.array(cover(places, side, margin, cells * stride), np.uint32) for margin in (1, 0)
+    )
+    group = max(_TILES_AT_ONCE // len(patches), 1)
+    slot = slot_size(group * len(patches) * stride)
+    board, slots = slot_size((cells + 1) * stride), slot * patches.shape[1]
+    starts, memory = (board, 2 * board, 2 * board + slots), aligned_zeros((2 * (board + slots),))
+    return _TILINGS[side](patches, tiles, cells, stride, group, slot, *starts, memory)
+
+
 class Tensor(NamedTuple):
+    """A batch that is flat, by position, cell and channel. Its channels are whole vectors."""
+
     numbers: Array
     width: int
     # From one position to the next, and one cell to the next; 0 where all share their numbers.
@@ -57,47 +87,51 @@ class Tensor(NamedTuple):
     cell_step: int
 
 
-def _transform(matrices: dict[int, np.ndarray], is_to_slots: bool) -> Callable[..., None]:
-    """Make a pass over a board's tiles or patches, from it to the slots or adding back to it."""
+def _to_slots(matrix: np.ndarray) -> Callable[..., None]:
+    """Make a pass that transforms each tile or patch of the board, and writes it to the slots."""
+    product, taken = two_sided_product(matrix), matrix.shape[1] ** 2
 
-    def for_side(matrix: np.ndarray) -> Callable[..., None]:
-        product, taken, given = two_sided_product(matrix), matrix.shape[1] ** 2, len(matrix) ** 2
+    def to_slots(tiling: Tiling, places: Array, row: int, width: int) -> None:
+        for tile in range(len(places)):
+            for channel in range(0, width, LANES):
+                points = product(gather(tiling.memory, places[tile], channel, taken))
+                store_spaced(tiling.memory, row + tile * width + channel, tiling.slot, points)
 
-        @inline
-        def to_slots(tiling: Tiling, places: Array, row: int, width: int) -> None:
-            for tile in range(len(places)):
-                for channel in range(0, width, LANES):
-                    points = product(gather(tiling.memory, places[tile], channel, taken))
-                    store_spaced(tiling.memory, row + tile * width + channel, tiling.slot, points)
+    return to_slots
 
-        @inline
-        def to_board(tiling: Tiling, places: Array, row: int, width: int) -> None:
-            memory = tiling.memory
-            for tile in range(len(places)):
-                for channel in range(0, width, LANES):
-                    points = load_spaced(memory, row + tile * width + channel, tiling.slot, taken)
-                    shift = tiling.written + channel
-                    sums = product(points) + gather(memory, places[tile], shift, given)
-                    scatter(memory, places[tile], shift, sums)
 
-        return to_slots if is_to_slots else to_board
+def _to_board(matrix: np.ndarray) -> Callable[..., None]:
+    """Make a pass that transforms what is in the slots, and adds it to the written board."""
+    product, taken, given = two_sided_product(matrix), matrix.shape[1] ** 2, len(matrix) ** 2
 
-    small, large = for_side(matrices[3]), for_side(matrices[4])
+    def to_board(tiling: Tiling, places: Array, row: int, width: int) -> None:
+        memory = tiling.memory
+        for tile in range(len(places)):
+            for channel in range(0, width, LANES):
+                points = load_spaced(memory, row + tile * width + channel, tiling.slot, taken)
+                shift = tiling.written + channel
+                sums = product(points) + gather(memory, places[tile], shift, given)
+                scatter(memory, places[tile], shift, sums)
 
-    @called
+    return to_board
+
+
+def _for_each_side(make: Callable[[Transforms], Callable[..., None]]) -> Callable[..., None]:
+    """Make a pass whose code is chosen by the class of its tiling."""
+
+    @generic
     def transform(tiling: Tiling, places: Array, row: int, width: int) -> None:
-        if tiling.side == 3:
-            small(tiling, places, row, width)
-        else:
-            large(tiling, places, row, width)
+        raise NotImplementedError
 
+    for side, kind in _TILINGS.items():
+        implement(transform, kind, make(TRANSFORMS[side]))
     return transform
 
 
-_from_patches = _transform({side: each.patch for side, each in TRANSFORMS.items()}, True)
-_to_tiles = _transform({side: each.output for side, each in TRANSFORMS.items()}, False)
-_from_tiles = _transform({side: each.output.T for side, each in TRANSFORMS.items()}, True)
-_to_patches = _transform({side: each.patch.T for side, each in TRANSFORMS.items()}, False)
+_from_patches = _for_each_side(lambda each: _to_slots(each.patch))
+_to_tiles = _for_each_side(lambda each: _to_board(each.output))
+_from_tiles = _for_each_side(lambda each: _to_slots(each.output.T))
+_to_patches = _for_each_side(lambda each: _to_board(each.patch.T))
 
 
 @called
@@ -162,17 +196,17 @@ def forward(
 
 @inline
 def _pass_relu(
-    tiling: Tiling, outputs: Array, has_relu: bool, slopes: Tensor, position: int, total: Array
+    tiling: Tiling, outputs: Array, has_relu: bool, gradients: Tensor, position: int, total: Array
 ) -> None:
-    """Take one position's `slopes` to before the ReLU, onto the board, and into their `total`."""
-    for channel in range(0, slopes.width, LANES):
+    """Take a position's `gradients` to before the ReLU, onto the board, and into their `total`."""
+    for channel in range(0, gradients.width, LANES):
         sums = zeros(1)
         for cell in range(tiling.cells):
-            place = position * slopes.position_step + cell * slopes.width + channel
-            numbers = load(slopes.numbers, place)
+            place = position * gradients.position_step + cell * gradients.width + channel
+            numbers = load(gradients.numbers, place)
             if has_relu:
                 numbers = where_positive(load(outputs, place), numbers)
-                store(slopes.numbers, place, numbers)
+                store(gradients.numbers, place, numbers)
             store(tiling.memory, cell * tiling.stride + channel, numbers)
             sums = sums + numbers
         store(total, channel, load(total, channel) + sums)
@@ -199,33 +233,33 @@ def backward(
     transposed: Array,
     outputs: Array,
     has_relu: bool,
-    slopes: Tensor,
-    matrix_slopes: Array,
-    bias_slopes: Array,
+    gradients: Tensor,
+    matrix_gradients: Array,
+    bias_gradients: Array,
+    reaches_inputs: bool,
     earlier: Tensor,
-    input_slopes: Tensor,
+    input_gradients: Tensor,
     no_bias: Array,
 ) -> None:
-    """Add to `matrix_slopes` and `bias_slopes`, and write `earlier` plus the inputs' gradient to
-    `input_slopes`, unless that is empty. `transposed` is U', in panels."""
-    (tiles, points), depth, width = tiling.patches.shape, inputs.width, slopes.width
-    positions = len(slopes.numbers) // slopes.position_step
-    is_wanted = len(input_slopes.numbers) > 0
+    """Add to `matrix_gradients` and `bias_gradients`. If it `reaches_inputs`, write their gradient
+    plus `earlier` to `input_gradients`. `transposed` is U', in panels."""
+    (tiles, points), depth, width = tiling.patches.shape, inputs.width, gradients.width
+    positions = len(gradients.numbers) // gradients.position_step
     for first in range(0, positions, tiling.group):
         count = min(tiling.group, positions - first)
         _transform_inputs(tiling, inputs, first, count)
         for index in range(count):
-            _pass_relu(tiling, outputs, has_relu, slopes, first + index, bias_slopes)
+            _pass_relu(tiling, outputs, has_relu, gradients, first + index, bias_gradients)
             _from_tiles(tiling, tiling.tiles, tiling.outputs + index * tiles * width, width)
         for point in range(points):
             at, matrix, rows = point * tiling.slot, point * depth * width, count * tiles
             ins, outs = tiling.inputs + at, tiling.outputs + at
             forwards = Product(ins, depth, rows, depth, matrix, outs, width)
-            _add_outer_products(tiling.memory, matrix_slopes, forwards)
-            if is_wanted:
+            _add_outer_products(tiling.memory, matrix_gradients, forwards)
+            if reaches_inputs:
                 backwards = Product(outs, width, rows, width, matrix, ins, depth)
                 _multiply(tiling.memory, transposed, backwards)
-        for index in range(count if is_wanted else 0):
+        for index in range(count if reaches_inputs else 0):
             _fill_board(tiling, tiling.written, earlier, first + index)
             _to_patches(tiling, tiling.patches, tiling.inputs + index * tiles * depth, depth)
-            _empty_board(tiling, input_slopes, first + index, no_bias, np.float32(-np.inf))
+            _empty_board(tiling, input_gradients, first + index, no_bias, np.float32(-np.inf))

@@ -22,6 +22,7 @@ from mcts.search.playouts import Policy, pick_move
 from mcts.support import interrupts
 from mcts.support.cached_arrays import read_arrays, write_arrays
 from mcts.support.files import cache_folder
+from training.models import runtimes
 from training.policies.sampling_tables import (
     TABLE_ENTRIES,
     Span,
@@ -43,21 +44,21 @@ _lock = threading.Lock()
 _in_use: weakref.WeakValueDictionary[tuple[Path, str], np.ndarray] = weakref.WeakValueDictionary()
 
 
-class Answers(NamedTuple):
-    """Nothing writes to it, so threads share one."""
+class PolicyTables(NamedTuple):
+    """The sampling table of every position. Nothing writes to them, so threads share them."""
 
     places: Array  # uint32, by `verbs.position_number`: where its table begins, and its length
-    tables: Array  # uint8
+    entries: Array  # uint8
 
 
-def _look_up(answers: Answers, state: Record, moves: Array) -> Span:
-    place = signed(answers.places[unsigned(verbs.position_number(state))])
+def _look_up(known: PolicyTables, state: Record, moves: Array) -> Span:
+    place = signed(known.places[unsigned(verbs.position_number(state))])
     first, length = _STEP * (place >> _LENGTH_BITS), place & (1 << _LENGTH_BITS) - 1
-    return answers.tables, unsigned(first), unsigned(length)
+    return known.entries, unsigned(first), unsigned(length)
 
 
-implement(table_of, Answers, _look_up)
-implement(pick_move, Answers, draw_from_table)
+implement(table_of, PolicyTables, _look_up)
+implement(pick_move, PolicyTables, draw_from_table)
 
 
 @kernel
@@ -69,19 +70,19 @@ def _fill_rows(policy: Policy, states: Array, moves: Array, numbers: Array, rows
         )
 
 
-def _packed(game: Game, numbers: np.ndarray, rows: np.ndarray) -> Answers:
-    """Each row is a table's length, and then its entries."""
+def _packed(game: Game, numbers: np.ndarray, rows: np.ndarray) -> PolicyTables:
+    """Store each distinct table once, from rows that hold a table's length and its entries."""
     distinct, which = np.unique(rows.view(f"V{rows.shape[1]}").ravel(), return_inverse=True)
     rows = distinct.view(np.uint8).reshape(len(distinct), -1)
     lengths, entries = rows[:, 0].astype(np.int64), rows[:, 1:]
     steps = -(-lengths // _STEP)
     places = np.zeros(game.position_numbers, np.uint32)
     places[numbers] = ((steps.cumsum() - steps) << _LENGTH_BITS | lengths)[which]
-    return Answers(places, entries[np.arange(_ROOM) < _STEP * steps[:, None]])
+    return PolicyTables(places, entries[np.arange(_ROOM) < _STEP * steps[:, None]])
 
 
-def _work_out(game: Game, policy: Policy) -> Answers | None:
-    """Return None if the model is too slow for it."""
+def _work_out(game: Game, policy: Policy) -> PolicyTables | None:
+    """Fill the table of every position, or return None if the model is too slow for that."""
     states, moves = game.every_position(), game.scratch().moves
     numbers = np.zeros(len(states), np.int64)
     rows = np.zeros((len(states), 1 + _ROOM), np.uint8)
@@ -106,31 +107,32 @@ def _path(game: Game, policy: Policy) -> Path | None:
 
     numbering = body_of(verbs.position_number, game.dtype)
     modules = [__name__, type(game).__module__, type(policy).__module__]
-    modules += [type(policy.network).__module__, numbering.__module__] if numbering else []
+    modules += [runtimes.__name__, numbering.__module__] if numbering else []
     rules = {name: value for name, value in game.rules.items() if name != "max_plies"}
-    digest = source_digest(modules, type(policy).__name__, joblib.hash(policy.identity), rules)
-    return cache_folder() / "answers" / f"{game.name}-{digest}.npz" if digest else None
+    identity = getattr(policy.network, "identity", policy.network), policy.options
+    digest = source_digest(modules, type(policy).__name__, joblib.hash(identity), rules)
+    return cache_folder() / "policy-tables" / f"{game.name}-{digest}.npz" if digest else None
 
 
-def _store(path: Path, answers: Answers) -> None:
-    write_arrays(path, **answers._asdict())
+def _store(path: Path, known: PolicyTables) -> None:
+    write_arrays(path, **known._asdict())
     with contextlib.suppress(OSError):
         files = sorted(path.parent.glob("[!.]*-*.npz"), key=lambda each: each.stat().st_mtime)
         for oldest in files[:-KEPT_FILES]:
             oldest.unlink()
 
 
-def _known(path: Path) -> Answers | None:
+def _known(path: Path) -> PolicyTables | None:
     """Return the arrays that another player is using, or else those in the file."""
-    shared = [_in_use.get((path, name)) for name in Answers._fields]
+    shared = [_in_use.get((path, name)) for name in PolicyTables._fields]
     if all(array is not None for array in shared):
-        return Answers(*shared)
-    stored = read_arrays(path, *Answers._fields)
-    return Answers(*stored) if stored else None
+        return PolicyTables(*shared)
+    stored = read_arrays(path, *PolicyTables._fields)
+    return PolicyTables(*stored) if stored else None
 
 
-def with_answers(game: Game, policy: Policy, may_work_out: bool) -> Policy:
-    """Return a playout that plays as `policy` does: from its answers if they can be had.
+def with_tables(game: Game, policy: Policy, may_work_out: bool) -> Policy:
+    """Return a playout that plays as `policy` does: from its policy tables if they can be had.
 
     `policy` has a memo, and has not played yet.
     """
@@ -140,10 +142,10 @@ def with_answers(game: Game, policy: Policy, may_work_out: bool) -> Policy:
     if not (path := _path(game, policy)):
         return policy
     with _lock:
-        answers = _known(path)
-        if not answers and may_work_out and (answers := _work_out(game, policy)):
-            _store(path, answers)
-        if not answers:
+        known = _known(path)
+        if not known and may_work_out and (known := _work_out(game, policy)):
+            _store(path, known)
+        if not known:
             return policy
-        _in_use.update({(path, name): array for name, array in answers._asdict().items()})
-        return answers
+        _in_use.update({(path, name): array for name, array in known._asdict().items()})
+        return known

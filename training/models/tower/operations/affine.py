@@ -1,0 +1,190 @@
+"""Scaling, shifting, adding and the ReLU, alone or after a product with a matrix."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mcts.compiled.jit import Array, Record, kernel
+from mcts.compiled.vectors import LANES, load, maximum, store
+from training.models.tower import products
+from training.models.tower.assembly import Assembler
+from training.models.tower.onnx_writer import OnnxWriter
+from training.models.tower.operation import Operation, Shape
+from training.models.tower.operations.rearranging import rearranged, reshaped
+from training.models.tower.padding import padded
+from training.models.tower.tape import Tape, summed_over_cells
+
+Numbers = np.ndarray | float  # one for each channel, or for all
+
+
+def _matrix(tensor: np.ndarray) -> np.ndarray:
+    return tensor.reshape(-1, tensor.shape[-1])
+
+
+@kernel
+def _map(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+    source, stride, target, width = step.source, step.stride, step.target, step.width
+    addends, floor = tables[step.addends :], step.floor
+    for channel in range(0, width, LANES):
+        scale, bias = load(weights, step.factors + channel), load(weights, step.bias + channel)
+        for row in range(step.rows):
+            result = load(memory, source + row * stride + channel) * scale + bias
+            result = result + load(memory, addends[row] + channel)
+            store(memory, target + row * width + channel, maximum(result, floor))
+
+
+@dataclass(eq=False, kw_only=True)
+class Affine(Operation):
+    """`source * scale + bias + addend`, and then perhaps a ReLU.
+
+    The addend is an optional second source, with as many axes and with all the rows or just one.
+    A subclass does something linear to the source first, and so takes in the `Affine` after it.
+    """
+
+    scale: Numbers = 1.0
+    bias: Numbers = 0.0
+    has_relu: bool = False
+
+    @property
+    def addend(self) -> Operation | None:
+        return self.sources[1] if len(self.sources) > 1 else None
+
+    @property
+    def floor(self) -> float:
+        return 0 if self.has_relu else -math.inf
+
+    def folded_into(self, place: int) -> "Affine | None":
+        """Return one operation for the source at `place` and then this one, if there is such."""
+        first, others = self.sources[place], self.sources[:place] + self.sources[place + 1 :]
+        if not isinstance(first, Affine) or first.has_relu or first.shape != self.shape:
+            return None
+        if (first.addend and others) or ((first.addend or place) and np.any(self.scale != 1)):
+            return None
+        return replace(
+            first,
+            sources=first.sources + others,
+            scale=first.scale * self.scale,
+            bias=first.bias * self.scale + self.bias,
+            has_relu=self.has_relu,
+        )
+
+    def _by_channel(self, numbers: Numbers) -> np.ndarray:
+        return np.full(self.shape[-1], numbers, np.float32)
+
+    def _addend_rows(self, program: Assembler) -> np.ndarray:
+        rows = program.rows_of(self.addend) if self.addend else program.zeros
+        return np.broadcast_to(rows, self.shape[:-1])
+
+    def _emit_map(self, program: Assembler, scale: Numbers, bias: Numbers, **fields: int) -> None:
+        factors, bias = (program.weights.add(padded(self._by_channel(e))) for e in (scale, bias))
+        addends = program.tables.add(self._addend_rows(program))
+        program.emit(
+            _map, self, factors=factors, bias=bias, addends=addends, floor=self.floor, **fields
+        )
+
+    def assemble(self, program: Assembler) -> None:
+        self._emit_map(program, self.scale, self.bias)
+
+    def _finished(self, tape: Tape, result: np.ndarray, bias: Numbers) -> np.ndarray:
+        result += self._by_channel(bias)
+        if self.addend:
+            result += tape[self.addend]
+        return np.maximum(result, 0, out=result) if self.has_relu else result
+
+    def forward(self, tape: Tape) -> np.ndarray:
+        return self._finished(tape, tape[self.source] * np.float32(self.scale), self.bias)
+
+    def _back_to_source(self, tape: Tape, gradient: np.ndarray) -> np.ndarray:
+        """Pass a gradient on to the source and any weights; return it as it is before the ReLU."""
+        if self.has_relu:
+            gradient *= tape[self] > 0
+        self._back_through_product(tape, gradient)
+        return gradient
+
+    def _back_through_product(self, tape: Tape, gradient: np.ndarray) -> None:
+        tape.give(self.source, gradient * np.float32(self.scale))
+
+    def backward(self, tape: Tape, gradient: np.ndarray) -> None:
+        gradient = self._back_to_source(tape, gradient)
+        if self.addend:
+            gradient = gradient if self.addend.rows == self.rows else summed_over_cells(gradient)
+            tape.give(self.addend, gradient.reshape(-1, *self.addend.shape))
+
+    def _onnx_product(self, writer: OnnxWriter) -> str:
+        scaled = writer.node("Mul", self.source, self._by_channel(self.scale))
+        return writer.node("Add", scaled, self._by_channel(self.bias))
+
+    def to_onnx(self, writer: OnnxWriter) -> str:
+        result = self._onnx_product(writer)
+        result = writer.node("Add", result, self.addend) if self.addend else result
+        return writer.node("Relu", result) if self.has_relu else result
+
+
+def added(one: Operation, other: Operation) -> Affine:
+    """Return the sum of two tensors, which broadcast as NumPy's do."""
+    shape = np.broadcast_shapes(one.shape, other.shape)
+
+    def widened(term: Operation) -> Operation:
+        return rearranged([term], lambda parts: np.broadcast_to(parts[0], shape))
+
+    if other.shape == shape != one.shape:
+        one, other = other, one
+    if (other.rows, other.shape[-1]) == (1, shape[-1]):
+        return Affine([widened(one), reshaped(other, [1] * (len(shape) - 1) + [-1])])
+    return Affine([widened(one), widened(other)])
+
+
+@dataclass(eq=False)
+class MatrixProduct(Affine):
+    """Multiplies each row by a kernel, as a dense layer and a 1x1 convolution both do."""
+
+    weights: Sequence[np.ndarray]  # the kernel (..., depth, width), and a bias if it has one
+
+    def output_shape(self) -> Shape:
+        depth, width = self.weights[0].shape[-2:]
+        if depth != self.source.shape[-1]:
+            raise ValueError(f"it takes {depth} channels, not {self.source.shape[-1]}")
+        return *self.source.shape[:-1], width
+
+    def _scaled(self, weights: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """Return a kernel and a bias that stand for these weights, and then `scale` and `bias`."""
+        bias = sum(weights[1:]) * self.scale + self.bias
+        return weights[0] * np.float32(self.scale), self._by_channel(bias)
+
+    def _give_weights(self, tape: Tape, *gradients: np.ndarray) -> None:
+        """Pass the gradients of the `_scaled` kernel and bias on to the layer's own."""
+        own = zip(gradients, tape.weights[self.layer], strict=False)
+        scale = np.float32(self.scale)
+        tape.give_weights(self.layer, [each.reshape(like.shape) * scale for each, like in own])
+
+    def assemble(self, program: Assembler) -> None:
+        kernel, bias = self._scaled(self.weights)
+        matrix, multiply, panel = padded(_matrix(kernel)), products.multiply_each, products.PANEL
+        if self.rows == 1:
+            multiply, panel = products.multiply_row, products.ROW_PANEL
+            matrix = padded(matrix, panel)
+        depth, width = matrix.shape
+        sums, slots = program.working_space(self.rows * width), program.working_space(depth)
+        factors = program.weights.add(products.in_panels(matrix[None], panel))
+        program.emit(
+            multiply, self, factors=factors, target=sums, width=width, slots=slots, count=1
+        )
+        self._emit_map(program, 1.0, bias, source=sums, stride=width)
+
+    def forward(self, tape: Tape) -> np.ndarray:
+        kernel, bias = self._scaled(tape.weights[self.layer])
+        result = _matrix(tape[self.source]) @ _matrix(kernel)
+        return self._finished(tape, result.reshape(-1, *self.shape), bias)
+
+    def _back_through_product(self, tape: Tape, gradient: np.ndarray) -> None:
+        inputs, rows = tape[self.source], _matrix(gradient)
+        self._give_weights(tape, _matrix(inputs).T @ rows, rows.sum(axis=0))
+        if self.source in tape.learning:
+            kernel, _ = self._scaled(tape.weights[self.layer])
+            tape.give(self.source, np.dot(rows, _matrix(kernel).T).reshape(inputs.shape))
+
+    def _onnx_product(self, writer: OnnxWriter) -> str:
+        kernel, bias = self._scaled(self.weights)
+        return writer.node("Add", writer.node("MatMul", self.source, _matrix(kernel)), bias)
