@@ -18,6 +18,7 @@ from hypothesis import HealthCheck, settings
 import alakgo
 from alakgo._cli.main import run
 from go.gtp.outside import find_program
+from training.support.frameworks import load_keras
 
 ROOT = Path(__file__).parent.parent
 ISOLATED = ROOT / "tests" / "product" / "isolated.py"
@@ -190,6 +191,17 @@ def alak_data(tmp_path_factory):
 @pytest.fixture(scope="session")
 def go_data(tmp_path_factory):
     return alakgo.generate("go", 30, tmp_path_factory.mktemp("go") / "data", size=5, seed=7)
+
+
+@pytest.fixture(scope="session")
+def kills(alak_data):
+    return alak_data.to_numpy("kills", flat=True)
+
+
+@pytest.fixture
+def keras():
+    load_keras().utils.set_random_seed(0)
+    return load_keras()
 
 
 def trained_until(samples, game, folder, **options):

@@ -24,7 +24,6 @@ from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
 from training.models.tower.keras_reader import ACTIVATIONS, UnsupportedLayerError
 from training.models.tower.operation import Operation
-from training.support.frameworks import load_keras
 
 BRIEF = {"size": 5, "layers": [8, 8], "sims": 2, "evaluation_games": 0, "runtime": "float32"}
 
@@ -108,11 +107,10 @@ def listed():
         items.pop()
 
 
-def test_a_new_operation_plays_learns_and_is_exported_as_in_keras(monkeypatch, tmp_path):
+def test_a_new_operation_plays_learns_and_is_exported_as_in_keras(keras, monkeypatch, tmp_path):
     from training.fitting.gradients.in_keras import KerasGradients
 
-    keras, state = load_keras(), alakgo.position("go", "C3,B2,D4", size=5)
-    keras.utils.set_random_seed(0)
+    state = alakgo.position("go", "C3,B2,D4", size=5)
     layers, task = keras.layers, Prior.for_network(state.game)
     planes = keras.Input(task.spatial_shape)
     features = layers.Conv2D(20, 3, padding="same", activation="mish")(planes)

@@ -24,16 +24,10 @@ from sklearn.tree import DecisionTreeClassifier
 import alakgo
 from training.models.libraries.onnx_files import onnx_package
 from training.models.model import MODEL
-from training.support.frameworks import load_keras
 from training.support.manifests import digest_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 OPENING = "45,96"
-
-
-@pytest.fixture(scope="module")
-def kills(alak_data):
-    return alak_data.to_numpy("kills", flat=True)
 
 
 @pytest.fixture(scope="module")
@@ -177,9 +171,7 @@ def test_stored_trees_are_checked_before_compiled_code_walks_them(cli, tree):
     assert "trees are damaged" in one_line(cli("analyze", "alak", "--player", "g2g:model=mine"))
 
 
-def test_a_keras_file_plays_unless_it_holds_or_names_code(cli):
-    keras = load_keras()
-
+def test_a_keras_file_plays_unless_it_holds_or_names_code(cli, keras):
     def classifier(*layers):
         return keras.Sequential([keras.Input((108,)), *layers, keras.layers.Dense(6)])
 

@@ -1,5 +1,7 @@
 """Towers as they learn, grow and are exported."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -15,13 +17,14 @@ from training.fitting.muon import Muon, orthogonalised
 from training.models import runtimes
 from training.models.architectures.dead_units import reset_dead_units, without_dead_branches
 from training.models.architectures.towers import Tower
-from training.models.model import card_head, save
+from training.models.model import MODEL, add_files
 from training.models.runtimes import litert_export
 from training.models.runtimes.in_keras import KerasNetwork
 from training.models.runtimes.litert import LiteNetwork, LiteRTInt8
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
 from training.support.frameworks import load_keras
+from training.support.manifests import file_digest
 
 GO = make_game("go")
 PLANES = np.random.default_rng(0).integers(2, size=(8, 81, 24), dtype=np.uint8)
@@ -169,14 +172,9 @@ def test_int8_plays_only_if_it_is_near_enough(cli, monkeypatch, tmp_path, shippe
     monkeypatch.setattr(export, "_MOST_VALUE_ERROR", tolerance)
     monkeypatch.setattr(export, "_LEAST_SAME_MOVE", 0.6)
     files, reports = export.conversions(shipped, encoders.planes(GO, shipped.task.encoding, states))
-    card = alakgo.load("go9-selfplay").card | card_head(shipped.task, shipped.architecture, "")
-    (tmp_path / "model").mkdir()
-    save(
-        tmp_path / "model",
-        {},
-        export.files_of(shipped) | files,
-        **{k: card[k] for k in card.keys() - {"files", "complete", "job"}},
-    )
+    folder = shutil.copytree(alakgo.load("go9-selfplay").path, tmp_path / "model")
+    MODEL.amend(folder, files={"model.keras": file_digest(folder / "model.keras")})
+    add_files(folder, files)
     exact, quantised = (
         cli("analyze", "go", "E5,C3", "--player", f"policy:model=model,runtime={runtime}", "--json")
         for runtime in ("float32", "int8")

@@ -25,22 +25,9 @@ from training.models.own_model import OwnModel
 from training.models.runtimes.compiled_tower import CompiledTower
 from training.models.tasks import Kills, Prior
 from training.models.tasks.task import log_softmax
-from training.support.frameworks import load_keras
 
 ALAK = make_game("alak")
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-
-
-@pytest.fixture(scope="module")
-def keras():
-    keras = load_keras()
-    keras.utils.set_random_seed(0)
-    return keras
-
-
-@pytest.fixture(scope="module")
-def kills(alak_data):
-    return alak_data.to_numpy("kills", flat=True)
 
 
 def test_arrays_and_the_frame_have_the_split_of_train(alak_data, kills, tmp_path):

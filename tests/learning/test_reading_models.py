@@ -1,6 +1,7 @@
 """A user's model is read as its author meant it, and known by what it holds."""
 
 import io
+import json
 import zipfile
 from dataclasses import asdict
 
@@ -19,11 +20,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 import alakgo
 from alakgo._games import make_game
-from training.models import saving
 from training.models.architectures import Own
 from training.models.libraries.interface import Interface, LibraryNetwork, task_and_layout
 from training.models.libraries.onnx_files import OnnxModel
-from training.models.model import save
+from training.models.model import add_files
 from training.models.own_model import OwnModel
 from training.models.runtimes import dense
 from training.models.tasks import Kills, Prior
@@ -34,23 +34,10 @@ from training.models.tower.keras_reader import (
     graph_of_model,
     operations_of,
 )
-from training.support.frameworks import load_keras
 
 ALAK = make_game("alak")
 WEIGHTS = np.random.default_rng(0).normal(0, 0.5, (108, 6)).astype(np.float32)
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-
-
-@pytest.fixture
-def keras():
-    keras = load_keras()
-    keras.utils.set_random_seed(0)
-    return keras
-
-
-@pytest.fixture(scope="module")
-def kills(alak_data):
-    return alak_data.to_numpy("kills", flat=True)
 
 
 @pytest.fixture(scope="module")
@@ -150,21 +137,16 @@ def test_a_stack_with_no_relu_between_its_layers_is_not_given_one(keras, views):
 def test_a_model_that_an_earlier_release_misread_is_read_anew(keras, views, tmp_path, is_sigmoid):
     layers = keras.layers
     hidden = layers.Dense(8), layers.ReLU(max_value=0.1)
-    model = OwnModel(
-        stack(keras, *hidden, layers.Dense(6, "sigmoid" if is_sigmoid else None)), ALAK
-    )
-    weights, files = model.estimator.get_weights(), saving.files_of(model)
-    card = alakgo.save_model(model.estimator, tmp_path / "new", "alak").card
-    card["own"] |= {"interface": asdict(Interface("keras", "flat"))}
+    model = stack(keras, *hidden, layers.Dense(6, "sigmoid" if is_sigmoid else None))
+    folder, weights = alakgo.save_model(model, tmp_path / "old", "alak").path, model.get_weights()
     if not is_sigmoid:
-        card["own"]["compiled"] = "dense"
-        files["weights.npz"] = dense.to_bytes([weights[:2], weights[2:]])
-    facts = {key: card[key] for key in card.keys() - {"job", "files", "complete", "unkeyed_data"}}
-    (tmp_path / "old").mkdir()
-    save(tmp_path / "old", card["job"], files, **facts)
-    assert np.allclose(
-        chances(alakgo.load(tmp_path / "old"), views), chances(model.estimator, views)
-    )
+        add_files(folder, {"weights.npz": dense.to_bytes([weights[:2], weights[2:]])})
+    card = json.loads((folder / "card.json").read_text())
+    del card["checksum"], card["unkeyed_data"]
+    card["own"]["interface"] = asdict(Interface("keras", "flat"))
+    card["own"]["compiled"] = None if is_sigmoid else "dense"
+    (folder / "card.json").write_text(json.dumps(card))
+    assert np.allclose(chances(alakgo.load(folder), views), chances(model, views))
 
 
 def onnx_model(nodes, outputs, **constants):

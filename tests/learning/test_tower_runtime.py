@@ -45,11 +45,6 @@ TOWERS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def keras():
-    return load_keras()
-
-
 def randomised(model, seed=0):
     """Give every weight a value that matters, and keep the signals near 1."""
     chance = np.random.default_rng(seed)
@@ -119,8 +114,8 @@ def check(graph, board, outputs, planes, wanted):
 
 
 @pytest.fixture(scope="module")
-def cases(keras):
-    models = [(random_tower(keras, *tower), board) for board, *tower in TOWERS]
+def cases():
+    models = [(random_tower(load_keras(), *tower), board) for board, *tower in TOWERS]
     return [case_of(model, graph_of_model(model), board) for model, board in models]
 
 
