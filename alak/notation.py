@@ -38,7 +38,7 @@ def parse_board(text: str, cells: int, pieces: int) -> tuple[int, int]:
     """The masks of the pieces of `x` and of `o`."""
     board = text.strip().lower()
     if len(board) != cells or not set(board) <= set("xo_"):
-        other = ", or give its length as -b" if set(board) <= set("xo_") else ""
+        other = ", or give its length as `size`" if set(board) <= set("xo_") else ""
         raise InputError(
             f"'{text}' is not a board: type {cells} of x, o and _, like "
             f"{start_text(cells, pieces)}{other}"

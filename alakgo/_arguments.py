@@ -2,6 +2,7 @@
 
 import errno
 import os
+import secrets
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,11 +15,10 @@ from training.models.libraries.interface import is_estimator
 from training.support.settings import flag
 
 PathLike: TypeAlias = str | os.PathLike[str]
-MAX_GAMES = 10**9
 
 
 def path_of(source: Any) -> Path:
-    """A path as given, or that of a dataset, model, run or tournament."""
+    """Return a path as given, or that of a dataset, model, run or tournament."""
     given = source if isinstance(source, Path) else getattr(source, "path", source)
     if not isinstance(given, str | os.PathLike) or not isinstance(text := os.fspath(given), str):
         raise InputError(f"a {type(given).__name__} is not a path; name a file or folder")
@@ -37,6 +37,10 @@ def path_of(source: Any) -> Path:
     return path
 
 
+def optional_path(source: Any) -> Path | None:
+    return None if source is None else path_of(source)
+
+
 def model_source(source: Any) -> Any:
     """Return a user's estimator as it is, and whatever else names a model as a path."""
     if is_estimator(source):
@@ -50,19 +54,14 @@ def model_source(source: Any) -> Any:
 
 
 def as_list(items: Any) -> list[Any]:
-    """Lets one item stand for a list of one."""
+    """Return some items as a list. One item stands for a list of one."""
     is_many = isinstance(items, Iterable) and getattr(items, "shape", None) != ()
     is_one = isinstance(items, str) or is_estimator(items)  # a forest is a sequence of trees
     return list(items) if is_many and not is_one else [items]
 
 
-def _word(value: Any) -> str:
-    """A player that was made in Python has a text."""
-    return str(getattr(value, "text", value))
-
-
 def command_line(*words: str, **options: Any) -> str:
-    """The command that does what a call with these keywords did."""
+    """Return the command that does what a call with these keywords did."""
     line = ["alakgo", *words]
     for name, value in options.items():
         if isinstance(value, bool):
@@ -70,7 +69,8 @@ def command_line(*words: str, **options: Any) -> str:
         elif name in ("layers", "sizes") and value is not None:
             line += [flag(name), ",".join(map(str, as_list(value)))]
         elif value is not None:
-            line += [word for each in as_list(value) for word in (flag(name), _word(each))]
+            texts = (str(getattr(each, "text", each)) for each in as_list(value))  # as of a player
+            line += [word for text in texts for word in (flag(name), text)]
     return shlex.join(line)
 
 
@@ -78,11 +78,8 @@ def check_seed(seed: int) -> int:
     return check_whole("`seed`", seed, 0, MAX_SEED)
 
 
-def check_budget(sims: int | None, time: float | None) -> None:
-    """Refuse a bad `sims` or `time`, even if no player will use it."""
-    from alakgo._players.specs import parse  # late, as it loads the runtimes
-
-    parse("mcts").with_budget(sims, time)
+def seed_or_random(seed: int | None) -> int:
+    return secrets.randbelow(MAX_SEED) if seed is None else seed
 
 
 def check_openings(game: Game, openings: int | None) -> int | None:

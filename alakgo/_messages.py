@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from alakgo._text.tables import printable
+from alakgo._results.tables import printable
 from training.support.progress import bars, in_notebook, log
 
 

@@ -3,24 +3,26 @@
 A *position* is what `alakgo.position` returns, or a played game, which stands for its end.
 """
 
+from os import PathLike
 from typing import Any
 
-import numpy as np
 from matplotlib.figure import Figure
 
-from alakgo._api.playing.analysis import analyze
-from alakgo._api.stored import load
+import alakgo
 from alakgo._arguments import check_seed, model_source
+from alakgo._go import ownership as go
 from alakgo._named_models import in_game
 from alakgo._pictures import boards, curves, learning, matches, trees
-from alakgo._pictures.scenes import state_of
 from alakgo._players.building import entrant
 from alakgo._players.specs import Spec, parse
-from alakgo._records import reopened
-from alakgo._text.ranking import ranking
-from alakgo._text.tables import Summary
-from go.game import Go
-from go.judging.playouts import mean_ownership
+from alakgo._report import result_of
+from alakgo._results.matches import ComparisonResult, TournamentResult
+from alakgo._results.pipeline import PipelineResult
+from alakgo._results.positions import Review
+from alakgo._results.ranking import ranking
+from alakgo._results.runs import RunResult
+from alakgo._results.stored import DatasetResult, EvaluationResult, ModelResult
+from alakgo._stored import opened
 from mcts.compiled.randomness import new_stream
 from mcts.contract.encoding import Encoding
 from mcts.contract.game import State
@@ -28,11 +30,8 @@ from mcts.players.player import Player
 from mcts.players.searching import SearchPlayer
 from mcts.search.decision import Decision
 from mcts.support.errors import InputError, check_whole
-from training.arena.played_game import PlayedGame
+from training.arena.played_game import PlayedGame, state_of
 from training.arena.referee import Roster
-from training.models.predicting import inputs_of
-from training.models.stored_model import StoredModel
-from training.models.tasks import Prior
 
 __all__ = [
     "board",
@@ -49,51 +48,61 @@ __all__ = [
 ]
 
 
-def _summary(source: Any, key: str, wanted: str) -> Summary:
-    """That of an object, or of the folder at a path."""
-    is_path = isinstance(source, str) or hasattr(source, "__fspath__")
-    item = load(source) if is_path else source
-    summary = item.summary() if hasattr(item, "pairs") or hasattr(item, "summary") else {}
-    if not isinstance(summary, dict) or not any(summary.get(each) for each in key.split("|")):
-        name = f"'{source}'" if is_path else f"this {type(source).__name__}"
-        raise InputError(f"{name} has nothing for this plot; give {wanted}")
-    return summary
+def _unfit(source: Any, wanted: str) -> InputError:
+    name = f"'{source}'" if isinstance(source, str | PathLike) else f"this {type(source).__name__}"
+    return InputError(f"{name} has nothing for this plot; give {wanted}")
+
+
+def _result(source: Any, kinds: Any, wanted: str) -> Any:
+    """Return the result of an object or of the folder at a path, if it is of one of `kinds`."""
+    if not isinstance(result := result_of(opened(source)), kinds):
+        raise _unfit(source, wanted)
+    return result
 
 
 def class_balance(dataset: Any) -> Figure:
     """How many of a dataset's moves kill 0, 1, 2... pieces."""
-    return learning.class_balance(_summary(dataset, "kills", "a dataset"))
+    return learning.class_balance(_result(dataset, DatasetResult, "a dataset"))
 
 
 def confusion_matrix(model: Any) -> Figure:
     """A kill classifier's confusion matrix, on its held-out games or from `evaluate`."""
-    return learning.confusion_matrix(_summary(model, "confusion_matrix", "a kill classifier"))
+    scores = _result(model, ModelResult | EvaluationResult, "a kill classifier").scores
+    if not (scores and scores.of_kills):
+        raise _unfit(model, "a kill classifier")
+    return learning.confusion_matrix(scores.of_kills)
 
 
 def learning_curve(model: Any, *others: Any) -> Figure:
     """The training losses of models; or the losses and evaluations of self-play runs."""
-    first = _summary(model, "losses|log", "a model from train, or a self-play run")
-    key = "log" if "log" in first else "losses"
-    summaries = [first, *(_summary(other, key, "only models or only runs") for other in others)]
-    return learning.selfplay(summaries) if key == "log" else learning.epochs(summaries)
+    wanted = "a model from train, or a self-play run"
+    first = _result(model, ModelResult | RunResult, wanted)
+    results = [first, *(_result(each, type(first), "only models or only runs") for each in others)]
+    if isinstance(first, RunResult):
+        return learning.selfplay(results)
+    for untrained in (each for each in results if not each.card.losses):
+        raise _unfit(untrained.path, wanted)
+    return learning.epochs(results)
 
 
 def scores(tournament: Any, *others: Any) -> Figure:
     """The score and interval of every match of tournaments or pipelines."""
-    summaries = [_summary(each, "pairs|matches", "a tournament") for each in (tournament, *others)]
-    return matches.scores(
-        [pair for each in summaries for pair in each.get("pairs") or each["matches"]]
-    )
+    pairs: list[Any] = []
+    for source in (tournament, *others):
+        result = _result(source, TournamentResult | PipelineResult, "a tournament")
+        pairs += result.pairs if isinstance(result, TournamentResult) else result.matches
+    return matches.scores(pairs)
 
 
 def elo(tournament: Any, *, by: str | None = None) -> Figure:
     """A tournament's or pipeline's ratings; a comparison's curves `by` games or core_hours."""
-    summary = _summary(tournament, "ratings|curves|matches", "a tournament, pipeline or comparison")
-    if "curves" in summary:
-        return curves.elo_curves(summary, summary["by"] if by is None else by)
+    kinds = TournamentResult | PipelineResult | ComparisonResult
+    result = _result(tournament, kinds, "a tournament, pipeline or comparison")
+    if isinstance(result, ComparisonResult):
+        return curves.elo_curves(result, result.by if by is None else by)
     if by is not None:
         raise InputError(f"by='{by}' is for the result of compare; leave it out")
-    return matches.elo(summary.get("ratings") or ranking(summary).ratings)
+    return matches.elo((ranking(result) if isinstance(result, PipelineResult) else result).ratings)
 
 
 def board(position: Any) -> Figure:
@@ -130,17 +139,9 @@ def prior(position: Any, player: str | Spec = "policy", *, seed: int = 0) -> Fig
 def ownership(position: Any, model: Any = None) -> Figure:
     """Who will own each point of a Go board: by playouts, or by a network that learned it."""
     state = state_of(position)
-    if not isinstance(state.game, Go):
-        raise InputError(f"only go has ownership, not {state.game.name}; give a Go position")
-    if model is None:
-        return boards.ownership(state, mean_ownership(state), "playouts")
-    network = in_game(model_source(model), state.game, Prior)
-    if not isinstance(network, StoredModel) or not network.has_learned("ownership"):
-        raise InputError(
-            f"'{getattr(network, 'path', model)}' never learned ownership; give a self-play network"
-        )
-    (owners,) = network.every_head()(inputs_of(reopened(state), network.task))["ownership"]
-    return boards.ownership(state, np.tanh(owners) * (1 - 2 * state.to_move), "the network")
+    drawn, words = go.ownership(state, model)
+    source = "playouts" if model is None else "the network"
+    return boards.ownership(state, drawn, f"Ownership by {source}: {words}")
 
 
 def search_tree(
@@ -160,7 +161,7 @@ def search_tree(
 
 def win_rate(game: Any, player: str | Spec = "mcts", *, seed: int = 0) -> Figure:
     """The first player's chances through a game, or through a report of `analyze`."""
-    if not isinstance(game, State | PlayedGame):
-        return matches.win_rate(_summary(game, "first_player", "a game, or its analysis"))
-    end = state_of(game)
-    return matches.win_rate(analyze(end.game.name, end, player=player, all_moves=True, seed=seed))
+    if isinstance(game, State | PlayedGame):
+        end = state_of(game)
+        game = alakgo.analyze(end.game.name, end, player=player, all_moves=True, seed=seed)
+    return matches.win_rate(_result(game, Review, "a game, or its analysis"))

@@ -1,65 +1,87 @@
-"""`solve` and `grade`: the commands that ask Alak's exact solver."""
+"""Asks Alak's exact solver for the values of positions, and for the grades of players."""
 
+from collections.abc import Sequence
 from contextlib import closing
-from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from alak import retrograde
 from alak.game import Alak
 from alak.solver import Solver
-from alakgo._arguments import check_seed
 from alakgo._games import make_game
-from alakgo._players.building import entrant
-from alakgo._players.specs import Spec
-from alakgo._report import Report
+from alakgo._results.matches import Grade
+from alakgo._results.tables import number, table
 from mcts.compiled.randomness import new_stream
 from mcts.contract.game import State
-from mcts.support.errors import InputError, check_whole
+from mcts.support.errors import InputError
 from training.arena.intervals import score_interval
 from training.arena.referee import Entrant, Roster, jobs_for
-from training.arena.tournament import differences
+from training.arena.results import differences
 from training.support.jobs import ordered_map
+from training.support.manifests import Rules
 from training.support.progress import progress
 
 _VALUE_NAMES = {1: "win", 0: "draw", -1: "loss"}
 
 
-def _alak(game: str, rules: dict[str, Any]) -> Alak:
-    chosen = make_game(game, **rules)
-    if not isinstance(chosen, Alak):
+class SolvedPosition(Struct):
+    position: str
+    to_move: str
+    value: str
+    plies: int | None
+    optimal: list[str]
+
+
+class Solution(Struct, tag_field="kind", tag="solution"):
+    positions: list[SolvedPosition]
+    counts: dict[str, int] | None  # of all positions, and of those with each value
+
+    def __str__(self) -> str:
+        rows = (
+            [
+                each.position,
+                each.to_move,
+                each.value,
+                number(each.plies, "d"),
+                " ".join(each.optimal),
+            ]
+            for each in self.positions
+        )
+        text = table(
+            ["position", "to move", "value", "plies", "moves that keep the value"], rows, 5
+        )
+        if self.counts:
+            text += "\n\nOf all {positions:,} positions the player to move ".format(**self.counts)
+            text += "wins {win:,}, draws {draw:,} and loses {loss:,}.".format(**self.counts)
+        return text
+
+
+def solvable_game(game: str, rules: Rules) -> Alak:
+    if not isinstance(chosen := make_game(game, **rules), Alak):
         raise InputError(f"'{game}' has no exact solver; only alak has")
     return chosen
 
 
-def _solution(solver: Solver, state: State) -> dict[str, Any]:
-    game, verdict = solver.game, solver.verdict(state)
-    verdicts = solver.move_verdicts(state)
-    return {
-        "position": game.board_text(state),
-        "to_move": game.player_names[state.to_move],
-        "value": _VALUE_NAMES[verdict.value],
-        "plies": verdict.plies,
-        "optimal": [
-            game.move_text(move) for move in verdicts if verdicts[move].value == verdict.value
-        ],
-    }
+def _solved(solver: Solver, state: State) -> SolvedPosition:
+    game, verdict, verdicts = solver.game, solver.verdict(state), solver.move_verdicts(state)
+    optimal = [game.move_text(move) for move in verdicts if verdicts[move].value == verdict.value]
+    side, value = game.player_names[state.to_move], _VALUE_NAMES[verdict.value]
+    return SolvedPosition(game.board_text(state), side, value, verdict.plies, optimal)
 
 
-def solve(game: str, *positions: str, to_move: str | None = None, **rules: Any) -> Report:
-    """The exact value of each position. With none: of the start, and a count over all positions."""
-    alak = _alak(game, rules)
+def solve(alak: Alak, positions: Sequence[str], to_move: str | None) -> Solution:
     states = [alak.position(text, to_move) for text in positions] or [alak.start()]
     solver, counts = Solver(alak), None
     if not positions:
         values = solver.values(retrograde.all_positions(alak.size, alak.pieces))
         counts = {name: int(np.sum(values == value)) for value, name in _VALUE_NAMES.items()}
         counts["positions"] = len(values)
-    solutions = [_solution(solver, state) for state in states]
-    return Report(kind="solution", positions=solutions, counts=counts)
+    return Solution([_solved(solver, state) for state in states], counts)
 
 
-def grade_entrant(alak: Alak, player: Entrant, positions: int, seed: int, jobs: int) -> Report:
+def grade(alak: Alak, player: Entrant, positions: int, seed: int, jobs: int | None) -> Grade:
+    jobs = jobs_for([player], jobs)
     with Roster(alak, [player]) as roster:
         solver, generator = Solver(alak), np.random.default_rng(seed)
         decisive = solver.decisive_positions()
@@ -80,25 +102,10 @@ def grade_entrant(alak: Alak, player: Entrant, positions: int, seed: int, jobs: 
             closing(ordered_map(keeps_value, range(positions), jobs)) as results,
         ):
             kept = list(results)
-    rate, interval = sum(kept) / positions, list(score_interval(kept))
-    graded = Report(kind="grade", player=player.name, options=differences([player.options])[0])
-    return Report(graded, positions=positions, optimal_rate=rate, interval=interval)
-
-
-def grade(
-    game: str,
-    player: str | Spec,
-    *,
-    positions: int = 1000,
-    seed: int = 0,
-    jobs: int | None = None,
-    **rules: Any,
-) -> Report:
-    """How often `player` keeps the exact value, in positions whose moves differ in value.
-
-    A board that has fewer such `positions` than are asked for is graded on them all.
-    """
-    alak = _alak(game, rules)
-    check_whole("`positions`", positions, 1, 500_000)
-    graded = entrant(alak, player)
-    return grade_entrant(alak, graded, positions, check_seed(seed), jobs_for([graded], jobs))
+    return Grade(
+        player=player.name,
+        options=differences([player.options])[0],
+        positions=positions,
+        optimal_rate=sum(kept) / positions,
+        interval=list(score_interval(kept)),
+    )

@@ -118,13 +118,14 @@ def export(
     from alakgo._datasets import check_export, export_dataset, export_model, open_dataset
     from alakgo._named_models import model_path
     from alakgo._report import Report
+    from alakgo._results.stored import Export
     from training.models.model import MODEL
 
     if (file := path_of(output)).suffix.lower() == ".onnx":
         if game is not None or comments:
             raise InputError(f"`game` and `comments` are for SGF, not for '{file}'; leave them out")
         export_model(data, file, size, overwrite)
-        return Report(kind="export", path=str(file))
+        return Report(Export(str(file)))
     if MODEL.is_at(model_path(path_of(data))):
         raise InputError(f"'{file}' names no format for a model; end it in .onnx")
     if size is not None:
@@ -132,4 +133,4 @@ def export(
     dataset = open_dataset(data)
     check_export(file, dataset._game, dataset.path, overwrite)
     games = export_dataset(dataset, file, overwrite, game, comments)
-    return Report(kind="export", path=str(file), games=games)
+    return Report(Export(str(file), games))

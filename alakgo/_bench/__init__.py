@@ -1,1 +1,1 @@
-"""The workloads of `bench`."""
+"""The workloads of `bench`, and their timing."""

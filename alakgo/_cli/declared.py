@@ -14,8 +14,7 @@ from typing import Annotated, Any, get_origin
 
 import typer
 
-from alakgo._cli.options import _RULES
-from alakgo._text import render
+from alakgo._api.parameters import RULES
 from mcts.support.errors import InputError
 from training.support.settings import Setting, annotated, flag
 
@@ -89,12 +88,13 @@ def add_command(app: typer.Typer, name: str, function: Any, summary: str) -> Non
         with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
             result = call(**given)
         if reports:
-            facts = result.summary()
-            print(json.dumps(facts, allow_nan=False) if as_json else render(facts))
+            from alakgo._report import result_of
+
+            print(json.dumps(result.summary(), allow_nan=False) if as_json else result_of(result))
 
     taken = [_for_typer(each) for each in parameters if each.kind is not each.VAR_KEYWORD]
     if len(taken) < len(parameters):
-        taken += [_keyword(rule, annotation, None) for rule, annotation in _RULES.items()]
+        taken += [_for_typer(_keyword(rule, declared, None)) for rule, declared in RULES.items()]
     taken += [_keyword("as_json", _JSON, False)] * bool(reports)
     command.__signature__ = inspect.Signature(taken)  # type: ignore[attr-defined]
     command.__annotations__ = {each.name: each.annotation for each in taken}

@@ -5,41 +5,47 @@ import io
 import os
 import re
 import sys
+from functools import cache, partial
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
 
 from alakgo._cli import commands, stopping
 from alakgo._messages import reworded
-from alakgo._text.tables import printable
+from alakgo._results.tables import printable
 from mcts.support.errors import InputError
-from training.support.settings import flag
 
 BAD_INPUT, CLOSED_PIPE = 2, 141
 _REMEDIES = {
     **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), "free some space"),
     **dict.fromkeys((errno.EACCES, errno.EPERM, errno.EROFS), "allow that, or use another place"),
 }
-_QUOTED_OR_SETTING = re.compile(r"(?<!\w)'[^']*'|`(\w+)`")
+_QUOTED_OR_SETTING = re.compile(r"(?<!\w)'.*?'(?!\w)|`(\w+)`", re.DOTALL)
 
 
-def _with_flags(message: str) -> str:
+@cache
+def _program() -> Any:
+    return typer.main.get_command(commands.app)
+
+
+def _with_flags(command: str, message: object) -> str:
     """Return a message with each setting as its flag. What it quotes stays as it was typed."""
-    if "`" not in message:
-        return message
-    every = typer.main.get_group(commands.app).commands.values()
-    known = {each.name for command in every for each in command.params}
-    return _QUOTED_OR_SETTING.sub(lambda m: flag(m[1]) if m[1] in known else m[0], message)
+    if "`" not in (text := str(message)):
+        return text
+    every = _program().commands
+    own_last = sorted(every, key=command.__eq__)  # a remedy may name another command's setting
+    flags = {each.name: max(each.opts, key=len) for name in own_last for each in every[name].params}
+    return _QUOTED_OR_SETTING.sub(lambda found: flags.get(found[1], found[0]), text)
 
 
-def _fail(message: object) -> int:
-    print(f"alakgo: {printable(_with_flags(str(message)))}", file=sys.stderr)
+def _fail(message: str) -> int:
+    print(f"alakgo: {printable(message)}", file=sys.stderr)
     return BAD_INPUT
 
 
 def _usage_message(error: typer.TyperException, arguments: list[str]) -> str:
-    """Typer's own message, with the value that it refused, which it leaves out."""
+    """Return Typer's own message, with the value that it refused, which it leaves out."""
     message = getattr(error, "format_message", error.__str__)().rstrip(".")
     flags = getattr(getattr(error, "param", None), "opts", [])
     for word, following in zip(arguments, [*arguments[1:], ""], strict=True):
@@ -51,12 +57,13 @@ def _usage_message(error: typer.TyperException, arguments: list[str]) -> str:
 
 def run(arguments: list[str]) -> int:
     """Carry out a command line, and return its exit status."""
+    with_flags = partial(_with_flags, "".join(arguments[:1]))
     try:
-        with reworded(_with_flags):
-            status = commands.app(arguments or ["--help"], "alakgo", standalone_mode=False)
+        with reworded(with_flags):
+            status = _program().main(arguments or ["--help"], "alakgo", standalone_mode=False)
         sys.stdout.flush()
     except InputError as error:
-        return _fail(error)
+        return _fail(with_flags(error))
     except typer.TyperException as error:
         return _fail(_usage_message(error, arguments))
     except (KeyboardInterrupt, typer.Abort):

@@ -37,8 +37,7 @@ def _clear_up() -> None:
 
 
 def leave() -> NoReturn:
-    """At once, and with the status that a shell gives for the signal. Unloading TensorFlow would
-    take a second."""
+    """Exit with a shell's status for the signal, without the second that unloading would take."""
     try:
         _clear_up()
         if sys.stderr.isatty():
@@ -63,7 +62,7 @@ def _wait(signals: socket.socket, _kept_open: socket.socket) -> None:
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
-    """Only once: a terminal that closes sends its signal twice, and clearing up must go on."""
+    """Raise KeyboardInterrupt, but only once: a terminal that closes sends its signal twice."""
     for each in {*STOP_SIGNALS} - {signal.SIGINT}:
         signal.signal(each, signal.SIG_IGN)
     _note(number)  # the watching thread may not have had its turn yet
@@ -71,7 +70,7 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 
 
 def watch() -> None:
-    """The interpreter writes each signal's number to the socket the moment that it arrives."""
+    """Start a thread that hears of each signal at once, through Python's wake-up socket."""
     ours, theirs = socket.socketpair()
     theirs.setblocking(False)
     signal.set_wakeup_fd(theirs.fileno())

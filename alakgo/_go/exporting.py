@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from alakgo._records import sgf_of
+from alakgo._go.records import sgf_of
 from mcts.search.decision import Candidate, Decision
 from mcts.support.errors import InputError
 from training.arena.referee import GameLog

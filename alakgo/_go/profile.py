@@ -1,23 +1,34 @@
 """What is special about Go."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from alakgo._profile import Profile
+from alakgo._profile import GRID, Layout, Profile, Scale
 from go.board.layout import SMALLEST
 from go.encoding.komi import KOMI
 from go.encoding.planes import reading_options
 from go.game import Go
-from go.starts import varied_start
-from mcts.contract.game import Game
+from go.rules import edits, notation
+from mcts.contract.game import Game, State
 from mcts.support.errors import InputError, check_whole
 from training.selfplay.settings import SelfPlaySettings, checked_sizes
 
 if TYPE_CHECKING:
+    from alakgo._analysis.sources import Sources
+    from alakgo._players.models import Models
+    from alakgo._players.specs import Spec
+    from alakgo._playing.terminal import TerminalGame
+    from alakgo._widget.lines import Lines
+    from mcts.players.player import Player
+    from training.arena.referee import FinalMargin
+    from training.arena.storage import RecordWriter
     from training.selfplay.curriculum import Curriculum
     from training.selfplay.planning import Plan
 
 _FIRST_SIZE, _LEAST_SIZE_AFTER_IT, _FEWEST_MINUTES = 6, 9, 2
+# By the largest board that they are for: simulations for a move, and for a position of a review.
+_USUAL_SIMULATIONS = {9: (4000, 1600), 13: (2000, 600), 19: (1000, 250)}
 
 
 def _first_size(smallest: Go, settings: SelfPlaySettings, is_from_zero: bool) -> int:
@@ -30,10 +41,95 @@ def _first_size(smallest: Go, settings: SelfPlaySettings, is_from_zero: bool) ->
 
 
 class GoProfile(Profile):
+    # G2G also defends, by the table that `_players/models.py` picks.
+    tuning: ClassVar[dict[str, dict[str, Any]]] = {
+        "light": {"c": 0.0},
+        "g2g": {"prior": "playout", "c": 0.5, "playout_temperature": 1.5},
+        "prior": {"prior": "playout", "c": 1.5},
+        "patterns": {"prior": "playout", "c": 1.5},
+    }
+    c_without_priors, own_players = 0.0, ("gnugo", "gtp")  # RAVE explores enough
+
+    def own_player(self, game: Game, spec: "Spec", timeout: float) -> "partial[Any]":
+        from go.gtp.outside import OutsidePlayer, command_words, gnugo_words
+
+        assert isinstance(game, Go)
+        if spec.name == "gnugo":
+            return partial(OutsidePlayer, gnugo_words(game, spec["level"]), timeout)
+        if spec.name == "gtp":
+            return partial(OutsidePlayer, command_words(spec.given["command"]), timeout)
+        return super().own_player(game, spec, timeout)
+
+    def level_simulations(self, game: Game, spec: "Spec") -> int:
+        from alakgo._go.judges import LEVELS
+
+        return LEVELS[spec["level"] - 1][0]
+
+    def usual_simulations(self, game: Game, is_reviewing: bool) -> int | None:
+        if game.rules["scoring"] == "captures":  # which no shipped network has learned
+            return None
+        size = min(size for size in _USUAL_SIMULATIONS if size >= game.board_shape[0])
+        return _USUAL_SIMULATIONS[size][is_reviewing]
+
+    def with_judgement(
+        self, player: "Player", game: Game, spec: "Spec", models: "Models", leaves_dead: bool
+    ) -> "Player":
+        from alakgo._go.judges import with_judgement
+
+        return with_judgement(player, game, spec, models, leaves_dead)
+
+    def final_margin(self) -> "FinalMargin":
+        from alakgo._go.judges import final_margin
+
+        return final_margin
+
+    def reopened(self, state: State) -> State:
+        if state.is_over:
+            state = state.copy()
+            state.force(edits.RESUME)
+        return state
+
+    def layout(self, game: Game) -> Layout:
+        size = game.board_shape[0]
+        rows = [str(size - row) for row in range(size)]
+        return Layout(GRID, list(notation.COLUMNS[:size]), rows, notation.star_points(size))
+
+    def record_writer(self, game: Game, comments: bool) -> "RecordWriter":
+        from alakgo._go.records import sgf_of
+
+        assert isinstance(game, Go)
+        return lambda played: sgf_of(game, played.log, game.komi, comments)
+
+    def terminal(self) -> "type[TerminalGame]":
+        from alakgo._go.terminal import GoTerminalGame
+
+        return GoTerminalGame
+
+    def sources(self) -> "type[Sources]":
+        from alakgo._go.reviewing import GoSources
+
+        return GoSources
+
+    def widget_lines(self) -> "type[Lines]":
+        from alakgo._go.ownership import GoLines
+
+        return GoLines
+
+    def scale(self, game: Game) -> Scale:
+        return Scale(
+            search_games=400,
+            match_games=40,
+            teacher="mcts:sims=600",
+            openings=4,
+            seconds=0.02,
+            max_rows=150_000,
+        )
+
     def selfplay_rules(self, options: Mapping[str, Any]) -> dict[str, Any]:
         return {} if options.get("sizes") is None else {"size": checked_sizes(options["sizes"])[0]}
 
     def curriculum(self, game: Game, planned: "Plan") -> "Curriculum":
+        from go.starts import varied_start
         from training.selfplay.curriculum import Curriculum
 
         assert isinstance(game, Go)

@@ -1,12 +1,13 @@
 """Reads the games in SGF files for a command, which names whatever it leaves unread."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+
+from msgspec import Struct
 
 from alakgo._problems import Problems
-from alakgo._text.tables import printable
+from alakgo._results.tables import printable, table
 from go.board.layout import BLACK, WHITE
 from go.rules import notation
 from go.sgf.final_position import final_stones
@@ -43,34 +44,60 @@ def readable_games(
         log.warning(f"not read, since only .sgf files are: {', '.join(unrelated)}{more}")
 
 
-def _describe(found: Found) -> dict[str, Any]:
+class RecordFacts(Struct):
+    """What `info` says of one game of an SGF file."""
+
+    file: str
+    number: int
+    size: list[int]
+    komi: float | None
+    handicap: int
+    moves: int
+    to_play: str
+    result: str | None
+    black_player: str
+    white_player: str
+    black_rank: str
+    white_rank: str
+    playable: bool
+    black: list[str]  # the stones at the end
+    white: list[str]
+
+
+def _describe(found: Found) -> RecordFacts:
     record, stones = found.record, final_stones(found.record)
     black, white = (
         sorted(_vertex(*point, record.rows) for point in stones[colour])
         for colour in (BLACK, WHITE)
     )
-    return {
-        "file": found.file,
-        "number": found.game or 1,
-        "size": [record.columns, record.rows],
-        "komi": record.komi,
-        "handicap": record.handicap,
-        "moves": record.move_count,
-        "to_play": "B" if record.colour_to_move == BLACK else "W",
-        "result": None if record.outcome.result is None else result_text(*record.outcome),
-        **dict(zip(("black_player", "white_player"), record.players, strict=True)),
-        **dict(zip(("black_rank", "white_rank"), record.ranks, strict=True)),
-        "playable": record.is_playable,
-        "black": black,
-        "white": white,
-    }
+    place, board = (found.file, found.game or 1), [record.columns, record.rows]
+    result = None if record.outcome.result is None else result_text(*record.outcome)
+    course = record.move_count, "B" if record.colour_to_move == BLACK else "W", result
+    facts = *place, board, record.komi, record.handicap, *course, *record.players, *record.ranks
+    return RecordFacts(*facts, record.is_playable, black, white)
 
 
-def describe_games(
-    path: Path, encoding: str | None, problems: Problems
-) -> Iterator[dict[str, Any]]:
+def describe_games(path: Path, encoding: str | None, problems: Problems) -> Iterator[RecordFacts]:
     for found in readable_games([path], encoding, problems):
         try:
             yield _describe(found)
         except InputError as error:
             problems.add(found.file, str(found.problem(error)))
+
+
+def records_text(games: Sequence[RecordFacts]) -> str:
+    rows = [
+        [
+            game.file + f" #{game.number}" * (game.number > 1),
+            f"{game.black_player or '?'} {game.black_rank}",
+            f"{game.white_player or '?'} {game.white_rank}",
+            "{}x{}".format(*game.size) + "*" * (not game.playable),
+            "?" if game.komi is None else f"{game.komi:g}",
+            *(game.handicap, game.moves, game.result or "?"),
+            f"{len(game.black)}+{len(game.white)}",
+        ]
+        for game in games
+    ]
+    header = ["file", "black", "white", "size", "komi", "handicap", "moves", "result", "stones"]
+    note = "\n\n* Only square boards of 2 to 19 lines can be imported, played or analysed."
+    return table(header, rows, 3) + note * (not all(game.playable for game in games))

@@ -4,14 +4,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from alakgo._arguments import PathLike, as_list, command_line, model_source, path_of
 from alakgo._datasets import open_dataset
 from alakgo._games import as_learned, stored_game
 from alakgo._learning.playout_tables import train_table
 from alakgo._named_models import in_game, model_path, named_model
 from alakgo._report import Report
+from alakgo._results.stored import EvaluationResult
 from mcts.support.errors import InputError, check_choice
 from training.models.architectures import architecture_of
 from training.models.bare_file import BareFile
@@ -92,4 +91,4 @@ def evaluate(model: Any, data: Any, max_rows: int | None) -> Report:
             game = game if splitting.rows_on_board(dataset, game) else dataset._game()
     name = str(trained.path) if isinstance(trained, Model) else _name_of(trained)
     evaluation, metrics = scoring.evaluate(in_game(trained, game), dataset, max_rows, name)
-    return Report(msgspec.to_builtins(evaluation) | metrics.plain)
+    return Report(EvaluationResult(evaluation, metrics))

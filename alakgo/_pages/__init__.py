@@ -30,9 +30,14 @@ def register_with_ipython() -> None:
             shell.display_formatter.mimebundle_formatter.for_type(name, paint)
 
 
+def write_html(html: str, file: Path) -> None:
+    from mcts.support.files import readable, write_bytes
+    from training.support.manifests import sealed_page
+
+    write_bytes(file, sealed_page(readable(html).encode()))
+
+
 def write_page(item: Any, file: Path) -> None:
     from alakgo._pages.rendering import page
-    from mcts.support.files import readable, write_bytes
-    from training.support.pages import sealed_page
 
-    write_bytes(file, sealed_page(readable(page(item)).encode()))
+    write_html(page(item), file)

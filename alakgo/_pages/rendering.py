@@ -15,11 +15,13 @@ from alakgo._pages.review_film import review_film
 from alakgo._pages.sections import sections
 from alakgo._pictures import boards, scenes
 from alakgo._pictures.canvas import Picture
-from alakgo._text.positions import opponents
-from alakgo._text.ranking import budget_of
+from alakgo._report import result_of
+from alakgo._results.pipeline import PipelineResult, match_folder
+from alakgo._results.positions import Review
+from alakgo._results.stored import ModelResult
 from mcts.contract.game import State
 from mcts.support.errors import InputError
-from training.arena.played_game import PlayedGame, every_position
+from training.arena.played_game import PlayedGame, every_position, state_of
 from training.arena.tournament import Tournament
 from training.selfplay.run import Run
 from training.supervised.views import Dataset
@@ -47,11 +49,11 @@ def _templates() -> jinja2.Environment:
 
 def bundle(item: Any) -> dict[str, Any]:
     if isinstance(item, State | PlayedGame):
-        if not scenes.has_board(scenes.state_of(item).game):
+        if not scenes.has_board(state_of(item).game):
             return {}
         picture = boards.position(item) if isinstance(item, State) else boards.played_game(item)
         return {"image/png": _encoded(picture)}
-    if found := sections(item.summary()):
+    if found := sections(result_of(item)):
         return {"text/html": _templates().get_template("sections.html").render(sections=found)}
     return {}
 
@@ -70,56 +72,41 @@ def _games(item: Any) -> Iterator[PlayedGame]:
             yield from map(item.game, list(firsts)[:_MOST_GAMES])
 
 
-def _film(played: PlayedGame, budget: str = "") -> dict[str, Any]:
+def _film(played: PlayedGame, budget: str = "") -> scenes.Json:
     end, title = played.position(), f"At {budget}: " * bool(budget) + played._caption
     return {"title": title, **scenes.film(end.game, scenes.frames(every_position(end)))}
 
 
-def _films(item: Any, summary: dict[str, Any]) -> list[dict[str, Any]]:
-    if summary["kind"] != "pipeline":
+def _films(item: Any, result: object) -> list[scenes.Json]:
+    if not isinstance(result, PipelineResult):
         return list(map(_film, _games(item)))
     films = []
-    for number, match in enumerate([*summary["matches"], *summary.get("ranking_matches", ())]):
+    for number, match in enumerate(result.matches + result.ranking_matches):
         with contextlib.suppress(InputError):
-            played = Tournament._open(Path(item["path"], "matches", f"{number:02d}"), stored_game)
-            films += [_film(each, budget_of(match)) for each in _games(played)]
+            played = Tournament._open(match_folder(Path(result.path), number), stored_game)
+            films += [_film(each, match.budget) for each in _games(played)]
     return films
 
 
-def _commands(item: Any, summary: dict[str, Any]) -> list[str]:
-    card = item.model.card if isinstance(item, Run) else summary
-    if "selfplay" in card:
-        return card["selfplay"]["commands"]
-    return card.get("commands") or ([card["command"]] if "command" in card else [])
+def _commands(result: object) -> list[str]:
+    if isinstance(result, ModelResult):
+        return result.card.selfplay.commands if result.card.selfplay else [result.card.command]
+    return result.commands if isinstance(result, PipelineResult) else []
+
+
+def _filled(template: str, title: str, result: object, **more: Any) -> str:
+    values = {"title": title, "version": __version__, "sections": sections(result), **more}
+    return _templates().get_template(template).render(values)
 
 
 def page(item: Any) -> str:
     """Render a result as an HTML page that needs no other file, nor a network."""
-    summary = item.summary()
-    return (
-        _templates()
-        .get_template("page.html")
-        .render(
-            title=f"alakgo {summary['kind']}: {summary['game']}",
-            version=__version__,
-            sections=sections(summary),
-            games=_films(item, summary),
-            commands=_commands(item, summary),
-        )
-    )
+    result, title = result_of(item), "alakgo {kind}: {game}".format(**item.summary())
+    commands = _commands(result_of(item.model) if isinstance(item, Run) else result)
+    return _filled("page.html", title, result, games=_films(item, result), commands=commands)
 
 
-def review_page(summary: dict[str, Any], *positions: Any) -> str:
+def review_page(review: Review, *positions: Any) -> str:
     """Render a review, with a board to step through. `positions` are for `review_film`."""
-    return (
-        _templates()
-        .get_template("review.html")
-        .render(
-            title=f"Review: {opponents(summary)}",
-            version=__version__,
-            film=review_film(summary, *positions),
-            sections=sections(summary),
-            games=[],
-            commands=[],
-        )
-    )
+    title, film = f"Review: {review.opponents}", review_film(review, *positions)
+    return _filled("review.html", title, review, film=film, games=[], commands=[])

@@ -1,16 +1,18 @@
-"""What the HTML of each kind of result says, from its summary."""
+"""What the HTML of each kind of result says."""
 
-from collections.abc import Callable, Sequence
+import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from alakgo._pictures import curves, learning, matches
 from alakgo._pictures.canvas import Picture
-from alakgo._text import conclusions, pipeline, positions, stored
-from alakgo._text import learning as learning_text
-from alakgo._text import matches as match_text
-from alakgo._text.ranking import LIGHT, ranking
-from alakgo._text.tables import Summary, Table, counted
-from training.arena.verdicts import verdict_of
+from alakgo._results import pipeline, runs, stored
+from alakgo._results.conclusions import conclusions
+from alakgo._results.matches import ComparisonResult, TournamentResult, options_table, pairs_table
+from alakgo._results.positions import Review, cost
+from alakgo._results.ranking import LIGHT, ranking
+from alakgo._results.stored import game_with_rules
+from alakgo._results.tables import Table
 
 _MOST_VERDICTS = 6  # more would bury the table
 _RUN_TERMS = {
@@ -33,123 +35,104 @@ class Section:
     lines: Sequence[str] = ()  # conclusions, which come before all else
 
 
-def _dataset(summary: Summary) -> list[Section]:
-    title = (
-        f"Dataset {summary['path']}: {counted(summary['games'], 'game')}, {summary['rows']:,} rows"
-    )
-    section = Section(title, stored.dataset_facts(summary))
-    if any(summary["kills"][1:]):
-        section.pictures["Moves by their kills"] = learning.class_balance(summary)
+@functools.singledispatch
+def sections(result: object) -> list[Section]:
+    """Return the sections of a result, or none for the kinds that read best as text."""
+    return []
+
+
+@sections.register
+def _dataset(dataset: stored.DatasetResult) -> list[Section]:
+    section = Section(dataset.title, dataset.facts())
+    if any(dataset.kills[1:]):
+        section.pictures["Moves by their kills"] = learning.class_balance(dataset)
     return [section]
 
 
-def _scored(section: Section, summary: Summary, rows: str) -> list[Section]:
-    section.tables = [stored.metrics_table(summary, rows), *section.tables]
-    if "confusion_matrix" in summary:
-        section.pictures["Confusion matrix"] = learning.confusion_matrix(summary)
+def _scored(section: Section, scores: stored.Scorecard) -> list[Section]:
+    section.tables = [scores.table(), *section.tables]
+    if scores.of_kills:
+        section.pictures["Confusion matrix"] = learning.confusion_matrix(scores.of_kills)
     return [section]
 
 
-def _model(summary: Summary) -> list[Section]:
-    if "file" in summary:
-        return [Section(f"Model {summary['path']}", stored.file_facts(summary))]
-    title = f"Model {summary['path']}: {summary['task']} for {summary['game']}"
-    results = [match_text.pairs_table(summary["results"])] if "results" in summary else []
-    if "selfplay" in summary:
-        return [Section(title, learning_text.model_facts(summary), results)]
-    section = Section(title, stored.model_facts(summary), results)
-    if len(summary.get("losses", ())) > 1:
-        section.pictures["Learning curve"] = learning.epochs([summary])
-    return _scored(section, summary, "held out") if "rows" in summary else [section]
+@sections.register
+def _model(model: stored.ModelResult) -> list[Section]:
+    played = [pairs_table(model.card.results)] if model.card.results else []
+    section = Section(model.title, model.facts(), played)
+    if len(model.card.losses or ()) > 1:
+        section.pictures["Learning curve"] = learning.epochs([model])
+    return _scored(section, model.scores) if model.scores else [section]
 
 
-def _evaluation(summary: Summary) -> list[Section]:
-    return _scored(Section(f"{summary['model']} on {summary['data']}"), summary, "scored")
+@sections.register
+def _model_file(model: stored.ModelFileResult) -> list[Section]:
+    return [Section(model.title, model.facts())]
 
 
-def _run(summary: Summary) -> list[Section]:
-    facts = {
-        "game": stored.game_with_rules(summary),
-        "work": learning_text.amounts(summary),
-        "settings": ", ".join(f"{name}={value}" for name, value in summary["settings"].items()),
-    }
+@sections.register
+def _evaluation(evaluation: stored.EvaluationResult) -> list[Section]:
+    return _scored(Section(evaluation.title), evaluation.scores)
+
+
+@sections.register
+def _run(run: runs.RunResult) -> list[Section]:
+    title = f"Run {run.path}: {run.minutes:.1f} minutes of self-play"
+    facts = {"game": game_with_rules(run.game, run.rules), "work": stored.amounts(run)}
+    facts["settings"] = ", ".join(f"{name}={value}" for name, value in run.settings.items())
     return [
-        Section("Conclusions", lines=conclusions.of_run(summary)),
-        Section(
-            f"Run {summary['path']}: {summary['minutes']:.1f} minutes of self-play",
-            facts,
-            [learning_text.log_table(summary)],
-            learning.selfplay_panels(summary),
-            learning_text.evaluation_note(summary),
-        ),
+        Section("Conclusions", lines=runs.conclusions(run.log)),
+        Section(title, facts, [run.log_table()], learning.selfplay_panels(run), run.note),
         Section("Terms", _RUN_TERMS),
     ]
 
 
-def _tournament(summary: Summary) -> list[Section]:
-    section = Section(f"Matches of {stored.game_with_rules(summary)}, seed {summary['seed']}")
-    tables = match_text.pairs_table(summary["pairs"]), match_text.options_table(summary)
-    section.tables = [table for table in tables if table]
-    section.note = match_text.options_note(summary)
-    if len(summary["pairs"]) <= _MOST_VERDICTS:
-        section.lines = list(map(verdict_of, summary["pairs"]))
-    if len(summary["players"]) > 2:
-        section.tables += [match_text.cross_table(summary)]
-        section.pictures["Elo ratings"] = matches.elo(summary["ratings"])
+@sections.register
+def _tournament(played: TournamentResult) -> list[Section]:
+    title = f"Matches of {game_with_rules(played.game, played.rules)}, seed {played.seed}"
+    tables = [pairs_table(played.pairs), options_table(played.players, played.options or [])]
+    if len(played.players) > 2:
+        tables, pictures = (
+            [*tables, played.ratings_table()],
+            {"Elo ratings": matches.elo(played.ratings)},
+        )
     else:
-        section.pictures["The score"] = matches.scores(summary["pairs"])
-    return [section]
+        pictures = {"The score": matches.scores(played.pairs)}
+    verdicts = [each.verdict for each in played.pairs] * (len(played.pairs) <= _MOST_VERDICTS)
+    return [Section(title, {}, [*filter(None, tables)], pictures, played.note, verdicts)]
 
 
-def _comparison(summary: Summary) -> list[Section]:
-    title, tables = f"Runs of {stored.game_with_rules(summary)}", [match_text.curves_table(summary)]
-    pictures = {"Elo curves": curves.elo_curves(summary, summary["by"])}
-    return [Section(title, {}, tables, pictures, match_text.comparison_note(summary))]
+@sections.register
+def _comparison(result: ComparisonResult) -> list[Section]:
+    title = f"Runs of {game_with_rules(result.game, result.rules)}"
+    pictures = {"Elo curves": curves.elo_curves(result, result.by)}
+    return [Section(title, {}, [result.curves_table()], pictures, result.note)]
 
 
-def _pipeline(summary: Summary) -> list[Section]:
-    found = [Section("Conclusions", lines=conclusions.of_pipeline(summary))]
-    if (ranked := ranking(summary)).ratings:
+@sections.register
+def _pipeline(report: pipeline.PipelineResult) -> list[Section]:
+    found = [Section("Conclusions", lines=conclusions(report))]
+    if (ranked := ranking(report)).ratings:
         table, note = pipeline.ranking_table(ranked), pipeline.ranking_note(ranked)
         picture = {"Elo ratings": matches.elo(ranked.ratings)}
         found.append(Section(f"Ranking at {ranked.budget} a move", {}, [table], picture, note))
-    if times := pipeline.by_thinking_time(summary):
+    if times := report.by_thinking_time():
         note = (
             f"Each search plays {LIGHT}, whose own time stays the same. Heavy playouts pay where "
             "their line is above the light one, whose last point is 50% by symmetry."
         )
         picture = {"Score against thinking time": matches.thinking_time(times)}
         found.append(Section("Light and heavy playouts, by thinking time", {}, (), picture, note))
-    found += [Section("Players", pipeline.players(summary)), Section("Terms", pipeline.TERMS)]
-    found.append(Section("Matches", tables=pipeline.match_tables(summary)))
-    if summary["grades"]:
-        title, table = "Single moves, against the exact solver", pipeline.grades_table(summary)
+    found += [Section("Players", report.players()), Section("Terms", pipeline.TERMS)]
+    found.append(Section("Matches", tables=report.match_tables()))
+    if report.grades:
+        title, table = "Single moves, against the exact solver", report.grades_table()
         found.append(Section(title, tables=[table], note=pipeline.GRADES_NOTE))
-    return found + [section for stage in summary["stages"].values() for section in sections(stage)]
+    return found + [each for stage in report.stage_results().values() for each in sections(stage)]
 
 
-def _review(summary: Summary) -> list[Section]:
-    rows = [
-        [each["number"], each["to_move"], each["played"], each["move"], positions.cost(each)]
-        for each in summary["mistakes"]
-    ]
+@sections.register
+def _review(review: Review) -> list[Section]:
+    rows = [[m.number, m.to_move, m.played, m.move, cost(m)] for m in review.mistakes]
     table = Table(["move", "by", "played", "engine's", "lost"], rows, 4)
-    return [Section("Move by move", {}, [table], {"Win rate": matches.win_rate(summary)})]
-
-
-_LAYOUTS: dict[str, Callable[[Summary], list[Section]]] = {
-    "dataset": _dataset,
-    "model": _model,
-    "evaluation": _evaluation,
-    "run": _run,
-    "tournament": _tournament,
-    "comparison": _comparison,
-    "pipeline": _pipeline,
-    "review": _review,
-}
-
-
-def sections(summary: Summary) -> list[Section]:
-    """Return a summary's sections, or none for the kinds that read best as text."""
-    layout = _LAYOUTS.get(summary.get("kind", ""))
-    return layout(summary) if layout else []
+    return [Section("Move by move", {}, [table], {"Win rate": matches.win_rate(review)})]

@@ -35,14 +35,14 @@ function write(svg, x, y, text, size, fill) {
 }
 
 function drawLines(svg, film, headroom) {
-  const columns = film.columns.length, rows = film.rows.length, isGo = film.kind === "go";
-  const edge = isGo ? -1.2 : -0.7, width = columns - 1 - 2 * edge, height = rows + 0.2 - edge;
+  const columns = film.columns.length, rows = film.rows.length, isGrid = film.kind === "grid";
+  const edge = isGrid ? -1.2 : -0.7, width = columns - 1 - 2 * edge, height = rows + 0.2 - edge;
   svg.setAttribute("viewBox", `${edge} ${edge - headroom} ${width} ${height + headroom}`);
   add(svg, "rect", { x: edge, y: edge, width, height, rx: 0.12, fill: WOOD });
   const pen = { stroke: INK, "stroke-width": 0.03, "stroke-linecap": "square", fill: "none" };
   film.columns.forEach((name, line) => {
     write(svg, line, rows - 0.15, name, 0.32, INK);
-    if (isGo) {
+    if (isGrid) {
       write(svg, -0.85, line, film.rows[line], 0.32, INK);
       add(svg, "path", { d: `M${line} 0V${rows - 1}M0 ${line}H${rows - 1}`, ...pen });
     } else {
@@ -55,7 +55,7 @@ function drawLines(svg, film, headroom) {
 }
 
 function drawStones(svg, film, frame) {
-  const r = film.kind === "go" ? 0.47 : 0.41;
+  const r = film.kind === "grid" ? 0.47 : 0.41;
   [...frame.cells].forEach((mark, cell) => {
     if (mark === ".") return;
     const [cx, cy] = placeOf(film, cell);
@@ -65,7 +65,7 @@ function drawStones(svg, film, frame) {
     for (const shine of [0.28, 0.2, 0.12]) {
       add(svg, "circle", { cx: cx - 0.12, cy: cy - 0.13, r: shine, fill: "white", opacity: 0.06 });
     }
-    if (film.kind === "alak") write(svg, cx, cy - 0.03, mark, 0.45, STONES[mark === "x" ? "o" : "x"]);
+    if (film.kind === "line") write(svg, cx, cy - 0.03, mark, 0.45, STONES[mark === "x" ? "o" : "x"]);
   });
   for (const cell of frame.last) drawRing(svg, film, cell, 0.27, RED);
 }
@@ -87,7 +87,7 @@ function tellKills(film, ply) {
   if (film.kind === "text") return "";
   const told = film.frames.slice(Math.max(ply - 1, 0), ply + 1).map((frame) => frame.told);
   const sums = film.sides.map((side, place) => `${side} ${film.frames[ply].kills[place]}`);
-  return [...told, `${film.kind === "go" ? "Captures" : "Kills"} so far: ${sums.join(", ")}.`].join(" ").trim();
+  return [...told, `${film.kind === "grid" ? "Captures" : "Kills"} so far: ${sums.join(", ")}.`].join(" ").trim();
 }
 
 function drawRing(svg, film, cell, r, stroke) {
@@ -128,7 +128,7 @@ function drawBoard(parent, film, ply, marks, onCell) {
   const frame = film.frames[ply];
   if (film.kind === "text") return add(parent, "pre", {}, frame.text);
   const svg = add(parent, "svg", { class: film.kind, role: "group", "aria-label": "Board" });
-  drawLines(svg, film, film.kind === "alak" && marks.hasRoom ? ARC_ROOM : 0);
+  drawLines(svg, film, film.kind === "line" && marks.hasRoom ? ARC_ROOM : 0);
   drawStones(svg, film, frame);
   drawKills(svg, film, ply);
   const layer = add(svg, "g", { class: "alakgo-overlay" });

@@ -11,7 +11,8 @@ from matplotlib.ticker import MaxNLocator
 
 from alakgo._pictures import scenes
 from alakgo._pictures.canvas import BLUE, RED, Picture, blank
-from alakgo._text.tables import printable
+from alakgo._profile import GRID, LINE
+from alakgo._results.tables import printable
 from mcts.contract.encoding import Encoding
 from mcts.contract.game import State
 from mcts.search.decision import Decision
@@ -22,7 +23,7 @@ from training.data import encoders
 _WOOD, _INK = "#dfb56c", "#3b2b12"
 _STONE_COLOURS = {1: "#17181a", -1: "#f7f6f2"}
 _PEN: dict[str, Any] = {"color": _INK, "linewidth": 0.8, "zorder": 1}
-_ARC_ROOM = 3.2  # cells above an Alak board
+_ARC_ROOM = 3.2  # cells above a line of cells
 _PLANES_A_ROW = 5
 
 
@@ -33,10 +34,10 @@ class _Board:
         if not scenes.has_board(state.game):
             raise InputError(f"only alak and go are drawn, not {state.game.name}; print it instead")
         self.layout = scenes.layout(state.game)
-        self.is_go = self.layout["kind"] == "go"
-        self.columns, rows = len(self.layout["columns"]), len(self.layout["rows"])
+        self.is_grid = self.layout.kind == GRID
+        self.columns, rows = len(self.layout.columns), len(self.layout.rows)
         self.inches = max(min(0.46, 6.2 / (self.columns + 1)), 0.31)  # a cell's side
-        left, top = (-1.2, -1.2) if self.is_go else (-0.7, -0.7 - headroom)
+        left, top = (-1.2, -1.2) if self.is_grid else (-0.7, -0.7 - headroom)
         right, bottom = self.columns - 1 - left, rows + 0.2
         width = max((right - left) * self.inches, 3.2)
         lines = textwrap.wrap(printable(title), int(width * 13))
@@ -63,21 +64,21 @@ class _Board:
 
     def _draw_lines(self, rows: int) -> None:
         last, pen = self.columns - 1, _PEN
-        for column, name in enumerate(self.layout["columns"]):
+        for column, name in enumerate(self.layout.columns):
             self.write((column, rows - 0.15), name, 0.3)
-            if not self.is_go:
+            if not self.is_grid:
                 self.axes.add_patch(Rectangle((column - 0.5, -0.5), 1, 1, fill=False, **pen))
-        if self.is_go:
+        if self.is_grid:
             self.axes.hlines(range(rows), 0, last, **pen)
             self.axes.vlines(range(rows), 0, last, **pen)
-            for row, name in enumerate(self.layout["rows"]):
+            for row, name in enumerate(self.layout.rows):
                 self.write((-0.85, row), name, 0.3)
-        for cell in self.layout["stars"]:
+        for cell in self.layout.stars:
             self.axes.add_patch(Circle(self.place(cell), 0.09, color=_INK, zorder=1))
 
     def _draw_stones(self) -> None:
         """Shadows and shine are collections, since a patch for each takes seconds on 19x19."""
-        radius, cells = 0.47 if self.is_go else 0.41, np.flatnonzero(self.stones).tolist()
+        radius, cells = 0.47 if self.is_grid else 0.41, np.flatnonzero(self.stones).tolist()
         places = np.array(list(map(self.place, cells))).reshape(-1, 2)
         layers = [((0.03, 0.04), radius, "black", 0.25, 2.0)]
         layers += [((-0.12, -0.13), shine, "white", 0.06, 3.5) for shine in (0.28, 0.2, 0.12)]
@@ -90,7 +91,7 @@ class _Board:
             place, stone = self.place(cell), self.stones[cell]
             disc = Circle(place, radius, fc=_STONE_COLOURS[stone], ec="#222", lw=0.6, zorder=3)
             self.axes.add_artist(disc).set_in_layout(False)
-            if not self.is_go:
+            if not self.is_grid:
                 self.write(place, ".xo"[stone], 0.4, color=_STONE_COLOURS[-stone])
 
     def mark_last_move(self, state: State) -> None:
@@ -113,9 +114,9 @@ def position(state: State) -> Picture:
 
 
 def played_game(played: PlayedGame) -> Picture:
-    """Draw Go's last position, with the number of each stone's move, or Alak's every position."""
+    """Draw a grid's last position, with each stone's move number, or a line's every position."""
     end = played.position()
-    if scenes.layout(end.game)["kind"] == "alak":
+    if scenes.layout(end.game).kind == LINE:
         return _through_time(end, played._caption)
     board = _Board(end, played._caption)
     for cell, number in {move: ply + 1 for ply, move in enumerate(end.moves)}.items():
@@ -128,7 +129,7 @@ def played_game(played: PlayedGame) -> Picture:
 def _through_time(end: State, caption: str) -> Picture:
     history = np.array([scenes.stones(state) for state in every_position(end)])
     picture = blank(min(max(0.16 * len(history) + 1, 6), 11), 0.8 + 0.15 * end.game.cell_count)
-    axes, names = picture.subplots(), scenes.layout(end.game)["columns"]
+    axes, names = picture.subplots(), scenes.layout(end.game).columns
     area = min(80, (650 / len(history)) ** 2)
     for stone, colour in _STONE_COLOURS.items():
         plies, cells = np.nonzero(history == stone)
@@ -141,7 +142,7 @@ def _through_time(end: State, caption: str) -> Picture:
 
 
 def move_shares(state: State, decision: Decision, player: str) -> Picture:
-    """Draw each candidate's share: in Go as a heat map, and in Alak as an arc for each move."""
+    """Draw each candidate's share: on a grid as a heat map, and on a line as arcs."""
     game, shares = state.game, scenes.shares(decision)
     what = "visits" if decision.is_searched else "prior"
     title = f"{player}, {_situation(state)}: {what} in %"
@@ -149,21 +150,14 @@ def move_shares(state: State, decision: Decision, player: str) -> Picture:
         title += f"; win rate {decision.win_rate:.0%}"
     if shares.get(game.pass_move or -1, 0) >= 0.01:
         title += f"; pass {shares[game.pass_move or -1]:.0%}"
-    board, top = (
-        _Board(state, title, 0 if game.moves_are_cells else _ARC_ROOM),
-        max(shares.values()),
-    )
+    board = _Board(state, title, 0 if game.moves_are_cells else _ARC_ROOM)
+    top = max(shares.values())
     board.mark_last_move(state)
-    for move, share in shares.items() if board.is_go else ():
+    for move, share in shares.items() if board.is_grid else ():
         if move != game.pass_move:
-            x, y = board.place(move)
-            heat: Any = {
-                "color": BLUE,
-                "alpha": 0.95 * math.sqrt(share / top),
-                "lw": 0,
-                "zorder": 4,
-            }
-            board.axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, **heat))
+            (x, y), heat = board.place(move), 0.95 * math.sqrt(share / top)
+            square = Rectangle((x - 0.5, y - 0.5), 1, 1, color=BLUE, alpha=heat, lw=0, zorder=4)
+            board.axes.add_patch(square)
     for rank, each in enumerate(scenes.likely_moves(game, decision)):
         label, weight = f"{100 * each['share']:.0f}", each["share"] / top
         if len(each["cells"]) == 1:
@@ -192,10 +186,9 @@ def _draw_arc(board: _Board, cells: list[int], weight: float, label: str, height
     board.write(((start + end) / 2, -0.45 - height), label, 0.28, color=BLUE, bbox=box)
 
 
-def ownership(state: State, owners: np.ndarray, source: str) -> Picture:
+def ownership(state: State, drawn: np.ndarray, title: str) -> Picture:
     """Draw who owns each point, from +1 for Black to -1 for White."""
-    drawn, words = scenes.territory(state, owners)
-    board = _Board(state, f"Ownership by {source}: {words}")
+    board = _Board(state, title)
     for cell, owner in enumerate(drawn):
         if stone := int(np.sign(owner)):
             (x, y), side = board.place(cell), 0.6 * abs(owner)

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import NullFormatter
 
-from alakgo._text.tables import printable
+from alakgo._results.tables import printable
 from mcts.support.files import readable
 
 BLUE, RED, GREY = "#2b6cb0", "#c53030", "#718096"

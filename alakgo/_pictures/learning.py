@@ -1,4 +1,4 @@
-"""Charts of data and of training. They are drawn from summaries, which `--json` prints."""
+"""Charts of data and of training."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,15 +8,16 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from alakgo._pictures.canvas import BLUE, Picture, blank, chart, make_logarithmic, shortened
-from alakgo._text.stored import KILL_NAMES
-from alakgo._text.tables import Summary
+from alakgo._results.stored import KILL_NAMES, DatasetResult, ModelResult
+from training.models.tasks.kills import KillScores
+from training.selfplay.run_log import RunSummary
 
 _PANELS = {"Policy loss": "policy_loss", "Value loss": "value_loss", "Evaluation": None}
 
 
-def class_balance(dataset: Summary) -> Picture:
+def class_balance(dataset: DatasetResult) -> Picture:
     picture, (axes,) = chart(5, 3)
-    counts = np.array(dataset["kills"])
+    counts = np.array(dataset.kills)
     bars = axes.bar(KILL_NAMES, counts, color=BLUE)
     shares = counts / max(counts.sum(), 1)
     axes.bar_label(
@@ -31,9 +32,9 @@ def class_balance(dataset: Summary) -> Picture:
     return picture
 
 
-def confusion_matrix(scores: Summary) -> Picture:
+def confusion_matrix(scores: KillScores) -> Picture:
     """Draw the confusion matrix. Each row is shaded by itself, since quiet moves dominate."""
-    counts = np.array(scores["confusion_matrix"])
+    counts = np.array(scores.confusion_matrix)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     picture = blank(5, 4.1)
     axes, places = picture.subplots(), range(len(KILL_NAMES))
@@ -46,22 +47,20 @@ def confusion_matrix(scores: Summary) -> Picture:
     axes.set(xlabel="kills that the model says", ylabel="kills by the rules")
     axes.set_title(f"Confusion on {counts.sum():,} moves")
     recalls = axes.secondary_yaxis("right", ylabel="recall")
-    recalls.set_yticks(
-        places, ["-" if each is None else f"{each:.1%}" for each in scores["recall"]]
-    )
+    recalls.set_yticks(places, ["-" if each is None else f"{each:.1%}" for each in scores.recall])
     return picture
 
 
-def _name(summary: Summary) -> str:
-    return shortened(Path(summary["path"]).name)
+def _name(result: ModelResult | RunSummary) -> str:
+    return shortened(Path(result.path).name)
 
 
-def epochs(models: Sequence[Summary]) -> Picture:
+def epochs(models: Sequence[ModelResult]) -> Picture:
     picture, (axes,) = chart(5, 3)
     for model in models:
-        losses = model["losses"]
+        losses = model.card.losses or []
         axes.plot(range(1, len(losses) + 1), losses, marker="o", ms=4, label=_name(model))
-    every = [loss for model in models for loss in model["losses"]]
+    every = [loss for model in models for loss in model.card.losses or []]
     axes.set(xlabel="epoch", ylabel="training loss", title="Learning curve")
     if max(every) > 50 * min(every) > 0:
         make_logarithmic(axes)
@@ -70,18 +69,18 @@ def epochs(models: Sequence[Summary]) -> Picture:
     return picture
 
 
-def _plot_column(axes: Any, run: Summary, column: str, label: str) -> None:
-    if rows := [row for row in run["log"] if column in row]:
+def _plot_column(axes: Any, run: RunSummary, column: str, label: str) -> None:
+    if rows := [row for row in run.log if column in row]:
         minutes, values = ([row[key] for row in rows] for key in ("minutes", column))
         axes.plot(minutes, values, marker="o", ms=3 if len(rows) < 40 else 0, label=label)
 
 
-def _draw_panel(axes: Any, runs: Sequence[Summary], title: str) -> None:
+def _draw_panel(axes: Any, runs: Sequence[RunSummary], title: str) -> None:
     loss = _PANELS[title]
     for run in runs:
         if loss:
             _plot_column(axes, run, loss, _name(run))
-        for column in () if loss else {key: None for row in run["log"] for key in row}:
+        for column in () if loss else {key: None for row in run.log for key in row}:
             if column.startswith(("vs ", "grade")):
                 label = f"{_name(run)}: {column}" if len(runs) > 1 else column
                 _plot_column(axes, run, column, shortened(label))
@@ -94,14 +93,14 @@ def _draw_panel(axes: Any, runs: Sequence[Summary], title: str) -> None:
         axes.legend(fontsize=8, framealpha=0.8)
 
 
-def selfplay(runs: Sequence[Summary]) -> Picture:
+def selfplay(runs: Sequence[RunSummary]) -> Picture:
     picture, panels = chart(10.5, 3.1, 3)
     for axes, title in zip(panels, _PANELS, strict=True):
         _draw_panel(axes, runs, title)
     return picture
 
 
-def selfplay_panels(run: Summary) -> dict[str, Picture]:
+def selfplay_panels(run: RunSummary) -> dict[str, Picture]:
     """Draw each of `selfplay`'s panels that has a curve by itself, for a page of any width."""
     found = {}
     for title in _PANELS:

@@ -7,8 +7,11 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from alakgo._pictures.canvas import BLUE, GREY, RED, Picture, chart, shortened
-from alakgo._text.ranking import LIGHT, budget_of, is_heavy
-from alakgo._text.tables import Summary, counted
+from alakgo._results.matches import PipelineMatch, budget_of
+from alakgo._results.positions import Review
+from alakgo._results.ranking import LIGHT, is_heavy
+from alakgo._results.tables import counted
+from training.arena.results import MatchResult, Rating
 
 _STYLES: list[dict[str, Any]] = [
     {"color": GREY, "marker": "o"},
@@ -31,48 +34,49 @@ def _intervals(
     return picture, axes
 
 
-def scores(pairs: Sequence[Summary]) -> Picture:
+def scores(pairs: Sequence[MatchResult]) -> Picture:
     names = [
-        f"{shortened(pair['a'])}\nagainst {shortened(pair['b'])}"
-        + (f", {budget_of(pair)}" if pair.get("budget") else "")
-        + f", {counted(pair['games'], 'game')}"
-        for pair in pairs
+        ", ".join(
+            filter(None, [f"{shortened(each.a)}\nagainst {shortened(each.b)}", budget_of(each)])
+        )
+        + f", {counted(each.games, 'game')}"
+        for each in pairs
     ]
-    picture, axes = _intervals(
-        names, [pair["score"] for pair in pairs], [pair["interval"] for pair in pairs], 0.5
-    )
+    bounds = [each.interval for each in pairs]
+    picture, axes = _intervals(names, [each.score for each in pairs], bounds, 0.5)
     axes.set(xlim=(-0.02, 1.02), xlabel="the first one's score, and 95% interval")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return picture
 
 
-def elo(ratings: Sequence[Summary]) -> Picture:
-    ranked = sorted(ratings, key=lambda rating: -rating["elo"])
+def elo(ratings: Sequence[Rating]) -> Picture:
+    ranked = sorted(ratings, key=lambda rating: -rating.elo)
     picture, axes = _intervals(
-        [shortened(rating["player"]) for rating in ranked],
-        [rating["elo"] for rating in ranked],
-        [rating["interval"] for rating in ranked],
+        [shortened(rating.player) for rating in ranked],
+        [rating.elo for rating in ranked],
+        [rating.interval for rating in ranked],
         0,
     )
     axes.set_xlabel("Elo, with its 95% interval")
     return picture
 
 
-def thinking_time(matches: Sequence[Summary]) -> Picture:
+def thinking_time(matches: Sequence[PipelineMatch]) -> Picture:
     """Draw scores against the baseline. With all its time, it scores half against itself."""
     picture, (axes,) = chart(4.6, 4)
-    times = sorted({1000 * each["seconds"] for each in matches})
-    even = {"a": LIGHT, "seconds": times[-1] / 1000, "score": 0.5, "interval": [0.5, 0.5]}
-    names = dict.fromkeys([LIGHT, *(each["a"] for each in matches)])
+    points = [
+        (1000 * (m.seconds or 0), m.a, m.score, m.interval[0], m.interval[1]) for m in matches
+    ]
+    times = sorted({point[0] for point in points})
+    points.append((times[-1], LIGHT, 0.5, 0.5, 0.5))
+    names = dict.fromkeys([LIGHT, *(each.a for each in matches)])
     axes.axhline(0.5, color=GREY, lw=1, ls=":")
     for place, (name, style) in enumerate(zip(names, _STYLES, strict=False)):
-        own = [each for each in (*matches, even) if each["a"] == name]
-        own.sort(key=lambda each: each["seconds"])
-        # A little apart, so that no interval hides another.
-        places = [1000 * each["seconds"] * 1.04 ** (place - 1) for each in own]
+        own = sorted(point for point in points if point[1] == name)
+        milliseconds, _, shares, lows, highs = zip(*own, strict=True)
+        places = np.multiply(milliseconds, 1.04 ** (place - 1))  # so that no interval hides another
         label = f"{'heavy' if is_heavy(name) else 'light'}: {shortened(name)}"
-        axes.plot(places, [each["score"] for each in own], label=label, **style)
-        lows, highs = zip(*(each["interval"] for each in own), strict=True)
+        axes.plot(places, shares, label=label, **style)
         axes.vlines(places, lows, highs, color=style["color"], lw=1.2, alpha=0.6)
     axes.set(xscale="log", xlim=(times[0] / 1.4, times[-1] * 1.4), ylim=(-0.03, 1.03))
     axes.set_xticks(times, [f"{time:g}" for time in times])
@@ -84,35 +88,33 @@ def thinking_time(matches: Sequence[Summary]) -> Picture:
     return picture
 
 
-def _course(axes: Any, review: Summary, figure: str, level: float) -> None:
+def _course(axes: Any, review: Review, figure: str, level: float) -> None:
     """Draw one figure of a review, move by move, around the `level` of an even game."""
-    moves = review["positions"]
-    found = {each["number"] - 1: each[f"{figure}_before"] for each in moves[:1]}
-    found |= {each["number"]: each[f"{figure}_after"] for each in moves}
+    moves = review.positions
+    found = {each.number - 1: getattr(each, f"{figure}_before") for each in moves[:1]}
+    found |= {each.number: getattr(each, f"{figure}_after") for each in moves}
     axes.axhline(level, color=GREY, lw=1)
     axes.plot([*found], [*found.values()], color=BLUE)
     axes.fill_between([*found], [*found.values()], level, color=BLUE, alpha=0.15)
-    for mistake in review["mistakes"]:
-        place = mistake["number"], found[mistake["number"]]
+    for mistake in review.mistakes:
+        place = mistake.number, found[mistake.number]
         axes.plot(*place, "o", color=RED, ms=5)
-        axes.annotate(
-            mistake["played"], place, (4, 4), textcoords="offset points", color=RED, size=8
-        )
+        axes.annotate(mistake.played, place, (4, 4), textcoords="offset points", color=RED, size=8)
     axes.set(xlabel="moves played")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 
-def win_rate(review: Summary) -> Picture:
+def win_rate(review: Review) -> Picture:
     """Draw a review's win rates, and beside them its leads if it has any."""
-    has_leads = any(each.get("lead_after") is not None for each in review["positions"])
+    has_leads = review.has_leads
     picture, (axes, *others) = chart(10 if has_leads else 7.5, 3, 1 + has_leads)
     _course(axes, review, "win_rate", 0.5)
-    axes.set(ylim=(-0.03, 1.08), ylabel=f"{review['first_player']} wins")
-    title = f"Win rate by {shortened(review['player'])}; the largest mistakes are red"
+    axes.set(ylim=(-0.03, 1.08), ylabel=f"{review.first_player} wins")
+    title = f"Win rate by {shortened(review.player)}; the largest mistakes are red"
     axes.set_title(title, fontsize=10)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     for axes in others:
         _course(axes, review, "lead", 0)
-        axes.set(ylabel=f"{review['first_player']} leads by")
+        axes.set(ylabel=f"{review.first_player} leads by")
         axes.set_title("Score lead in points, after komi", fontsize=10)
     return picture

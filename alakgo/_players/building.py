@@ -9,7 +9,6 @@ from typing import Any
 from alakgo._games import GAMES, OPEN_SPIEL, as_learned
 from alakgo._players.fingerprints import code_fingerprint, command_fingerprint, rules_fingerprint
 from alakgo._players.functions import FunctionPlayer
-from alakgo._players.levels import at_its_level
 from alakgo._players.models import Models, models_of, uses_models
 from alakgo._players.playouts import (
     can_bias_tree,
@@ -23,14 +22,14 @@ from alakgo._players.playouts import (
 from alakgo._players.search_options import search_settings, searched_game
 from alakgo._players.specs import (
     FUNCTION,
-    MAX_SECONDS,
     MOVE_TIMEOUT,
     PLAYOUT_TEMPERATURE,
     TABLE_TEMPERATURE,
     Spec,
     parse,
 )
-from alakgo._players.tuning import option_text, real_options, tuned
+from alakgo._players.tuning import at_its_level, option_text, real_options, tuned
+from alakgo._profile import profile_of
 from mcts.contract.features import Table
 from mcts.contract.game import Game
 from mcts.contract.stepwise import Stepwise
@@ -41,8 +40,8 @@ from mcts.search.driver import Search
 from mcts.search.evaluator import Evaluator
 from mcts.search.playouts import Greedy, Light, NoPlayout, Policy, Uniform
 from mcts.search.worker import Guides, PythonPlayout
-from mcts.support.errors import InputError, check_number
-from training.arena.referee import Entrant, FinalMargin
+from mcts.support.errors import InputError
+from training.arena.referee import Entrant
 from training.models.own_model import OwnModel
 from training.models.stored_model import StoredModel
 from training.models.tasks import PlayoutTable, Prior
@@ -64,7 +63,7 @@ def _greedy(game: Game) -> Greedy:
 def _playout(
     game: Game, spec: Spec, model: StoredModel | OwnModel | None
 ) -> Policy | PythonPlayout:
-    """`playout_temperature` has one default for tables and another for networks."""
+    """Return a search's playout. Tables and networks have temperatures of their own."""
     temperature = spec["playout_temperature"]
     if spec["defend"] is not None and spec["playout"] != "g2g":
         raise InputError(f"defend in '{spec.text}' is for playout=g2g; leave it out")
@@ -104,7 +103,7 @@ def _playouts_prior(
 
 
 def _guides(game: Game, spec: Spec, models: Models) -> Guides:
-    """New ones at each call, since they serve one thread."""
+    """Return a new playout and prior for one thread of a search."""
     model = models.get("prior") or models.get("model")
     prior = _prior(game, spec, model) if model else None
     if spec["mix"] < 1 and not isinstance(prior, Evaluator):
@@ -146,15 +145,6 @@ def _policy(game: Game, spec: Spec, models: Models) -> Player:
     return PriorPlayer(model.task, model.network(spec["runtime"]), spec["temperature"])
 
 
-def _perfect(game: Game, spec: Spec, models: Models) -> Player:
-    from alak.game import Alak
-    from alak.solver import PerfectPlayer
-
-    if not isinstance(game, Alak):
-        raise InputError(f"perfect plays only alak, not {game.name}; use mcts")
-    return PerfectPlayer(game)
-
-
 _BUILDERS: dict[str, Callable[[Game, Spec, Models], Player]] = {
     "random": lambda game, *_: PolicyPlayer(game, Light()),
     "greedy": lambda game, *_: PolicyPlayer(game, _greedy(game)),
@@ -162,24 +152,12 @@ _BUILDERS: dict[str, Callable[[Game, Spec, Models], Player]] = {
     "policy": _policy,
     "mcts": _searcher,
     "az": _searcher,
-    "perfect": _perfect,
     FUNCTION: lambda game, spec, _: FunctionPlayer(spec.given["function"], spec.label),
 }
 
 
-def _outside(game: Game, spec: Spec, timeout: float) -> partial[Any]:
-    from go.game import Go
-    from go.gtp import outside
-
-    if not isinstance(game, Go):
-        raise InputError(f"'{spec.text}' plays only go, not {game.name}; name another player")
-    if spec.name == "gnugo":
-        return partial(outside.OutsidePlayer, outside.gnugo_words(game, spec["level"]), timeout)
-    return partial(outside.OutsidePlayer, outside.command_words(spec.given["command"]), timeout)
-
-
 def with_model(player: str, model: Path | Any) -> Spec:
-    """It keeps its plain name."""
+    """Return a player with a model, which its name does not show."""
     spec = parse(player)
     return replace(
         spec, given={**spec.given, "model": str(model) if isinstance(model, Path) else model}
@@ -188,10 +166,7 @@ def with_model(player: str, model: Path | Any) -> Spec:
 
 def _build(game: Game, played: Game, spec: Spec, models: Models, leaves_dead: bool) -> Player:
     player = _BUILDERS[spec.name](played, spec, models)
-    if game.name == "go":
-        from alakgo._players.go_judges import with_judgement
-
-        return with_judgement(player, game, spec, models, leaves_dead)
+    player = profile_of(game.name).with_judgement(player, game, spec, models, leaves_dead)
     if played is game:
         return player
     assert isinstance(played, Stepwise)
@@ -212,7 +187,7 @@ def _in_batches(game: Game, spec: Spec, models: Models) -> Spec:
 
 
 def _identity(spec: Spec, models: Models) -> str:
-    """All that sets a player apart from another of the same label."""
+    """Return all that sets a player apart from another of the same label."""
     parts = [model.fingerprint for model in models.values()]
     if spec.name == FUNCTION:
         return code_fingerprint(spec.given["function"].call)
@@ -223,33 +198,24 @@ def _identity(spec: Spec, models: Models) -> str:
     return " ".join(parts)
 
 
-def _referee_count(game: Game) -> FinalMargin | None:
-    """Go can end with dead stones on the board, which its referee has to settle."""
-    if game.name != "go":
-        return None
-    from alakgo._players.go_judges import final_margin
-
-    return final_margin
-
-
 def entrant(
     game: Game,
-    player: str | Spec,
+    player: object,
     move_timeout: float = MOVE_TIMEOUT,
     may_ponder: bool = False,
     leaves_dead_stones: bool = False,
 ) -> Entrant:
-    """`leaves_dead_stones` tells a Go network that the game will be counted without them."""
-    spec, count = at_its_level(game, parse(player)), _referee_count(game)
+    """Return the recipe for a player. With `leaves_dead_stones`, a game counts without them."""
+    spec, profile = at_its_level(game, parse(player)), profile_of(game.name)
+    count = profile.final_margin()
     if spec.name == "human":
         raise InputError(f"'{spec.text}' plays only in the play command; name another player")
     if spec.given.get("ponder") and not may_ponder:
         raise InputError(f"'{spec.text}' can ponder only in play and gtp; leave ponder out")
-    check_number("`move_timeout`", move_timeout, 0.01, MAX_SECONDS)
-    if spec.name in ("gnugo", "gtp"):
-        outside, identity = _outside(game, spec, move_timeout), _identity(spec, {})
-        identity += command_fingerprint(outside.args[0]) if spec.name == "gtp" else ""
-        return Entrant(spec.label, outside, identity, final_margin=count)
+    if spec.name not in _BUILDERS:
+        own, identity = profile.own_player(game, spec, move_timeout), _identity(spec, {})
+        identity += command_fingerprint(own.args[0]) if "command" in spec.given else ""
+        return Entrant(spec.label, own, identity, final_margin=count)
     played = searched_game(game, spec) if spec.searches else game
     if uses_models(spec):
         played = as_learned(game)
@@ -270,15 +236,6 @@ def entrant(
     warn_if_slow(spec, models)
     memory = search_settings(played, spec).usual_bytes(played) if spec.searches else 0
     build = partial(_build, game, played, spec, models, leaves_dead_stones)
-    full_name = f"{spec.label} ({','.join(added)})" if added else ""
     options = real_options(played, spec, models)
-    return Entrant(
-        spec.label,
-        build,
-        identity,
-        spec.threads,
-        memory,
-        count,
-        options=options,
-        full_name=full_name,
-    )
+    full_name = f"{spec.label} ({','.join(added)})" if added else ""
+    return Entrant(spec.label, build, identity, spec.threads, memory, count, options, full_name)

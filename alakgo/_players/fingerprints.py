@@ -20,7 +20,8 @@ import numpy as np
 from mcts.compiled.jit import body_of
 from mcts.contract import verbs
 from mcts.contract.game import Game
-from training.support.manifests import MANIFEST_NAMES, digest_of, file_digest
+from training.support.folders import kinds
+from training.support.manifests import digest_of, file_digest
 
 _OURS = {"alakgo", "training", "alak", "go", "mcts"}
 # Libraries that read nothing from outside the process, except by the names that follow.
@@ -162,7 +163,7 @@ def command_fingerprint(words: Sequence[str]) -> str:
     """Return a digest of a program, and of the files, models and runs that its arguments name."""
     digests = set()
     for word in {*words, *re.split("[=,:]", ",".join(words))} - {""}:
-        for file in (Path(word), *(Path(word, name) for name in MANIFEST_NAMES.values())):
+        for file in (Path(word), *(Path(word, kind.manifest_name) for kind in kinds())):
             with suppress(OSError):  # as for a word that is too long to be a path
                 digests.add(str(file_digest(file)).encode())
     return digest_of(*sorted(digests))

@@ -45,7 +45,7 @@ def _playout_need(spec: Spec) -> _Need:
 
 
 def models_of(game: Game, spec: Spec) -> Models:
-    """In `mcts`, `model=` is the playout's."""
+    """Return a player's models by their roles. In `mcts`, `model=` is the playout's."""
     models: Models = {}
     if spec.name in _NEEDS:
         models["model"] = _find(spec["model"], game, _NEEDS[spec.name])

@@ -19,7 +19,7 @@ from training.support.progress import log
 
 
 def _is_compiled(task: Task, network: Network) -> bool:
-    """G2G compiles only on a move's view, and only where its answers can be remembered."""
+    """Return whether a playout compiles. G2G needs a move's view, and predictions it can cache."""
     can_remember = task.game.key_is_complete and not task.encoding
     return hasattr(network, "compiled") and (isinstance(task, Prior) or can_remember)
 
@@ -45,7 +45,7 @@ def learned_playout(
     network: Network | None = None,
     defends: bool = False,
 ) -> Policy | PythonPlayout:
-    """Compiled if it can be, and else the reference playout, which asks the model from Python."""
+    """Return a compiled playout, or else the reference one, which asks the model from Python."""
     task, network = model.task, network or model.network()
     compiled = getattr(network, "compiled", None) if _is_compiled(task, network) else None
     if not isinstance(task, Prior):
@@ -77,7 +77,7 @@ def _obstacle(model: StoredModel | OwnModel | None) -> str:
 
 
 def is_slow_to_ask(model: StoredModel | OwnModel | None) -> bool:
-    """A call of Keras or scikit-learn costs as much as many rows; one of ONNX Runtime does not."""
+    """Return whether one call of a model costs as much as many rows, as in Keras or sklearn."""
     shape = model and model.architecture
     return isinstance(shape, Own) and bool(_obstacle(model)) and shape.interface.library != "onnx"
 

@@ -20,7 +20,7 @@ _FEW_SIMULATIONS = 20_000
 
 
 def searched_game(game: Game, spec: Spec) -> Game:
-    """Moves that have parts are split, unless `widen` is to deal with their number."""
+    """Return the game as a search sees it: with moves split into parts, unless it widens."""
     is_split = game.has_parts and "widen" not in spec.given
     split = spec.given.get("split", "fixed" if is_split else "off")
     if split == "free" and len(game.part_names) > 1:
@@ -29,7 +29,7 @@ def searched_game(game: Game, spec: Spec) -> Game:
 
 
 def _misfit(game: Game, spec: Spec) -> str | None:
-    """What is wrong with the options that `Settings` does not know of."""
+    """Return what is wrong with the options that `Settings` does not know of."""
     given, is_separate = spec.given, spec.given.get("hidden") == "separate"
     whole = game.whole if isinstance(game, Stepwise) else game
     faults = {
@@ -101,11 +101,7 @@ def with_room_to_analyse(game: Game, spec: Spec) -> Spec:
     """Give a search with a small budget a pool to go on for ever in, if it can have one."""
     if not spec.searches or spec["sims"] > _FEW_SIMULATIONS:
         return spec
-    roomy, played = (
-        replace(spec, given={"nodes": _ANALYSIS_NODES, **spec.given}),
-        searched_game(game, spec),
-    )
-    is_unfit = (
-        _as_given(played, roomy).objection(played) or played.most_legal_moves >= _ANALYSIS_NODES
-    )
-    return spec if is_unfit else roomy
+    roomy = replace(spec, given={"nodes": _ANALYSIS_NODES, **spec.given})
+    played = searched_game(game, spec)
+    has_room = played.most_legal_moves < _ANALYSIS_NODES
+    return roomy if has_room and not _as_given(played, roomy).objection(played) else spec

@@ -5,10 +5,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from alakgo._players.functions import Function
-from alakgo._report import Report
 from mcts.search.settings import MAX_NODES, MAX_SIMULATIONS
 from mcts.support.errors import InputError, check_choice, check_number, check_whole
 from mcts.support.files import readable
@@ -26,24 +26,17 @@ FUNCTION = "MODULE:FUNCTION"
 _ADDRESS = re.compile(r"([^\W\d][\w.]*:[^\W\d][\w.]*)(?:,(.*))?", re.DOTALL)
 
 
-def _whole(low: int, high: int) -> Reader:
-    def read(name: str, text: str) -> int:
+def _ranged(kind: type, check: Callable[..., Any], low: float, high: float) -> Reader:
+    def read(name: str, text: str) -> Any:
         try:
-            return check_whole(name, int(text), low, high)
+            return check(name, kind(text), low, high)
         except ValueError:
-            return check_whole(name, text, low, high)  # refuses it, quoting the text as typed
+            return check(name, text, low, high)  # refuses it, quoting the text as typed
 
     return read
 
 
-def _number(low: float, high: float) -> Reader:
-    def read(name: str, text: str) -> float:
-        try:
-            return check_number(name, float(text), low, high)
-        except ValueError:
-            return check_number(name, text, low, high)
-
-    return read
+_whole, _number = partial(_ranged, int, check_whole), partial(_ranged, float, check_number)
 
 
 def _one_of(*choices: str) -> Reader:
@@ -202,6 +195,11 @@ class Spec:
         return "sims" in PLAYERS[self.name][1]
 
     @property
+    def is_outside(self) -> bool:
+        """Whether it is another program."""
+        return self.name in ("gnugo", "gtp")
+
+    @property
     def has_budget(self) -> bool:
         return bool(self.given.keys() & {"sims", "time", "level"} or self.given.get("mirror"))
 
@@ -210,10 +208,9 @@ class Spec:
         return int(self.given.get("threads", 1))
 
     def with_option(self, key: str, value: Any, text: str) -> "Spec":
-        """Not through the player's text, which a comma in a path would break."""
-        whole = (
-            f"{self.text.rstrip(':,')}{',' if ':' in self.text.rstrip(':,') else ':'}{key}={text}"
-        )
+        """Add an option without parsing it again, which a comma in a path would break."""
+        stem = self.text.rstrip(":,")
+        whole = f"{stem}{',' if ':' in stem else ':'}{key}={text}"
         return replace(self, text=whole, given={**self.given, key: value})
 
     def with_budget(self, sims: int | None, time: float | None) -> "Spec":
@@ -275,19 +272,3 @@ def told_apart(specs: Sequence[Spec]) -> list[Spec]:
         else spec
         for spec in specs
     ]
-
-
-def players() -> Report:
-    """The players that can be named, and their options."""
-    listed = [
-        {
-            "name": name,
-            "plays": plays,
-            "options": [
-                {"name": key, "default": option.default, "help": option.help}
-                for key, option in options.items()
-            ],
-        }
-        for name, (plays, options) in PLAYERS.items()
-    ]
-    return Report(kind="players", players=listed)

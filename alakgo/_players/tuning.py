@@ -1,4 +1,4 @@
-"""The best settings known for each search, and the options that a player really has."""
+"""Defaults that depend on the game, and the options that a player really has."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,42 +6,45 @@ from typing import Any
 from alakgo._players.models import Models
 from alakgo._players.playouts import can_bias_tree
 from alakgo._players.search_options import search_settings
-from alakgo._players.specs import Spec
+from alakgo._players.specs import Spec, parse
+from alakgo._profile import profile_of
 from mcts.contract.game import Game
+from mcts.support.errors import InputError
 from mcts.support.files import readable
 from training.models.own_model import OwnModel
 
-# By game and playout, from trials at equal time; a playout that is not here has the light one's.
-# Each `c` is for a tree with that row's `prior`. In Alak the count of the pieces judges better
-# than any long playout. Go's G2G also defends, by the table that `models.py` picks; in Alak that
-# gains nothing.
-_TUNED: dict[str, dict[str, dict[str, Any]]] = {
-    "alak": {
-        "light": {"prior": "uniform", "c": 3.0, "cutoff": 0, "solver": True},
-        "greedy": {"c": 0.05, "cutoff": 2, "solver": True},
-        "g2g": {"prior": "playout", "c": 1.0, "cutoff": 1, "solver": True},
-        "prior": {"prior": "playout", "c": 1.0, "cutoff": 2, "solver": True},
-    },
-    "go": {
-        "light": {"c": 0.0},
-        "g2g": {"prior": "playout", "c": 0.5, "playout_temperature": 1.5},
-        "prior": {"prior": "playout", "c": 1.5},
-        "patterns": {"prior": "playout", "c": 1.5},
-    },
-}
-_C_WITHOUT_PRIORS = {"alak": 0.3, "go": 0.0}  # for UCB1 on a count of pieces, and for RAVE
 _SELECTS_ITS_OWN_WAY = {"widen", "uncertainty", "block_loops"}
 
 
-def has_tuning(game: str) -> bool:
-    return game in _TUNED
+def chosen_player(
+    game: Game,
+    named: str | Spec | None,
+    sims: int | None = None,
+    time: float | None = None,
+    is_reviewing: bool = False,
+) -> Spec:
+    """Return the player that is `named`, or else the game's default, with the budget given."""
+    usual = profile_of(game.name).usual_simulations(game, is_reviewing) if named is None else None
+    spec = parse(("az" if usual else "mcts") if named is None else named)
+    return spec.with_budget(sims, time).with_budget(usual, None)
+
+
+def at_its_level(game: Game, spec: Spec) -> Spec:
+    """Return `az:level=N` with that level's simulations."""
+    if spec.name != "az" or not spec["level"]:
+        return spec
+    simulations = profile_of(game.name).level_simulations(game, spec)
+    if clash := sorted(spec.given.keys() & {"sims", "time", "mirror"}):
+        raise InputError(f"level and {clash[0]} in '{spec.text}' both set its strength; keep one")
+    return replace(spec, given={**spec.given, "sims": simulations})
 
 
 def tuned(game: Game, spec: Spec, models: Models) -> Spec:
     """Return the player with the tuned value of each option that it leaves out."""
-    if spec.name != "mcts" or not spec["tuned"] or not has_tuning(game.name):
+    profile = profile_of(game.name)
+    if spec.name != "mcts" or not spec["tuned"] or not profile.tuning:
         return spec
-    given, by_playout = spec.given, _TUNED[game.name]
+    given, by_playout = spec.given, profile.tuning
     options = dict(by_playout.get(spec["playout"], by_playout["light"]))
     best_prior, best_c = options.pop("prior", "none"), options.pop("c")
     has_own_way = any(given.get(key) for key in _SELECTS_ITS_OWN_WAY)
@@ -56,7 +59,7 @@ def tuned(game: Game, spec: Spec, models: Models) -> Spec:
     if prior == best_prior != "none":
         options["c"] = best_c
     elif prior == "none" and has_usual_rave and not has_own_way:
-        options["c"] = best_c if best_prior == "none" else _C_WITHOUT_PRIORS[game.name]
+        options["c"] = best_c if best_prior == "none" else profile.c_without_priors
     if "widen" in given:  # which never knows that it has seen every move
         options.pop("solver", None)
     return replace(spec, given=options | given)

@@ -68,7 +68,7 @@ class Board(anywidget.AnyWidget):
             for handle in self._stills:
                 handle.update(still, raw=True)
 
-    def _show(self, remark: str = "", marks: dict[str, Any] | None = None) -> None:
+    def _show(self, remark: str = "", marks: scenes.Json | None = None) -> None:
         session, lines = self._session, self._session.lines
         with self.hold_sync():
             self._film = {**scenes.film(session.game, lines.frames), "title": lines.title()}
@@ -92,7 +92,7 @@ class Board(anywidget.AnyWidget):
             self._show(_BUSY)
             self._session.move()
 
-    def _carry_out(self, message: dict[str, Any]) -> None:
+    def _carry_out(self, message: scenes.Json) -> None:
         session, request = self._session, message["request"]
         session.lines.go_to(message["ply"])
         if request in ("seat", "move", "overlay"):
@@ -114,7 +114,7 @@ class Board(anywidget.AnyWidget):
         ):
             self._reply()
 
-    def _answer(self, _: Any, message: dict[str, Any], buffers: Any = None) -> None:
+    def _answer(self, _: Any, message: scenes.Json, buffers: Any = None) -> None:
         self._heard, frames = message.get("id"), self._session.lines.frames
         marks, words = None, "That failed; JupyterLab's log console says why."
         try:

@@ -1,32 +1,26 @@
 """The game that a board was given, and the line of play that it shows."""
 
-from alakgo._pictures import scenes
-from alakgo._players.go_judges import final_count
-from alakgo._records import reopened
-from alakgo._text.counts import count_words
-from go.game import Go
-from go.judging.counting import Count, toggled
-from go.sgf.writing import result_text
-from mcts.contract.game import State
-from training.arena.played_game import PlayedGame, every_position, verdict
-from training.arena.referee import GameLog
+from typing import ClassVar
 
-_HOW_TO_CORRECT = "Click a stone to change it between dead and alive."
+from alakgo._pictures import scenes
+from alakgo._profile import profile_of
+from mcts.contract.game import State
+from training.arena.played_game import PlayedGame, every_position, state_of, verdict
+from training.arena.referee import GameLog
 
 
 class Lines:
-    """The given game never changes. `shown` is that, or a line that leaves it or adds to it."""
+    """A given game, which never changes, and the line that is `shown`, which may leave it."""
+
+    has_ownership: ClassVar[bool] = False
 
     def __init__(self, source: State | PlayedGame) -> None:
-        *earlier, end = every_position(scenes.state_of(source))
+        *earlier, end = every_position(state_of(source))
         self.game, self._record = end.game, source if isinstance(source, PlayedGame) else None
-        if isinstance(self.game, Go):  # a record may go on after two passes
-            earlier = list(map(reopened, earlier))
-        self._given = [*earlier, end]
+        self._given = [*map(profile_of(self.game.name).reopened, earlier), end]
         self._given_frames = scenes.frames(self._given)
         self.shown, self.frames, self.ply = self._given, self._given_frames, len(earlier)
         self._branch: int | None = None  # the last ply that `shown` shares with the given game
-        self._counted: tuple[list[int], Count] | None = None  # the last end: its steps, its count
 
     @property
     def state(self) -> State:
@@ -75,12 +69,7 @@ class Lines:
 
     def title(self) -> str:
         """Say whose game it is, and how it ended."""
-        if not self._record:
-            return ""
-        log = self._record._log
-        if log.result is None or not isinstance(self.game, Go):
-            return self._record._caption
-        return f"{self._record._caption[:-1]} ({result_text(log.result, log.margin, log.ending)})."
+        return self._record._caption if self._record else ""
 
     def variation(self) -> str:
         return f"A variation from move {self._branch}; the game is kept." * self.is_variation
@@ -95,25 +84,16 @@ class Lines:
         record, state = self._record, self.state
         if record and self._is_at_stated_result:
             return verdict(self.game, record._log)
-        if not state.is_over:
-            return ""
-        ending = self.game.ending(len(state.moves), state.result or 0)
-        counted = self.count()
-        found = counted or state
-        words = verdict(self.game, GameLog([], found.result, ending, ("", ""), found.margin))
-        return f"{words} {count_words(state, counted)} {_HOW_TO_CORRECT}" if counted else words
+        return self._ending(state.result, state.margin) if state.is_over else ""
 
-    def count(self) -> Count | None:
-        """Return the count of a game of Go that has ended here, unless its record has a result."""
-        state = self.state
-        if not (isinstance(self.game, Go) and state.is_over) or self._is_at_stated_result:
-            return None
-        if self.game.scoring == "captures":
-            return None
-        if self._counted is None or self._counted[0] != state.steps:
-            self._counted = state.steps, final_count(state)
-        return self._counted[1]
+    def _ending(self, result: int | None, margin: float | None) -> str:
+        ending = self.game.ending(len(self.state.moves), self.state.result or 0)
+        return verdict(self.game, GameLog([], result, ending, ("", ""), margin))
 
-    def toggle(self, counted: Count, point: int) -> None:
-        """Change a chain of the finished game between dead and alive."""
-        self._counted = self.state.steps, toggled(self.state, counted, point)
+    def click(self, move: int) -> None:
+        """Take a human's move."""
+        self.play(move)
+
+    def territory(self, is_asked_for: bool) -> tuple[scenes.Json, str] | None:
+        """Return who owns each cell, to draw and in words, if that is to be shown."""
+        return None

@@ -1,52 +1,58 @@
 """A game in a notebook: who sits where, whose turn it is, and what the analyst thinks."""
 
-from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from alak.game import Alak
-from alak.rules import CELLS
+from alakgo._arguments import seed_or_random
+from alakgo._games import make_game
 from alakgo._pictures import scenes
 from alakgo._players.building import entrant
 from alakgo._players.specs import Spec, parse
-from alakgo._records import reopened
-from alakgo._thoughts import explained
+from alakgo._profile import profile_of
+from alakgo._results.positions import explained
 from alakgo._widget.lines import Lines
-from go.game import Go
-from go.judging.playouts import mean_ownership
 from mcts.compiled.randomness import new_stream
-from mcts.contract.game import Game, State
-from mcts.players.player import Forfeit, Player, Resigned
+from mcts.contract.game import State
+from mcts.players.player import Player
 from mcts.search.decision import Decision
 from mcts.support.errors import InputError
-from training.arena.played_game import PlayedGame
+from training.arena.played_game import state_of
+from training.arena.referee import must_move
+from training.support.manifests import Rules
 
 _HUMAN = "human"
 _USUAL_PLAYERS = _HUMAN, "random", "greedy", "g2g", "policy", "mcts", "az"
 NOTHING, MOVES, OWNERSHIP = "nothing", "the engine's moves", "ownership"
 
 
-def usual_engine(game: Game) -> str:
-    """Return `az`, unless no network is shipped for this board."""
-    return "mcts" if isinstance(game, Alak) and game.size != CELLS else "az"
-
-
 class Session:
     def __init__(
-        self, source: State | PlayedGame, seated: Sequence[Spec], analyst: Spec | None, seed: int
+        self, source: Any, rules: Rules, first: Any, second: Any, analyst: Any, seed: int | None
     ) -> None:
-        self.lines = Lines(source)
-        self.game = self.lines.game
-        is_go = isinstance(self.game, Go)
-        usual = map(parse, (*_USUAL_PLAYERS, *["perfect"] * (not is_go)))
-        self.specs = list(usual)
+        """Begin the game that `source` names, or study a position or a played game."""
+        if is_new := isinstance(source, str):
+            source = make_game(source, **rules).start()
+        elif rules:
+            raise InputError(f"a position has its own rules; leave out {', '.join(rules)}")
+        self.game = state_of(source).game
+        if not scenes.has_board(self.game):
+            raise InputError(
+                f"the widget is for alak and go, not {self.game.name}; use alakgo.play"
+            )
+        profile = profile_of(self.game.name)
+        self.lines, engine = (
+            (profile.widget_lines() or Lines)(source),
+            profile.widget_engine(self.game),
+        )
+        usual = map(parse, (*_USUAL_PLAYERS, *profile.own_players))
+        self.specs = [spec for spec in usual if not spec.is_outside]
+        seated = parse(first), parse(second or (engine if is_new else _HUMAN))
         self.seats = [self._place_of(spec) for spec in seated]
         thinkers = [spec for spec in seated if spec.searches or spec.name == "policy"]
-        self._analyst = self._place_of(analyst or (*thinkers, parse(usual_engine(self.game)))[0])
-        self.overlays, self.overlay = [NOTHING, MOVES, *[OWNERSHIP] * is_go], 0
+        self._analyst = self._place_of(parse(analyst or (*thinkers, engine)[0]))
+        self.overlays, self.overlay = [NOTHING, MOVES, *[OWNERSHIP] * self.lines.has_ownership], 0
         self._players: dict[tuple[int, bool], Player] = {}
-        self._seed, self._stream = seed, new_stream(seed)
+        self._seed = seed_or_random(seed)
+        self._stream = new_stream(self._seed)
         for side, place in enumerate(self.seats):
             self.seat(side, place)
 
@@ -71,12 +77,10 @@ class Session:
 
     def _decision(self, place: int, is_analysing: bool = False) -> Decision:
         stream = new_stream(self._seed) if is_analysing else self._stream
-        try:
+        with must_move(self.specs[place].label):
             player = self._player(place, is_analysing)
             decision = player.choose(self.state, stream)
             return explained(player, self.state, decision) if is_analysing else decision
-        except (Forfeit, Resigned) as stop:
-            raise InputError(f"{self.specs[place].label}: {str(stop) or 'it resigns'}") from None
 
     def close(self) -> None:
         while self._players:
@@ -96,11 +100,7 @@ class Session:
         if not self._is_human(side) and not self.state.is_over:
             name = self.game.player_names[side]
             raise InputError(f"Not played: {name} is {self._seated(side)}'s side")
-        number = self.game.parse_move(move) if isinstance(move, str) else move
-        if (counted := self.lines.count()) and number in np.flatnonzero(self.state.board()):
-            self.lines.toggle(counted, number)
-        else:
-            self.lines.play(number)
+        self.lines.click(self.game.parse_move(move) if isinstance(move, str) else move)
 
     def play_at(self, cells: list[int]) -> None:
         moves = (m for m in range(self.game.move_count) if scenes.cells_of(self.game, m) == cells)
@@ -148,19 +148,15 @@ class Session:
             turn += ", or step to yours." if self._is_human(1 - side) else "."
         return f"{self.lines.outcome() or turn} {self.lines.variation()}".rstrip()
 
-    def thoughts(self) -> tuple[dict[str, Any], str]:
+    def thoughts(self) -> tuple[scenes.Json, str]:
         """Return what to draw over the board, and the same in words."""
-        if self.overlays[self.overlay] == OWNERSHIP:
-            owners, words = scenes.territory(self.state, mean_ownership(reopened(self.state)))
-            return {"owners": owners.round(2).tolist()}, f"By playouts, {words}."
-        if counted := self.lines.count():
-            owners = np.where(counted.owners == scenes.stones(self.state), 0, counted.owners)
-            return {"owners": owners.tolist()}, ""
+        if owned := self.lines.territory(self.overlays[self.overlay] == OWNERSHIP):
+            return owned
         if self.overlays[self.overlay] == NOTHING or self.state.is_over:
             return {}, ""
         decision = self._decision(self._analyst, is_analysing=True)
         rate = "" if decision.win_rate is None else f", win rate {decision.win_rate:.0%}"
         words = f"{self.specs[self._analyst].label} would play {self.game.move_text(decision.move)}"
         unit = "its visits" if decision.is_searched else "its prior"
-        moves = list(scenes.likely_moves(self.game, decision))
+        moves = scenes.likely_moves(self.game, decision)
         return {"moves": moves}, f"{words}{rate}. Numbers are % of {unit}."

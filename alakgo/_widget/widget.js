@@ -55,7 +55,7 @@ function render({ model, el }) {
   function onCell(cell) {
     const film = model.get("_film"), frame = film.frames[ply];
     if (isDead || isChanging()) return;
-    if (film.kind === "go") return ask("play", { cells: [cell] });
+    if (film.kind === "grid") return ask("play", { cells: [cell] });
     if (frame.cells[cell] === "xo"[frame.side]) held = held === cell ? null : cell;
     else if (held !== null) return ask("play", { cells: [held, cell] });
     update();
@@ -91,7 +91,7 @@ function render({ model, el }) {
     const view = model.get("_view"), film = model.get("_film"), isCurrent = view.ply === ply;
     viewer.show(film, ply, { ...(isCurrent && view.marks), held, hasRoom: view.overlay > 0 });
     root.setAttribute("aria-busy", sent !== null);
-    pass.hidden = film.kind !== "go";
+    pass.hidden = film.kind !== "grid";
     back.hidden = !view.is_variation;
     // A button that was really disabled would lose the focus, and with it the arrow keys.
     for (const each of [...buttons, back]) each.setAttribute("aria-disabled", isDead || isChanging());

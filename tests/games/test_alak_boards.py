@@ -126,7 +126,7 @@ def test_the_standard_board_is_stored_as_it_always_was(tmp_path):
     [
         ("solve alak -b 4", "from 5 to 32, not '4'"),
         ("solve alak -b 8 --pieces 4", "--pieces on 8 cells .* from 2 to 3, not '4'"),
-        ("solve alak xxx__ooo", "give its length as -b"),
+        ("solve alak xxx__ooo", "give its length as --size"),
         ("solve alak -b 8 08", "two cells from 0-7, like 23 or 07"),
         ("solve alak -b 32 --pieces 9", "positions, for which the solver .* lower --size"),
         ("grade alak random -b 30", "the solver would need"),

@@ -5,8 +5,8 @@ import pytest
 from conftest import ROOT
 
 import alakgo
+from alakgo._go.judges import final_count, shipped_forecast
 from alakgo._players.building import entrant
-from alakgo._players.go_judges import final_count, shipped_forecast
 from go.board.layout import BLACK, WHITE
 from go.game import Go, area_komi
 from go.judging import playouts

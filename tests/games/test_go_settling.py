@@ -3,7 +3,7 @@
 import pytest
 from test_go_judging import FINISHED, position
 
-from alakgo._players.go_judges import final_margin
+from alakgo._go.judges import final_margin
 from go.judging.settling import Claimant
 from go.rules import edits
 from mcts.compiled.randomness import new_stream

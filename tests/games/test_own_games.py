@@ -11,8 +11,8 @@ import pytest
 from conftest import ROOT
 
 import alakgo
-from alakgo._api.tools import check
-from alakgo._api.tools.checking import findings
+from alakgo._tools import check
+from alakgo._tools.check import findings
 
 COMPILED, PLAIN = (
     (ROOT / "examples" / f"{name}domineering.py").read_text() for name in ("", "plain_")

@@ -48,16 +48,19 @@ def test_pairings_are_few_and_link_the_networks_without_the_anchors(count):
 
 
 def test_the_interval_of_three_seeds_covers_their_true_mean():
-    def seed(elo):
-        return [{"share": 1, "games": 1, "core_hours": 1, "elo": elo, "interval": [0, elo + 1]}]
+    def seed(number, elo):
+        facts = dict.fromkeys(("group", "path", "player"), "") | {
+            "run": str(number),
+            "seed": number,
+        }
+        facts |= dict.fromkeys(("checkpoint", "share", "games", "core_hours"), 1)
+        return curves.RatedNetwork(**facts, elo=elo, interval=[0, elo + 1])
 
     trials = np.random.default_rng(0).normal(500, 80, (400, 3))
-    points = [curves.mean_curve(list(map(seed, elos)))[0] for elos in trials]
-    assert (
-        0.93 <= np.mean([low < 500 < high for low, high in (p["interval"] for p in points)]) <= 0.97
-    )
-    (same,) = curves.mean_curve([seed(500)] * 4)
-    assert same["interval"] == [499.5, 500.5]  # seeds that agree by luck leave the matches' error
+    points = [curves.mean_curves(list(map(seed, range(3), elos)))[0] for elos in trials]
+    assert 0.93 <= np.mean([low < 500 < high for low, high in (p.interval for p in points)]) <= 0.97
+    (same,) = curves.mean_curves([seed(number, 500) for number in range(4)])
+    assert same.interval == [499.5, 500.5]  # seeds that agree by luck leave the matches' error
 
 
 @pytest.fixture(scope="module")

@@ -5,11 +5,11 @@ import pytest
 
 import alakgo
 from alakgo._games import make_game
-from alakgo._players import tuning
 from alakgo._players.building import entrant
 from alakgo._players.models import models_of
 from alakgo._players.playouts import learned_playout
 from alakgo._players.specs import parse
+from alakgo._profile import profile_of
 from alakgo._shipped import shipped_folder, shipped_model
 from mcts.compiled.jit import kernel
 from mcts.compiled.randomness import new_stream
@@ -245,7 +245,7 @@ def test_a_stored_match_does_not_grow_by_games_of_a_search_that_is_tuned_otherwi
 ):
     match = "alak", "mcts:sims=5", "random"
     with monkeypatch.context() as untuned:
-        untuned.delitem(tuning._TUNED, "alak")
+        untuned.setattr(profile_of("alak"), "tuning", {})
         alakgo.arena(*match, games=2, output=tmp_path / "match")
     assert alakgo.load(tmp_path / "match").pairs[0]["games"] == 2
     with pytest.raises(alakgo.InputError, match="other settings"):

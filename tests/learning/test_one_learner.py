@@ -10,7 +10,7 @@ import typer
 import alakgo
 from alakgo._cli import learning
 from alakgo._games import make_game
-from alakgo._players.go_judges import NetworkForecaster
+from alakgo._go.judges import NetworkForecaster
 from go.judging.counting import judged
 from training.fitting.tensorboard import EventLog
 from training.models.architectures import BLOCKS, was_taught

@@ -1,12 +1,17 @@
 """A report's sentences follow from its figures, which these tests make up."""
 
+import msgspec
 import pytest
+from conftest import ROOT
 
 import alakgo
 from alakgo._report import Report
-from alakgo._text import conclusions, pipeline
-from alakgo._text.ranking import ranking
+from alakgo._results import runs
+from alakgo._results.conclusions import conclusions
+from alakgo._results.pipeline import PipelineResult
+from alakgo._results.ranking import ranking
 from training.arena.intervals import wilson_interval
+from training.support.migrations import migrated
 
 G2G, PRIOR = "mcts:playout=g2g", "mcts:playout=prior"
 
@@ -28,11 +33,22 @@ def report(g2g=0.2, prior=0.55, az=0.9, sims="1000 sims", **more):
     alone = f"{G2G},tuned=off", "mcts:tuned=off"
     untuned = [match(*alone, sims, 0.7, seconds_per_move=[0.03, 0.01]), match(*alone, "10 ms", 0.3)]
     untuned += [match("mcts", alone[1], "10 ms", 0.92)]
-    return Report(facts, matches=matches, ranking_matches=further, playout_matches=untuned, **more)
+    facts |= {"rules": {}, "commands": [], "matches": matches, "ranking_matches": further}
+    return facts | {"playout_matches": untuned} | more
+
+
+def read(stored):
+    """Read a report as that of a folder is."""
+    manifest = migrated("pipeline", {"complete": True, "report": stored})
+    return msgspec.convert(manifest["report"], PipelineResult)
+
+
+def of_pipeline(stored):
+    return conclusions(read(stored))
 
 
 def test_each_verdict_follows_from_its_interval():
-    strongest, *heavy = conclusions.of_pipeline(report())
+    strongest, *heavy = of_pipeline(report())
     assert strongest.startswith("At 10 ms a move, the strongest player is az: +3")
     alone, best = "With only the playout changed, at equal", "With each side at its best, at equal"
     kills, prior = "heavy playouts from the kill classifier", "heavy playouts from the prior"
@@ -48,13 +64,13 @@ def test_each_verdict_follows_from_its_interval():
     assert heavy[1].endswith("takes 3.0 times as long, so it makes fewer.")
     assert heavy[4].endswith("find no better moves than light ones.")
     assert heavy[5].endswith("20.0% (95%: 13.3% to 28.9%; 100 distinct games) against light ones.")
-    assert "\n".join([strongest, *heavy]) in repr(report())
+    assert "\n".join([strongest, *heavy]) in str(read(report()))
 
 
 def test_a_match_of_draws_shows_that_learning_did_not_pay():
     drawn = report()
     drawn["matches"][4] |= {"score": 0.5, "draws": 94, "interval": [0.47, 0.53]}
-    (line,) = (each for each in conclusions.of_pipeline(drawn) if "were drawn" in each)
+    (line,) = (each for each in of_pipeline(drawn) if "were drawn" in each)
     assert "at its best, at equal time" in line and "did not pay" in line and "94% of" in line
 
 
@@ -64,7 +80,7 @@ def test_a_playout_that_pays_only_when_time_is_short_is_said_to():
         match(name, "mcts", "3 ms against 10 ms", score, seconds=0.003)
         for name, score in scores.items()
     ]
-    lines = conclusions.of_pipeline(report(time_matches=shorter))
+    lines = of_pipeline(report(time_matches=shorter))
     (line,) = (each for each in lines if each.startswith("Where time is short"))
     assert f"{PRIOR} pays" in line and line.endswith("the light search only 2.0%.")
 
@@ -72,7 +88,7 @@ def test_a_playout_that_pays_only_when_time_is_short_is_said_to():
 def test_a_stored_report_of_a_one_sided_match_gives_no_verdict():
     older = report(g2g=1.0)
     del older["playout_matches"]
-    (line,) = conclusions.of_pipeline(older)
+    (line,) = of_pipeline(older)
     assert "cannot say whether heavy playouts paid" in line
 
 
@@ -87,7 +103,7 @@ def test_the_solver_tells_searches_apart_only_where_its_intervals_do():
         }
         for name, rate in rates.items()
     ]
-    g2g, prior = conclusions.of_pipeline(report(grades=grades))[-2:]
+    g2g, prior = of_pipeline(report(grades=grades))[-2:]
     assert "about as often as mcts: in 4.00% of 1,000 decisive positions, against 5.00%" in g2g
     assert "less often than mcts" in prior
 
@@ -102,31 +118,31 @@ def test_the_solver_tells_searches_apart_only_where_its_intervals_do():
     ],
 )
 def test_the_strongest_is_named_only_if_the_games_show_it(scores, words):
-    assert words in conclusions.of_pipeline(report(*scores))[0]
+    assert words in of_pipeline(report(*scores))[0]
 
 
 def test_the_ranking_is_the_arenas_fit():
     played = alakgo.arena(
         "alak", "mcts:sims=5,name=mcts", "greedy", "random", games=20, anchor="mcts"
     )
-    ranked = ranking({"matches": [{**pair, "budget": ""} for pair in played.pairs]}).ratings
+    matches = [{**pair, "budget": ""} for pair in played.pairs]
+    ranked = ranking(read(report(matches=matches, ranking_matches=[]))).ratings
     table = played.ratings_table().sort_values("elo", ascending=False)
-    assert [each["player"] for each in ranked] == table["player"].tolist()
-    assert [each["interval"][0] for each in ranked] == pytest.approx(table["low"].tolist())
+    assert [each.player for each in ranked] == table["player"].tolist()
+    assert [each.interval[0] for each in ranked] == pytest.approx(table["low"].tolist())
 
 
 def test_a_report_with_only_the_main_matches_is_ranked_at_equal_simulations():
     older = report(sims="1 sims")
     del older["ranking_matches"]
-    assert conclusions.of_pipeline(older)[0].startswith(
-        f"At 1 sim a move, leaving out az, {G2G} ranks first"
-    )
-    assert "1 sims" not in repr(older)
+    assert of_pipeline(older)[0].startswith(f"At 1 sim a move, leaving out az, {G2G} ranks first")
+    assert "1 sims" not in str(read(older))
 
 
 def test_the_classifier_is_held_against_never_saying_a_kill():
-    confusion = [[90, 0, 0], [1, 7, 0], [1, 0, 1]]
-    line = conclusions.of_pipeline(report(stages={"kills": {"confusion_matrix": confusion}}))[-1]
+    confusion = [[*row, 0, 0, 0] for row in ([90, 0, 0], [1, 7, 0], [1, 0, 1], *[[0] * 3] * 3)]
+    model = alakgo.load(ROOT / "models" / "alak-kills").summary() | {"confusion_matrix": confusion}
+    line = of_pipeline(report(stages={"kills": model}))[-1]
     assert "98 of 100 held-out moves (98.00%); always saying 0 kills gets 90.00%" in line
     assert line.endswith("moves that kill 2, with 1 right of 2.")
 
@@ -134,7 +150,7 @@ def test_the_classifier_is_held_against_never_saying_a_kill():
 def test_grades_have_the_names_of_the_matches():
     names = "az:model=prior,sims=9", "mcts:sims=9", f"{G2G},model=kills,sims=1", "g2g:model=kills"
     marks = {"optimal_rate": 0.5, "interval": [0.4, 0.6], "positions": 9}
-    rows = pipeline.grades_table({"grades": [{"player": name, **marks} for name in names]}).rows
+    rows = read(report(grades=[{"player": name, **marks} for name in names])).grades_table().rows
     assert [row[:2] for row in rows] == [
         ["az", "9 sims"],
         ["mcts", "9 sims"],
@@ -146,18 +162,18 @@ def test_grades_have_the_names_of_the_matches():
 def test_a_run_says_whom_it_beats_and_whether_it_still_improves():
     first = {"minutes": 1, "exam_games": 100, "vs random": 0.5, "vs mcts": 0.0}
     last = {"minutes": 5, "exam_games": 100, "vs random": 0.9, "vs mcts": 0.1, "vs earlier": 0.52}
-    random, search, earlier = conclusions.of_run({"log": [first, last, {"minutes": 6}]})
+    random, search, earlier = runs.conclusions([first, last, {"minutes": 6}])
     assert "beats random: after 5.0 minutes it scores 90.0% (95%: 82.6% to 94.5%" in random
     assert "50.0%" in random and "loses to mcts" in search
     assert "too few games to tell whether it was still improving" in earlier
-    assert "not known" in conclusions.of_run({"log": [{"minutes": 1}]})[0]
+    assert "not known" in runs.conclusions([{"minutes": 1}])[0]
 
 
 @pytest.mark.parametrize("ages", [{}, {"earlier_minutes": 2}])
 def test_a_run_is_judged_against_a_clearly_earlier_network_whose_age_is_given(ages):
     log = [{"minutes": 2}, {"minutes": 4, "vs earlier": 0.9, **ages}, {"minutes": 4.5}]
     log += [] if ages else [{"minutes": 4.6, "vs earlier": 0.5}]  # its rival is of 4 minutes
-    (line,) = conclusions.of_run({"log": [row | {"exam_games": 50} for row in log]})
+    (line,) = runs.conclusions([row | {"exam_games": 50} for row in log])
     assert "was still improving after 4.0 minutes" in line
     assert "against its network of 2.0 minutes it scores 90.0%" in line
 
@@ -166,10 +182,10 @@ def test_on_a_phone_the_page_opens_with_its_conclusions_and_no_figure_is_cut(pag
     shorter = {**match(G2G, "mcts", "1 ms against 10 ms", 0.985, 200), "seconds": 0.001}
     item = report(time_matches=[shorter])
     page.set_viewport_size({"width": 390, "height": 800})
-    alakgo.report(item, tmp_path / "page.html")
+    alakgo.report(Report(read(item)), tmp_path / "page.html")
     page.goto((tmp_path / "page.html").as_uri())
     lines = page.locator("section").first.locator("li").all_inner_texts()
-    assert lines == conclusions.of_pipeline(item)
+    assert lines == of_pipeline(item)
     assert page.get_by_alt_text("Score against thinking time").is_visible()
     assert page.get_by_text("197-0-3").is_visible()
     cut = """cells => cells.filter(cell => {

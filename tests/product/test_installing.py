@@ -82,7 +82,7 @@ def test_help_lists_every_game(cli):
 @pytest.fixture
 def without_keras(monkeypatch):
     """Spares loading TensorFlow."""
-    monkeypatch.setattr("alakgo._api.tools.doctor.gpus", list)
+    monkeypatch.setattr("alakgo._tools.doctor.gpus", list)
     monkeypatch.setattr("training.models.libraries.keras_files.keras_model", len)
 
 

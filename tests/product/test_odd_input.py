@@ -19,7 +19,6 @@ from jobs import finished, tiny  # noqa: F401
 
 import alakgo
 from alakgo._players.building import entrant
-from alakgo._text import render
 from go.game import Go
 
 V1 = ROOT / "tests" / "stored" / "v1"
@@ -49,7 +48,7 @@ def changed(label, path, value):
 def use(folder):
     summary = alakgo.info(folder)
     item = alakgo.load(folder)
-    assert repr(item) and render(summary) and json.dumps(summary, allow_nan=False)
+    assert repr(item) and repr(summary) and json.dumps(summary, allow_nan=False)
     if isinstance(item, alakgo.Dataset):
         alakgo.export(item, "rows.csv", overwrite=True)
         item.game(0)
@@ -153,12 +152,11 @@ def test_every_switch_of_every_function_refuses_text():
     tried = 0
     for function in filter(inspect.isfunction, (getattr(alakgo, name) for name in alakgo.__all__)):
         parameters = inspect.signature(function).parameters.values()
-        needed = [
-            "x" for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD and p.default is p.empty
-        ]
+        places = (p for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD)
+        needed = [1 if p.annotation is int else "x" for p in places if p.default is p.empty]
         for switch in (p.name for p in parameters if "bool" in str(p.annotation)):
             tried += 1
-            with pytest.raises(alakgo.InputError, match=f"{switch} must be True or False"):
+            with pytest.raises(alakgo.InputError, match=f"`{switch}` must be True or False"):
                 function(*needed, **{switch: "no"})
         assert pickle.loads(pickle.dumps(function)) is function
     assert tried >= 20

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import alakgo
-from alakgo._text.tables import table
+from alakgo._results.tables import table
 from training.support import progress as meters
 from training.support.progress import log, progress, quiet
 

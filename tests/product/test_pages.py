@@ -55,7 +55,7 @@ def test_a_run_leaves_its_page(page, cli, tmp_path):
 
 def test_a_page_replaces_no_file_unasked(alak_data, tmp_path):
     (file := tmp_path / "mine.html").write_text("mine")
-    for output, words in ((file, "--overwrite"), (None, "give -o")):
+    for output, words in ((file, "`overwrite`"), (None, "as `output`")):
         with pytest.raises(alakgo.InputError, match=words):
             alakgo.report(alak_data.path, output)
     assert file.read_text() == "mine"

@@ -37,7 +37,7 @@ def test_stones_are_where_they_were_played_whoever_is_to_move():
 )
 def test_star_points(size, points):
     game = alakgo.position("go", size=size).game
-    assert list(map(game.move_text, scenes.layout(game)["stars"])) == points.split()
+    assert list(map(game.move_text, scenes.layout(game).stars)) == points.split()
 
 
 def test_the_heat_map_has_the_favourite_on_its_point():

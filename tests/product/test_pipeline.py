@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 import alakgo
-from alakgo._api.pipeline.plan import scale_of
-from alakgo._api.pipeline.storage import PIPELINE
 from alakgo._pages.rendering import page as page_of
+from alakgo._pipeline.storage import PIPELINE
+from alakgo._profile import profile_of
 
 SMALL = "-n", 60, "--search-games", 6, "--match-games", 2, "--sims", 20, "--epochs", 1
 
@@ -16,9 +16,9 @@ SMALL = "-n", 60, "--search-games", 6, "--match-games", 2, "--sims", 20, "--epoc
 def short_clocks(monkeypatch):
     """No flag sets the time of the matches at equal time. They are too few to repay tables."""
     monkeypatch.setattr("training.policies.policy_tables.MOST_NUMBERS", 0)
-    monkeypatch.setattr(
-        "alakgo._api.pipeline.job.scale_of", lambda game: replace(scale_of(game), seconds=0.001)
-    )
+    for profile in map(profile_of, ("go", "tictactoe")):
+        usual = profile.scale
+        monkeypatch.setattr(profile, "scale", lambda game, f=usual: replace(f(game), seconds=0.001))
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_second_run_redoes_just_the_stages_whose_settings_changed(cli, tmp_pat
 
     _, first = redone("--backend", "sklearn")
     with monkeypatch.context() as patched:
-        patched.setattr("alakgo._api.pipeline.job.grade", None)  # so that grading again would fail
+        patched.setattr("alakgo._alak.exact.grade", None)  # so that grading again would fail
         stages, again = redone("--backend", "sklearn", output=tmp_path / "out")
     assert (stages, again["matches"], again["grades"]) == (set(), first["matches"], first["grades"])
 

@@ -8,8 +8,8 @@ import typer
 from conftest import ROOT
 
 import alakgo
+from alakgo._api.parameters import RULES
 from alakgo._cli.commands import app
-from alakgo._cli.options import _RULES
 
 PARAMETERS = {
     "analyze": """game positions player to_move move all_moves mistakes output overwrite seed
@@ -95,7 +95,7 @@ def test_a_command_takes_just_what_its_function_does(command):
     function = getattr(alakgo, {"import": "import_sgf"}.get(command.name, command.name))
     parameters = inspect.signature(function).parameters.values()
     keywords = {each.name for each in parameters if each.kind is not each.VAR_KEYWORD}
-    rules = set(_RULES) if len(keywords) < len(parameters) else set()
+    rules = set(RULES) if len(keywords) < len(parameters) else set()
     assert {each.name for each in command.params} - {"as_json"} == keywords | rules
 
 

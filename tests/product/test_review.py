@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sgfmill import sgf
 
 import alakgo
-from alakgo._api.playing import analyst
+from alakgo._analysis import analyst
 
 # Black's third move and White's fourth are in corners.
 MOVES = "B[ee];W[cd];B[ec];W[df];B[ai];W[ef];B[gf];W[ii];B[fg];W[dc]"

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alakgo._api.playing.gtp import finished
+from alakgo._go.gtp import finished
+from alakgo._go.judges import shipped_forecast
 from alakgo._players.building import entrant
-from alakgo._players.go_judges import shipped_forecast
 from go.game import Go
 from go.gtp import protocol
 from go.gtp.clock import Clock

@@ -11,11 +11,11 @@ import pytest
 from conftest import slow
 
 import alakgo
-from alakgo._api.playing.gtp import finished
-from alakgo._api.playing.terminal import Seats, TerminalGame
 from alakgo._games import make_game
+from alakgo._go.gtp import finished
+from alakgo._go.judges import shipped_forecast
 from alakgo._players.building import entrant
-from alakgo._players.go_judges import shipped_forecast
+from alakgo._playing.terminal import Seats, TerminalGame
 from go.gtp.engine import Engine
 from mcts.compiled.randomness import new_stream
 from mcts.search.budget import Budget

@@ -12,7 +12,7 @@ _SEQUENTIAL_ERROR = 0.05
 def score_interval(
     scores: Sequence[float] | np.ndarray, distinct: int | None = None
 ) -> tuple[float, float]:
-    """A 95% interval for the mean of independent scores in [0, 1].
+    """Return a 95% interval for the mean of independent scores in [0, 1].
 
     With only wins and losses it is Wilson's. Draws, and the averages of colour-swapped pairs,
     vary less than a coin does, so they count as proportionally more games. If only so many
@@ -37,7 +37,7 @@ def wilson_interval(mean: float, count: float) -> tuple[float, float]:
 
 
 def sequential_verdict(wins: int, losses: int, elo: float) -> int:
-    """Wald's test of "`elo` stronger" (+1) against "`elo` weaker" (-1); 0 while it is unclear.
+    """Return Wald's verdict: +1 for "`elo` stronger", -1 for "`elo` weaker", 0 while unclear.
 
     Each is wrong at most 5% of the time when the other holds. Draws favour neither.
     """

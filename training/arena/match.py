@@ -1,16 +1,16 @@
 """Plays the games between two players, and varies their openings if they repeat themselves."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mcts.compiled.randomness import new_stream
 from training.arena.openings import Openings, plies_for
 from training.arena.referee import Roster
 from training.arena.replays import Tally
-from training.arena.storage import MatchGame
+from training.arena.storage import MatchGame, Opening, Pair
 from training.support.jobs import Jobs
 from training.support.progress import log
 
@@ -32,26 +32,14 @@ class _Pairing(NamedTuple):
     opening: list[int]
 
 
-def _opening(
-    roster: Roster, schedule: Schedule, pair: tuple[int, int], tally: Tally
-) -> dict[str, Any]:
+def opening_of(roster: Roster, schedule: Schedule, pair: Pair, tally: Tally) -> Opening:
+    """Return how a pair's games begin, after those that `tally` has counted."""
     are_deterministic = all(roster.samples[place].is_deterministic for place in pair)
     plies, first = schedule.openings, 0
     if plies is None:
         first = 0 if are_deterministic else tally.repeating_from or 0
         plies = plies_for(roster.game, schedule.games) if are_deterministic or first else 0
-    return {"plies": plies, "deterministic": are_deterministic} | (
-        {"first": first} if first else {}
-    )
-
-
-def opening_of(
-    roster: Roster, schedule: Schedule, pair: tuple[int, int], games: Sequence[MatchGame]
-) -> dict[str, Any]:
-    """Return the random plies of a pair's openings, and the first game that had one if not all."""
-    return _opening(
-        roster, schedule, pair, Tally(each for each in games if (each.a, each.b) == pair)
-    )
+    return Opening(plies, are_deterministic, first)
 
 
 def _play(roster: Roster, seed: int, keeps_thoughts: bool, pairing: _Pairing) -> MatchGame:
@@ -67,7 +55,7 @@ def _play(roster: Roster, seed: int, keeps_thoughts: bool, pairing: _Pairing) ->
 def play_match(
     roster: Roster,
     schedule: Schedule,
-    pair: tuple[int, int],
+    pair: Pair,
     played: list[MatchGame],
     jobs: Jobs,
     keeps_thoughts: bool,
@@ -75,11 +63,11 @@ def play_match(
     """Go on from the games in `played`. They come in order, so `jobs` changes no result."""
     tally, play = Tally(played), partial(_play, roster, schedule.seed, keeps_thoughts)
     while tally.games < schedule.games and not tally.verdict(schedule.sprt):
-        opening = _opening(roster, schedule, pair, tally)
-        if "first" in opening:
+        opening = opening_of(roster, schedule, pair, tally)
+        if opening.first:
             names = " and ".join(roster.entrants[place].name for place in pair)
             log.warning(f"{names} repeat their games, so the rest get random openings")
-        openings = Openings(roster.game, opening["plies"], schedule.seed)
+        openings = Openings(roster.game, opening.plies, schedule.seed)
         numbers = range(tally.games, schedule.games)
         pairings = (_Pairing(*pair, number, openings[number // 2].steps) for number in numbers)
         with closing(jobs.map(play, pairings)) as games:
@@ -87,8 +75,6 @@ def play_match(
                 played.append(each)
                 tally.add(each)
                 yield each
-                if (
-                    tally.verdict(schedule.sprt)
-                    or _opening(roster, schedule, pair, tally) != opening
-                ):
+                has_changed = opening_of(roster, schedule, pair, tally) != opening
+                if has_changed or tally.verdict(schedule.sprt):
                     break

@@ -23,7 +23,7 @@ def played_on(state: State, plies: int, stream: Stream) -> State:
 
 
 def plies_for(game: Game, count: int) -> int:
-    """An even number of plies that leaves ample room for `count` different openings."""
+    """Return an even number of plies that leaves ample room for `count` different openings."""
     branching = max(game.typical_legal_moves, 2)
     plies = 2 * math.ceil(math.log(4 * count, branching) / 2)
     return max(1, min(plies, game.typical_plies // 2, game.max_plies - 1))

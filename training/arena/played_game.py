@@ -1,12 +1,12 @@
 """One stored game, as people look at it."""
 
 from mcts.contract.game import Game, State
-from mcts.support.errors import check_whole
+from mcts.support.errors import InputError, check_whole
 from training.arena.referee import GameLog
 
 
 def every_position(end: State) -> list[State]:
-    """The position before each move, and the last."""
+    """Return the position before each move of a game, and its last."""
     walker, states = end.rewound(0), []
     for step in end.steps:
         states += [walker.copy()] if step >= 0 else []
@@ -62,3 +62,15 @@ class PlayedGame:
 
     def __repr__(self) -> str:
         return f"{self._end!r}\n{self._caption}"
+
+
+def state_of(position: object) -> State:
+    """Return a position as it is, and for a played game its last position."""
+    if isinstance(position, PlayedGame):
+        return position.position()
+    if not isinstance(position, State):
+        raise InputError(
+            f"a {type(position).__name__} is not a position; make one with alakgo.position, or "
+            "take a game of a dataset or tournament"
+        )
+    return position

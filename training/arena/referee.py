@@ -36,13 +36,23 @@ class Entrant:
 
 
 def jobs_for(entrants: Sequence[Entrant], jobs: int | None) -> int:
-    """`jobs`, checked; by default as many as there are cores and memory for."""
+    """Return how many games to play at once: by default, all that cores and memory allow."""
     count = job_count(jobs, max(each.threads for each in entrants))
     needed = max(sum(each.memory for each in entrants), 1)
     if jobs is None:
         return max(min(count, physical_memory() // needed), 1)
-    check_memory(count * needed, f"`jobs` {count} of such searches", "lower `jobs` or sims")
+    check_memory(count * needed, f"{count} such searches at once", "lower `jobs` or their sims")
     return count
+
+
+@contextmanager
+def must_move(name: str) -> Iterator[None]:
+    """Turn a player's forfeit or resignation into an InputError, where only a move will do."""
+    try:
+        yield
+    except (Forfeit, Resigned) as stop:
+        reason = str(stop) or "it resigns"
+        raise InputError(f"'{name}' gives no move ({reason}); try another player") from None
 
 
 @dataclass
@@ -116,7 +126,7 @@ class Roster:
         self._idle: list[list[Player]] = [[] for _ in entrants]
 
     def __enter__(self) -> "Roster":
-        """Builds one of each at once, so that a bad player is refused before the first game."""
+        """Build one of each player, so that a bad one is refused before the first game."""
         try:
             self.samples = [self._build(index) for index in range(len(self.entrants))]
         except BaseException:

@@ -37,7 +37,7 @@ class Tally:
             self.repeating_from = self.games
 
     def verdict(self, elo: float | None) -> int:
-        """Return the sequential test's, for `a`. It waits for each pair of colours."""
+        """Return the sequential test's verdict on `a`, once both have had each colour alike."""
         if elo is None or self.games % 2:
             return 0
         return sequential_verdict(max(self._lead, 0), max(-self._lead, 0), elo)

@@ -1,11 +1,14 @@
 """Plays a tournament: every two players against each other, or some pairs of them."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+
+import msgspec
 
 from mcts.contract.game import Game
 from mcts.support.errors import InputError
@@ -14,11 +17,12 @@ from training.arena import growing, storage
 from training.arena.growing import Inherited
 from training.arena.match import Schedule, opening_of, play_match
 from training.arena.referee import Entrant, Roster
-from training.arena.storage import GAMES_FILE, TOURNAMENT, MatchGame, Pair, Place, RecordWriter
-from training.arena.tournament import Tournament
+from training.arena.replays import Tally
+from training.arena.storage import TOURNAMENT, Finished, Job, MatchGame, Pair, Place, RecordWriter
+from training.arena.tournament import Tournament, by_pair
 from training.support.claims import claim
-from training.support.folders import Manifest
 from training.support.jobs import Jobs
+from training.support.manifests import plain
 from training.support.progress import log, progress
 from training.support.swapping import SUCCESSOR
 
@@ -47,18 +51,18 @@ def _with_stored(
 def _store(each: MatchGame, index: int, folder: Path, write_record: RecordWriter | None) -> None:
     if write_record:
         storage.write_record(folder, index, each, write_record)
-    with (folder / GAMES_FILE).open("a", encoding="utf-8") as file:
+    with (folder / storage.GAMES_FILE).open("a", encoding="utf-8") as file:
         file.write(each.to_line())
 
 
-def _games_so_far(place: Path, job: Manifest, older: dict[Place, Inherited]) -> list[MatchGame]:
+def _games_so_far(place: Path, job: Job, older: dict[Place, Inherited]) -> list[MatchGame]:
     """Return the games that need not be played, and leave just those in the file of games."""
     games = {where: each.game for where, each in older.items()}
     games |= {each.place: each for each in storage.read_games(place)}
-    if stored := [games[where] for where in sorted(games) if where[2] < job["games"]]:
+    if stored := [games[where] for where in sorted(games) if where[2] < job.games]:
         storage.write_games(place, stored)
     else:
-        (place / GAMES_FILE).unlink(missing_ok=True)
+        (place / storage.GAMES_FILE).unlink(missing_ok=True)
     return stored
 
 
@@ -81,21 +85,20 @@ def run(
     pairs: Sequence[Pair] | None = None,
     anchor: int | None = None,
 ) -> Tournament:
-    """With a `folder`, each game is stored as it ends, and the same call resumes.
+    """Play a tournament. With a `folder`, each game is stored as it ends, and a call resumes.
 
     A call for more games, players or `pairs` than the folder holds plays only what is new, in a
     successor. With `keeps_thoughts`, `write_record` finds the players' decisions in each log.
     """
-    job: Manifest = {"game": game.name, "rules": game.rules}
-    job["players"] = [entrant.name for entrant in entrants]
-    job |= {"models": [entrant.identity for entrant in entrants], **asdict(schedule)}
-    options = [entrant.options for entrant in entrants]
-    job = storage.with_pairs(job, pairs or storage.pairs_of(job))
+    asked = {"game": game.name, "rules": game.rules, **asdict(schedule)}
+    asked |= {"players": [e.name for e in entrants], "models": [e.identity for e in entrants]}
+    job = msgspec.json.decode(json.dumps(asked), type=Job)  # as it would be read back
+    job = job.with_pairs(pairs or job.pairs)
     job, grows = growing.grown(folder, job) if folder and not overwrite else (job, False)
-    pairs = storage.pairs_of(job)
+    pairs, has_records = job.pairs, write_record is not None
     if schedule.sprt is None:
         needed = len(pairs) * schedule.games * (_BYTES_A_GAME + _BYTES_A_PLY * game.typical_plies)
-        check_memory(needed, f"the results of `games` {schedule.games:,}", "play fewer")
+        check_memory(needed, f"the results of {schedule.games:,} games a pair", "lower `games`")
     games: list[MatchGame] = []
     stored: dict[Pair, dict[int, MatchGame]] = defaultdict(dict)
     older: dict[Place, Inherited] = {}
@@ -105,19 +108,14 @@ def run(
         if folder:
             # What an earlier growth has played is about to be deleted, if its job was another.
             older = growing.inherited(folder / SUCCESSOR, job, with_records=False) if grows else {}
-            place, is_done = stack.enter_context(claim(TOURNAMENT, folder, job, overwrite or grows))
+            claimed = claim(
+                TOURNAMENT, folder, plain(job), overwrite or grows, has_records=has_records
+            )
+            place, is_done = stack.enter_context(claimed)
             if is_done:
                 manifest, games = storage.read_finished(place)
-                anchor = manifest.get("anchor") if anchor is None else anchor
-                return Tournament(
-                    job,
-                    manifest["openings"],
-                    games,
-                    folder,
-                    lambda *_, **__: game,
-                    anchor,
-                    manifest.get("options"),
-                )
+                manifest.anchor = manifest.anchor if anchor is None else anchor
+                return Tournament(manifest, games, folder, lambda *_, **__: game)
             if grows and place != folder and not growing.grown(folder, job)[1]:
                 raise InputError(f"another command has just changed '{folder}'; run this one again")
             older |= growing.inherited(folder, job) if grows else {}
@@ -140,9 +138,15 @@ def run(
                 each.log.decisions = {}
                 games.append(each)
                 advance(int(is_new))
-        openings = [opening_of(roster, schedule, pair, games) for pair in pairs]
+        tallies = {pair: Tally(each) for pair, each in by_pair(games).items()}
+        manifest = Finished(
+            job=job,
+            has_records=has_records,
+            games=len(games),
+            openings=[opening_of(roster, schedule, pair, tallies[pair]) for pair in pairs],
+            anchor=anchor,
+            options=[entrant.options for entrant in entrants],
+        )
         if place:
-            storage.finish(
-                place, job, games, write_record, openings=openings, anchor=anchor, options=options
-            )
-    return Tournament(job, openings, games, folder, lambda *_, **__: game, anchor, options)
+            storage.finish(place, manifest, games, write_record)
+    return Tournament(manifest, games, folder, lambda *_, **__: game)

@@ -5,10 +5,10 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from mcts.support.files import write_bytes
 from training.arena.referee import GameLog
@@ -21,27 +21,6 @@ _RECORDS = f"{RECORDS_FOLDER}/game-{'[0-9]' * 6}*.sgf"
 _STORED = [field.name for field in fields(GameLog) if field.name != "decisions"]
 Pair = tuple[int, int]  # two places among the players, the lower first
 Place = tuple[int, int, int]  # a pair, and the number of one of its games
-
-
-def every_pair(players: int) -> list[Pair]:
-    return list(itertools.combinations(range(players), 2))
-
-
-def pairs_of(job: Manifest) -> list[Pair]:
-    """Return who meets whom, in the order of play. Only a round robin's job does not list them."""
-    return [(a, b) for a, b in job.get("pairs") or every_pair(len(job["players"]))]
-
-
-def with_pairs(job: Manifest, pairs: Iterable[Pair]) -> Manifest:
-    rest, listed = {key: job[key] for key in job if key != "pairs"}, sorted(set(pairs))
-    return rest if listed == every_pair(len(job["players"])) else rest | {"pairs": listed}
-
-
-def _link_all(pairs: list[Pair], players: int) -> bool:
-    linked = {0}
-    while more := {each for pair in pairs if linked.intersection(pair) for each in pair} - linked:
-        linked |= more
-    return len(linked) == players
 
 
 @dataclass
@@ -91,44 +70,68 @@ class _Line(Struct):
     record: str | None = None
 
 
-class _Job(Struct):
+def every_pair(players: int) -> list[Pair]:
+    return list(itertools.combinations(range(players), 2))
+
+
+class Job(Struct, kw_only=True):
+    """What a tournament is asked to play."""
+
     game: str
     rules: Rules
     players: Annotated[list[str], Meta(min_length=2)]
+    models: list[str] = []  # each player's identity
     games: Count
     seed: Count
+    openings: Count | None = None
     sprt: Annotated[float, Meta(ge=1, le=1000)] | None
-    models: list[str] = []
-    pairs: list[tuple[Count, Count]] | None = None
+    listed_pairs: list[tuple[Count, Count]] | UnsetType = msgspec.field(default=UNSET, name="pairs")
 
     def __post_init__(self) -> None:
-        pairs, players = self.pairs, len(self.players)
-        if pairs is not None:
-            are_known = pairs == sorted(set(pairs)) and all(a < b < players for a, b in pairs)
-            if not (are_known and _link_all(pairs, players)):
-                raise ValueError("its pairs do not link its players")
+        if self.listed_pairs is UNSET:  # as in a round robin
+            return
+        pairs, players, linked = self.listed_pairs, len(self.players), {0}
+        while more := {each for pair in pairs if linked & {*pair} for each in pair} - linked:
+            linked |= more
+        are_known = pairs == sorted(set(pairs)) and all(a < b < players for a, b in pairs)
+        if not are_known or len(linked) != players:
+            raise ValueError("its pairs do not link its players")
+
+    @property
+    def pairs(self) -> list[Pair]:
+        """Who meets whom, in the order of play."""
+        return self.listed_pairs or every_pair(len(self.players))
+
+    def with_pairs(self, pairs: Iterable[Pair]) -> "Job":
+        is_round_robin = (listed := sorted(set(pairs))) == every_pair(len(self.players))
+        return msgspec.structs.replace(self, listed_pairs=UNSET if is_round_robin else listed)
 
 
-class _Opening(Struct):
+class Opening(Struct, omit_defaults=True):
+    """The random plies with which the games of a match begin."""
+
     plies: Count
-    deterministic: bool
+    deterministic: bool  # both players are
+    first: Count = 0  # the first game that has them
 
 
-class _Unfinished(Struct):
-    job: _Job
+class Unfinished(Struct, kw_only=True):
+    job: Job
+    has_records: bool = False  # its games are written as SGF too
 
 
-class _Finished(_Unfinished):
+class Finished(Unfinished, kw_only=True):
     games: Count
-    openings: list[_Opening]
+    openings: list[Opening]
     digest: str | None = None  # of the file of games
     anchor: Count | None = None  # the place of the player whose Elo is 0
     options: list[dict[str, str]] | None = None  # with which each player really played
+    is_one_sided: bool = False  # only its heavy playouts were tuned
 
     def __post_init__(self) -> None:
         if self.options is not None and len(self.options) != len(self.job.players):
             raise ValueError("it does not have options for each player")
-        if len(self.openings) != len(self.job.pairs or every_pair(len(self.job.players))):
+        if len(self.openings) != len(self.job.pairs):
             raise ValueError("it does not have openings for each pair")
         if (self.anchor or 0) >= len(self.job.players):
             raise ValueError("its anchor is none of its players")
@@ -139,7 +142,7 @@ def record_path(folder: Path, index: int) -> Path:
 
 
 def _lines(folder: Path) -> list[bytes]:
-    """A last line that a crash cut short is not one."""
+    """Return the lines of the file of games, without a last one that a crash cut short."""
     path = folder / GAMES_FILE
     return (path.read_bytes() if path.is_file() else b"").split(b"\n")[:-1]
 
@@ -160,27 +163,20 @@ def read_games(folder: Path) -> list[MatchGame]:
     return [games[place] for place in sorted(games)]
 
 
-def _whole_games(folder: Path, manifest: Manifest) -> list[MatchGame]:
-    games = read_games(folder)
+def read_finished(folder: Path) -> tuple[Finished, list[MatchGame]]:
+    """Return the manifest and the games of a finished tournament, if it has them all."""
+    manifest, games = msgspec.convert(TOURNAMENT.read(folder), Finished), read_games(folder)
     places = {game.place for game in games}
     follow = all(not n or (a, b, n - 1) in places for a, b, n in places)
-    has_all = {place[:2] for place in places} == set(pairs_of(manifest["job"]))
-    is_same = manifest.get("digest") in (None, file_digest(folder / GAMES_FILE))
-    if not (
-        follow and has_all and is_same and len(games) == manifest["games"] == len(_lines(folder))
-    ):
+    has_all = {place[:2] for place in places} == set(manifest.job.pairs)
+    is_same = manifest.digest in (None, file_digest(folder / GAMES_FILE))
+    if not (follow and has_all and is_same and len(games) == manifest.games == len(_lines(folder))):
         raise Damaged(Fault(f"'{folder / GAMES_FILE}' has lost or damaged games"))
-    return games
-
-
-def read_finished(folder: Path) -> tuple[dict[str, Any], list[MatchGame]]:
-    """Return the manifest and the games of a finished tournament."""
-    manifest = TOURNAMENT.read(folder)
-    return manifest, _whole_games(folder, manifest)
+    return manifest, games
 
 
 def lacks_record(folder: Path, index: int, game: MatchGame) -> bool:
-    """The first release kept no digests, so its records need only be whole."""
+    """Return whether a game's SGF file is lost or damaged. With no digest it need only end."""
     path = record_path(folder, index)
     if game.record:
         return file_digest(path) != game.record
@@ -198,45 +194,39 @@ def write_games(folder: Path, games: list[MatchGame]) -> None:
 
 
 def finish(
-    folder: Path, job: Manifest, games: list[MatchGame], writer: RecordWriter | None, **facts: Any
+    folder: Path, manifest: Finished, games: list[MatchGame], writer: RecordWriter | None
 ) -> None:
     """Write again the records that are missing or damaged, and mark the tournament finished."""
     for index, game in enumerate(games):
         if writer and lacks_record(folder, index, game):
             write_record(folder, index, game, writer)
     write_games(folder, games)
-    digest = file_digest(folder / GAMES_FILE)
-    TOURNAMENT.write(folder, job, complete=True, games=len(games), digest=digest, **facts)
+    manifest.digest = file_digest(folder / GAMES_FILE)
+    TOURNAMENT.write(folder, complete=True, **manifests.plain(manifest))
 
 
 class _Tournament(Format):
-    name, finished, unfinished = "tournament", _Finished, _Unfinished
+    name, manifest_name = "tournament", "tournament.json"
+    finished, unfinished = Finished, Unfinished
     marks, other_names = (GAMES_FILE,), (_RECORDS,)
 
-    def validate(self, manifest: Manifest) -> None:
-        if manifest["job"] or manifest.get("complete"):
-            super().validate(manifest)
-
     def lost_manifest(self, folder: Path) -> Fault | None:
-        """Other programs have files of games too."""
+        """Look into the file of games too, since other programs have files of that name."""
         fault = super().lost_manifest(folder)
         return fault if fault and any(map(_game, _lines(folder)[:3])) else None
 
     def files(self, folder: Path, manifest: Manifest) -> Iterator[Path]:
-        job = manifest["job"]
-        planned = len(pairs_of(job)) * job["games"]
-        count = manifest["games"] if manifest.get("complete") else planned
-        may_be_go = job["game"] == "go" or ":" in job["game"]
-        for path in folder.glob(_RECORDS) if may_be_go else ():
+        job = msgspec.convert(manifest["job"], Job)
+        count = manifest["games"] if manifest.get("complete") else len(job.pairs) * job.games
+        for path in folder.glob(_RECORDS) if manifest["has_records"] else ():
             number = path.stem.removeprefix("game-")
             if number.isdecimal() and int(number) < count:
                 yield record_path(folder, int(number))
         yield folder / GAMES_FILE
 
     def check(self, folder: Path, manifest: Manifest) -> Iterator[Fault]:
-        for index, game in enumerate(_whole_games(folder, manifest)):
-            has_record = game.record or manifest["job"]["game"] == "go"
-            if has_record and lacks_record(folder, index, game):
+        for index, game in enumerate(read_finished(folder)[1]):
+            if (game.record or manifest["has_records"]) and lacks_record(folder, index, game):
                 yield lost(record_path(folder, index), is_minor=True)
 
 

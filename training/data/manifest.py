@@ -124,7 +124,8 @@ def lengths(contents: list[bytes]) -> list[int]:
 
 
 class _Dataset(Format):
-    name, finished = "dataset", DatasetManifest
+    name, manifest_name, finished = "dataset", "_manifest.json", DatasetManifest
+    keeps_every_name = True  # Parquet readers take every file there for a shard
     marks, other_names = (f"{GAMES_FOLDER}/{_SHARDS}",), (_SHARDS, JOURNAL)
     first_facts: ClassVar[dict[str, Any]] = {"journal": True}
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, NamedTuple, Self
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from training.arena.results import MatchResult
 from training.data.manifest import Citation
 from training.models.architectures.own import OwnFacts
 from training.models.seen_games import UnkeyedData
@@ -40,20 +41,6 @@ class _Int8(Struct):
 class Teacher(Struct, omit_defaults=True):
     name: str
     command: str = ""
-
-
-class MatchResult(Struct):
-    """Of a match that a model or a pipeline has played."""
-
-    a: str
-    b: str
-    games: Count
-    wins: Count
-    draws: Count
-    losses: Count
-    distinct_games: Count | None
-    score: Share
-    interval: tuple[Number, Number]
 
 
 class Origin(Struct, kw_only=True):

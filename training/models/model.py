@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 class _Model(Format):
-    name, finished, unfinished = "model", Card, UnfinishedCard
+    name, manifest_name, finished, unfinished = "model", "card.json", Card, UnfinishedCard
     marks = tuple(each.file for each in RUNTIMES if not each.is_for_own_models)
     other_names = (*(each.file for each in RUNTIMES if each.is_for_own_models), KEYS_FILE)
 

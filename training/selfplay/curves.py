@@ -6,12 +6,40 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
+from mcts.support.errors import InputError
 from training.arena.storage import Pair
+from training.selfplay.run import Run
+from training.support.locks import real
+from training.support.progress import log
 
-Row = Mapping[
-    str, Any
-]  # a network's `share` of its run, `games`, `core_hours`, `elo` and `interval`
+
+class RatedNetwork(Struct, kw_only=True):
+    """A network that a run has kept. Its work counts from zero, an initial model's included."""
+
+    group: str
+    run: str
+    seed: int | None
+    checkpoint: int
+    share: float  # of its run's games
+    path: str
+    games: int
+    core_hours: float
+    player: str
+    elo: float = 0.0
+    interval: list[float] = []
+
+
+class CurvePoint(Struct):
+    """The mean of a group's seeds, at one age."""
+
+    group: str
+    seeds: int
+    games: float
+    core_hours: float
+    elo: float
+    interval: list[float]
 
 
 def _setting_text(name: str, value: Any) -> str:
@@ -31,6 +59,32 @@ def group_names(settings: Sequence[Mapping[str, Any]]) -> list[str]:
     ]
 
 
+def kept_networks(named: Sequence[tuple[str | None, Run]]) -> list[RatedNetwork]:
+    """Return the networks of some runs, each of which may come with the name of its group."""
+    jobs = [dict(run._manifest.job, **run._manifest.budget) for _, run in named]
+    groups = group_names([job.pop("rules") | job for job in jobs])
+    names, found = [real(run.path).name for _, run in named], []
+    for (given, run), name, group in zip(named, names, groups, strict=True):
+        if not (kept := run.summary()["networks"]):
+            raise InputError(f"'{run.path}' has lost its networks; restore them, or leave it out")
+        label = name if names.count(name) == 1 else str(run.path)
+        found += [
+            RatedNetwork(
+                group=given or group or ("all runs" if len(named) > 1 else name),
+                run=label,
+                seed=model.card["seed"],
+                checkpoint=each["checkpoint"],
+                share=each["games"] / max(kept[-1]["games"], 1),
+                path=each["path"],
+                games=model.card["selfplay"]["games"],
+                core_hours=model.card["selfplay"]["core_hours"],
+                player=f"{label}#{each['checkpoint']}",
+            )
+            for each, model in zip(kept, run.networks, strict=True)
+        ]
+    return found
+
+
 def pairings(ages: Sequence[float], anchors: int) -> list[Pair]:
     """Pair each network with the 1st, 2nd, 4th, 8th... next in age, and with every anchor.
 
@@ -44,23 +98,31 @@ def pairings(ages: Sequence[float], anchors: int) -> list[Pair]:
     return pairs + [(network, count + each) for network in range(count) for each in range(anchors)]
 
 
-def _mean_point(rows: Sequence[Row]) -> dict[str, Any]:
-    """The interval is Student's over the seeds, but no narrower than their matches alone allow."""
+def _mean_point(networks: Sequence[RatedNetwork]) -> CurvePoint:
+    """Average some seeds. The interval is Student's, but no narrower than their matches allow."""
     from scipy import stats
 
-    count, elos = len(rows), [row["elo"] for row in rows]
-    width = math.hypot(*(row["interval"][1] - row["elo"] for row in rows)) / count
+    count, figures = len(networks), [(each.games, each.core_hours, each.elo) for each in networks]
+    width = math.hypot(*(each.interval[1] - each.elo for each in networks)) / count
     if count > 1:
-        width = max(width, float(stats.t.ppf(0.975, count - 1) * stats.sem(elos)))
-    point = {
-        key: float(np.mean([row[key] for row in rows])) for key in ("games", "core_hours", "elo")
-    }
-    return {"seeds": count, **point, "interval": [point["elo"] - width, point["elo"] + width]}
+        error = stats.sem([each.elo for each in networks])
+        width = max(width, float(stats.t.ppf(0.975, count - 1) * error))
+    games, hours, elo = np.mean(figures, axis=0).tolist()
+    return CurvePoint(networks[0].group, count, games, hours, elo, [elo - width, elo + width])
 
 
-def mean_curve(runs: Sequence[Sequence[Row]]) -> list[dict[str, Any]]:
-    """Return a point for each network of the run that kept fewest, with the others' nearest."""
-    return [
-        _mean_point([min(rows, key=lambda row: abs(row["share"] - each["share"])) for rows in runs])
-        for each in min(runs, key=len)
-    ]
+def mean_curves(networks: Sequence[RatedNetwork]) -> list[CurvePoint]:
+    """Return each group's curve: a point for each network of its run that has kept fewest."""
+    groups: dict[str, dict[str, list[RatedNetwork]]] = {}
+    for each in networks:
+        groups.setdefault(each.group, {}).setdefault(each.run, []).append(each)
+    points = []
+    for group, by_name in groups.items():
+        runs = list(by_name.values())
+        if len({run[0].seed for run in runs}) < len(runs):
+            log.warning(f"runs of '{group}' share a seed, so its intervals may be too narrow")
+        points += [
+            _mean_point([min(run, key=lambda other: abs(other.share - each.share)) for run in runs])
+            for each in min(runs, key=len)
+        ]
+    return points

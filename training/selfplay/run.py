@@ -23,7 +23,6 @@ from training.selfplay.run_log import KeptNetwork, RunManifest, RunSummary, Unfi
 from training.support import swapping
 from training.support.folders import PAGE, Fault, Format, Manifest, lost
 from training.support.manifests import file_digest
-from training.support.pages import page_faults
 from training.support.progress import log
 
 if TYPE_CHECKING:
@@ -124,7 +123,7 @@ def damaged_events(run: Path, manifest: RunManifest) -> list[Path]:
 
 
 class _Run(Format):
-    name, finished, unfinished = "run", RunManifest, UnfinishedRun
+    name, manifest_name, finished, unfinished = "run", "run.json", RunManifest, UnfinishedRun
     marks = (f"{_NETWORKS}/{LEARNER_FILE}",)
     other_names = (
         *DATASET.patterns(GAMES),
@@ -177,7 +176,7 @@ class _Run(Format):
             yield lost(folder / LOG, is_minor=True)
         yield from (lost(path, is_minor=True) for path in damaged_events(folder, run))
         if run.is_concluded:
-            yield from page_faults(self, folder)
+            yield from self.page_faults(folder)
 
 
 RUN = _Run()

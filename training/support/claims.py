@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from mcts.support.errors import InputError
 from mcts.support.files import TEMPORARY_PREFIX
-from training.support import manifests, swapping
-from training.support.folders import Damaged, Format, Manifest
+from training.support import swapping
+from training.support.folders import Damaged, Format, Manifest, kinds
 from training.support.locks import LOCK, is_held, locked, real
 from training.support.progress import log
 from training.support.swapping import READY, SET_ASIDE, SUCCESSOR
@@ -20,14 +20,6 @@ from training.support.swapping import READY, SET_ASIDE, SUCCESSOR
 _TEMPORARY = re.compile(re.escape(TEMPORARY_PREFIX) + r"[0-9a-f]{12}(\.\w+)?")
 # What file managers and file systems leave in a folder that its user sees as empty.
 _LITTER = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.directory|lost\+found", re.I)
-# The paths that each kind of folder keeps for itself, beside its manifest.
-_RESERVED = {
-    "dataset": r".*",  # Parquet readers take every file there for a shard
-    "model": r"model(-int8)?\.(keras|tflite)|(weights|table|learner|trained_on)\.npz",
-    "run": r"games|networks(/\d{6})?|tensorboard(/events\..*)?|log\.csv|report\.html",
-    "tournament": r"games\.jsonl|records(/game-\d+\.sgf)?",
-    "pipeline": r"random|search|(kills|prior)(-table)?|matches(/\d\d)?|report\.html",
-}
 
 
 class OtherSettings(InputError):
@@ -45,12 +37,6 @@ def check_not_an_input(path: Path, inputs: Iterable[Path]) -> None:
             raise InputError(f"'{source}' is an input, so '{path}' must stay; change `output`")
 
 
-def _is_reserved(kind: str, inner: Path) -> bool:
-    """Letter case does not count, since it does not on every file system."""
-    reserved = "|".join([_RESERVED[kind], *map(re.escape, (manifests.MANIFEST_NAMES[kind], LOCK))])
-    return bool(re.fullmatch(f"{reserved}|{SUCCESSOR}.*", inner.as_posix(), re.I | re.S))
-
-
 def check_output(path: Path) -> None:
     """Refuse a place that cannot be reached, or that belongs to a stored folder around it."""
     try:
@@ -60,25 +46,28 @@ def check_output(path: Path) -> None:
             raise InputError(f"cannot use '{path}': {error.strerror}; name another") from None
     link = real(path.parent) / path.name if path.is_symlink() else real(path)
     for place in {real(path), link}:
-        for parent, (kind, name) in itertools.product(
-            place.parents, manifests.MANIFEST_NAMES.items()
-        ):
+        for parent, kind in itertools.product(place.parents, kinds()):
             with suppress(PermissionError):
-                is_reserved = _is_reserved(kind, place.relative_to(parent))
-                if is_reserved and manifests.is_ours(parent / name, kind) and not is_held(parent):
+                is_inside = kind.has_our_manifest(parent) and not is_held(parent)
+                if is_inside and kind.reserves(place.relative_to(parent)):
                     raise InputError(
-                        f"'{path}' is inside the {kind} '{parent}'; name a place outside it"
+                        f"'{path}' is inside the {kind.name} '{parent}'; name a place outside it"
                     )
 
 
-def _differences(stored: Mapping[str, Any], job: Mapping[str, Any]) -> list[str]:
-    job = json.loads(json.dumps(job))
+def _differences(manifest: Manifest, job: Mapping[str, Any]) -> list[str]:
+    stored, job = manifest["job"], json.loads(json.dumps(job))
     return [key for key in {**stored, **job} if stored.get(key) != job.get(key)]
 
 
-def _is_done(kind: Format, folder: Path, job: Mapping[str, Any]) -> bool:
+def _begun_by(kind: Format, folder: Path, job: Mapping[str, Any]) -> Manifest | None:
+    """Return the manifest of a folder, if it shows the folder to be this job's."""
     manifest = kind.proof(folder)
-    if not manifest or not manifest.get("complete") or _differences(manifest["job"], job):
+    return manifest if manifest and not _differences(manifest, job) else None
+
+
+def _is_done(kind: Format, folder: Path, job: Mapping[str, Any]) -> bool:
+    if not (_begun_by(kind, folder, job) or {}).get("complete"):
         return False
     for fault in (faults := kind.faults(folder))[:1]:
         log.warning(f"{fault.what}, so it is made again")
@@ -92,27 +81,20 @@ def _check_empty(kind: Format, folder: Path) -> None:
             raise InputError(f"'{folder}' is not empty and not a {kind.name}; give a new folder")
 
 
-def _has_work(kind: Format, folder: Path, manifest: Manifest) -> bool:
-    written = (path for path in kind.owned(folder) if path != folder / kind.manifest_name)
-    return bool(manifest.get("complete")) or any(map(swapping.is_there, written))
-
-
 def _admit(kind: Format, folder: Path, job: Mapping[str, Any], overwrite: bool) -> bool:
     """Refuse a folder that this job may not have. Return whether it holds something to replace."""
     if not kind.is_at(folder):
         _check_empty(kind, folder)
         return False
-    try:
-        manifest = kind.read(folder, complete=False, strict=True)
-    except Damaged:
-        if overwrite:
-            return True
-        raise
-    if not kind.proof(folder):
+    if overwrite and not kind.proof(folder):
+        with suppress(Damaged):  # another program's file, or a later release's, is still refused
+            kind.parse(folder)
         return True
-    if not _has_work(kind, folder, manifest):
-        return False
-    if (differences := _differences(manifest["job"], job)) and not overwrite:
+    manifest = kind.read(folder, complete=False, strict=True)
+    written = (path for path in kind.owned(folder) if path != folder / kind.manifest_name)
+    if not (manifest.get("complete") or any(map(swapping.is_there, written))):
+        return not manifest["job"]
+    if (differences := _differences(manifest, job)) and not overwrite:
         why = ": a player's model, code or tuning may have changed" * (differences == ["models"])
         raise OtherSettings(
             f"'{folder}' holds a {kind.name} made with other settings "
@@ -123,7 +105,7 @@ def _admit(kind: Format, folder: Path, job: Mapping[str, Any], overwrite: bool) 
 
 @contextmanager
 def _made(folder: Path) -> Iterator[None]:
-    """A new folder that stays empty is removed again."""
+    """Make a folder for a block, and remove it again if it is new and has stayed empty."""
     missing = [each for each in (folder, *folder.parents) if not swapping.is_there(each)]
     (real(folder) if folder.is_symlink() else folder).mkdir(parents=True, exist_ok=True)
     try:
@@ -135,35 +117,28 @@ def _made(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _begun(kind: Format, folder: Path, job: Mapping[str, Any]) -> Iterator[None]:
+def _begun(kind: Format, folder: Path, job: Mapping[str, Any], facts: Manifest) -> Iterator[None]:
     """Mark the folder as this job's, and take that back if the job fails with nothing written."""
-    manifest, path = kind.proof(folder), folder / kind.manifest_name
-    if not manifest or _differences(manifest["job"], job):
-        kind.write(folder, job, complete=False, **kind.first_facts)
+    is_new, path = not kind.proof(folder), folder / kind.manifest_name
+    if not _begun_by(kind, folder, job):
+        kind.write(folder, job, complete=False, **kind.first_facts, **facts)
     try:
         yield
     except BaseException:
-        if not manifest and set(swapping.files_in(folder)) <= {path, folder / LOCK}:
+        if is_new and set(swapping.files_in(folder)) <= {path, folder / LOCK}:
             for inner in sorted(folder.rglob("*/"), reverse=True):
                 inner.rmdir()
             path.unlink(missing_ok=True)
         raise
 
 
-@contextmanager
-def _replacing(kind: Format, folder: Path, job: Mapping[str, Any]) -> Iterator[Path]:
-    """Yield the folder of a successor, which the same job goes on with if it was cut off."""
-    successor = folder / SUCCESSOR
-    with _made(successor):
-        if not kind.is_at(successor):
-            _check_empty(kind, successor)
-        elif not (manifest := kind.proof(successor)) or _differences(manifest["job"], job):
-            swapping.set_aside(folder, kind.unproven(successor))
-            swapping.delete(successor, kind.owned(successor))
-        with _begun(kind, successor, job):
-            yield successor
-        successor.rename(folder / READY)
-    kind.finish_swap(folder)
+def _clear_successor(kind: Format, successor: Path, job: Mapping[str, Any]) -> None:
+    """Make room for a job in a successor, unless it is that job's own, which was cut off."""
+    if not kind.is_at(successor):
+        _check_empty(kind, successor)
+    elif not _begun_by(kind, successor, job):
+        swapping.set_aside(successor.parent, kind.unproven(successor))
+        swapping.delete(successor, kind.owned(successor))
 
 
 @contextmanager
@@ -175,6 +150,7 @@ def claim(
     *,
     mends: bool = True,
     goes_on: bool = False,
+    **first_facts: Any,
 ) -> Iterator[Claim]:
     """Hold `folder` for `job`. It must be new, empty, this job's, or with `overwrite` of this kind.
 
@@ -193,11 +169,14 @@ def claim(
         for path in list(folder.rglob(f"{TEMPORARY_PREFIX}*")):
             if _TEMPORARY.fullmatch(path.name):
                 path.unlink()
-        if replaces or (not mends and (kind.proof(folder) or {}).get("complete")):
-            with _replacing(kind, folder, job) as successor:
-                yield Claim(successor, not goes_on and _is_done(kind, successor, job))
-            return
-        if kind.is_at(folder / SUCCESSOR):
-            log.warning(f"'{folder / SUCCESSOR}' is left from an `overwrite` that did not end")
-        with _begun(kind, folder, job):
-            yield Claim(folder, is_done=False)
+        replaces |= not mends and bool((kind.proof(folder) or {}).get("complete"))
+        with _made(place := folder / SUCCESSOR if replaces else folder):
+            if replaces:
+                _clear_successor(kind, place, job)
+            elif kind.is_at(folder / SUCCESSOR):
+                log.warning(f"'{folder / SUCCESSOR}' is left from a replacement that did not end")
+            with _begun(kind, place, job, first_facts):
+                yield Claim(place, replaces and not goes_on and _is_done(kind, place, job))
+            if replaces:
+                place.rename(folder / READY)
+                kind.finish_swap(folder)

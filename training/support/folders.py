@@ -2,8 +2,10 @@
 
 import functools
 import json
-from collections.abc import Iterable, Iterator, Mapping
+import pkgutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -12,7 +14,7 @@ import msgspec
 from mcts.support.errors import InputError
 from mcts.support.files import write_bytes
 from training.support import manifests, swapping
-from training.support.locks import locked
+from training.support.locks import LOCK, locked
 from training.support.manifests import Manifest
 from training.support.migrations import migrated
 from training.support.progress import log
@@ -21,6 +23,7 @@ from training.support.swapping import READY, SUCCESSOR
 PAGE = "report.html"  # in the folder of a pipeline or a run
 AGAIN = "run the command that made it again"
 _LARGEST_MANIFEST = 16 * 2**20
+_KINDS = "alakgo._stored:KINDS"  # by address, since every kind is defined above this layer
 
 
 class Fault(NamedTuple):
@@ -48,14 +51,16 @@ def _warn_once(message: str) -> None:
 
 
 class Format:
-    """Each kind says which files are its own and how to check them. All the rest is done here."""
+    """A kind of stored folder. A subclass says which files are its own, and how to check them."""
 
     name: ClassVar[str]
+    manifest_name: ClassVar[str]
     version: ClassVar[int] = 1
     finished: ClassVar[type]  # declares what the manifest of a finished folder says
     unfinished: ClassVar[type] = manifests.Head
     marks: ClassVar[tuple[str, ...]]  # glob patterns for files that only this kind has
     other_names: ClassVar[tuple[str, ...]] = ()  # and for the rest of what a job may write
+    keeps_every_name: ClassVar[bool] = False  # no other file may be put into its folder
     first_facts: ClassVar[dict[str, Any]] = {}  # in the manifest with which a job begins
 
     def files(self, folder: Path, manifest: Manifest) -> Iterable[Path]:
@@ -77,13 +82,26 @@ class Format:
     def remedy_for_manifest(self, folder: Path) -> str:
         return f"{AGAIN} with `overwrite`"
 
-    @property
-    def manifest_name(self) -> str:
-        return manifests.MANIFEST_NAMES[self.name]
-
     def patterns(self, inside: str = ".") -> tuple[str, ...]:
         names = *self.marks, *self.other_names, self.manifest_name
         return tuple(Path(inside, name).as_posix() for name in names)
+
+    def reserves(self, inner: Path) -> bool:
+        """Return whether a job may need this path inside its folder, in any letter case."""
+        parts = [part.lower() for part in inner.parts]
+        names = (Path(name.lower()).parts for name in (*self.patterns(), LOCK))
+        is_named = any(len(parts) <= len(n) and all(map(fnmatchcase, parts, n)) for n in names)
+        return is_named or self.keeps_every_name or parts[0].startswith(SUCCESSOR)
+
+    def has_our_manifest(self, folder: Path) -> bool:
+        """Return whether a file with the manifest's name is ours, even if cut short or changed."""
+        if not (path := folder / self.manifest_name).is_file():
+            return False
+        with path.open("rb") as file:
+            start = file.read(4096)
+        head = f'{{\n "format": "alakgo {self.name}"'.encode()
+        changes = sum(ours != theirs for ours, theirs in zip(head, start, strict=False))
+        return f'"alakgo {self.name}"'.encode() in start or changes <= (len(start) >= len(head))
 
     def is_at(self, folder: Path) -> bool:
         return any((each / self.manifest_name).is_file() for each in (folder, folder / READY))
@@ -116,14 +134,14 @@ class Format:
             head = msgspec.convert(manifest, manifests.Head)
             if head.format != f"alakgo {self.name}":
                 raise ValueError("it names another format")
-            if head.version <= self.version:
+            if head.version > self.version and holds is False:
+                raise ValueError("its checksum does not hold")
+            if head.version <= self.version and (head.job or head.complete):
                 self.validate(manifest)
                 manifest = migrated(self.name, manifest)
-            elif holds is False:
-                raise ValueError("its checksum does not hold")
         except (ValueError, msgspec.ValidationError) as error:
             is_wrecked = manifest is None and self._has_marks(folder)
-            if not is_wrecked and not manifests.is_ours(path, self.name):
+            if not is_wrecked and not self.has_our_manifest(folder):
                 raise InputError(
                     f"'{path}' is not an alakgo {self.name}'s manifest; give another folder"
                 ) from None
@@ -143,7 +161,8 @@ class Format:
                 self.finish_swap(folder)
         manifest, holds = self.parse(folder)
         if holds is False:
-            what = f"'{folder / self.manifest_name}' is damaged (if you edited it, delete its checksum)"
+            path = folder / self.manifest_name
+            what = f"'{path}' is damaged (if you edited it, delete its checksum)"
             fault = Fault(what, self.remedy_for_manifest(folder))
             if strict:
                 raise Damaged(fault)
@@ -168,6 +187,14 @@ class Format:
             return [error.fault]
         except InputError:
             return [lost(folder / self.manifest_name if folder.exists() else folder)]
+
+    def page_faults(self, folder: Path) -> Iterator[Fault]:
+        """Check the folder's page. If the manifest has no checksum, it need only be whole."""
+        page = (folder / PAGE).read_bytes() if (folder / PAGE).is_file() else b""
+        if (is_whole := manifests.page_checksum_holds(page)) is None:
+            is_whole = self.parse(folder)[1] is None and page.endswith(manifests.PAGE_END)
+        if not is_whole:
+            yield lost(folder / PAGE, is_minor=True)
 
     def proof(self, folder: Path) -> Manifest | None:
         """Return the manifest if it can show what is ours. The first release emptied a job that it
@@ -197,10 +224,14 @@ class Format:
 
     def finish_swap(self, folder: Path) -> None:
         """Put a successor that is ready in place, from wherever the last attempt was cut off."""
-        if (folder / READY / self.manifest_name).is_file():
-            if (manifest := folder / self.manifest_name).is_file():
-                owned, unproven = list(self.owned(folder)), list(self.unproven(folder))
-                swapping.clear_for(folder, manifest, owned, unproven)
+        ready, manifest = folder / READY, folder / self.manifest_name
+        is_ready = (ready / self.manifest_name).is_file()
+        if is_ready and manifest.is_file():
+            swapping.clear_for(folder, manifest, [*self.owned(folder)], [*self.unproven(folder)])
+        if is_ready or (ready.is_dir() and not swapping.files_in(ready)):
             swapping.move_in(folder, self.manifest_name)
-        elif (folder / READY).is_dir() and not swapping.files_in(folder / READY):
-            swapping.move_in(folder, self.manifest_name)
+
+
+def kinds() -> Mapping[Format, Callable[[Path], Any]]:
+    """Return every kind of stored folder, with the function that opens one."""
+    return pkgutil.resolve_name(_KINDS)

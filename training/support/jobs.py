@@ -21,7 +21,7 @@ MAX_JOBS = 256
 
 
 def job_count(jobs: int | None, threads: int = 1) -> int:
-    """`jobs`, checked; by default, as many of so many `threads` as this process has cores for."""
+    """Return a checked number of jobs: by default, all that fit the cores at so many `threads`."""
     if jobs is not None:
         return check_whole("`jobs`", jobs, 1, MAX_JOBS)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

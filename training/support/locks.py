@@ -16,12 +16,12 @@ _held: ContextVar[tuple[Path, ...]] = ContextVar("held", default=())
 
 
 def real(path: Path) -> Path:
-    """Like `Path.resolve`, but a loop of links is no error."""
+    """Return a path with its links followed, even if they form a loop."""
     return Path(os.path.realpath(path))
 
 
 def is_held(folder: Path) -> bool:
-    """Whether the caller is working under the lock of this folder, or of one around it."""
+    """Return whether the caller is working under the lock of this folder, or of one around it."""
     return any(real(folder).is_relative_to(held) for held in _held.get())
 
 

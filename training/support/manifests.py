@@ -9,21 +9,17 @@ from typing import Annotated, Any, NoReturn
 
 import msgspec
 
-MANIFEST_NAMES = {
-    "dataset": "_manifest.json",
-    "model": "card.json",
-    "run": "run.json",
-    "tournament": "tournament.json",
-    "pipeline": "pipeline.json",
-}
 CHECKSUM = "checksum"
+PAGE_END = b"</html>"
 _CHECKSUM_FORM = re.compile("sha256:[0-9a-f]{16}")
+_SEALED_PAGE = re.compile(rb"(.*)<!-- sha256:([0-9a-f]{16}) -->" + PAGE_END, re.DOTALL)
 
 # What the declarations of manifests are made of.
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 Number = Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e30)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Interval = Annotated[list[Number], msgspec.Meta(min_length=2, max_length=2)]  # of 95%
 FileName = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]{0,99}\Z")]
 Rules = dict[str, Any]
 Manifest = dict[str, Any]  # as JSON, before it is read into its struct
@@ -36,6 +32,13 @@ class Head(msgspec.Struct):
     version: Annotated[int, msgspec.Meta(ge=1)]
     job: dict[str, Any]
     complete: bool = False
+
+
+def plain(result: Any) -> Any:
+    """Return a struct as JSON's own types. What is no struct gives its own, as `plain`."""
+    return msgspec.to_builtins(
+        result, enc_hook=lambda each: each.tolist() if hasattr(each, "tolist") else each.plain
+    )
 
 
 def digest_of(*contents: bytes) -> str:
@@ -78,15 +81,13 @@ def unsealed(text: bytes) -> tuple[dict[str, Any], bool | None]:
     return facts, False if is_renamed else None
 
 
-def is_ours(path: Path, kind: str) -> bool:
-    """Whether a file is a manifest of this kind, perhaps cut short or with a byte changed.
+def sealed_page(page: bytes) -> bytes:
+    """Give a page a checksum of its own, since `report` may write it while a run is going on."""
+    body = page.removesuffix(PAGE_END)
+    return body + f"<!-- sha256:{digest_of(body)} -->".encode() + PAGE_END
 
-    Other programs have their own `run.json`.
-    """
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        start = file.read(4096)
-    head = f'{{\n "format": "alakgo {kind}"'.encode()
-    changes = sum(ours != theirs for ours, theirs in zip(head, start, strict=False))
-    return f'"alakgo {kind}"'.encode() in start or changes <= (len(start) >= len(head))
+
+def page_checksum_holds(page: bytes) -> bool | None:
+    """Return whether the checksum of a page holds, or None if it has none."""
+    found = _SEALED_PAGE.fullmatch(page)
+    return digest_of(found[1]) == found[2].decode() if found else None

@@ -10,6 +10,7 @@ from typing import Any
 from training.support.manifests import Manifest
 
 _SELFPLAY = "selfplay"
+_UNEVENLY_TUNED = "alak", "go"  # the first two releases tuned only their heavy playouts
 
 
 def _unkeyed_data(card: Manifest) -> list[dict[str, Any]]:
@@ -46,8 +47,26 @@ def _run(run: Manifest) -> Manifest:
     return run | {"datasets": run.get("datasets") or ["games"] * bool(run["counts"]["games"])}
 
 
-_BY_KIND = {"model": _card, "run": _run}
+def _tournament(tournament: Manifest) -> Manifest:
+    game, players = tournament["job"]["game"], tournament["job"]["players"]
+    has_search = any(name.partition(":")[0] == "mcts" for name in players)
+    is_one_sided = has_search and game in _UNEVENLY_TUNED and not tournament.get("options")
+    return {"has_records": game == "go", "is_one_sided": is_one_sided} | tournament
+
+
+def _pipeline(pipeline: Manifest) -> Manifest:
+    report = pipeline["report"]
+    for match in report["matches"] + report.get("playout_matches", []):
+        match["budget"] = "1 sim" if match["budget"] == "1 sims" else match["budget"]
+    if report["game"] in _UNEVENLY_TUNED and "playout_matches" not in report:
+        report["is_one_sided"] = True
+    return pipeline
+
+
+_OF_FINISHED = {"model": _card, "run": _run, "tournament": _tournament, "pipeline": _pipeline}
+_OF_UNFINISHED = {"tournament": _tournament}
 
 
 def migrated(kind: str, manifest: Manifest) -> Manifest:
-    return _BY_KIND[kind](manifest) if kind in _BY_KIND and manifest.get("complete") else manifest
+    migrations = _OF_FINISHED if manifest.get("complete") else _OF_UNFINISHED
+    return migrations[kind](manifest) if kind in migrations else manifest

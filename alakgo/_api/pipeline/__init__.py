@@ -1,1 +1,0 @@
-"""`pipeline`: its plan for each game, its stages, and the job that runs them."""

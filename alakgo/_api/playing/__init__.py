@@ -1,1 +1,0 @@
-"""The commands that play games and judge positions."""

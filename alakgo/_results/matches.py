@@ -1,0 +1,183 @@
+"""Tournaments, comparisons of self-play runs, and grades."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Annotated
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from alakgo._results.tables import Table, number, printable
+from training.arena.results import (
+    MatchResult,
+    Rating,
+    TournamentSummary,
+    differences,
+    interval_text,
+)
+from training.selfplay.curves import CurvePoint, RatedNetwork
+from training.support.manifests import Count, Interval, Rules, Share
+
+_MOST_COLUMNS = 12
+
+
+class PipelineMatch(MatchResult, kw_only=True):
+    budget: str  # for a move, such as "10 ms" or "100 sims"; empty if neither player searches
+    seconds: Annotated[float, Meta(ge=1e-6, le=1e6)] | UnsetType = UNSET  # if `a` had less time
+
+    @property
+    def is_timed(self) -> bool:
+        return self.budget.endswith(" ms")
+
+
+def budget_of(match: MatchResult) -> str:
+    return match.budget if isinstance(match, PipelineMatch) else ""
+
+
+def _score_cells(match: MatchResult) -> list[object]:
+    distinct = number(match.distinct_games, "d")
+    return [match.outcomes, f"{match.score:.1%}", interval_text(match.interval), distinct]
+
+
+def pairs_table(pairs: Sequence[MatchResult]) -> Table:
+    """Tabulate matches, with their budgets if they are a pipeline's."""
+    has_budgets = any(map(budget_of, pairs))
+    rows = [
+        [each.a, each.b, *[budget_of(each)] * has_budgets, *_score_cells(each)] for each in pairs
+    ]
+    header = ["player", "opponent", *["budget"] * has_budgets, "W-D-L", "score", "95%", "distinct"]
+    return Table(header, rows, 2 + has_budgets)
+
+
+def options_table(players: Sequence[str], options: Sequence[Mapping[str, str]]) -> Table | None:
+    """Tabulate the options in which players really differ, tuning included."""
+    own = zip(players, differences(options), strict=False)
+    rows = [[name, text.replace(",", ", ")] for name, text in own if text]
+    return Table(["player", "options that set it apart"], rows, 2) if rows else None
+
+
+def elo_cells(rating: Rating | CurvePoint) -> list[str]:
+    low, high = (f"{round(end):+}" for end in rating.interval)
+    return [f"{round(rating.elo):+}", f"{low} to {high}"]
+
+
+def _times(pair: MatchResult) -> str:
+    return " and ".join(number(each and each * 1000, ".2f") for each in pair.seconds_per_move)
+
+
+def _notes(pair: MatchResult) -> list[str]:
+    counts = {"random opening plies": pair.opening_plies, "forfeited": pair.forfeits}
+    notes = [f"{n} {name}" for name, n in (counts | {"disputed": pair.disputed}).items() if n]
+    if pair.stronger:
+        notes.append(f"the sequential test finds {getattr(pair, pair.stronger)} stronger")
+    return notes
+
+
+def _one_match(pair: MatchResult) -> str:
+    notes = [f"{pair.distinct_games:,} distinct games of {pair.games:,}", *_notes(pair)]
+    return (
+        f"{printable(pair.a)}  against  {printable(pair.b)}\n"
+        f"  score {pair.score:.1%} (95%: {interval_text(pair.interval)}); won-drawn-lost "
+        f"{pair.outcomes}, moving first {pair.as_first}, second {pair.as_second}\n"
+        f"  {'; '.join(notes)}; ms a move {_times(pair)}"
+    )
+
+
+def _many_matches(pairs: Sequence[MatchResult]) -> str:
+    header, rows, text_columns, _ = pairs_table(pairs)
+    timed = [[*row, _times(pair)] for row, pair in zip(rows, pairs, strict=True)]
+    head, *lines = str(Table([*header, "ms a move"], timed, text_columns)).split("\n")
+    noted = (
+        f"{line}  {printable('; '.join(_notes(pair)))}".rstrip()
+        for line, pair in zip(lines, pairs, strict=True)
+    )
+    return "\n".join([head, *noted])
+
+
+class TournamentResult(TournamentSummary):
+    def ratings_table(self) -> Table:
+        """Tabulate scores and ratings. A gauntlet has columns only for its baselines."""
+        scores, count = self.cross_table, len(self.players)
+        is_round_robin = len(self.pairs) == math.comb(count, 2)
+        shown = [
+            b
+            for b in range(count)
+            if is_round_robin or any(row[b] is not None for row in scores[:b])
+        ]
+        shown *= len(shown) <= _MOST_COLUMNS
+        rows = [
+            [
+                f"{a + 1} {each.player}",
+                *(number(scores[a][b], ".1%") for b in shown),
+                *elo_cells(each),
+            ]
+            for a, each in enumerate(self.ratings)
+        ]
+        first = "score against" if shown else "player"
+        return Table([first, *(str(b + 1) for b in shown), "Elo", "95%"], rows)
+
+    @property
+    def note(self) -> str:
+        words = "In these games only the playouts g2g and prior were tuned."
+        return words if self.is_one_sided else ""
+
+    def __str__(self) -> str:
+        has_many = len(self.pairs) > 1
+        parts = [
+            _many_matches(self.pairs) if has_many else _one_match(self.pairs[0]),
+            self.ratings_table() if has_many or self.anchor else None,
+            options_table(self.players, self.options or []),
+            self.note,
+        ]
+        return "\n\n".join(str(part) for part in parts if part)
+
+
+class ComparisonResult(Struct, kw_only=True, tag_field="kind", tag="comparison"):
+    path: str | None
+    game: str
+    rules: Rules
+    player: str
+    by: str
+    seed: int
+    games: int
+    distinct_games: int
+    networks: list[RatedNetwork]
+    curves: list[CurvePoint]
+    anchors: list[Rating]
+
+    def curves_table(self) -> Table:
+        rows = [
+            [at.group, at.seeds, f"{at.games:,.0f}", f"{at.core_hours:.4f}", *elo_cells(at)]
+            for at in self.curves
+        ]
+        rows += [[each.player, "", "", "", *elo_cells(each)] for each in self.anchors]
+        return Table(["group", "seeds", "games", "core-hours", "Elo", "95%"], rows)
+
+    @property
+    def note(self) -> str:
+        return (
+            f"{len(self.networks)} networks as {self.player}; {self.games:,} games, "
+            f"{self.distinct_games:,} distinct. The interval of several seeds covers their "
+            "spread; that of one covers only the luck of its matches."
+        )
+
+    def __str__(self) -> str:
+        return f"{self.curves_table()}\n\n{printable(self.note)}"
+
+
+class Grade(Struct, kw_only=True, tag_field="kind", tag="grade"):
+    """How often a player keeps the exact value of a position."""
+
+    player: str
+    options: str = ""
+    positions: Count
+    optimal_rate: Share
+    interval: Interval
+    settings: list[str | int] | UnsetType = UNSET  # by which a pipeline knows that it still holds
+
+    def __str__(self) -> str:
+        return (
+            f"{self.player} keeps the exact value in {self.optimal_rate:.1%} "
+            f"(95%: {interval_text(self.interval)}) of {self.positions:,} decisive positions"
+            + f"\n  with {printable(self.options)}"
+            * bool(self.options)
+        )

@@ -1,0 +1,1 @@
+"""The jobs that look at the installation, at a user's game, and at what is stored."""
