@@ -7,19 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from mcts.compiled.linking import address_of
+from mcts.compiled.jit import Array, inline, kernel
+from mcts.compiled.linking import address_of, caller_of
 from training.models.tower.operation import Operation
 from training.models.tower.padding import LINE, aligned_zeros, whole
 from training.models.tower.program import INSTRUCTION, KERNEL_PARAMETERS, Program
 
 _address_of = functools.cache(address_of)
+_call = caller_of(KERNEL_PARAMETERS)
 
 
-def _room(step: Operation) -> int:
+def room_for(step: Operation) -> int:
+    """Return the numbers that a tensor takes, with its rows padded to whole vectors."""
     return step.rows * whole(step.shape[-1])
 
 
-class _Pool:
+class Pool:
     """An array that is put together from parts."""
 
     def __init__(self, dtype: type) -> None:
@@ -35,23 +38,47 @@ class _Pool:
         return start
 
     def joined(self) -> np.ndarray:
-        joined = aligned_zeros((self._size,), self._dtype)
+        joined = aligned_zeros(self._size, self._dtype)
         for start, part in self._parts.items():
             joined[start : start + part.size] = part.ravel()
         return joined
 
 
-class Assembler:
-    """Gives each step memory, and has it `emit` its instructions and add to `tables` and `weights`.
+@inline
+def run(kernels: Array, instructions: Array, tables: Array, weights: Array, memory: Array) -> None:
+    for index in range(len(kernels)):
+        _call(kernels[index], (instructions[index], tables, weights, memory))
 
-    A kernel is compiled when it is first emitted, so a network pays only for those that it uses.
-    """
+
+run_code = kernel(run)
+
+
+class Code:
+    """Instructions as they are written. A kernel is compiled only when one of them names it."""
+
+    def __init__(self) -> None:
+        self.tables = Pool(np.uint32)
+        self._kernels, self._instructions = list[int](), list[tuple[float, ...]]()
+
+    def add(self, function: Any, **fields: float) -> None:
+        fields["name"] = zlib.crc32(f"{function.__module__}.{function.__name__}".encode())
+        self._kernels.append(_address_of(function, KERNEL_PARAMETERS))
+        self._instructions.append(tuple(fields.get(key, 0) for key in INSTRUCTION.names or ()))
+
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the kernels' addresses, the instructions and the tables."""
+        instructions = np.array(self._instructions, INSTRUCTION)
+        return np.array(self._kernels, np.int64), instructions, self.tables.joined()
+
+
+class Assembler(Code):
+    """Gives each step memory, and has it `emit` its instructions and add to the `weights`."""
 
     def __init__(self, steps: list[Operation], is_rounded: bool) -> None:
+        super().__init__()
         self.is_rounded, self._input, self._output = is_rounded, steps[0], steps[-1]
-        self.tables, self.weights, self._memory = map(_Pool, (np.uint32, np.float32, np.float32))
-        self._kernels, self._instructions = list[int](), list[tuple[Any, ...]]()
-        self._starts = {self._input: self._memory.reserve(_room(self._input))}
+        self.weights, self._memory = Pool(np.float32), Pool(np.float32)
+        self._starts = {self._input: self._memory.reserve(room_for(self._input))}
         widest = whole(max(step.shape[-1] for step in steps))
         # Cells that are off the board are read from one row, and written to another.
         self.zeros, self.discard = self._memory.reserve(widest), self._memory.reserve(widest)
@@ -60,12 +87,12 @@ class Assembler:
         owners = [step for step in steps[1:] if step.owner is step]
         readers = Counter(source.owner for step in owners for source in step.sources)
         for step in owners:
-            self._starts[step] = self._allocate(_room(step))
+            self._starts[step] = self._allocate(room_for(step))
             step.assemble(self)
             for owner in (source.owner for source in step.sources):
                 readers[owner] -= 1
                 if not readers[owner]:
-                    self._finished.append((_room(owner), self._starts[owner]))
+                    self._finished.append((room_for(owner), self._starts[owner]))
             for size, start in self._finished:
                 self._free[size].append(start)
             self._finished.clear()
@@ -92,10 +119,9 @@ class Assembler:
         rows = np.arange(step.rows).reshape(step.shape[:-1])
         return self._starts[step.owner] + rows * self._stride(step)
 
-    def emit(self, kernel: Any, step: Operation, **fields: float) -> None:
+    def emit(self, function: Any, step: Operation, **fields: float) -> None:
         """Add an instruction. Unless `fields` say otherwise, it goes from a step's source to it."""
-        instruction = {
-            "name": zlib.crc32(f"{kernel.__module__}.{kernel.__name__}".encode()),
+        usual = {
             "rows": step.source.rows,
             "depth": step.source.shape[-1],
             "width": whole(step.shape[-1]),
@@ -103,13 +129,10 @@ class Assembler:
             "stride": self._stride(step.source),
             "target": self._starts[step],
             "is_rounded": self.is_rounded,
-            **fields,
         }
-        self._kernels.append(_address_of(kernel, KERNEL_PARAMETERS))
-        self._instructions.append(tuple(instruction.get(key, 0) for key in INSTRUCTION.names or ()))
+        self.add(function, **usual | fields)
 
     def program(self, interpreter: int) -> Program:
         sizes = self._input.size, self._starts[self._output.owner], self._output.size
-        code = np.array(self._kernels, np.int64), np.array(self._instructions, INSTRUCTION)
-        pools = self.tables.joined(), self.weights.joined(), self._memory.joined()
-        return Program(interpreter, *sizes, *code, *pools)
+        pools = self.weights.joined(), self._memory.joined()
+        return Program(interpreter, *sizes, *self.arrays(), *pools)

@@ -5,20 +5,14 @@ from typing import Any
 import numpy as np
 
 from mcts.compiled.jit import Array, implement, kernel, unsigned
-from mcts.compiled.linking import address_of, caller_of
+from mcts.compiled.linking import address_of
 from mcts.search import evaluator
 from mcts.support import interrupts
-from training.models.tower.assembly import Assembler
+from training.models.tower.assembly import Assembler, run
 from training.models.tower.operation import Operation
-from training.models.tower.program import (
-    INTERPRETER_PARAMETERS,
-    KERNEL_PARAMETERS,
-    Program,
-    forward,
-)
+from training.models.tower.program import INTERPRETER_PARAMETERS, Program, forward
 
 _SLICE_PRODUCTS = 2**31  # at most, between looks at Ctrl-C: about a tenth of a second
-_run = caller_of(KERNEL_PARAMETERS)
 
 
 @kernel
@@ -30,9 +24,7 @@ def _interpret(program: Program, planes: Array, outputs: Array) -> None:
     numbers, memory = planes.flat, program.memory
     for index in range(planes.size):
         memory[index] = numbers[index]
-    for index in range(len(program.kernels)):
-        step = program.instructions[index]
-        _run(program.kernels[index], (step, program.tables, program.weights, memory))
+    run(program.kernels, program.instructions, program.tables, program.weights, memory)
     for index in range(program.output_size):
         outputs[index] = memory[unsigned(program.output_start + index)]
 

@@ -1,7 +1,5 @@
 """Sizes and arrays that suit the processor's vectors and its cache."""
 
-import math
-
 import numpy as np
 
 from mcts.compiled.vectors import LANES
@@ -19,11 +17,10 @@ def slot_size(numbers: int) -> int:
     return whole(numbers, LINE) | LINE
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:
+def aligned_zeros(size: int, dtype: type = np.float32) -> np.ndarray:
     """Return zeros that start on a cache line, so that no vector straddles two."""
-    size = math.prod(shape)
     spare: np.ndarray = np.zeros(size + LINE, dtype)
-    return spare[-spare.ctypes.data // spare.itemsize % LINE :][:size].reshape(shape)
+    return spare[-spare.ctypes.data // spare.itemsize % LINE :][:size]
 
 
 def padded(numbers: np.ndarray, unit: int = LANES) -> np.ndarray:

@@ -120,6 +120,21 @@ def multiply_each_in_pairs(step: Record, tables: Array, weights: Array, memory: 
 
 
 @kernel
+def add_outer_products(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+    """Add each source's transpose times its target to a (stride, width) matrix in the weights."""
+    for index in range(step.count):
+        source, stride, rows, _, _, target, width = _product(step, index)
+        for channel in range(0, stride, LANES):
+            for column in range(0, width, LANES):
+                start = step.factors + (index * stride + channel) * width + column
+                block = load_spaced(weights, start, width, LANES)
+                for row in range(rows):
+                    numbers = broadcast_spaced(memory, source + row * stride + channel, 1, LANES)
+                    block = block + numbers * load(memory, target + row * width + column)
+                store_spaced(weights, start, width, block)
+
+
+@kernel
 def multiply_row(step: Record, tables: Array, weights: Array, memory: Array) -> None:
     """Multiply a single row. That mostly waits for the weights, so it skips those of inputs of 0.
 

@@ -25,6 +25,7 @@ INSTRUCTION = np.dtype(
         ("sources", np.int32),  # where tables of places in `memory` start, in `tables`
         ("addends", np.int32),
         ("targets", np.int32),
+        ("partners", np.int32),
         ("factors", np.int32),  # where the kernel or the scale starts, in `weights`
         ("bias", np.int32),
         ("floor", np.float32),  # 0 for a ReLU, or else minus infinity

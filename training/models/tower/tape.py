@@ -20,7 +20,7 @@ class Tape:
     """For one thread, and batches of one size. `tape[step]` is float32 (positions, *step.shape)."""
 
     def __init__(self, steps: list[Operation], positions: int) -> None:
-        self._steps, self.positions = steps, positions
+        self.steps, self.positions = steps, positions
         self.weights: Weights = {}  # those of this batch, which stand in for the steps' own
         self._values: dict[Operation, np.ndarray] = {}
         self._gradients: dict[Operation, np.ndarray] = {}
@@ -63,14 +63,14 @@ class Tape:
     def forward(self, weights: Weights, inputs: np.ndarray) -> np.ndarray:
         """Return the network's outputs, a row for each position."""
         self.weights, self.inputs = weights, inputs
-        for step in self._steps:
+        for step in self.steps:
             self._values[step] = step.forward(self)
-        return self[self._steps[-1]]
+        return self[self.steps[-1]]
 
     def backward(self, gradient: np.ndarray) -> dict[str, list[np.ndarray]]:
         """Return the gradients of each layer's weights, from that of the last outputs."""
-        self._gradients, self._by_layer = {self._steps[-1]: gradient}, {}
-        for step in reversed(self._steps):
+        self._gradients, self._by_layer = {self.steps[-1]: gradient}, {}
+        for step in reversed(self.steps):
             if step in self.learning:
                 step.backward(self, self._gradients.pop(step))
         return self._by_layer
@@ -79,6 +79,6 @@ class Tape:
         """Return each layer's mean input by channel, as of the last `forward`."""
         return {
             step.layer: summed_over_cells(self[step.source]).mean(axis=0) / step.source.rows
-            for step in self._steps
+            for step in self.steps
             if step.layer
         }

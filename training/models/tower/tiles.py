@@ -3,6 +3,7 @@
 A convolution is a product of polynomials. Evaluate both at m + 2 points, multiply the values, and
 interpolate: m outputs then cost m + 2 products in place of 3m, and in two dimensions the saving
 is squared. For a patch d and a kernel g, the tile of outputs is A [(G g G') * (B d B')] A'.
+So if dY is that tile's gradient, G g G' has the gradient (B d B') * (A' dY A).
 """
 
 import math
@@ -50,10 +51,13 @@ def transformed(kernel: np.ndarray, side: int) -> np.ndarray:
 
 
 def cover(places: np.ndarray, side: int, margin: int, outside: int) -> np.ndarray:
-    """List the places of each tile's cells and its margin, with `outside` if off the board."""
-    rows, columns = places.shape
-    shape = [length + -length % side + 2 * margin for length in places.shape]
-    padded, window = np.full(shape, outside), side + 2 * margin
-    padded[margin : margin + rows, margin : margin + columns] = places
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (window, window))
-    return windows[::side, ::side].reshape(-1, window**2)
+    """List the places of each tile's cells and its margin, with `outside` if off the board.
+
+    The last two axes of `places` are a board's; the tiles of several boards follow each other.
+    """
+    *boards, rows, columns = places.shape
+    shape = [length + -length % side + 2 * margin for length in (rows, columns)]
+    padded, window = np.full((*boards, *shape), outside), side + 2 * margin
+    padded[..., margin : margin + rows, margin : margin + columns] = places
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (window, window), (-2, -1))
+    return windows[..., ::side, ::side, :, :].reshape(-1, window**2)

@@ -61,17 +61,20 @@ def _largest_input(step: Record, memory: Array) -> float:
     return float(largest)
 
 
-def _kernels_for(side: int) -> tuple[Any, Any]:
+def _kernels_for(side: int) -> tuple[Any, ...]:
     points, cells = (side + 2) ** 2, side**2
     patch_product = two_sided_product(TRANSFORMS[side].patch)
     output_product = two_sided_product(TRANSFORMS[side].output)
+    transposed_product = two_sided_product(TRANSFORMS[side].output.T)
     gain = abs(TRANSFORMS[side].patch).sum(axis=1).max() ** 2  # the most by which a number can grow
 
     def to_points(step: Record, tables: Array, weights: Array, memory: Array) -> None:
         """Transform each patch into the slots, and note what one unit there stands for."""
         slot, is_rounded, depth = signed(step.slot), step.is_rounded, signed(step.depth)
         unit = _largest_input(step, memory) * gain / _LARGEST if is_rounded else 1.0
-        memory[step.unit], stride = unit, depth + -depth % LANES >> is_rounded
+        stride = depth + -depth % LANES >> is_rounded
+        if is_rounded:
+            memory[step.unit] = unit
         for tile in range(step.rows):
             sources, row = tables[step.sources + tile * points :], step.slots + slot + tile * stride
             if is_rounded:
@@ -86,7 +89,7 @@ def _kernels_for(side: int) -> tuple[Any, Any]:
     def to_cells(step: Record, tables: Array, weights: Array, memory: Array) -> None:
         """Transform the products into each tile's cells, with their bias, addend and ReLU."""
         slot, floor, is_rounded = signed(step.slot), step.floor, step.is_rounded
-        unit = memory[step.unit]
+        unit = memory[step.unit] if is_rounded else np.float32(1)
         for tile in range(step.rows):
             addends = tables[step.addends + tile * cells :]
             targets = tables[step.targets + tile * cells :]
@@ -102,9 +105,18 @@ def _kernels_for(side: int) -> tuple[Any, Any]:
                 sums = sums + gather(memory, addends, channel, cells)
                 scatter(memory, targets, channel, maximum(sums, floor))
 
-    for function in (to_points, to_cells):  # the cache and the linker know a kernel by its name
+    def from_cells(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+        """Take the gradients of each tile's cells back to its products, in the target's slots."""
+        for tile in range(step.rows):
+            partners, row = tables[step.partners + tile * cells :], step.target + tile * step.width
+            for channel in range(0, step.width, LANES):
+                gradients = transposed_product(gather(memory, partners, channel, cells))
+                store_spaced(memory, row + channel, signed(step.slot), gradients)
+
+    functions = to_points, to_cells, from_cells
+    for function in functions:  # the cache and the linker know a kernel by its name
         function.__name__ = function.__qualname__ = f"{function.__name__}_{side}x{side}"
-    return kernel(to_points), kernel(to_cells)
+    return tuple(map(kernel, functions))
 
 
 TRANSFORM_KERNELS = {side: _kernels_for(side) for side in TRANSFORMS}

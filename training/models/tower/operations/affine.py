@@ -35,6 +35,13 @@ def _map(step: Record, tables: Array, weights: Array, memory: Array) -> None:
             store(memory, target + row * width + channel, maximum(result, floor))
 
 
+@kernel
+def _through_relu(gradient: Array, result: Array) -> None:
+    for row in range(len(result)):
+        for channel in range(result.shape[1]):
+            gradient[row, channel] *= result[row, channel] > 0
+
+
 @dataclass(eq=False, kw_only=True)
 class Affine(Operation):
     """`source * scale + bias + addend`, and then perhaps a ReLU.
@@ -96,18 +103,14 @@ class Affine(Operation):
     def forward(self, tape: Tape) -> np.ndarray:
         return self._finished(tape, tape[self.source] * np.float32(self.scale), self.bias)
 
-    def _back_to_source(self, tape: Tape, gradient: np.ndarray) -> np.ndarray:
-        """Pass a gradient on to the source and any weights; return it as it is before the ReLU."""
-        if self.has_relu:
-            gradient *= tape[self] > 0
-        self._back_through_product(tape, gradient)
-        return gradient
-
     def _back_through_product(self, tape: Tape, gradient: np.ndarray) -> None:
         tape.give(self.source, gradient * np.float32(self.scale))
 
     def backward(self, tape: Tape, gradient: np.ndarray) -> None:
-        gradient = self._back_to_source(tape, gradient)
+        if self.has_relu:
+            _through_relu(rows := _matrix(gradient), _matrix(tape[self]))
+            gradient = rows.reshape(gradient.shape)
+        self._back_through_product(tape, gradient)
         if self.addend:
             gradient = gradient if self.addend.rows == self.rows else summed_over_cells(gradient)
             tape.give(self.addend, gradient.reshape(-1, *self.addend.shape))
