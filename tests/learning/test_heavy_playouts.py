@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from conftest import slow
 
 import alakgo
 from alakgo._games import make_game
@@ -107,7 +108,7 @@ def test_games_stay_among_the_listed_positions(suicide):
 
 
 @pytest.mark.parametrize(
-    ("task", "options"), [(Kills, {}), (Kills, {"defends": True}), (Prior, {})]
+    ("task", "options"), [(Kills, {}), slow(Kills, {"defends": True}), (Prior, {})]
 )
 def test_tables_play_as_the_memo_does(task, options, folder):
     game = make_game("alak", pieces=3)

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from conftest import slow
 
 import alakgo
 from alak import retrograde
@@ -174,7 +175,7 @@ def test_go_players_beat_random(player):
 @pytest.mark.parametrize(
     "playout",
     [
-        "greedy",
+        slow("greedy"),
         "g2g",
         "prior",
         "patterns",

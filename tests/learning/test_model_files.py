@@ -205,7 +205,7 @@ def test_a_keras_file_plays_unless_it_holds_or_names_code(cli, keras):
         ("go9-kills", "go", "A2,A1", None),
     ],
 )
-def test_an_onnx_export_gives_our_answers_and_plays_again(cli, name, game, moves, size):
+def test_an_onnx_export_gives_our_predictions_and_plays_again(cli, name, game, moves, size):
     assert cli("export", name, "-o", "m.onnx", *(["-b", size] if size else [])).status == 0
     onnx.checker.check_model("m.onnx", full_check=True)
     state, model = alakgo.position(game, moves, size=size), alakgo.load(name)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from conftest import slow
 from sklearn.decomposition import PCA
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -47,16 +48,16 @@ def test_the_frame_has_the_split_of_train_where_a_move_has_parts(tmp_path):
     assert len(arrays.x_test) == 3 * frame["held_out"].sum()
 
 
-def test_a_turned_row_keeps_its_move_on_an_empty_point(go_data):
-    plain, turned = go_data.to_numpy("prior"), go_data.to_numpy("prior", symmetries=True)
-    assert turned.x_train.shape == (8 * len(plain.x_train), 5, 5, 15)
-    assert np.array_equal(turned.x_test, plain.x_test)
-    policies, values = turned.y_train
+def test_an_augmented_row_keeps_its_move_on_an_empty_point(go_data):
+    plain, augmented = go_data.to_numpy("prior"), go_data.to_numpy("prior", symmetries=True)
+    assert augmented.x_train.shape == (8 * len(plain.x_train), 5, 5, 15)
+    assert np.array_equal(augmented.x_test, plain.x_test)
+    policies, values = augmented.y_train
     assert np.allclose(policies.sum(axis=1), 1)
     assert set(np.sign(values)) == {-1, 1} and 0.6 <= np.abs(values).min() <= 1
-    stones = turned.x_train[..., :2].sum(axis=-1).reshape(-1, 25)
+    stones = augmented.x_train[..., :2].sum(axis=-1).reshape(-1, 25)
     assert not (stones * policies[:, :25]).any()
-    assert len(np.unique(turned.x_train, axis=0)) > 7 * len(np.unique(plain.x_train, axis=0))
+    assert len(np.unique(augmented.x_train, axis=0)) > 7 * len(np.unique(plain.x_train, axis=0))
 
 
 def test_tf_data_serves_each_row_once_an_epoch_in_some_orientation(go_data):
@@ -67,7 +68,7 @@ def test_tf_data_serves_each_row_once_an_epoch_in_some_orientation(go_data):
     def served(pipeline):
         return [row for x, (policy, _) in pipeline.as_numpy_iterator() for row in rows(x, policy)]
 
-    plain, turned = go_data.to_numpy("prior"), go_data.to_numpy("prior", symmetries=True)
+    plain, augmented = go_data.to_numpy("prior"), go_data.to_numpy("prior", symmetries=True)
     training, held_out = go_data.to_tensorflow("prior", 16)
     assert served(held_out) == rows(plain.x_test, plain.y_test[0])
     first, second, upright = (
@@ -77,7 +78,7 @@ def test_tf_data_serves_each_row_once_an_epoch_in_some_orientation(go_data):
     )
     assert len(first) == len(upright)
     assert first != second
-    assert set(first) <= set(rows(turned.x_train, turned.y_train[0]))
+    assert set(first) <= set(rows(augmented.x_train, augmented.y_train[0]))
     assert not set(first) <= set(upright)
     assert sorted(served(go_data.to_tensorflow("prior", symmetries=False)[0])) == sorted(upright)
 
@@ -198,16 +199,16 @@ def tower(keras, value="tanh", policy="softmax", inner="relu", planes=15, flat=F
     "options",
     [{}, {"value": "linear", "policy": "linear", "planes": 24}, {"value": None, "flat": True}],
 )
-def test_a_keras_tower_is_compiled_saved_and_exported_with_its_own_answers(
+def test_a_keras_tower_is_compiled_saved_and_exported_with_its_own_predictions(
     keras, tmp_path, options
 ):
     network, state = tower(keras, **options), alakgo.position("go", "C3,B2,D4", size=5)
     saved = alakgo.save_model(network, tmp_path / "model", game="go", task="prior", size=5)
     planes = alakgo.encode(state, "prior", model=saved, flat="flat" in options)
-    answer = network.predict_on_batch(planes[None] * 1.0)
-    scores = answer["policy"][0, state.legal_moves()]
+    predicted = network.predict_on_batch(planes[None] * 1.0)
+    scores = predicted["policy"][0, state.legal_moves()]
     scores = np.exp(scores) if "policy" in options else scores
-    wanted, value = scores / scores.sum(), np.clip(answer.get("a_value", [[0]])[0][0], -1, 1)
+    wanted, value = scores / scores.sum(), np.clip(predicted.get("a_value", [[0]])[0][0], -1, 1)
     alakgo.export(saved, tmp_path / "model.onnx")
     for model in (saved, alakgo.load(tmp_path / "model.onnx")):
         found = model.predict(state)
@@ -264,21 +265,30 @@ def test_a_wrapped_network_gives_the_same_logits_in_training_and_in_play(keras, 
         Own.wrap(tower(keras, planes=3), task)
 
 
-@pytest.mark.parametrize(("activation", "is_compiled"), [("relu", True), ("gelu", False)])
-def test_a_keras_prior_gives_its_policy_and_value(keras, capsys, activation, is_compiled):
+def dense_prior(keras, activation):
     planes = keras.Input((14, 2))
     hidden = keras.layers.Dense(16, activation)(keras.layers.Flatten()(planes))
     value, policy = (
         keras.layers.Dense(1, "tanh")(hidden),
         keras.layers.Dense(196, "softmax")(hidden),
     )
-    network, state = keras.Model(planes, [value, policy]), alakgo.position("alak", "45,98")
+    return keras.Model(planes, [value, policy])
+
+
+@pytest.mark.parametrize("activation", ["relu", "gelu"])
+def test_a_keras_prior_gives_its_policy_and_value(keras, activation):
+    network, state = dense_prior(keras, activation), alakgo.position("alak", "45,98")
     (found,) = alakgo.analyze("alak", state, player=alakgo.player("policy", network))["positions"]
     inputs = encoders.planes(ALAK, ALAK.encoding(), encoders.records_of([state]))
     ((value,),), (policy,) = network.predict_on_batch(inputs.astype(np.float32))
     assert found["value"] == pytest.approx(value, abs=1e-4)
     best = found["candidates"][0]["prior"]
     assert best == pytest.approx(max(legal := policy[state.legal_moves()]) / legal.sum(), abs=1e-4)
+
+
+@pytest.mark.parametrize(("activation", "is_compiled"), [slow("relu", True), ("gelu", False)])
+def test_a_keras_prior_guides_playouts_and_the_tree(keras, capsys, activation, is_compiled):
+    network = dense_prior(keras, activation)
     heavy = alakgo.player("mcts:playout=prior,sims=3,cutoff=2", network, prior=network)
     assert alakgo.analyze("alak", player=heavy)["positions"][0]["candidates"]
     assert ("reference playout" in capsys.readouterr().err) != is_compiled
