@@ -133,6 +133,14 @@ def test_tables_are_worked_out_once_shared_and_mended(folder):
     assert played(with_tables(FEW_PIECES, playout(Prior), True)) == played(first)
 
 
+def test_tables_are_found_again_wherever_the_network_s_kernels_lie(folder):
+    policy = playout(Prior)
+    with_tables(FEW_PIECES, policy, True)
+    elsewhere = policy.network._replace(interpreter=0, kernels=0 * policy.network.kernels)
+    moved = policy._replace(prior=policy.prior._replace(network=elsewhere))
+    assert isinstance(with_tables(FEW_PIECES, moved, False), PolicyTables)
+
+
 def test_other_weights_options_or_rules_have_other_tables_and_old_ones_go(folder, monkeypatch):
     other_weights = learned_playout(shipped_model(FEW_PIECES, Prior, "selfplay"))
     suicidal = make_game("alak", pieces=2, suicide=True)

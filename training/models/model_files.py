@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from training.support.folders import Damaged, lost
-from training.support.manifests import digest_of
+from training.support.manifests import Manifest, digest_of
 
 
 class Carded(Protocol):
     """A model's folder, and its card."""
 
     path: Path
-    card: dict[str, Any]
+    card: Manifest
 
 
 class ModelFiles(Mapping[str, bytes]):

@@ -17,25 +17,6 @@ from training.models.tasks.task import Task, log_softmax
 from training.policies.shortlists import shortlists
 
 
-class PlanesReader:
-    """Shows a network one position's planes."""
-
-    def __init__(self, task: Task, network: Network) -> None:
-        assert task.encoding is not None
-        self._network, self._layout = network, task.encoding.layout
-        self._planes = np.zeros((1, *task.input_shape), np.uint8)
-
-    def outputs(self, record: np.void) -> np.ndarray:
-        self._planes.fill(0)
-        encoders.write_planes(record, self._layout, self._planes[0])
-        return self._network(self._planes)[0]
-
-    def evaluate(self, record: np.void) -> tuple[np.ndarray, float]:
-        """Return a prior's logits and value for a position."""
-        outputs = self.outputs(record)
-        return outputs[:-1], math.tanh(outputs[-1])
-
-
 class ModelPlayer(Player):
     """A player that is also the slow reference playout, which asks the model at every move."""
 
@@ -88,8 +69,16 @@ class PriorPlayer(ModelPlayer):
 
     def __init__(self, task: Task, network: Network, temperature: float) -> None:
         super().__init__(task.game)
-        self._reader, self._temperature = PlanesReader(task, network), temperature
-        self.is_deterministic = temperature == 0
+        assert task.encoding is not None
+        self._network, self._layout = network, task.encoding.layout
+        self._planes = np.zeros((1, *task.input_shape), np.uint8)
+        self._temperature, self.is_deterministic = temperature, temperature == 0
+
+    def _logits(self, state: State) -> np.ndarray:
+        """Return a logit for every move of the game, and then the value's."""
+        self._planes.fill(0)
+        encoders.write_planes(state.record, self._layout, self._planes[0])
+        return self._network(self._planes)[0]
 
     def _sample(self, logits: np.ndarray, stream: Stream) -> int:
         if self.is_deterministic:
@@ -100,12 +89,11 @@ class PriorPlayer(ModelPlayer):
 
     def draw(self, state: State, stream: Stream) -> int:
         moves = state.casual_moves()
-        return int(moves[self._sample(self._reader.outputs(state.record)[moves], stream)])
+        return int(moves[self._sample(self._logits(state)[moves], stream)])
 
     def choose(self, state: State, stream: Stream) -> Decision:
-        moves = state.candidate_moves()
-        logits, value = self._reader.evaluate(state.record)
-        priors = np.exp(log_softmax(logits[moves]))
+        moves, logits = state.candidate_moves(), self._logits(state)
+        priors, value = np.exp(log_softmax(logits[moves])), math.tanh(logits[-1])
         candidates = [
             Candidate(int(moves[index]), prior=float(priors[index]))
             for index in np.argsort(-priors)

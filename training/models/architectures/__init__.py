@@ -1,8 +1,6 @@
 """The shapes that a model can have, and the one reader of what a card says of its own."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from mcts.contract.game import Game
 from mcts.support.errors import check_choice
@@ -11,6 +9,7 @@ from training.models.architectures.own import Own
 from training.models.architectures.towers import BLOCKS, KillTower, Tower
 from training.models.tasks import TASKS, Task
 from training.models.tasks.prior import POOLED_HEADS
+from training.support.manifests import Manifest
 
 __all__ = ["BLOCKS", "Architecture", "Built", "Dense", "Own", "architecture_of", "usual_kind"]
 ARCHITECTURES: list[type[Architecture]] = [Tower, KillTower, Dense, Table]
@@ -23,7 +22,7 @@ def usual_kind(task: type[Task], game: Game, backend: str = "keras") -> type[Arc
     return next(kind for kind in kinds if task in kind.recipes)
 
 
-def architecture_of(card: Mapping[str, Any]) -> Architecture:
+def architecture_of(card: Manifest) -> Architecture:
     """Return a stored model's architecture. A card that names no block is of residual ones."""
     if card.get("own"):
         return Own.described(card)
@@ -33,7 +32,5 @@ def architecture_of(card: Mapping[str, Any]) -> Architecture:
     found = kind.checked(card["layers"], card.get("block"))
     if not isinstance(found, Tower):
         return found
-    pooled = card["pooled_heads"]
-    return replace(
-        found, pooled_heads=tuple(check_choice("head", name, POOLED_HEADS) for name in pooled)
-    )
+    pooled = (check_choice("head", name, POOLED_HEADS) for name in card["pooled_heads"])
+    return replace(found, pooled_heads=tuple(pooled))

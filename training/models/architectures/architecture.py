@@ -13,6 +13,7 @@ from training.models.tower.keras_reader import KerasGraph, graph_of_model, opera
 from training.models.tower.operation import Operation, Weights
 from training.models.tower.steps import steps_of
 from training.support.frameworks import Layer, load_keras
+from training.support.manifests import Manifest
 
 _MOST_PARAMETERS = 50_000_000
 
@@ -138,7 +139,7 @@ class Architecture:
         return 32 * self._parameters + 8 * batch_size * activations
 
     @property
-    def description(self) -> dict[str, Any]:
+    def description(self) -> Manifest:
         """The keys of a model's card that describe its architecture."""
         return {"architecture": self.name, "layers": self.layers, "any_size": self.fits_any_board}
 

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -20,6 +20,7 @@ from training.models.tower.keras_reader import KerasGraph, UnsupportedLayerError
 from training.models.tower.operation import Operation
 from training.models.tower.operations.activations import MOST_VALUE
 from training.support.frameworks import load_keras
+from training.support.manifests import Manifest
 
 Copy = Literal["dense", "tower", "forest"]  # the kinds of compiled network
 _ONLY_PLAYS = "a saved model of your own can only play; train it in its library"
@@ -71,7 +72,7 @@ class Own(Architecture):
         raise InputError(_ONLY_PLAYS)
 
     @classmethod
-    def described(cls, card: Mapping[str, Any]) -> Self:
+    def described(cls, card: Manifest) -> Self:
         facts = msgspec.convert(card["own"], OwnFacts)
         return cls(tuple(card["layers"]), facts, card.get("any_size", False))
 
@@ -136,7 +137,7 @@ class Own(Architecture):
         return self.any_size
 
     @property
-    def description(self) -> dict[str, Any]:
+    def description(self) -> Manifest:
         return {**super().description, "own": asdict(self.facts)}
 
     def played_outputs(self, task: Task) -> list[int]:

@@ -11,6 +11,7 @@ from training.models.architectures.architecture import Architecture, Branch, Bui
 from training.models.tasks import Head, Kills, Prior, Task
 from training.models.tasks.prior import POOLED_HEADS
 from training.support.frameworks import Layer, Tensor, load_keras
+from training.support.manifests import Manifest
 
 _POOLING_EVERY = 3  # blocks, from the second on
 _OUTPUTS = "cells", "other_moves", "value", "score", "ownership"  # then the pooled heads
@@ -96,7 +97,7 @@ class Tower(Architecture):
         return replace(super().checked(layers), block=block)
 
     @property
-    def description(self) -> dict[str, Any]:
+    def description(self) -> Manifest:
         return {**super().description, "block": self.block, "pooled_heads": self.pooled_heads}
 
     def with_every_head(self) -> Self:

@@ -11,7 +11,7 @@ from typing import Any
 
 from mcts.support.errors import InputError
 from training.models.libraries.interface import one_line
-from training.models.tower.keras_reader import weights_file
+from training.models.tower.keras_reader import Config, weights_file
 from training.support.frameworks import load_keras
 
 _CONFIG, _WEIGHTS = "config.json", "model.weights.h5"
@@ -39,7 +39,7 @@ def _with_config(content: bytes, change: Callable[[bytes], Any]) -> bytes:
     return result.getvalue()
 
 
-def _without_defaults(node: dict[str, Any]) -> dict[str, Any]:
+def _without_defaults(node: Config) -> Config:
     if "class_name" in node and isinstance(arguments := node.get("config"), dict):
         node["config"] = {
             name: value
@@ -57,7 +57,7 @@ def for_any_keras(content: bytes) -> bytes:
     return _with_config(content, lambda text: json.loads(text, object_hook=_without_defaults))
 
 
-def _without_training(node: dict[str, Any]) -> dict[str, Any]:
+def _without_training(node: Config) -> Config:
     """Losses and metrics may be a user's own, and playing needs none."""
     if "class_name" in node:
         node.pop("compile_config", None)

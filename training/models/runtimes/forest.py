@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcts.compiled.jit import Array, implement, inline, kernel, unsigned
+from mcts.compiled.jit import Array, implement, inline, unsigned
 from mcts.search import evaluator
-from mcts.support import interrupts
 from mcts.support.errors import InputError
 from mcts.support.parsing import arrays_in
 from training.models.architectures import Architecture, Own
 from training.models.runtimes.runtime import Network, Runtime
 from training.models.tasks import Task
 from training.models.tasks.task import IMPOSSIBLE
+from training.models.tower.network import InKernels
 
 # A branch goes on to its `next` node, or to the one after that if its input is over `most`.
 # A leaf's `next` is itself, and no input is over its `most`.
@@ -90,12 +90,6 @@ def forward(forest: Forest, inputs: Array, outputs: Array) -> None:
 implement(evaluator.forward, Forest, forward)
 
 
-@kernel
-def _forward_rows(forest: Forest, inputs: Array, outputs: Array) -> None:
-    for row in range(len(inputs)):
-        forward(forest, inputs[row], outputs[row])
-
-
 def _is_whole(trees: Trees, features: int, classes: int) -> bool:
     """Return whether every index is in range and every walk ends, which no kernel checks."""
     types = np.uint32, NODE, np.uint32, np.uint32, np.float64
@@ -120,8 +114,8 @@ def to_bytes(trees: Trees) -> bytes:
     return buffer.getvalue()
 
 
-class ForestNetwork:
-    """Runs a forest, for one thread at a time. Several of them may share their `trees`."""
+class ForestNetwork(InKernels):
+    """Runs a forest. Those of several threads may share their `trees`."""
 
     def __init__(self, trees: Trees, task: Task) -> None:
         self.input_size, self.output_size = math.prod(task.input_shape), task.output_size
@@ -129,15 +123,7 @@ class ForestNetwork:
         self.compiled = Forest(
             *trees, features, places, places.copy(), np.zeros(task.heads[0].size)
         )
-
-    def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        outputs = np.empty((len(inputs), self.output_size), np.float32)
-        step = 1 + _WALKS_IN_A_SLICE // (1 + len(self.compiled.roots))
-        for first in range(0, len(inputs), step):
-            interrupts.check()
-            rows = slice(first, first + step)
-            _forward_rows(self.compiled, inputs[rows], outputs[rows])
-        return outputs
+        self._slice = 1 + _WALKS_IN_A_SLICE // (1 + len(trees.roots))
 
 
 class CompiledForest(Runtime):

@@ -30,16 +30,35 @@ def _interpret(program: Program, planes: Array, outputs: Array) -> None:
 
 
 @kernel
-def _forward_each(program: Program, planes: Array, outputs: Array) -> None:
+def _forward_each(compiled: Any, planes: Array, outputs: Array) -> None:
     for row in range(len(planes)):
-        forward(program, planes[row], outputs[row])
+        evaluator.forward(compiled, planes[row], outputs[row])
 
 
 implement(evaluator.forward, Program, forward)
 
 
-class CompiledNetwork:
-    """Runs a network's steps, for one thread at a time. Kernels give `compiled` to `forward`.
+class InKernels:
+    """A network, for one thread at a time, that kernels run by giving `compiled` to `forward`."""
+
+    compiled: Any
+    input_size: int
+    output_size: int
+    _slice: int  # the rows between two looks at Ctrl-C
+
+    def __call__(self, planes: np.ndarray) -> np.ndarray:
+        """Map uint8 (rows, cells, channels) to float32 (rows, `output_size`)."""
+        planes = np.require(planes, np.uint8, ["C", "W"]).reshape(len(planes), 1, self.input_size)
+        outputs = np.empty((len(planes), self.output_size), np.float32)
+        for first in range(0, len(planes), self._slice):
+            interrupts.check()
+            rows = slice(first, first + self._slice)
+            _forward_each(self.compiled, planes[rows], outputs[rows])
+        return outputs
+
+
+class CompiledNetwork(InKernels):
+    """Runs a network's steps as a program.
 
     With `int16` the 3x3 convolutions multiply rounded numbers, which is faster and less exact.
     """
@@ -55,13 +74,3 @@ class CompiledNetwork:
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is assembled anew, since its kernels' addresses hold only in this process."""
         return CompiledNetwork, (self.steps, self._int16)
-
-    def __call__(self, planes: np.ndarray) -> np.ndarray:
-        """Map uint8 (rows, cells, channels) to float32 (rows, `output_size`)."""
-        planes = np.require(planes, np.uint8, ["C", "W"]).reshape(len(planes), 1, self.input_size)
-        outputs = np.empty((len(planes), self.output_size), np.float32)
-        for first in range(0, len(planes), self._slice):
-            interrupts.check()
-            rows = slice(first, first + self._slice)
-            _forward_each(self.compiled, planes[rows], outputs[rows])
-        return outputs
