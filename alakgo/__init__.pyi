@@ -6,6 +6,7 @@ from ._analysis.sources import PlayedGame as PlayedGame
 from ._api.data import export as export
 from ._api.data import generate as generate
 from ._api.data import import_sgf as import_sgf
+from ._api.data import label as label
 from ._api.learning import encode as encode
 from ._api.learning import evaluate as evaluate
 from ._api.learning import save_model as save_model

@@ -2,9 +2,12 @@
 
 import difflib
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from alakgo._games import stored_game
 from alakgo._shipped import shipped_folder
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, unknown_name
@@ -44,13 +47,13 @@ def named_model(path: Path) -> Model:
     """Open a model. A file of a stored model stands for all of it, whose card says more."""
     path = model_path(path)
     if os.path.isfile(path):  # noqa: PTH113 (a name that is too long is no error here)
-        return Model(path.parent) if _is_in_its_model(path) else BareFile(path)
+        return Model(path.parent, stored_game) if _is_in_its_model(path) else BareFile(path)
     if not os.path.lexists(path):
         if difflib.get_close_matches(str(path), _shipped_names(), 1, _NEARLY):
             raise unknown_name("model", path, [*_shipped_names(), "a folder or a file"])
         if path.suffix.lower() in READERS:
             raise InputError(f"'{path}' does not exist; check the path")
-    return open_model(path)
+    return open_model(path, stored_game)
 
 
 def in_game(source: Any, game: Game, *tasks: type[Task]) -> StoredModel | OwnModel:
@@ -60,3 +63,14 @@ def in_game(source: Any, game: Game, *tasks: type[Task]) -> StoredModel | OwnMod
     if not isinstance(source, Model):
         source = named_model(Path(os.path.expanduser(source)))  # noqa: PTH111 (never raises)
     return source._in_game(game, *tasks)
+
+
+def on_boards(
+    source: Any, games: Sequence[Game], *tasks: type[Task]
+) -> list[StoredModel | OwnModel]:
+    """Return a model ready to run on each of the boards that it fits. It must fit one."""
+    source, found = named_model(source) if isinstance(source, Path) else source, []
+    for game in games:
+        with suppress(InputError):
+            found.append(in_game(source, game, *tasks))
+    return found or [in_game(source, games[0], *tasks)]

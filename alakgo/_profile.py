@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from mcts.players.player import Player
     from training.arena.referee import Entrant, FinalMargin
     from training.arena.storage import RecordWriter
+    from training.arena.referee import Entrant
+    from training.data.settling import Judge
     from training.selfplay.curriculum import Curriculum
     from training.selfplay.planning import Plan
 
@@ -125,6 +127,14 @@ class Profile:
         for name in (name for name in ("sizes", "first_size") if getattr(planned.settings, name)):
             raise InputError(f"`{name}` is for Go, with the built-in network; leave it out")
         return Curriculum((game,))
+
+    def counts_last_board(self, game: Game) -> bool:
+        """Return whether a game that is played right out counts as its last board stands."""
+        return True
+
+    def judge_of_ends(self) -> "Judge | None":
+        """Return what finds the owners at a game's end, where dead pieces may be left."""
+        return None
 
     def quick_grader(self, game: Game) -> "Callable[[Entrant], float] | None":
         """Return what gives a player's share of perfect moves in a moment, if that can be known."""

@@ -24,7 +24,7 @@ from training.support.folders import PAGE, Damaged, Fault, Format
 from training.support.locks import real
 
 
-def _dataset(folder: Path) -> object:
+def _dataset(folder: Any) -> object:
     from alakgo._datasets import open_dataset  # late, since every output is held to these kinds
 
     return open_dataset(folder)
@@ -32,8 +32,8 @@ def _dataset(folder: Path) -> object:
 
 KINDS: dict[Format, Callable[[Path], Any]] = {
     DATASET: _dataset,
-    MODEL: Model,
-    RUN: partial(Run, make_game=stored_game),
+    MODEL: partial(Model, make_game=stored_game),
+    RUN: partial(Run, make_game=stored_game, open_dataset=_dataset),
     TOURNAMENT: partial(Tournament._open, make_game=stored_game),
     PIPELINE: open_pipeline,
 }
@@ -47,7 +47,15 @@ def lost_manifest(folder: Path) -> Fault | None:
     return next(filter(None, (kind.lost_manifest(folder) for kind in KINDS)), None)
 
 
-def load(path: Path) -> Any:
+def is_view(source: Any) -> bool:
+    """Whether a source is several datasets, or some of the games of one."""
+    return isinstance(source, list | tuple) or getattr(source, "_is_view", False)
+
+
+def load(source: Any) -> Any:
+    if is_view(source):
+        return _dataset(source)
+    path = path_of(source)
     if is_model_file(folder := model_path(path)):
         return named_model(folder)
     if kind := kind_at(folder):
@@ -62,7 +70,12 @@ def load(path: Path) -> Any:
 
 def opened(source: Any) -> Any:
     """Return what is stored at a path, and anything else as it is."""
-    return load(path_of(source)) if isinstance(source, str | os.PathLike) else source
+    return load(source) if isinstance(source, str | os.PathLike | list | tuple) else source
+
+
+def in_full(item: Any) -> Any:
+    """Return a stored thing with all that `info` says of it, which for a dataset takes a pass."""
+    return item._with_contents() if hasattr(item, "_with_contents") else item
 
 
 def report(source: Any, output: Path | None, overwrite: bool) -> Report:
@@ -80,5 +93,5 @@ def report(source: Any, output: Path | None, overwrite: bool) -> Report:
         file = own
     else:
         raise InputError(f"a {kind.name} keeps no page of its own; give an .html file as `output`")
-    write_page(item, file)
+    write_page(in_full(item), file)
     return Report(Export(str(file)))

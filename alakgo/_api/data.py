@@ -9,12 +9,13 @@ from mcts.support.errors import InputError
 from training.support.settings import Setting, checked, number, whole
 
 if TYPE_CHECKING:
+    from alakgo._datasets import Dataset
     from alakgo._report import Report
-    from training.supervised.views import Dataset
 
 _GAMES = Setting("Games to play.", 1000, whole(1, shared.MAX_GAMES), ("-n", "--games"))
 _PLAYER = Setting("Who plays; see the players command.", choices=player_names)
 _OPPONENT = Setting("Another player; colours alternate.", choices=player_names)
+_LABELLER = Setting("Whose opinions; policy is a bare network.", choices=player_names)
 _KEEP_QUIET = Setting("The share of moves without a kill to keep.", check=number(0, 1))
 _SIZE = "-b", "--size"
 
@@ -42,23 +43,19 @@ def generate(
 ) -> "Dataset":
     """Play `games` games into a dataset at `output`. The same call resumes an unfinished one."""
     from alakgo._arguments import as_list, check_openings, path_of
-    from alakgo._datasets import check_export, export_dataset, open_dataset
+    from alakgo._exports import check_export, export_dataset
     from alakgo._games import make_game
-    from alakgo._players.building import entrant
+    from alakgo._learning.making_data import play_into
     from alakgo._players.specs import parse, told_apart
-    from alakgo._ray import jobs_to_play
     from training.data import generator
     from training.data.manifest import DATASET
 
     chosen, folder = make_game(game, **rules), path_of(output)
     plan = generator.Plan(games, seed, check_openings(chosen, openings), decisive_only, keep_quiet)
     may_exist = overwrite or bool((DATASET.proof(folder) or {}).get("complete"))
-    files = [check_export(path_of(f), lambda: chosen, folder, may_exist) for f in as_list(export)]
+    files = [check_export(path_of(f), lambda: chosen, [folder], may_exist) for f in as_list(export)]
     specs = told_apart([*map(parse, [player] if opponent is None else [player, opponent])])
-    entrants = [entrant(chosen, spec, move_timeout) for spec in specs]
-    with jobs_to_play(entrants, jobs, ray) as workers:
-        generator.generate(chosen, entrants, plan, folder, workers, overwrite)
-    dataset = open_dataset(folder)
+    dataset = play_into(folder, chosen, specs, plan, jobs, ray, move_timeout, overwrite)
     for file in files:
         export_dataset(dataset, file, overwrite)
     return dataset
@@ -95,15 +92,47 @@ def import_sgf(
     return open_dataset(folder)
 
 
+@checked
+def label(
+    data: shared.Data,
+    output: shared.Output,
+    *,
+    player: Annotated[str | Player, _LABELLER] = "policy",
+    where: shared.Where = None,
+    unique: shared.Unique = False,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    overwrite: shared.Overwrite = False,
+    move_timeout: shared.MoveTimeout = 60.0,
+    ray: shared.Ray = None,
+) -> "Dataset":
+    """Write the same games with a player's policy, value, score and ownership for each position.
+
+    `policy` stands for the bare predictions of its network. What a player has no opinion on is
+    still taught by the game's end. The same call resumes an unfinished one.
+    """
+    from alakgo._arguments import path_of
+    from alakgo._datasets import open_dataset
+    from alakgo._learning.making_data import label_into
+    from alakgo._players.specs import parse
+
+    games = open_dataset(data, where, unique)
+    return label_into(
+        path_of(output), games, parse(player), seed, jobs, ray, move_timeout, overwrite
+    )
+
+
 _FILE = Setting("A .csv, .npz, .pkl, .sgf, .zip or .onnx file.", flags=("-o", "--output"))
 _GAME_NUMBER = Setting("SGF: only the game with this number.", check=whole(0, 2**62))
 
 
 @checked
 def export(
-    data: Annotated[Source, argument("A dataset; for .onnx, a model.")],
+    data: Annotated[Source | Sequence[Source], argument("Datasets; for .onnx, a model.")],
     output: Annotated[PathLike, _FILE],
     *,
+    where: shared.Where = None,
+    unique: shared.Unique = False,
     game: Annotated[int | None, _GAME_NUMBER] = None,
     comments: shared.Comments = False,
     size: Annotated[int | None, Setting("ONNX: a residual network's board.", flags=_SIZE)] = None,
@@ -114,23 +143,27 @@ def export(
     For SGF, `game` picks one by its number, and `comments` adds the searches' thoughts. For
     ONNX, `size` picks the board of a network that fits any.
     """
-    from alakgo._arguments import path_of
-    from alakgo._datasets import check_export, export_dataset, export_model, open_dataset
+    from alakgo._arguments import as_list, path_of
+    from alakgo._datasets import Dataset, open_dataset
+    from alakgo._exports import check_export, export_dataset, export_model
     from alakgo._named_models import model_path
     from alakgo._report import Report
     from alakgo._results.stored import Export
     from training.models.model import MODEL
 
-    if (file := path_of(output)).suffix.lower() == ".onnx":
-        if game is not None or comments:
-            raise InputError(f"`game` and `comments` are for SGF, not for '{file}'; leave them out")
-        export_model(data, file, size, overwrite)
+    file, sources = path_of(output), as_list(data)
+    if file.suffix.lower() == ".onnx":
+        if game is not None or comments or where or unique or len(sources) != 1:
+            raise InputError(f"'{file}' holds one model; give just that, and perhaps `size`")
+        export_model(sources[0], file, size, overwrite)
         return Report(Export(str(file)))
-    if MODEL.is_at(model_path(path_of(data))):
+    if any(
+        MODEL.is_at(model_path(path_of(each))) for each in sources if not isinstance(each, Dataset)
+    ):
         raise InputError(f"'{file}' names no format for a model; end it in .onnx")
     if size is not None:
-        raise InputError(f"`size` is for ONNX, not for '{file}'; leave it out")
-    dataset = open_dataset(data)
-    check_export(file, dataset._game, dataset.path, overwrite)
+        raise InputError(f"`size` is for ONNX, not for '{file}'; leave it out, or use `where`")
+    dataset = open_dataset(sources, where, unique)
+    check_export(file, dataset._game, dataset._folders, overwrite)
     games = export_dataset(dataset, file, overwrite, game, comments)
     return Report(Export(str(file), games))

@@ -25,20 +25,21 @@ _TASK = argument("kills, prior or playout.", choices=lambda: ("kills", "prior", 
 def train(
     task: Annotated[str, _TASK],
     data: Annotated[
-        Source | Sequence[Source] | Any, argument("Datasets or runs; for playout, or a network.")
+        Source | Sequence[Source] | Any,
+        argument("Datasets or runs; or a teacher, which plays its own."),
     ],
     output: shared.Output,
     *,
     init: Annotated[Source | None, Setting("A model to start from.")] = None,
-    teacher: Annotated[Source | Any, Setting("playout: the network to distil.")] = None,
+    teacher: Annotated[Source | Any, Setting("A network whose opinions are learned.")] = None,
     overwrite: shared.Overwrite = False,
     **settings: Any,
 ) -> "Model":
     """Fit a kill classifier (`task="kills"`), a prior (`"prior"`) or a table (`"playout"`).
 
-    `init` is a model to go on from. A table learns the data's moves, or with a `teacher` that
-    network's; a network in place of the data is a teacher that plays its own games. A teacher may
-    be a model of your own. The other keywords are the flags of `alakgo train`.
+    `init` is a model to go on from. With a `teacher`, which may be a model of your own, a prior or
+    a table learns that network's opinions of the data's positions. A network in place of the data
+    is a teacher that plays its own games. The other keywords are the flags of `alakgo train`.
     """
     from alakgo._learning import training
 
@@ -50,8 +51,10 @@ def train(
 @checked
 def evaluate(
     model: Annotated[Source | Any, argument("A model: its folder, file or shipped name.")],
-    data: Annotated[Source, argument("A dataset.")],
+    data: shared.Data,
     *,
+    where: shared.Where = None,
+    unique: shared.Unique = False,
     max_rows: Annotated[int | None, SETTINGS["max_rows"]] = None,
 ) -> "Report":
     """Score a model on a dataset, with the metrics of `train`. It may be one of your own.
@@ -60,7 +63,7 @@ def evaluate(
     """
     from alakgo._learning import training
 
-    return training.evaluate(model, data, max_rows)
+    return training.evaluate(model, data, where, unique, max_rows)
 
 
 @checked

@@ -5,12 +5,14 @@ heavy, and each function imports its job when it is called.
 """
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Protocol, TypeAlias
 
 import alakgo
 from alakgo._games import GAMES
 from training.support.settings import Setting, number, whole
+from training.supervised.settings import SETTINGS as TRAIN_SETTINGS
 
 MAX_GAMES, MAX_SEED = 10**9, 2**63 - 1
 OUTPUT = "-o", "--output"
@@ -19,7 +21,8 @@ OUTPUT = "-o", "--output"
 class Stored(Protocol):
     """A dataset, a model, a run or a tournament."""
 
-    path: Path
+    @property
+    def path(self) -> Path: ...
 
 
 class Player(Protocol):
@@ -73,6 +76,9 @@ AnySeed = Annotated[int | None, Setting("By default each game differs.", check=w
 Sims = Annotated[int | None, simulations("Simulations a move, for a search that names none.")]
 Time = Annotated[float | None, Setting("Seconds a move, likewise.", check=_budget)]
 ToMove = Annotated[str | None, Setting("Who moves on an Alak board: x (default) or o.")]
+Data = Annotated[Source | Sequence[Source], argument("Datasets or runs.")]
+Where = Annotated[str | None, TRAIN_SETTINGS["where"]]
+Unique = Annotated[bool, TRAIN_SETTINGS["unique"]]
 
 _SIZE = Setting("Go: lines, 2 to 19; 9. Alak: cells, 5 to 32; 14.", flags=("-b", "--size"))
 # The flags of a command whose function takes `**rules`. Each game checks its own.

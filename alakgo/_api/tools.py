@@ -12,15 +12,15 @@ if TYPE_CHECKING:
 
 
 @checked
-def load(path: Source) -> Any:
+def load(path: Source | Sequence[Source]) -> Any:
     """Open a dataset, a model, a self-play run, a tournament or the report of a pipeline.
 
-    A model may also be a `.keras`, `.onnx` or `.skops` file, or the name of a shipped one.
+    A model may also be a `.keras`, `.onnx` or `.skops` file, or the name of a shipped one. A list
+    of datasets opens as a view of them all.
     """
     from alakgo import _stored
-    from alakgo._arguments import path_of
 
-    return _stored.load(path_of(path))
+    return _stored.load(path)
 
 
 @checked
@@ -31,10 +31,9 @@ def info(
 
     Bad ones are named and skipped, unless none is good. `encoding` is that of the SGF files.
     """
-    from alakgo._arguments import path_of
     from alakgo._tools.info import info
 
-    return info(list(map(path_of, paths)), encoding)
+    return info(paths, encoding)
 
 
 _PAGE = Setting("The file; by default report.html in the folder.", flags=shared.OUTPUT)

@@ -13,8 +13,10 @@ import numpy as np
 from alak import reference
 from alakgo._bench import go_workloads as go
 from alakgo._games import make_game
+from alakgo._learning.making_data import play_into
 from alakgo._players.building import entrant, with_model
 from alakgo._players.playouts import learned_playout, table_playout
+from alakgo._players.specs import parse
 from alakgo._shipped import shipped_folder, shipped_model
 from mcts.compiled.randomness import new_stream
 from mcts.contract.game import Game
@@ -23,14 +25,12 @@ from mcts.search.playouts import Greedy, Light, Policy, run_playouts
 from mcts.search.worker import PythonPlayout
 from training.arena.openings import random_opening
 from training.data import encoders, generator
-from training.data.dataset import DATASET
 from training.models import runtimes
 from training.models.model import Model
 from training.models.runtimes.litert import LiteNetwork
 from training.models.stored_model import StoredModel
 from training.models.tasks import Kills, PlayoutTable, Prior, Task
 from training.policies.policy_tables import with_tables
-from training.support.jobs import Threads
 
 # Does a little work, and counts its "units" and, if it plays games, their "moves" and "wins".
 Workload = Callable[[], Mapping[str, int]]
@@ -165,9 +165,8 @@ def _generation(name: str, games: int, seed: int, **rules: Any) -> Workload:
 
     def run() -> dict[str, int]:
         with tempfile.TemporaryDirectory() as folder:
-            plan, players = generator.Plan(games, seed), [entrant(game, "random")]
-            generator.generate(game, players, plan, Path(folder), Threads(), overwrite=False)
-            return {"units": games, "moves": DATASET.read(Path(folder))["rows"]}
+            data = play_into(Path(folder), game, [parse("random")], generator.Plan(games, seed), 1)
+            return {"units": games, "moves": len(data)}
 
     return run
 

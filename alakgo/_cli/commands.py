@@ -17,6 +17,7 @@ _COMMANDS: dict[str, tuple[object, str]] = {
     "pipeline": (alakgo.pipeline, "The main job: generate, train, pit and report."),
     "generate": (alakgo.generate, "Play games into a Parquet dataset."),
     "import": (alakgo.import_sgf, "Make a dataset from Go records."),
+    "label": (alakgo.label, "Give a dataset's positions a player's targets."),
     "export": (alakgo.export, "Write a dataset or a model in another format."),
     "train": (alakgo.train, "Fit a kill classifier, a policy prior or a playout table."),
     "evaluate": (alakgo.evaluate, "Score a model on other data."),

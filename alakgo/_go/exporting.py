@@ -1,19 +1,20 @@
 """A Go dataset as SGF: one collection, or a zip archive with a file for each game."""
 
+import functools
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from alakgo._go.records import sgf_of
 from mcts.search.decision import Candidate, Decision
 from mcts.support.errors import InputError
 from training.arena.referee import GameLog
+from training.data.dataset import StoredGames
 from training.data.shards import SEARCH_COLUMNS, Shard
-from training.supervised.views import Dataset
 
 ENDINGS = ".sgf", ".zip"
+_FACTS = {"BR": "first_rank", "WR": "second_rank", "DT": "date"}
 
 
 def _decisions(shard: Shard) -> dict[int, dict[int, Decision]]:
@@ -26,23 +27,23 @@ def _decisions(shard: Shard) -> dict[int, dict[int, Decision]]:
     return found
 
 
-def _records(dataset: Dataset, only: int | None, comments: bool) -> Iterator[tuple[int, bytes]]:
-    boards: dict[int, Any] = {}
-    knows_rules = dataset.manifest["job"].get("command") != "import"
-    for shard in dataset._shards(None if comments else ["game"]):
-        decisions = _decisions(shard)
-        for row in shard.games.to_pylist():
-            if only in (None, row["game"]):
-                if row["size"] not in boards:
-                    boards[row["size"]] = dataset._game(size=row["size"])
+def _records(dataset: StoredGames, only: int | None, comments: bool) -> Iterator[tuple[int, bytes]]:
+    for source in dataset._sources:
+        board = functools.cache(lambda size, own=source: own.game(size=size))
+        for shard in source.shards(None if comments else ()):
+            decisions = _decisions(shard)
+            for row in (row for row in shard.games.to_pylist() if only in (None, row["game"])):
                 players = row["first_player"], row["second_player"]
                 log = GameLog(row["steps"], row["result"], row["ending"], players, row["margin"])
-                log.decisions = decisions[row["game"]]
-                board = boards[row["size"]]
-                yield row["game"], sgf_of(board, log, row["komi"], comments, knows_rules)
+                log.decisions, knows_rules = decisions[row["game"]], not source.is_imported
+                more = {name: row.get(column) for name, column in _FACTS.items()}
+                yield (
+                    row["game"],
+                    sgf_of(board(row["size"]), log, row["komi"], comments, knows_rules, more),
+                )
 
 
-def write_records(dataset: Dataset, path: Path, only: int | None, comments: bool) -> int:
+def write_records(dataset: StoredGames, path: Path, only: int | None, comments: bool) -> int:
     """Return the number of games written."""
     count = 0
     with path.open("wb") as file:
@@ -61,5 +62,5 @@ def write_records(dataset: Dataset, path: Path, only: int | None, comments: bool
             if archive:
                 archive.close()
     if only is not None and not count:
-        raise InputError(f"'{dataset.path}' has no game '{only}'; see its games_table()")
+        raise InputError(f"'{dataset._name}' has no game '{only}'; see its games_table()")
     return count

@@ -5,6 +5,7 @@ import functools
 import hashlib
 import itertools
 import os
+import re
 import stat
 from collections import Counter
 from collections.abc import Generator, Iterator, Mapping, Sequence
@@ -27,14 +28,18 @@ from mcts.support.errors import InputError, check_choice
 from training.arena.referee import GameLog
 from training.data import shards
 from training.data.dataset_writer import DatasetWriter, encode
+from training.data.filters import RESULTS
 from training.data.manifest import DATASET
+from training.data.shards import RANKS
 from training.support.claims import claim
 from training.support.jobs import ordered_map
 from training.support.progress import progress
 
 _CELLS_IN_A_SHARD = 2_000_000
 _GAMES_IN_A_SHARD = 2000
-_RESULTS = {"known": (1, 0, -1), "decisive": (1, -1), "black": (1,), "white": (-1,), "draw": (0,)}
+_DATE = re.compile(
+    r"(?<!\d)(\d{4})(?!\d)(?:\D{1,2}(0?[1-9]|1[0-2])(?!\d)(?:\D{1,2}([0-3]?\d)(?!\d))?)?"
+)
 _empty_board = functools.cache(Go)
 
 
@@ -53,13 +58,13 @@ class Filter:
             None if size is None else Go(size).size,
             _rank("`min_rank`", low),
             _rank("`max_rank`", high),
-            None if result is None else check_choice("result", result, _RESULTS),
+            None if result is None else check_choice("result", result, RESULTS),
         )
 
     def passes(self, record: GameRecord) -> bool:
         if self.size is not None and (record.columns, record.rows) != (self.size, self.size):
             return False
-        if self.result is not None and record.outcome.result not in _RESULTS[self.result]:
+        if self.result is not None and record.outcome.result not in RESULTS[self.result]:
             return False
         if self.lowest_rank is None and self.highest_rank is None:
             return True
@@ -77,11 +82,23 @@ def _rank(option: str, text: str | None) -> int | None:
     return rank
 
 
+def _rank_name(text: str) -> str | None:
+    """Return a rank in its usual spelling. `read_rank` counts from 0 at 1k."""
+    place = -1 if (rank := read_rank(text)) is None else rank + RANKS.index("1k")
+    return RANKS[place] if 0 <= place < len(RANKS) else None
+
+
+def _iso_date(text: str) -> str | None:
+    """Return as much as a text says of its first day, as in 1846-09-11 or 1846."""
+    found = _DATE.search(text)
+    return "-".join(each.zfill(2) for each in found.groups() if each) if found else None
+
+
 class _Imported(NamedTuple):
     size: int
     number: int
     log: GameLog
-    komi: float | None
+    record: GameRecord
     source: str
 
 
@@ -112,7 +129,7 @@ class _Reading:
             self.games_by_komi[record.komi] += 1
             result, margin, ending = record.outcome
             log = GameLog(steps, result, ending, record.players, margin)
-            yield _Imported(record.rows, next(numbers), log, record.komi, found.name)
+            yield _Imported(record.rows, next(numbers), log, record, found.name)
 
     def batches(self) -> Generator[list[_Imported], None, None]:
         batch, cells = [], 0
@@ -131,10 +148,14 @@ class _Reading:
 def _shard(batch: list[_Imported]) -> shards.Shard:
     games, rows = [], []
     for size, run in itertools.groupby(batch, key=lambda game: game.size):
-        _, numbers, logs, komis, sources = zip(*run, strict=True)
-        games.append(
-            shards.logged_games(_empty_board(size), numbers, logs, komi=komis, source=sources)
-        )
+        _, numbers, logs, records, sources = zip(*run, strict=True)
+        first, second = zip(*(map(_rank_name, record.ranks) for record in records), strict=True)
+        columns = {"first_rank": first, "second_rank": second, "source": sources}
+        columns |= {
+            "komi": tuple(each.komi for each in records),
+            "date": tuple(_iso_date(each.date) for each in records),
+        }
+        games.append(shards.logged_games(_empty_board(size), numbers, logs, **columns))
         rows.append(shards.rows_table(_empty_board(size), games[-1]))
     return shards.Shard(pa.concat_tables(games), pa.concat_tables(rows))
 

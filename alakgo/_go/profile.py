@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from mcts.players.player import Player
     from training.arena.referee import FinalMargin
     from training.arena.storage import RecordWriter
+    from training.data.settling import Judge
     from training.selfplay.curriculum import Curriculum
     from training.selfplay.planning import Plan
 
@@ -124,6 +125,14 @@ class GoProfile(Profile):
             seconds=0.02,
             max_rows=150_000,
         )
+
+    def counts_last_board(self, game: Game) -> bool:
+        return game.rules["scoring"] != "territory"
+
+    def judge_of_ends(self) -> "Judge":
+        from alakgo._go.owners import ShippedJudge
+
+        return ShippedJudge()
 
     def selfplay_rules(self, options: Mapping[str, Any]) -> dict[str, Any]:
         return {} if options.get("sizes") is None else {"size": checked_sizes(options["sizes"])[0]}

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from alakgo._arguments import PathLike, model_source, path_of
-from alakgo._datasets import open_dataset
-from alakgo._games import as_learned, make_game
+from alakgo._datasets import Dataset, network_task, open_dataset
+from alakgo._games import as_learned, make_game, stored_game
 from alakgo._named_models import in_game, named_model
 from mcts.contract.game import Game, State
-from mcts.support.errors import InputError, check_choice
+from mcts.support.errors import InputError
 from training.models import saving
 from training.models.bare_file import BareFile
 from training.models.card import Origin
@@ -20,20 +20,15 @@ from training.models.own_model import OwnModel
 from training.models.predicting import as_seen, inputs_of
 from training.models.runtimes import FLOAT32
 from training.models.seen_games import SeenGames
-from training.models.tasks import TASKS, Task
-from training.supervised import examples, scoring, splitting
-from training.supervised.views import Dataset
+from training.supervised import splitting
+from training.supervised.trainer import Survey
 from training.support.claims import check_not_an_input, claim
 from training.support.manifests import Manifest, Rules
 from training.support.progress import log
 
 
-def _network_task(name: str) -> type[Task]:
-    return TASKS[check_choice("task", name, (each for each in TASKS if TASKS[each].is_network))]
-
-
 def encode(position: State, task: str, model: Any, flat: bool) -> np.ndarray:
-    state, kind = as_seen(position), _network_task(task)
+    state, kind = as_seen(position), network_task(task)
     if model is None:
         seen = kind.for_network(state.game)
     else:
@@ -54,7 +49,7 @@ def _source(estimator: Any) -> Any:
 
 def _game(source: Any, name: str | None, data: Dataset | None, rules: Rules) -> Game:
     """Whatever is not said is as in the training data, or in one of our ONNX files."""
-    known = data.manifest if data else source.card if isinstance(source, Model) else {}
+    known = data.manifest if data is not None else source.card if isinstance(source, Model) else {}
     if not (name := name or known.get("game")):
         raise InputError('a model is saved for one game; give game=, such as game="alak"')
     if name == known.get("game"):
@@ -62,11 +57,12 @@ def _game(source: Any, name: str | None, data: Dataset | None, rules: Rules) -> 
     return as_learned(make_game(name, **rules))
 
 
-def _scored(model: OwnModel, datasets: list[Dataset]) -> tuple[SeenGames, Manifest]:
-    """Return the games that the datasets gave it to learn from, and its scores on the others."""
-    split = splitting.for_training(model.task.game, datasets, model.seen)
-    sides = examples.collect(model.task, datasets, split, None, 0)
-    metrics = scoring.held_out_scores(model.task, model.network(FLOAT32), *sides)
+def _scored(model: OwnModel, data: Dataset) -> tuple[SeenGames, Manifest]:
+    """Return the games that a dataset gave it to learn from, and its scores on the others."""
+    split = splitting.for_training(splitting.listing(data, [model.task.game], model.seen))
+    metrics = Survey(data, [model.task], split, None, 0).scores(
+        {model.task: model.network(FLOAT32)}
+    )
     return model.seen | SeenGames(split.training), metrics.plain
 
 
@@ -80,23 +76,25 @@ def save_model(
     rules: Rules,
 ) -> Model:
     folder, source = path_of(path), _source(estimator)
-    datasets = [] if data is None else [open_dataset(data)]
-    inputs = [*datasets, *[source] * isinstance(source, Model)]
-    check_not_an_input(folder, [each.path for each in inputs])
-    chosen = _game(source, game, datasets[0] if datasets else None, rules)
-    model = in_game(source, chosen, *([] if task is None else [_network_task(task)]))
+    data = None if data is None else open_dataset(data)
+    sources = [] if data is None else data._sources
+    check_not_an_input(
+        folder, [each.path for each in (*sources, *[source] * isinstance(source, Model))]
+    )
+    chosen = _game(source, game, data, rules)
+    model = in_game(source, chosen, *([] if task is None else [network_task(task)]))
     assert isinstance(model, OwnModel)
     files, learned = saving.files_of(model), model.fingerprint
     job = {"game": chosen.name, "rules": chosen.rules, "task": model.task.name, "model": learned}
-    job["data"] = [each._fingerprint for each in datasets]
+    job["data"] = [each.fingerprint for each in sources]
     with claim(MODEL, folder, job, overwrite, mends=False) as (place, is_done):
         if is_done:
             log.info(f"'{folder}' already holds this model.")
         else:
             call = f"alakgo.save_model({model.name}, {folder.name!r})"
-            seen, metrics = _scored(model, datasets) if datasets else (model.seen, {})
-            cited, library = [each._citation() for each in datasets], model.interface.library
+            seen, metrics = (model.seen, {}) if data is None else _scored(model, data)
+            cited, library = [] if data is None else data._citations(), model.interface.library
             origin = Origin(command=call, backend=library, data=cited, fingerprint=learned)
             origin.taught = [head.name for head in model.task.heads]
             save(place, job, Trained(model.task, model.architecture, files, seen, origin, metrics))
-    return Model(folder)
+    return Model(folder, stored_game)

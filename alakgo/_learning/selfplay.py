@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, get_origin
 
 from alakgo._arguments import PathLike, as_list, command_line, path_of
+from alakgo._datasets import open_dataset
 from alakgo._games import as_learned, make_game, rule_types, stored_game
 from alakgo._named_models import model_path
 from alakgo._pages import write_page
@@ -115,6 +116,6 @@ def selfplay(
     with jobs_on(ray, threads - 1 if ray in (None, LOCAL) else 0) as players:
         job = SelfPlayJob(game, *planned, curriculum, folder, threads, players, evaluation, command)
         carry_out(job, overwrite)
-    run = Run(folder, stored_game)
+    run = Run(folder, stored_game, open_dataset)
     write_page(run, folder / PAGE)
     return run

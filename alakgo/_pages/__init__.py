@@ -12,7 +12,7 @@ _SHOWN = (
     "training.arena.tournament.Tournament",
     "training.models.model.Model",
     "training.selfplay.run.Run",
-    "training.supervised.views.Dataset",
+    "alakgo._datasets.Dataset",
 )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 
 from alakgo import __version__
+from alakgo._datasets import Dataset
 from alakgo._games import stored_game
 from alakgo._pages.review_film import review_film
 from alakgo._pages.sections import sections
@@ -24,7 +25,6 @@ from mcts.support.errors import InputError
 from training.arena.played_game import PlayedGame, every_position, state_of
 from training.arena.tournament import Tournament
 from training.selfplay.run import Run
-from training.supervised.views import Dataset
 
 _GAMES_OF_A_DATASET, _GAMES_OF_A_MATCH, _MOST_GAMES = 6, 2, 40
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import alakgo
+from alakgo._datasets import Dataset
 from alakgo._arguments import command_line
 from alakgo._pipeline.plan import short_name
 from alakgo._results.pipeline import match_folder
 from training.arena.storage import TOURNAMENT
 from training.arena.tournament import Tournament
 from training.models.model import Model
-from training.supervised.views import Dataset
 from training.support.claims import OtherSettings
 from training.support.progress import log
 

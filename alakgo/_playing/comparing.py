@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from alakgo._arguments import PathLike, as_list, check_new_file, path_of
+from alakgo._datasets import open_dataset
 from alakgo._games import stored_game
 from alakgo._pictures import curves as pictures
 from alakgo._players.specs import parse
@@ -51,7 +52,7 @@ def _open_runs(given: Sequence[Any]) -> list[tuple[str | None, Run]]:
             for path in map(path_of, as_list(sources)):
                 if real(path) in runs:
                     raise InputError(f"'{path}' is given twice; name each run once")
-                runs[real(path)] = None if group is None else str(group), Run(path, stored_game)
+                runs[real(path)] = None if group is None else str(group), Run(path, stored_game, open_dataset)
     if not runs:
         raise InputError("there is no run to compare; name a folder from selfplay")
     return list(runs.values())

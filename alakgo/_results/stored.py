@@ -55,7 +55,11 @@ class DatasetResult(DatasetSummary):
             "komi": ", ".join(f"{komi}: {counted(count, 'game')}" for komi, count in komis),
             "winners": ", ".join(f"{name} {n:,}" for name, n in self.results.items() if n),
             "kills": "  ".join(f"{name}: {count / max(self.rows, 1):.2%}" for name, count in kills),
+            "labelled by": self.labelled_by or "",
         }
+        facts |= {name: f"{each.rows:,} rows, from {each.made_by}" for name, each in self.targets.items()}
+        if self.repeated_positions is not None:
+            facts["repeated"] = f"{self.repeated_positions:.1%} of the positions, under any symmetry"
         return _stated(facts)
 
     def __str__(self) -> str:

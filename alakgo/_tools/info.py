@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
+
+from alakgo._arguments import path_of
 
 from msgspec import Struct
 
@@ -9,7 +12,7 @@ from alakgo._go.reading import RecordFacts, describe_games, records_text
 from alakgo._named_models import is_model_file, model_path
 from alakgo._problems import Problems
 from alakgo._report import Report, result_of
-from alakgo._stored import kind_at, load, lost_manifest
+from alakgo._stored import in_full, is_view, kind_at, load, lost_manifest
 from mcts.support.errors import InputError
 from training.data.manifest import Problem
 from training.support.folders import Fault, Format
@@ -34,7 +37,7 @@ def _checked(kind: Format, folder: Path) -> object:
         raise InputError(_told(faults))
     if faults:
         log.warning(_told(faults))
-    return item
+    return in_full(item)
 
 
 class Info(Struct, tag_field="kind", tag="info"):
@@ -49,10 +52,13 @@ class Info(Struct, tag_field="kind", tag="info"):
         )
 
 
-def info(paths: Sequence[Path], encoding: str | None) -> Report:
+def info(sources: Sequence[Any], encoding: str | None) -> Report:
     items, games, problems = list[object](), list[RecordFacts](), Problems()
-    for path in map(model_path, paths):
-        if (kind := kind_at(path)) or is_model_file(path):
+    for source in sources:
+        if is_view(source):
+            items.append(result_of(in_full(load(source))))
+            continue
+        if (kind := kind_at(path := model_path(path_of(source)))) or is_model_file(path):
             try:
                 items.append(result_of(_checked(kind, path) if kind else load(path)))
             except InputError as error:
@@ -65,5 +71,5 @@ def info(paths: Sequence[Path], encoding: str | None) -> Report:
     if not items and not games:
         problems.refuse()
     problems.release()
-    is_one = len(paths) == len(items) == 1
+    is_one = len(sources) == len(items) == 1
     return Report(items[0] if is_one else Info(items, games, problems.count, problems.listed))

@@ -46,6 +46,7 @@ class GameRecord:
     players: tuple[str, str]
     ranks: tuple[str, str]
     rules: dict[str, Any]
+    date: str = ""  # as it is written
 
     @functools.cached_property
     def events(self) -> list[Event]:
@@ -242,4 +243,5 @@ def read_record(nodes: list[Node]) -> GameRecord:
         players=(fact("PB"), fact("PW")),
         ranks=(fact("BR"), fact("WR")),
         rules=rules,
+        date=fact("DT"),
     )

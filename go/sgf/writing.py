@@ -98,8 +98,9 @@ def write_game(
     komi: float | None,
     comments: Mapping[int, str],
     knows_rules: bool = True,
+    more: Mapping[str, str | None] | None = None,
 ) -> bytes:
-    """`comments` are by ply. What is unknown is left out."""
+    """`comments` are by ply. `more` are further properties. What is unknown is left out."""
     tree = sgf_grammar.Coarse_game_tree()
     tree.sequence = _nodes(game, steps, comments)
     handicap = game.handicap + list(steps).count(edits.HANDICAP_POINT)
@@ -111,6 +112,8 @@ def write_game(
         "RE": result.strip("?"),
     }
     root = tree.sequence[0]
-    root.update({name: text_value(value) for name, value in facts.items() if value})
+    root.update(
+        {name: text_value(value) for name, value in {**facts, **(more or {})}.items() if value}
+    )
     root.update(komi_fact(komi) | (rule_facts(game, handicap > 0) if knows_rules else {}))
     return sgf_grammar.serialise_game_tree(tree)

@@ -166,11 +166,9 @@ def test_a_table_learns_the_moves_of_a_dataset(cli):
     assert "is a playout table" in cli("analyze", "go", "--player", "az:model=table").err
 
 
-@pytest.mark.parametrize(
-    ("teacher", "options"), [("go9-kills", []), ("go9-selfplay", ["--balance", 100])]
-)
+@pytest.mark.parametrize("teacher", ["go9-kills", "go9-selfplay"])
 @pytest.mark.slow
-def test_a_table_learns_from_a_network_that_plays_its_own_games(cli, teacher, options):
+def test_a_table_learns_from_a_network_that_plays_its_own_games(cli, teacher):
     words = (
         "train",
         "playout",
@@ -180,28 +178,9 @@ def test_a_table_learns_from_a_network_that_plays_its_own_games(cli, teacher, op
         "--max-rows",
         3000,
     )
-    card = cli(*words, *options, "--json").json
+    card = cli(*words, "--json").json
     assert card["teacher"]["name"] == teacher
     assert card["cross_entropy"] < card["baseline_cross_entropy"] - 0.2
-    assert bool(card["balancing_errors"]) == bool(options)
-
-
-def test_balancing_moves_the_mean_result_towards_the_value():
-    from training.supervised.balancing import balance
-
-    game, zeros = Go(4, komi=0.5), np.zeros(FEATURES.count, np.float32)
-    state = game.position("B2,C3")
-
-    def mean_result(wanted):
-        states = np.frombuffer(bytearray(state.record.tobytes() * 60), game.dtype)
-        weights, _ = balance(game, FEATURES, zeros, states, np.full(60, wanted), seed=0)
-        policy, used = FEATURES.playout(weights, 0.0), game.initial_record()
-        return (
-            run_playouts(policy, state.record, used, new_stream(0), 99, game.scratch(), 3000)[0]
-            / 3000
-        )
-
-    assert mean_result(0.8) > mean_result(-0.8) + 0.3
 
 
 @pytest.mark.parametrize(
@@ -209,8 +188,8 @@ def test_balancing_moves_the_mean_result_towards_the_value():
     [
         (["train", "playout", "alak", "-o", "m"], "alak has no patterns"),
         (["train", "playout", "go", "-o", "m", "--layers", 8], "--layers does not apply"),
-        (["train", "playout", "go", "-o", "m", "--balance", 500], "give a prior as --teacher"),
-        (["train", "prior", "go", "-o", "m", "--balance", 500], "--balance does not apply"),
+        (["train", "playout", "go", "-o", "m", "--defend"], "kill classifier as --teacher"),
+        (["train", "prior", "go", "-o", "m", "--defend"], "--defend does not apply"),
         (["analyze", "alak", "--player", "mcts:playout=patterns"], "alak has no patterns"),
         (["analyze", "go", "--player", "mcts:light_share=0.5"], "is for a playout table"),
         (["analyze", "go", "--player", "mcts:mix=0.5"], "has none; add prior=shipped"),

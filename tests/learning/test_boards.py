@@ -19,7 +19,7 @@ from training.models.tasks import Prior
 from training.models.tasks.targets import lambda_and_discount, valuation_in
 from training.models.tower.network import CompiledNetwork
 from training.selfplay import pacing, schedule
-from training.selfplay.actor import Actor, shard_of
+from training.selfplay.actor import Actor, Style, shard_of
 from training.selfplay.checkpoints import Checkpoints
 from training.selfplay.curriculum import Board, board_in_turn
 from training.selfplay.experience import Experience
@@ -115,7 +115,9 @@ def test_most_games_start_near_the_komi_and_some_with_a_handicap():
 def test_each_game_is_played_stored_and_encoded_with_its_own_komi_and_handicap():
     task = komi_task(9)
     settings = make_settings(task.game, True, {"parallel_games": 8, "sims": 2, "cutoff": 12})
-    actor = Actor(task, settings, lambda x: np.zeros((len(x), 83)), 0, varied_start)
+    actor = Actor(
+        task, Style.of_run(task.game, settings), lambda x: np.zeros((len(x), 83)), 0, varied_start
+    )
     games, buffer = actor.play_out(range(60)), ReplayBuffer(task, 1000)
     shard = shard_of(task.game, games, range(60))
     rows = iter(buffer._rows[: buffer.add(shard)])
@@ -164,7 +166,10 @@ def test_a_board_that_the_window_has_left_behind_gives_up_its_rows(tmp_path):
     experience = Experience(job, [Board(task, settings, None) for task in tasks])
     small, large = (
         Actor(
-            task, settings, lambda x, moves=task.game.move_count: np.zeros((len(x), moves + 1)), 0
+            task,
+            Style.of_run(task.game, settings),
+            lambda x, moves=task.game.move_count: np.zeros((len(x), moves + 1)),
+            0,
         )
         for task in tasks
     )
@@ -268,7 +273,7 @@ def test_a_run_that_has_not_reached_its_own_board_says_where_its_games_are(cli, 
         (["alak", "--sizes", "9"], "--sizes is for Go"),
         (["amazons", "--first-size", "4"], "--first-size is for Go"),
         (["go", "--sizes", "9,20"], "each of --sizes must be a whole number from 2 to 19"),
-        (["go", "--sizes", "9 13"], "--sizes takes numbers and commas, like 9,13,19"),
+        (["go", "--sizes", "9 13"], "--sizes takes numbers and commas, like 9,13"),
         (["go", "--sizes", "9,13", "-b", "19"], "is not among --sizes"),
         (["go", "--first-size", "10"], "--first-size must be a whole number from 2 to 9"),
     ],

@@ -8,12 +8,12 @@ import pytest
 import typer
 
 import alakgo
-from alakgo._cli import learning
+from alakgo._cli.declared import add_command
 from alakgo._games import make_game
 from alakgo._go.judges import NetworkForecaster
 from go.judging.counting import judged
 from training.fitting.tensorboard import EventLog
-from training.models.architectures import BLOCKS, was_taught
+from training.models.architectures import BLOCKS
 from training.models.architectures.towers import Tower
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
@@ -22,9 +22,9 @@ from training.models.tasks.prior import POOLED_HEADS
 from training.models.tasks.targets import valuation_in
 from training.models.tower.keras_reader import UnsupportedLayerError
 from training.selfplay.settings import make_settings
-from training.supervised import examples, splitting
 from training.supervised.settings import TrainSettings
-from training.support.settings import resolved, setting
+from training.supervised.stream import Stream, gathered
+from training.support.settings import checked, resolved, setting, with_settings
 
 GO = make_game("go", size=5)
 SMALL = {"layers": [8], "epochs": 1}
@@ -32,8 +32,7 @@ SMALL = {"layers": [8], "epochs": 1}
 
 def every_example(dataset):
     task = Prior.for_network(dataset._game(), is_convolutional=True)
-    sides = examples.collect(task, [dataset], splitting.for_training(task.game, [dataset]), None, 0)
-    return {name: np.concatenate([side[name] for side in sides]) for name in sides[0]}
+    return gathered(Stream(dataset, [task]).parts())[task]
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +69,7 @@ def test_a_record_teaches_only_what_its_end_shows(tmp_path):
         name: np.count_nonzero(~np.isnan(found[name].reshape(31, -1)).any(axis=1))
         for name in ("ownership", "score", "value")
     }
-    assert known == {"ownership": 12, "score": 12 + 14, "value": 12 + 14 + 2}
+    assert known == {"ownership": 12 + 14, "score": 12 + 14, "value": 12 + 14 + 2}
     assert np.count_nonzero(found["outcome"].any(axis=1)) == known["value"]
 
 
@@ -87,7 +86,7 @@ def test_a_head_without_targets_is_not_trusted(tmp_path):
     (tmp_path / "a.sgf").write_text("".join(games))
     data = alakgo.import_sgf(tmp_path / "a.sgf", tmp_path / "data")
     card = alakgo.train("prior", data, tmp_path / "model", **SMALL).card
-    assert was_taught(card, "outcome") and not was_taught(card, "ownership")
+    assert card["taught"] == ["policy", "value", "outcome"]
 
 
 def test_going_on_lowers_the_rate_and_reports_the_model_before(cli, trained):
@@ -154,11 +153,10 @@ def test_a_new_setting_of_train_is_one_field():
     more = dataclasses.make_dataclass("More", [added], bases=(TrainSettings,), frozen=True)
     more.__annotations__ |= TrainSettings.__annotations__
 
-    def command(**settings):
+    def train(**settings) -> None:
         pass
 
-    app = typer.Typer()
-    app.command()(learning._with_settings(more)(command))
+    add_command(app := typer.Typer(), "train", checked(with_settings(more)(train)), "")
     assert ["--patience"] in [each.opts for each in typer.main.get_command(app).params]
     assert resolved(more, {}).patience == 3
     assert TrainSettings.__annotations__.keys() < inspect.signature(alakgo.train).parameters.keys()

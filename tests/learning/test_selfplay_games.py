@@ -14,7 +14,7 @@ from training.models.architectures import Dense
 from training.models.architectures.towers import Tower
 from training.models.tasks import Prior
 from training.models.tasks.targets import CUT_OFF, lambda_and_discount, valuation_in
-from training.selfplay.actor import Actor, shard_of
+from training.selfplay.actor import Actor, Style, shard_of
 from training.selfplay.archive import Archive
 from training.selfplay.replay_buffer import ReplayBuffer
 from training.selfplay.run_log import has_stalled
@@ -37,7 +37,10 @@ def task_of(game):
 
 def played(game, count, **options):
     settings = make_settings(game, game.moves_are_cells, {"parallel_games": 8, **options})
-    actor, games = Actor(task_of(game), settings, arbitrary_network(game), 0), []
+    actor, games = (
+        Actor(task_of(game), Style.of_run(game, settings), arbitrary_network(game), 0),
+        [],
+    )
     while len(games) < count:
         games += actor.play(0)
     return games

@@ -10,19 +10,20 @@ import alakgo
 from alak import rules
 from alakgo._games import make_game
 from training.data import encoders
-from training.fitting.recipe import Recipe
+from training.fitting.recipe import Recipe, TrainingRows
 from training.models.architectures.towers import KillTower
 from training.models.tasks import Kills, Prior
-from training.supervised import examples, scoring, splitting
+from training.supervised import scoring, splitting
+from training.supervised.stream import Stream, gathered, sides
 
 ALAK = make_game("alak")
 
 
 def collected(dataset, task=Kills, encoding=None):
     """Return the training rows and the held-out ones."""
-    game = dataset._game()
-    split = splitting.for_training(game, [dataset])
-    return examples.collect(task(game, encoding), [dataset], split, None, 0)
+    task = task(dataset._game(), encoding)
+    split = splitting.for_training(splitting.listing(dataset, [task.game]))
+    return [gathered(each.parts())[task] for each in sides(dataset, [task], split, None, 0)[::2]]
 
 
 @pytest.fixture(scope="module")
@@ -48,8 +49,7 @@ def test_inputs_are_the_position_and_the_move_and_nothing_else(alak_data):
 def test_inputs_do_not_change_when_the_labels_do(request, name):
     dataset = request.getfixturevalue(name)
     game = dataset._game()
-    keys, generator = splitting.for_training(game, [dataset]).training, np.random.default_rng(0)
-    states, rows, _ = next(examples._chunks(dataset, Kills(game, None), keys, False, 1, generator))
+    states, rows = next(next(Stream(dataset, [Kills(game, None)]).replays())[1].positions())
     forged = rows
     for column in ("kills", "outcome"):
         forged = forged.set_column(
@@ -93,8 +93,9 @@ def test_metrics_agree_with_scikit_learn():
     logits = np.round(generator.normal(size=(500, 6))) + np.eye(6)[labels]  # with ties
     chances, guesses = softmax(logits, axis=1), logits.argmax(axis=1)
     rows = {"inputs": logits, "label": labels, "move": labels}
-    parts = (examples.subset(rows, part) for part in np.array_split(np.arange(500), 3))
-    scores = scoring.score(Kills(ALAK, None), lambda inputs: inputs, parts)
+    task, thirds = Kills(ALAK, None), np.array_split(np.arange(500), 3)
+    parts = ((task, scoring.subset(rows, part)) for part in thirds)
+    scores = scoring.score({task: lambda inputs: inputs}, parts).plain
     assert scores["cross_entropy"] == pytest.approx(sklearn_metrics.log_loss(labels, chances))
     assert scores["auc"] == pytest.approx(
         sklearn_metrics.roc_auc_score(labels, chances, multi_class="ovr"), abs=1e-3
@@ -108,11 +109,12 @@ def test_metrics_agree_with_scikit_learn():
     assert scores["confusion_matrix"] == sklearn_metrics.confusion_matrix(labels, guesses).tolist()
 
 
-def test_symmetries_turn_inputs_and_labels_together(go_data):
+def test_symmetries_move_inputs_and_labels_together(go_data):
     game = go_data._game()
     found, _ = collected(go_data, Kills, game.encoding())
     plan = Recipe.checked(Kills(game, game.encoding()), KillTower((8,)), "keras", seed=0)
-    for inputs, targets in plan.batches(found):
+    rows = TrainingRows(len(found["inputs"]), None, lambda _: [{plan.task: found}])
+    for _, (inputs, targets) in plan.batches(rows):
         assert (inputs[..., -1] == (targets != encoders.ILLEGAL)).all()  # the plane of legal points
 
 
@@ -210,7 +212,7 @@ def test_a_wrong_or_damaged_model_is_refused_by_name(classifier, go_data, tmp_pa
         alakgo.analyze("alak", player=f"az:model={classifier.path}")
     with pytest.raises(alakgo.InputError, match="is a model for alak"):
         alakgo.analyze("go", player=f"g2g:model={classifier.path}")
-    with pytest.raises(alakgo.InputError, match="holds games of go"):
+    with pytest.raises(alakgo.InputError, match="is a model for alak; give one for go"):
         alakgo.evaluate(classifier, go_data)
     folder = shutil.copytree(classifier.path, tmp_path / "damaged")
     (folder / "weights.npz").write_bytes(b"PK")

@@ -36,6 +36,7 @@ PARAMETERS = {
     "gtp": "player resign seed move_timeout",
     "import_sgf": "sources output size min_rank max_rank result jobs overwrite",
     "info": "paths",
+    "label": "data output player where unique seed jobs overwrite move_timeout ray",
     "load": "path",
     "pipeline": """game output games search_games match_games sims epochs backend seed jobs
         overwrite""",
@@ -48,11 +49,12 @@ PARAMETERS = {
     "solve": "game positions to_move",
     "train": """task data output backend epochs layers batch_size learning_rate
         class_weights init max_rows size history liberty_planes ko_plane legal_plane
-        teacher balance defend seed overwrite""",
+        teacher defend seed overwrite""",
 }
 MEMBERS = {
     "Comparison": "curves_table summary to_pandas",
-    "Dataset": "game games_table summary to_numpy to_pandas to_tensorflow",
+    "Dataset": "batches filter game games_table manifest path summary to_numpy to_pandas "
+    "to_tensorflow to_torch unique",
     "Engine": "legal_moves play result start stop think",
     "InputError": "",
     "Model": "metrics predict summary",

@@ -8,6 +8,7 @@ from mcts.contract.game import Game
 from training.data import encoders
 from training.data.encoders import ILLEGAL
 
+OWNED = 100  # a stored row's ownership is in percent
 Rows: TypeAlias = Any  # an Arrow table; playing does not wait for Arrow to be imported
 
 
@@ -19,29 +20,43 @@ def flattened(lists: Any) -> tuple[np.ndarray, np.ndarray]:
     return np.array(array.flatten().to_numpy(), np.int32), offsets
 
 
-def identities(game: Game, rows: Rows, with_move: bool) -> np.ndarray:
-    """A hash of each row's board, and perhaps move, that is the same under every symmetry."""
-    generator = np.random.default_rng(0)
-    cell_codes = generator.integers(2**62, size=game.cell_count)
-    move_codes = generator.integers(2**62, size=game.move_count) * with_move
-    boards = flattened(rows["board"])[0].reshape(len(rows), -1).astype(np.int64)
-    moves = rows["action"].to_numpy()
-    hashes = [
-        boards @ cell_codes[turn.cells] + move_codes[turn.moves][moves]
-        for turn in game.symmetries()
-    ]
-    return np.min(hashes, axis=0)
+def move_counts(games: Rows) -> np.ndarray:
+    steps, offsets = flattened(games["steps"])
+    return np.diff(np.searchsorted(np.flatnonzero(steps >= 0), offsets))
+
+
+def matrix(lists: Any, width: int) -> np.ndarray:
+    """Return a column of lists of one length as float32 rows, with NaN where one is null."""
+    array = lists.combine_chunks()
+    known = array.flatten().to_numpy().reshape(-1, width).astype(np.float32)
+    if not array.null_count:
+        return known
+    found = np.full((len(array), width), np.nan, np.float32)
+    found[array.is_valid().to_numpy(zero_copy_only=False)] = known
+    return found
+
+
+def identities(game: Game, boards: np.ndarray, moves: np.ndarray | None = None) -> np.ndarray:
+    """Return a hash of each board, and perhaps its move, that is the same under every symmetry."""
+    generator, symmetries = np.random.default_rng(0), game.symmetries()
+    most = 2**52 // (1 + 2 * game.cell_count)  # so that sums of floats are exact
+    cell_codes = generator.integers(most, size=game.cell_count).astype(float)
+    hashes = boards.astype(float) @ np.array([cell_codes[each.cells] for each in symmetries]).T
+    if moves is not None:
+        move_codes = generator.integers(most, size=game.move_count)
+        hashes += np.array([move_codes[each.moves][moves] for each in symmetries]).T
+    return hashes.min(axis=1)
 
 
 def policy_targets(game: Game, states: np.ndarray, rows: Rows) -> np.ndarray:
-    """The search's policy, or its visits, or else the move played. ILLEGAL marks the rest."""
-    shares = np.zeros((len(rows), game.move_count), np.float32)
-    if "visits" in rows.column_names:
+    """Return the stored policy, or the visits, or else the move played. ILLEGAL marks the rest."""
+    shares = encoders.legal_masks(game, states).astype(np.float32) + np.float32(ILLEGAL)
+    if "candidates" in rows.column_names:
         candidates, offsets = flattened(rows["candidates"])
         owners = np.repeat(np.arange(len(rows)), np.diff(offsets))
-        weights = rows["policy" if "policy" in rows.column_names else "visits"]
-        shares[owners, candidates] = weights.combine_chunks().flatten().to_numpy()
+        column = rows["policy" if "policy" in rows.column_names else "visits"]
+        weights = column.combine_chunks().flatten().to_numpy()
+        shares[owners, candidates] = weights / np.bincount(owners, weights)[owners]
     else:
         shares[np.arange(len(rows)), rows["action"].to_numpy()] = 1
-    is_illegal = ~encoders.legal_masks(game, states) & (shares == 0)
-    return np.where(is_illegal, ILLEGAL, shares / shares.sum(axis=1, keepdims=True))
+    return shares

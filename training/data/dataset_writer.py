@@ -2,9 +2,12 @@
 
 import io
 import threading
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,22 +15,24 @@ import pyarrow.parquet as parquet
 
 from mcts.contract.game import Game
 from mcts.support.files import write_bytes
-from training.data.dataset import parse
-from training.data.encoders import KILL_CLASSES
+from training.data.encoders import KILL_CLASSES, kill_classes
 from training.data.manifest import (
     DATASET,
     GAMES_FOLDER,
     JOURNAL,
+    DatasetFacts,
     listed_digests,
     noted_digests,
     read_shard,
     shard_paths,
     unnoted_shards,
 )
-from training.data.shards import Shard
+from training.data.shards import Shard, joined
+from training.data.source import parse
 from training.support import swapping
 from training.support.folders import Damaged
-from training.support.manifests import digest_of
+from training.support.jobs import Jobs, Task
+from training.support.manifests import Manifest, digest_of
 from training.support.progress import log
 
 # A dictionary for the boards would halve the files, but double the time to write them.
@@ -38,28 +43,60 @@ _PARQUET_OPTIONS = {
     "write_batch_size": 2**14,
 }
 _AS_DIFFERENCES = "game", "ply", "player", "action", "kills", "outcome"
+_RESULTS = "first", "draw", "second", "unknown"
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Counts rows by their kills, and games by their results."""
+
+    kills: np.ndarray
+    results: np.ndarray
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(np.zeros(KILL_CLASSES, int), np.zeros(len(_RESULTS), int))
+
+    @classmethod
+    def of(cls, shard: Shard) -> Self:
+        kills = kill_classes(shard.rows["kills"].to_numpy())
+        results = 1 - shard.games["result"].fill_null(-2).to_numpy()
+        return cls(
+            np.bincount(kills, minlength=KILL_CLASSES),
+            np.bincount(results, minlength=len(_RESULTS)),
+        )
+
+    @classmethod
+    def stated_in(cls, facts: DatasetFacts) -> Self:
+        return cls(np.array(facts.kills), np.array([facts.results.get(key, 0) for key in _RESULTS]))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.kills + other.kills, self.results + other.results)
+
+    @property
+    def facts(self) -> Manifest:
+        """The counts as a manifest states them."""
+        results = dict(zip(_RESULTS, self.results.tolist(), strict=True))
+        totals = {"games": int(self.results.sum()), "rows": int(self.kills.sum())}
+        return {**totals, "kills": self.kills.tolist(), "results": results}
 
 
 class Encoded(NamedTuple):
     """A shard's two files, and its part of the manifest."""
 
     contents: list[bytes]
-    tally: dict[str, Any]
+    digest: str
+    tally: Tally
 
 
-def _tally(shard: Shard, contents: list[bytes]) -> dict[str, Any]:
-    kills = np.minimum(shard.rows["kills"].to_numpy(), KILL_CLASSES - 1)
-    results = shard.games["result"].fill_null(-2).to_numpy()
-    return {
-        "digest": digest_of(*contents),
-        "bytes": sum(map(len, contents)),
-        "kills": np.bincount(kills, minlength=KILL_CLASSES),
-        "results": np.bincount(1 - results, minlength=4),
-    }
+class _Written(NamedTuple):
+    digest: str
+    size: int  # in bytes
+    tally: Tally
 
 
 def encode(shard: Shard) -> Encoded:
-    """Alak's cells pack best as differences, and those of a square board as they are."""
+    """Return a shard as files. A line's cells pack best as differences, a square's as they are."""
     is_square = shard.games["size"].null_count == 0
     columns = *_AS_DIFFERENCES, *["board.list.element"] * (not is_square)
     contents, encodings = [], dict.fromkeys(columns, "DELTA_BINARY_PACKED")
@@ -67,7 +104,7 @@ def encode(shard: Shard) -> Encoded:
         buffer = io.BytesIO()
         parquet.write_table(table, buffer, column_encoding=encodings, **_PARQUET_OPTIONS)
         contents.append(buffer.getvalue())
-    return Encoded(contents, _tally(shard, contents))
+    return Encoded(contents, digest_of(*contents), Tally.of(shard))
 
 
 class DatasetWriter:
@@ -75,7 +112,7 @@ class DatasetWriter:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._lock = folder, threading.Lock()
-        self._tallies: dict[int, dict[str, Any]] = {}
+        self._written: dict[int, _Written] = {}
         manifest = DATASET.proof(folder) or {"journal": True}
         self._listed, self._noted = listed_digests(manifest), noted_digests(folder)
         (folder / GAMES_FOLDER).mkdir(exist_ok=True)
@@ -101,14 +138,15 @@ class DatasetWriter:
         if index not in self._listed and index not in self._noted:
             with self._lock:
                 swapping.set_aside(self.folder, paths)
-        self._note(index, shard.tally["digest"])
+        self._note(index, shard.digest)
         for path, content in zip(paths, shard.contents, strict=True):
             write_bytes(path, content)
-        self._tallies[index] = shard.tally
+        self._written[index] = _Written(shard.digest, sum(map(len, shard.contents)), shard.tally)
 
     def _count_in(self, index: int, digest: str) -> None:
         games, rows = contents = read_shard(self.folder, index, digest)
-        self._tallies[index] = _tally(Shard(parse(games), parse(rows, ["kills"])), contents)
+        tally = Tally.of(Shard(parse(games), parse(rows, ["kills"])))
+        self._written[index] = _Written(digest, sum(map(len, contents)), tally)
 
     def adopt(self, index: int) -> bool:
         """Count in a shard that an earlier run left; False if it is missing or damaged."""
@@ -124,42 +162,57 @@ class DatasetWriter:
             self._count_in(index, digest)
 
     def append(self, shard: Shard) -> None:
-        self.write(max(self._tallies, default=-1) + 1, encode(shard))
+        self.write(max(self._written, default=-1) + 1, encode(shard))
 
     def forget_oldest(self, most_bytes: float) -> None:
         """Count out shards until the rest fit, or one is left."""
-        while len(self._tallies) > 1 and self._total("bytes") > most_bytes:
-            oldest = min(self._tallies)
-            self._note(oldest, self._tallies.pop(oldest)["digest"])
+        while (
+            len(self._written) > 1
+            and sum(each.size for each in self._written.values()) > most_bytes
+        ):
+            oldest = min(self._written)
+            self._note(oldest, self._written.pop(oldest).digest)
 
     def remove_strays(self) -> None:
         """Delete the journal, and the shards in it that are not counted in."""
-        for index in self._noted.keys() - self._tallies.keys():
+        for index in self._noted.keys() - self._written.keys():
             for path in shard_paths(self.folder, index):
                 path.unlink(missing_ok=True)
         (self.folder / JOURNAL).unlink(missing_ok=True)
         self._noted = {}
 
-    def _total(self, key: str) -> Any:
-        return sum(tally[key] for tally in self._tallies.values())
+    def fill(
+        self,
+        shards: Iterable[tuple[int, Sequence[Task]]],
+        work: Callable[[Task], Shard | Encoded],
+        jobs: Jobs,
+    ) -> Generator[Shard | Encoded, None, None]:
+        """Write numbered shards, each from the results of its tasks, and yield those as they come.
+
+        A shard's only task may encode it too, which spreads that work over the jobs.
+        """
+        ends: deque[int | None] = deque()  # for each task that is out: its shard, if it is the last
+
+        def tasks() -> Iterator[Task]:
+            for index, own in shards:
+                ends.extend([*[None] * (len(own) - 1), index])
+                yield from own
+
+        pieces: list[Any] = []
+        with closing(jobs.map(work, tasks())) as results:
+            for piece in results:
+                pieces.append(piece)
+                if (index := ends.popleft()) is not None:
+                    self.write(
+                        index, piece if isinstance(piece, Encoded) else encode(joined(pieces))
+                    )
+                    pieces = []
+                yield piece
 
     def finish(self, job: Mapping[str, Any], game: Game, **facts: Any) -> None:
-        first, kills, results = min(self._tallies), self._total("kills"), self._total("results")
-        tallies = [self._tallies[first + index] for index in range(len(self._tallies))]
-        DATASET.write(
-            self.folder,
-            job,
-            complete=True,
-            game=game.name,
-            rules=game.rules,
-            **facts,
-            games=int(np.sum(results)),
-            rows=int(np.sum(kills)),
-            kills=np.array(kills).tolist(),
-            results=dict(
-                zip(("first", "draw", "second", "unknown"), np.array(results).tolist(), strict=True)
-            ),
-            first_shard=first,
-            shards=[tally["digest"] for tally in tallies],
-        )
+        first = min(self._written)
+        written = [self._written[first + index] for index in range(len(self._written))]
+        facts |= sum((each.tally for each in written), Tally.none()).facts
+        facts |= {"first_shard": first, "shards": [each.digest for each in written]}
+        DATASET.write(self.folder, job, complete=True, game=game.name, rules=game.rules, **facts)
         self.remove_strays()

@@ -25,6 +25,12 @@ def _write_all_planes(states: Array, layout: Array, planes: Array) -> None:
 
 
 @kernel
+def _write_boards(states: Array, boards: Array) -> None:
+    for row in range(len(states)):
+        verbs.write_board(states[row], boards[row])
+
+
+@kernel
 def _write_views(states: Array, moves: Array, views: Array) -> None:
     """One state for each move, or one for them all."""
     for row in range(len(moves)):
@@ -45,6 +51,10 @@ def _write_masks(states: Array, which: int, moves: Array, masks: Array) -> None:
             masks[row, moves[index]] = True
 
 
+def kill_classes(kills: np.ndarray) -> np.ndarray:
+    return np.minimum(kills, KILL_CLASSES - 1).astype(np.int8)
+
+
 def records_of(states: Sequence[State]) -> np.ndarray:
     joined = bytearray().join(state.record.tobytes() for state in states)
     return np.frombuffer(joined, states[0].record.dtype)
@@ -55,6 +65,13 @@ def planes(game: Game, encoding: Encoding, states: np.ndarray) -> np.ndarray:
     encoded = np.zeros((len(states), game.cell_count, encoding.channels), np.uint8)
     _write_all_planes(states, encoding.layout, encoded)
     return encoded
+
+
+def boards(game: Game, states: np.ndarray) -> np.ndarray:
+    """(states, cells): as in a dataset's `board` column."""
+    found = np.empty((len(states), game.cell_count), np.int8)
+    _write_boards(states, found)
+    return found
 
 
 def views(game: Game, states: np.ndarray, moves: np.ndarray) -> np.ndarray:

@@ -1,16 +1,14 @@
 """Plays games into a dataset, a shard at a time."""
 
-import itertools
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as compute
 
 from mcts.compiled.jit import Array, Record, kernel, signed
 from mcts.compiled.randomness import Stream, fraction, new_stream, reseed
@@ -22,19 +20,22 @@ from mcts.search.playouts import Policy, pick_move
 from mcts.support import interrupts
 from mcts.support.errors import check_whole
 from training.arena.openings import plies_for, random_opening
-from training.arena.referee import Entrant, GameLog, Roster
+from training.arena.referee import Entrant, Roster
 from training.data import shards
 from training.data.dataset_writer import DatasetWriter, Encoded, encode
 from training.data.manifest import DATASET
+from training.data.shards import Shard
 from training.support.claims import claim
 from training.support.jobs import Jobs
+from training.support.manifests import Manifest
 from training.support.progress import log as messages
 from training.support.progress import progress
 
 _PLAYING, _THINNING = 0, 1  # what a game's random streams are for
-_CELLS_IN_A_SHARD = 2_000_000
-_REFEREED_GAMES_IN_A_SHARD = 100
+CELLS_IN_A_SHARD, SLOW_GAMES_IN_A_SHARD = 2_000_000, 100
 _MOST_SHARDS = 500_000  # that a manifest can list
+_TASKS_A_JOB, _MOST_IN_A_TASK = 16, 20
+GENERATED = "generated"  # as the source of a game
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def compiled_games(game: Game, policy: Policy, name: str, plan: Plan, numbers: r
         result=results,
         margin=facts[:, 2] if game.has_score else None,
         ending=list(map(game.ending, lengths.tolist(), results.tolist())),
-        source="generated",
+        source=GENERATED,
         steps=pa.ListArray.from_arrays(offsets, steps[:written]),
     )
 
@@ -119,117 +120,128 @@ def _draw_for_rows(stream: Stream, seed: int, games: Array, draws: Array) -> Non
         draws[row] = fraction(stream)
 
 
-def _filtered(plan: Plan, games: pa.Table, rows: pa.Table) -> shards.Shard:
+def _filtered(plan: Plan, shard: Shard) -> Shard:
     if plan.keep_quiet < 1:
-        draws = np.empty(len(rows))
+        rows, draws = shard.rows, np.empty(len(shard.rows))
         _draw_for_rows(new_stream(0), plan.seed, np.array(rows["game"]), draws)
-        rows = rows.filter((rows["kills"].to_numpy() > 0) | (draws < plan.keep_quiet))
-    if plan.decisive_only:
-        games = games.filter(compute.field("result") != 0)
-        rows = rows.filter(compute.field("outcome") != 0)
-    return shards.Shard(games, rows)
+        shard.rows = rows.filter((rows["kills"].to_numpy() > 0) | (draws < plan.keep_quiet))
+    return (
+        shard.only(shard.games["result"].fill_null(0).to_numpy() != 0)
+        if plan.decisive_only
+        else shard
+    )
 
 
-def _has_policy(roster: Roster) -> bool:
-    """Whether a player's visits follow Gumbel search's schedule, and so are no policy to learn."""
-    return any(isinstance(one, SearchPlayer) and one.settings.uses_gumbel for one in roster.samples)
+class Playing(NamedTuple):
+    """A way to play numbered games."""
+
+    play: Callable[[Plan, range], Shard]
+    is_deterministic: bool
+    has_policy: bool  # its rows have that column
+    quick_games: int = 0  # in a shard, if they are so quick that a whole shard is one task
+
+
+def _by_compiled_policy(roster: Roster, plan: Plan, numbers: range) -> Shard:
+    with roster.borrow(0) as player:
+        assert isinstance(player, PolicyPlayer)
+        games = compiled_games(roster.game, player.policy, roster.entrants[0].name, plan, numbers)
+    interrupts.check()
+    return Shard(games, shards.rows_table(roster.game, games))
+
+
+def _by_referee(roster: Roster, columns: pa.Schema | None, plan: Plan, numbers: range) -> Shard:
+    game, logs, thoughts = roster.game, [], []
+    for number in numbers:
+        stream = new_stream(plan.seed, number, _PLAYING)
+        first, second = (seat % len(roster.entrants) for seat in (number, number + 1))
+        state = random_opening(game, plan.openings or 0, stream)
+        logs.append(log := roster.play(state, first, second, stream))
+        if log.is_forfeit:  # a breakdown says nothing of who was winning
+            log.result = None
+        decisions = map(log.decisions.get, range(len(state.moves)) if columns else ())
+        thoughts += [
+            shards.decision_row(d, 0) if d and shards.has_opinion(d) else {} for d in decisions
+        ]
+    games = shards.logged_games(game, numbers, logs, source=GENERATED)
+    rows = shards.rows_table(game, games)
+    return Shard(
+        games,
+        shards.with_columns(rows, pa.Table.from_pylist(thoughts, columns)) if columns else rows,
+    )
+
+
+def with_roster(
+    roster: Roster,
+    has_network_policy: bool = False,
+) -> Playing:
+    """Return how any players play: in compiled code if they can, and else before the referee."""
+    game, players = roster.game, roster.samples
+    is_deterministic = all(player.is_deterministic for player in players)
+    if len(players) == 1 and isinstance(players[0], PolicyPlayer):
+        games = max(CELLS_IN_A_SHARD // (game.typical_plies * game.cell_count), 1)
+        return Playing(partial(_by_compiled_policy, roster), is_deterministic, False, games)
+    searches = [player.settings for player in players if isinstance(player, SearchPlayer)]
+    # The visits of a Gumbel search follow its schedule, and so are no policy to learn.
+    has_policy = has_network_policy or any(each.uses_gumbel for each in searches)
+    columns = shards.POLICY_COLUMNS if has_policy else shards.SEARCH_COLUMNS if searches else None
+    return Playing(partial(_by_referee, roster, columns), is_deterministic, has_policy)
+
+
+def _piece(playing: Playing, plan: Plan, numbers: range) -> Shard | Encoded:
+    shard = _filtered(plan, playing.play(plan, numbers))
+    return encode(shard) if playing.quick_games else shard
+
+
+def games_in_a_task(games: int, jobs: Jobs) -> int:
+    """Return few enough that even a few slow games use every core."""
+    return (
+        1 if jobs.is_remote else min(max(games // (_TASKS_A_JOB * jobs.count), 1), _MOST_IN_A_TASK)
+    )
 
 
 def generate(
-    game: Game, entrants: Sequence[Entrant], plan: Plan, folder: Path, jobs: Jobs, overwrite: bool
+    game: Game,
+    entrants: Sequence[Entrant],
+    playing: Playing,
+    plan: Plan,
+    folder: Path,
+    jobs: Jobs,
+    overwrite: bool,
 ) -> None:
-    """`entrants` is one player for both sides, or two that take turns to move first."""
+    """Play a dataset. `entrants` is one player for both sides, or two that take turns to begin."""
     names = [entrant.name for entrant in entrants]
-    job: dict[str, Any] = {"command": "generate", "game": game.name, "rules": game.rules}
+    job: Manifest = {"command": "generate", "game": game.name, "rules": game.rules}
     job |= {"players": names, "models": [entrant.identity for entrant in entrants], **asdict(plan)}
-    with Roster(game, entrants) as roster, ExitStack() as stack:
-        is_compiled = len(entrants) == 1 and isinstance(roster.samples[0], PolicyPlayer)
-        size = _REFEREED_GAMES_IN_A_SHARD
-        if is_compiled:
-            size = max(_CELLS_IN_A_SHARD // (game.typical_plies * game.cell_count), 1)
-        check_whole("`games`, for one such dataset,", plan.games, 1, size * _MOST_SHARDS)
-        job |= {"policy": True} if _has_policy(roster) else {}
-        folder, is_done = stack.enter_context(claim(DATASET, folder, job, overwrite))
+    job |= {"policy": True} if playing.has_policy else {}
+    size = playing.quick_games or SLOW_GAMES_IN_A_SHARD
+    check_whole("`games`, for one such dataset,", plan.games, 1, size * _MOST_SHARDS)
+    with claim(DATASET, folder, job, overwrite) as (folder, is_done):
         if is_done:
             return
-        if plan.openings is None and all(player.is_deterministic for player in roster.samples):
+        if plan.openings is None and playing.is_deterministic:
             plan = replace(plan, openings=plies_for(game, plan.games))
-        writer = DatasetWriter(folder)
-        parts = {
-            index: range(first, min(first + size, plan.games))
-            for index, first in enumerate(range(0, plan.games, size))
-            if not writer.adopt(index)
-        }
-        with progress("games", sum(map(len, parts.values()))) as advance:
-            write_shards = _write_compiled if is_compiled else _write_refereed
-            write_shards(roster, plan, parts, writer, jobs, advance)
+        writer, step = (
+            DatasetWriter(folder),
+            playing.quick_games or games_in_a_task(plan.games, jobs),
+        )
+        due = {i: n for i, n in enumerate(_cut(range(plan.games), size)) if not writer.adopt(i)}
+        tasks = (task for numbers in due.values() for task in _cut(numbers, step))
+        parts = ((index, _cut(numbers, step)) for index, numbers in due.items())
+        with (
+            progress("games", sum(map(len, due.values()))) as advance,
+            closing(writer.fill(parts, partial(_piece, playing, plan), jobs)) as pieces,
+        ):
+            for piece, numbers in zip(pieces, tasks, strict=True):
+                advance(len(numbers))
+                if isinstance(piece, Shard):
+                    _warn_of_forfeits(piece.games)
         writer.finish(job, game, players=names, seed=plan.seed, played=plan.games)
 
 
-def _compiled_shard(roster: Roster, plan: Plan, numbers: range) -> Encoded:
-    """Playing, replaying and Parquet all run outside the GIL."""
-    game = roster.game
-    with roster.borrow(0) as player:
-        assert isinstance(player, PolicyPlayer)
-        games = compiled_games(game, player.policy, roster.entrants[0].name, plan, numbers)
-    interrupts.check()
-    return encode(_filtered(plan, games, shards.rows_table(game, games)))
+def _cut(numbers: range, size: int) -> list[range]:
+    return [numbers[first : first + size] for first in range(0, len(numbers), size)]
 
 
-def _write_compiled(
-    roster: Roster,
-    plan: Plan,
-    parts: dict[int, range],
-    writer: DatasetWriter,
-    jobs: Jobs,
-    advance: Callable[[int], None],
-) -> None:
-    """A task is a whole shard."""
-    with closing(jobs.map(partial(_compiled_shard, roster, plan), parts.values())) as made:
-        for (index, numbers), shard in zip(parts.items(), made, strict=True):
-            writer.write(index, shard)
-            advance(len(numbers))
-
-
-def _refereed_game(
-    roster: Roster, plan: Plan, has_search: bool, has_policy: bool, number: int
-) -> tuple[GameLog, pa.Table | None]:
-    stream = new_stream(plan.seed, number, _PLAYING)
-    first, second = (seat % len(roster.entrants) for seat in (number, number + 1))
-    opening = random_opening(roster.game, plan.openings or 0, stream)
-    log = roster.play(opening, first, second, stream)
-    if log.is_forfeit:  # a breakdown says nothing of who was winning
-        log.result = None
-    searches = shards.search_columns(log, has_policy) if has_search else None
-    log.decisions = {}
-    return log, searches
-
-
-def _write_refereed(
-    roster: Roster,
-    plan: Plan,
-    parts: dict[int, range],
-    writer: DatasetWriter,
-    jobs: Jobs,
-    advance: Callable[[int], None],
-) -> None:
-    """A task is one game, so that even a few slow games use every core."""
-    game = roster.game
-    has_search = any(isinstance(player, SearchPlayer) for player in roster.samples)
-    play = partial(_refereed_game, roster, plan, has_search, _has_policy(roster))
-    with closing(jobs.map(play, itertools.chain(*parts.values()))) as played:
-        for index, numbers in parts.items():
-            logs, searches = list[GameLog](), []
-            for log, found in itertools.islice(played, len(numbers)):
-                if log.is_forfeit:
-                    messages.warning(f"game {numbers[len(logs)]} has no outcome: {log.ending}")
-                logs.append(log)
-                searches.append(found)
-                advance(1)
-            games = shards.logged_games(game, numbers, logs, source="generated")
-            rows = shards.rows_table(game, games)
-            if has_search:
-                columns = pa.concat_tables(searches).combine_chunks()
-                for name in columns.column_names:
-                    rows = rows.append_column(name, columns[name])
-            writer.write(index, encode(_filtered(plan, games, rows)))
+def _warn_of_forfeits(games: pa.Table) -> None:
+    for each in games.filter(games["result"].is_null()).to_pylist():
+        messages.warning(f"game {each['game']} has no outcome: {each['ending']}")

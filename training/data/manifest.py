@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from training.data.encoders import KILL_CLASSES
 from training.support.folders import Damaged, Fault, Format, Manifest, lost
-from training.support.manifests import Count, Rules, digest_of
+from training.support.manifests import Count, Rules, Share, digest_of
 
 SELFPLAY = "selfplay"  # the name of both players in the games of a self-play run
 GAMES_FOLDER = "_games"  # Parquet readers skip names that start with an underscore
@@ -19,7 +19,7 @@ _JOURNAL_LINE = re.compile(rb"^(\d{1,9}) ([0-9a-f]{16})$", re.MULTILINE)
 _SHARDS = f"part-{'[0-9]' * 6}.parquet"
 
 
-class Citation(Struct):
+class Citation(Struct, omit_defaults=True):
     """What a model's card says of a dataset."""
 
     name: str
@@ -28,6 +28,7 @@ class Citation(Struct):
     rows: Count
     players: list[str]
     seed: Count | None
+    labelled_by: str | None = None
 
 
 class Problem(Struct):
@@ -49,6 +50,7 @@ class DatasetFacts(Struct, kw_only=True, omit_defaults=True):
     kills: Annotated[list[Count], Meta(min_length=KILL_CLASSES, max_length=KILL_CLASSES)]
     results: dict[str, Count]
     played: Count | None = None  # of generated games, with those that were left out
+    labelled_by: str | None = None  # the player whose opinions the rows have
     # The rest is for imported games.
     rows_by_size: dict[Annotated[str, Meta(pattern=r"^[0-9]{1,2}\Z")], Count] = {}
     games_by_komi: dict[str, Count] = {}
@@ -66,8 +68,18 @@ class DatasetFacts(Struct, kw_only=True, omit_defaults=True):
             raise ValueError("its counts disagree")
 
 
+class Target(Struct):
+    """How many of a dataset's rows teach one of a prior's heads, and who made those targets."""
+
+    rows: Count
+    made_by: str
+
+
 class DatasetSummary(DatasetFacts, kw_only=True, tag_field="kind", tag="dataset"):
     path: str
+    # These take a pass over all the rows, which `info` and `report` make.
+    targets: dict[str, Target] = {}
+    repeated_positions: Share | None = None
 
 
 class DatasetManifest(DatasetFacts, kw_only=True):

@@ -3,71 +3,102 @@
 import io
 import pickle
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import csv
+from pyarrow import compute, csv
 
 from mcts.support.errors import InputError
 from training.data.columns import flattened
 from training.data.dataset import StoredGames
-from training.data.shards import ROWS
+from training.data.shards import LABEL_COLUMNS, ROWS, conformed
 
-_COLUMNS = ["game", "ply", "player", "board", "move", "action", "kills", "outcome"]
-UNKNOWN_OUTCOME = -128  # in npz, which has no null
+UNKNOWN = -128  # in an npz file's whole numbers, which have no null
 
 
-def _boards(rows: pa.Table, cells: int) -> np.ndarray:
-    values, offsets = flattened(rows["board"])
-    if np.any(np.diff(offsets) != cells):
-        raise InputError("the boards differ in size, so they fit no one table; import with `size`")
-    return values.astype(np.int8).reshape(-1, cells)
+def _schema(dataset: StoredGames) -> pa.Schema:
+    """Return the columns that any of the rows have."""
+    names = {name for source in dataset._sources for name in source.shard(0).rows.column_names}
+    return pa.schema(each for each in (*ROWS, *LABEL_COLUMNS) if each.name in names)
+
+
+def _tables(dataset: StoredGames, schema: pa.Schema) -> Iterator[pa.Table]:
+    return (conformed(shard.rows, schema) for shard in dataset._shards(schema.names))
 
 
 def _cell_count(dataset: StoredGames) -> int:
-    """Ask the rows, so that a game's own code is not imported just for this."""
-    for shard in dataset._shards(["board"]):
-        if len(shard.rows):
-            return len(shard.rows["board"][0])
-    return dataset._game().cell_count
+    """Return the cells of the board. The rows say, so that a game's own code is not imported."""
+    if len(dataset._rows_by_size) > 1:
+        raise InputError(
+            "the boards differ in size, so they fit no one table; choose one, as with `where` "
+            f"'size == {dataset._usual_size}'"
+        )
+    boards = (shard.rows["board"] for shard in dataset._shards(["board"]) if len(shard.rows))
+    return next((len(each[0]) for each in boards), 0) or dataset._game().cell_count
 
 
 def write_csv(dataset: StoredGames, path: Path) -> None:
-    """Write a column for each cell of the board. Quotes keep a move like 05 from being a number."""
-    cells = _cell_count(dataset)
-    plain = [ROWS.field(name) for name in _COLUMNS if name != "board"]
-    schema = pa.schema([*plain, *((f"cell_{cell}", pa.int8()) for cell in range(cells))])
+    """Write a column for each cell of the board, and the other lists as numbers with spaces.
+
+    Quotes keep a move like 05 from being a number.
+    """
+    cells, schema = _cell_count(dataset), _schema(dataset)
 
     def lines(rows: pa.Table, has_header: bool = False) -> bytes:
-        csv.write_csv(rows, text := io.BytesIO(), csv.WriteOptions(include_header=has_header))
+        boards = flattened(rows["board"])[0].astype(np.int8).reshape(-1, cells)
+        columns = {name: rows[name] for name in ROWS.names if name != "board"}
+        columns |= {f"cell_{cell}": boards[:, cell] for cell in range(cells)}
+        for field in list(schema)[len(ROWS) :]:
+            column, is_list = rows[field.name], pa.types.is_list(field.type)
+            columns[field.name] = (
+                compute.binary_join(column.cast(pa.list_(pa.string())), " ") if is_list else column
+            )
+        csv.write_csv(
+            pa.table(columns), text := io.BytesIO(), csv.WriteOptions(include_header=has_header)
+        )
         return text.getvalue().replace(b"\n", b"\r\n")  # its `eol` option needs pyarrow 27
 
     with path.open("wb") as file:
         file.write(lines(schema.empty_table(), has_header=True))
-        for shard in dataset._shards(_COLUMNS):
-            facts = (shard.rows[field.name] for field in plain)
-            file.write(lines(pa.table([*facts, *_boards(shard.rows, cells).T], schema=schema)))
+        file.writelines(map(lines, _tables(dataset, schema)))
+
+
+def _array(column: pa.ChunkedArray, width: int) -> np.ndarray:
+    """Return a column as NumPy can hold it: lists and texts are padded to one `width`."""
+    if column.type == pa.string():
+        return np.array(column.to_pylist(), f"U{width}")
+    if not pa.types.is_list(column.type):
+        return column.fill_null(np.nan if column.type == pa.float32() else UNKNOWN).to_numpy()
+    lists = column.combine_chunks()
+    values, lengths = lists.flatten().to_numpy(), lists.value_lengths().fill_null(0).to_numpy()
+    padded = np.full(
+        (len(lists), width), np.nan if values.dtype.kind == "f" else UNKNOWN, values.dtype
+    )
+    padded[np.arange(width) < lengths[:, None]] = values
+    return padded
+
+
+def _width(dataset: StoredGames, field: pa.Field) -> int:
+    """Return the length of a column's longest text or list."""
+    is_text = field.type == pa.string()
+    if not (is_text or pa.types.is_list(field.type)):
+        return 0
+    length = compute.utf8_length if is_text else compute.list_value_length
+    return max(
+        compute.max(length(rows[0])).as_py() or 0 for rows in _tables(dataset, pa.schema([field]))
+    )
 
 
 def write_npz(dataset: StoredGames, path: Path) -> None:
     cells = _cell_count(dataset)
-    texts = (shard.rows["move"].unique().to_pylist() for shard in dataset._shards(["move"]))
-    longest = max((len(text) for some in texts for text in some), default=1)
-
-    def column(rows: pa.Table, name: str) -> np.ndarray:
-        if name == "board":
-            return _boards(rows, cells)
-        if name == "move":
-            return np.array(rows[name].to_pylist(), f"U{longest}")
-        return rows[name].fill_null(UNKNOWN_OUTCOME).to_numpy()
-
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name in _COLUMNS:
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
-                for index, shard in enumerate(dataset._shards([name])):
-                    values = column(shard.rows, name)
+        for field in _schema(dataset):
+            width = cells if field.name == "board" else _width(dataset, field) or 1
+            with archive.open(f"{field.name}.npy", "w", force_zip64=True) as file:
+                for index, rows in enumerate(_tables(dataset, pa.schema([field]))):
+                    values = _array(rows[0], width)
                     if index == 0:
                         shape = (len(dataset), *values.shape[1:])
                         header = {"descr": values.dtype.str, "fortran_order": False, "shape": shape}
@@ -82,7 +113,7 @@ def write_pickle(dataset: StoredGames, path: Path) -> None:
     """
     names = dataset._game().player_names
     rounds: dict[tuple[int, int], dict[str, object]] = {}
-    for shard in dataset._shards(_COLUMNS):
+    for shard in dataset._shards():
         last, shift = None, 0
         for row in shard.rows.to_pylist():
             game, ply, player = row.pop("game"), row["ply"], row.pop("player")

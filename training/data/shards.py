@@ -1,7 +1,7 @@
 """The two tables of a dataset, one row a move and one row a game, and how games fill them."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from mcts.contract.game import Game
 from mcts.contract.stepwise import Stepwise
 from mcts.search.decision import Decision
 from training.arena.referee import FORFEIT, GameLog
-from training.data.columns import flattened
+from training.data.columns import OWNED, flattened
 from training.data.positions import replay
 
 _MOST_NAMED_MOVES = 10_000  # with more, only those that are played get a text
@@ -36,6 +36,19 @@ SEARCH_COLUMNS = pa.schema(
         ("visits", pa.list_(pa.int32())),
     ]
 )
+POLICY_COLUMNS = SEARCH_COLUMNS.append(pa.field("policy", pa.list_(pa.float32())))
+LABEL_COLUMNS = pa.schema(
+    [
+        *POLICY_COLUMNS,
+        ("score", pa.float32()),  # the mover's lead, in points
+        ("chances", pa.list_(pa.float32())),  # of the mover's win, loss and draw
+        ("ownership", pa.list_(pa.int8())),  # by cell, from OWNED for the mover to -OWNED
+    ]
+)
+RANKS = [
+    *(f"{level}k" for level in range(30, 0, -1)),
+    *(f"{level}{kind}" for kind in "dp" for level in range(1, 10)),
+]
 GAMES = pa.schema(
     [
         ("game", pa.int64()),
@@ -50,6 +63,8 @@ GAMES = pa.schema(
         ("steps", pa.list_(pa.int32())),
     ]
 )
+# Only imported games have these.
+RECORD_COLUMNS = pa.schema((name, pa.string()) for name in ("first_rank", "second_rank", "date"))
 
 
 @dataclass
@@ -61,12 +76,38 @@ class Shard:
         """Return where in `games` the game of each of some of its rows is."""
         return np.searchsorted(self.games["game"].to_numpy(), rows["game"].to_numpy())
 
+    def only(self, is_kept: np.ndarray) -> "Shard":
+        """Return the games that a mask keeps, with their rows."""
+        if is_kept.all():
+            return self
+        rows = self.rows.filter(is_kept[self.game_places(self.rows)])
+        return Shard(self.games.filter(is_kept), rows)
+
+
+def joined(parts: Sequence[Shard]) -> Shard:
+    games, rows = zip(*((each.games, each.rows) for each in parts), strict=True)
+    return Shard(*(pa.concat_tables(tables).combine_chunks() for tables in (games, rows)))
+
+
+def with_columns(table: pa.Table, more: pa.Table) -> pa.Table:
+    return pa.Table.from_arrays(
+        [*table.columns, *more.columns], schema=pa.schema([*table.schema, *more.schema])
+    )
+
+
+def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """Return a table with just the columns of `schema`, which are null where it lacked them."""
+    own = table.column_names
+    columns = (table[f.name] if f.name in own else pa.nulls(len(table), f.type) for f in schema)
+    return pa.Table.from_arrays(list(columns), schema=schema)
+
 
 def games_table(game: Game, numbers: Sequence[int] | np.ndarray, **columns: object) -> pa.Table:
     """A column is given as one value for each game, or as one string or None for them all."""
     columns = {"size": game.rules.get("size"), "komi": game.rules.get("komi"), **columns}
     arrays = [pa.array(numbers, pa.int64())]
-    for column in list(GAMES)[1:]:
+    schema = pa.schema([*GAMES, *(each for each in RECORD_COLUMNS if each.name in columns)])
+    for column in list(schema)[1:]:
         values = columns[column.name]
         is_shared = values is None or isinstance(values, str | int | float)
         arrays.append(
@@ -74,7 +115,7 @@ def games_table(game: Game, numbers: Sequence[int] | np.ndarray, **columns: obje
             if is_shared
             else pa.array(values, column.type)
         )
-    return pa.Table.from_arrays(arrays, schema=GAMES)
+    return pa.Table.from_arrays(arrays, schema=schema)
 
 
 def logged_games(
@@ -105,7 +146,7 @@ def _move_texts(game: Game, moves: np.ndarray) -> pa.Array:
 def without_false_outcomes(shard: Shard) -> pa.Table:
     """Return the rows, with no outcome where a clock or a forfeit decided the game.
 
-    Such a result says nothing of who was winning, so it is no label for a value.
+    Such a result says nothing of who was winning, so it teaches no value.
     """
     games, rows = shard.games, shard.rows
     is_false = compute.match_substring_regex(games["ending"], f"^(time$|{FORFEIT})")
@@ -121,12 +162,11 @@ def rows_table(game: Game, games: pa.Table) -> pa.Table:
     results = games["result"].combine_chunks()
     outcomes = results.fill_null(0).to_numpy()[rows.game_index] * (1 - 2 * rows.player)
     is_unknown = results.is_null().to_numpy(zero_copy_only=False)[rows.game_index]
-    board_offsets = np.arange(len(rows.ply) + 1, dtype=np.int32) * game.cell_count
     columns = [
         games["game"].to_numpy()[rows.game_index],
         rows.ply,
         rows.player,
-        pa.ListArray.from_arrays(board_offsets, rows.board.ravel()),
+        list_column(rows.board),
         _move_texts(game, rows.action),
         rows.action,
         rows.kills,
@@ -147,19 +187,66 @@ def in_steps(game: Stepwise, games: pa.Table) -> pa.Table:
     return games.set_column(games.column_names.index("steps"), "steps", column)
 
 
-def _found_by(decision: Decision) -> dict[str, object]:
-    visits = {candidate.move: candidate.visits or 0 for candidate in decision.candidates}
-    total = sum(visits.values())
-    policy = decision.policy or {move: count / total for move, count in visits.items()}
-    visits |= {move: visits.get(move, 0) for move in policy if policy[move] > LEAST_STORED_SHARE}
-    found = {"value": decision.value, "candidates": [*visits], "visits": [*visits.values()]}
-    return found | {"policy": [policy[move] for move in visits]}
+def has_opinion(decision: Decision) -> bool:
+    """Whether a decision comes of a search or of a network's policy."""
+    return decision.is_searched or any(each.prior for each in decision.candidates)
 
 
-def search_columns(log: GameLog, has_policy: bool) -> pa.Table:
-    """What the searches of a game found, one row a move; null where there was no search."""
-    plies = range(sum(step >= 0 for step in log.steps))
-    decisions = (log.decisions.get(ply, Decision(0)) for ply in plies)
-    rows = [_found_by(each) if each.is_searched else {} for each in decisions]
-    policy = [("policy", pa.list_(pa.float32()))] * has_policy
-    return pa.Table.from_pylist(rows, pa.schema([*SEARCH_COLUMNS, *policy]))
+def _policy_of(decision: Decision) -> Mapping[int, float]:
+    """Return a search's policy or visits; else a prior; else the best moves by their values."""
+    found = decision.candidates
+    weights: Mapping[int, float] = decision.policy or {c.move: c.visits or 0 for c in found}
+    if not any(weights.values()):
+        weights = {c.move: c.prior or 0 for c in found}
+    if not any(weights.values()):
+        weights = {c.move: 1 for c in found if c.value is not None and c.value == decision.value}
+    total = sum(weights.values())
+    return {move: weight / total for move, weight in weights.items()} or {decision.move: 1.0}
+
+
+def decision_row(decision: Decision, player: int) -> dict[str, object]:
+    """Return what `player` thought, under the names of `LABEL_COLUMNS`."""
+    policy, chance, owners = _policy_of(decision), decision.chance, decision.ownership
+    visits = {each.move: each.visits or 0 for each in decision.candidates if decision.is_searched}
+    least = min(LEAST_STORED_SHARE, max(policy.values()))
+    visits |= {move: visits.get(move, 0) for move in policy if policy[move] >= least}
+    return {
+        "value": decision.value,
+        "candidates": [*visits],
+        "visits": [*visits.values()] if decision.is_searched else None,
+        "policy": [policy.get(move, 0) for move in visits],
+        "score": decision.lead,
+        "chances": None if chance is None else [chance, 1 - chance, 0],
+        "ownership": None if owners is None else in_percent(owners * (1 - 2 * player)),
+    }
+
+
+def in_percent(ownership: np.ndarray) -> np.ndarray:
+    return np.rint(OWNED * ownership).astype(np.int8)
+
+
+def list_column(values: np.ndarray) -> pa.Array:
+    """Return a column with one list for each row of a matrix."""
+    offsets = np.arange(len(values) + 1, dtype=np.int32) * values.shape[1]
+    return pa.ListArray.from_arrays(offsets, values.ravel())
+
+
+def policy_columns(
+    values: np.ndarray, moves: np.ndarray, policies: np.ndarray, visits: np.ndarray | None = None
+) -> pa.Table:
+    """Return `POLICY_COLUMNS` from matrices by row and candidate. A row of zeros is null."""
+    least = np.clip(policies.max(axis=1, keepdims=True), 1e-9, LEAST_STORED_SHARE)
+    rows, places = np.nonzero((policies >= least) | (False if visits is None else visits > 0))
+    merits = [-each[rows, places] for each in (policies, visits) if each is not None]
+    places = places[np.lexsort((*merits, rows))]
+    offsets = np.searchsorted(rows, np.arange(len(values) + 1)).astype(np.int32)
+    is_empty = np.diff(offsets) == 0
+    lists = {"candidates": moves, "visits": visits, "policy": policies}
+    columns = {
+        name: pa.ListArray.from_arrays(offsets, found[rows, places], mask=pa.array(is_empty))
+        for name, found in lists.items()
+        if found is not None
+    }
+    return conformed(
+        pa.table({"value": pa.array(values, mask=is_empty), **columns}), POLICY_COLUMNS
+    )

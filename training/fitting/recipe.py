@@ -1,28 +1,40 @@
 """How a model is to be trained on a dataset."""
 
+import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from mcts.support.errors import InputError, check_choice
+from training.fitting.batches import Block, batches
 from training.models.architectures import Architecture
-from training.models.tasks import Examples, Task
-from training.models.tasks.task import Batch
+from training.models.tasks import Task
+from training.models.tasks.task import Batch, side_by_side
+from training.support.manifests import Manifest
 from training.support.progress import log
 
 # With a square root, a few hundred records already cost a long-trained network some strength.
 _RATE_EXPONENT = 0.75
 _SMALLEST_BATCH = 8
-_FEWEST_STEPS_AN_EPOCH = 100  # small datasets get smaller batches, or they would learn nothing
+_FEWEST_STEPS_AN_EPOCH = 100
+
+
+class TrainingRows(NamedTuple):
+    """What a model is fitted to."""
+
+    rows: int
+    typical_inputs: np.ndarray  # of the recipe's own task
+    blocks: Callable[[np.random.Generator], Iterable[Block]]  # one pass, in a random order
 
 
 class Fitted(NamedTuple):
     files: dict[str, bytes]
-    facts: dict[str, Any]  # for the card
-    convert: Callable[[], "Fitted"] | None = None  # gives more of both, once these are stored
+    losses: list[float]  # by epoch
+    # Gives more files, and what the card says of them, once these are stored.
+    convert: Callable[[], tuple[dict[str, bytes], Manifest]] | None = None
 
 
 @dataclass(frozen=True)
@@ -52,25 +64,27 @@ class Recipe:
         return replace(self, learning_rate=self.learning_rate * share**_RATE_EXPONENT)
 
     @property
-    def job(self) -> dict[str, Any]:
+    def job(self) -> Manifest:
         shape = {"architecture": self.architecture.name, "layers": self.architecture.layers}
         return {**vars(self), **shape, "task": self.task.name, "rules": self.task.game.rules}
 
-    def batches_in(self, rows: int) -> int:
-        """Return the steps of one epoch."""
-        steps = math.ceil(rows / self.batch_size)
-        return min(max(steps, _FEWEST_STEPS_AN_EPOCH), math.ceil(rows / _SMALLEST_BATCH))
+    def batch_size_for(self, rows: int) -> int:
+        """Return the rows of a step. Few rows get smaller batches, or they would teach nothing."""
+        return min(
+            self.batch_size, max(math.ceil(rows / _FEWEST_STEPS_AN_EPOCH), _SMALLEST_BATCH), rows
+        )
 
-    def batches(self, examples: Examples) -> Iterator[Batch]:
-        """Yield every epoch's batches, shuffled, each under a random symmetry."""
-        task, generator = self.task, np.random.default_rng(self.seed)
-        count, symmetries = len(examples["inputs"]), task.game.symmetries()
-        heads = self.architecture.taught_heads(task)
-        names = "inputs", *(head.name for head in heads)
-        for _ in range(self.epochs):
-            for rows in np.array_split(generator.permutation(count), self.batches_in(count)):
-                symmetry = symmetries[generator.integers(len(symmetries))]
-                yield task.batch({name: examples[name][rows] for name in names}, heads, symmetry)
+    def steps_for(self, rows: int) -> int:
+        """Return the steps of one epoch."""
+        return rows // self.batch_size_for(rows)
+
+    def batches(self, training: TrainingRows) -> Iterator[tuple[Task, Batch]]:
+        """Yield every epoch's batches, shuffled and augmented, each with the task on its board."""
+        generator, size = np.random.default_rng(self.seed), self.batch_size_for(training.rows)
+        names = ["inputs", *(head.name for head in self.architecture.taught_heads(self.task))]
+        blocks = itertools.chain.from_iterable(map(training.blocks, [generator] * self.epochs))
+        for task, examples in batches(blocks, size, names, generator, generator):
+            yield task, side_by_side(examples)
 
     def check_loss(self, epoch: int, loss: float) -> None:
         if not math.isfinite(loss):

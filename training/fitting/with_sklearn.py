@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.neural_network import MLPClassifier
 
 from training.data.encoders import KILL_CLASSES
-from training.fitting.recipe import Fitted, Recipe
+from training.fitting.recipe import Fitted, Recipe, TrainingRows
 from training.models.runtimes import dense
 from training.models.stored_model import StoredModel
-from training.models.tasks.task import Batch, Examples
+from training.models.tasks.task import Batch
 from training.support.progress import progress
 
 _BATCHES_A_CALL = 50  # each call to partial_fit checks its input, which costs more than a step
@@ -19,15 +19,14 @@ _RATE_SHARE = 0.5  # of `learning_rate`, whose default is for our own optimiser
 _L2_PENALTY = 1e-2
 
 
-def fit(recipe: Recipe, examples: Examples, initial: StoredModel | None) -> Fitted:
+def fit(recipe: Recipe, training: TrainingRows, initial: StoredModel | None) -> Fitted:
     class_weights, file = recipe.task.class_weights, dense.CompiledDense.file
     assert class_weights is not None
-    count = len(examples["inputs"])
-    steps = recipe.batches_in(count)
+    steps = recipe.steps_for(training.rows)
     classifier = MLPClassifier(
         recipe.architecture.layers,
         alpha=_L2_PENALTY,
-        batch_size=math.ceil(count / steps),
+        batch_size=recipe.batch_size_for(training.rows),
         random_state=recipe.seed % 2**32,
     )
 
@@ -43,15 +42,16 @@ def fit(recipe: Recipe, examples: Examples, initial: StoredModel | None) -> Fitt
             )
         return classifier.loss_
 
-    learn([next(recipe.batches(examples))])  # only this makes the weights and optimiser
+    stream = (batch for _, batch in recipe.batches(training))
+    learn([first := next(stream)])  # only this makes the weights and optimiser
     if initial:
         layers = dense.from_bytes(initial.files[file])
         classifier.coefs_, classifier.intercepts_ = map(list, zip(*layers, strict=True))
 
-    losses, stream, done = [], recipe.batches(examples), 0
+    losses, steps_left, done = [], itertools.chain([first], stream), 0
     with progress("training steps", steps * recipe.epochs) as advance:
         for epoch in range(recipe.epochs):
-            this_epoch, total = itertools.islice(stream, steps), 0.0
+            this_epoch, total = itertools.islice(steps_left, steps), 0.0
             while group := list(itertools.islice(this_epoch, _BATCHES_A_CALL)):
                 decay = (1 + math.cos(math.pi * done / (steps * recipe.epochs))) / 2
                 # scikit-learn has no public way to put Adam on a schedule.
@@ -67,4 +67,4 @@ def fit(recipe: Recipe, examples: Examples, initial: StoredModel | None) -> Fitt
             recipe.check_loss(epoch, total / steps)
             losses.append(float(total / steps))
     layers = list(zip(classifier.coefs_, classifier.intercepts_, strict=True))
-    return Fitted({file: dense.to_bytes(layers)}, {"losses": losses})
+    return Fitted({file: dense.to_bytes(layers)}, losses)

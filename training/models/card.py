@@ -63,7 +63,6 @@ class Origin(Struct, kw_only=True):
     seconds: Amount | UnsetType = UNSET
     teacher: Teacher | None = None
     class_weights: list[Number] | None = None
-    balancing_errors: list[Number] | None = None
 
 
 class ModelFacts(Origin, kw_only=True):

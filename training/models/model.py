@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import msgspec
+import numpy as np
 
-from mcts.contract.game import Game, State
+from mcts.contract.game import Game, GameMaker, State
 from mcts.support.errors import InputError
 from mcts.support.files import write_bytes
 from training.models.architectures import Architecture
@@ -106,8 +107,11 @@ def add_files(folder: Path, files: Mapping[str, bytes], /, **facts: Any) -> None
 class Model:
     """A kill classifier, a prior or a playout table. Its `card` says how it was made."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    _make_game: GameMaker | None = None
+
+    def __init__(self, path: Path, make_game: GameMaker | None = None) -> None:
+        """Only with `make_game` can it predict for arrays, which do not bring their game along."""
+        self.path, self._make_game = path, make_game
         self.card = MODEL.read(path)
         self._predictor = Predictor(self._in_game)
 
@@ -115,14 +119,38 @@ class Model:
         """Return it ready to run, unless it is for another game, or for none of `tasks`."""
         return StoredModel(self, game, *tasks)
 
-    def predict(self, position: State) -> pd.DataFrame:
-        """Return what the model says of each legal move, as they are typed.
+    @overload
+    def predict(self, position: np.ndarray) -> dict[str, np.ndarray]: ...
 
-        A kill classifier's columns are the probabilities of 0 to 5 kills. A prior's one column is
-        `policy`, and `attrs["value"]` is its value for the player to move. If it has learned
-        them, `attrs` also has the chances of a "win", a "loss" and a "draw".
+    @overload
+    def predict(self, position: State) -> pd.DataFrame: ...
+
+    def predict(self, position: State | np.ndarray) -> pd.DataFrame | dict[str, np.ndarray]:
+        """Return what the model says of a position's legal moves, or of an array of inputs.
+
+        For a position, a kill classifier's columns are the probabilities of 0 to 5 kills. A prior's
+        one column is `policy`, and `attrs["value"]` is its value for the player to move. If it has
+        learned them, `attrs` also has the chances of a "win", a "loss" and a "draw".
+
+        For inputs from `batches` or `to_numpy` it gives a dict with an array for each head that
+        it has learned, in the terms of that head's targets. Illegal moves have no share of a policy
+        if the planes show them, as Go's do.
         """
-        return self._predictor(position)
+        if not hasattr(position, "__array__"):
+            return self._predictor.of_position(position)
+        inputs, card = np.asarray(position), self.card
+        if not (self._make_game and card["game"]):
+            raise InputError(
+                f"'{self.path}' does not say which game it is for; give it to save_model"
+            )
+        size = (
+            {"size": inputs.shape[1]}
+            if card.get("any_size") and inputs.ndim == 4 and "size" in card["rules"]
+            else {}
+        )
+        return self._predictor.of_inputs(
+            self._make_game(card["game"], **card["rules"] | size), inputs
+        )
 
     @property
     def metrics(self) -> dict[str, Any]:

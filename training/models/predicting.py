@@ -1,10 +1,13 @@
-"""One position as a model sees it, and what the model says of it."""
+"""A position as a model sees it, and what the model says of one, or of an array of inputs."""
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -17,13 +20,17 @@ from training.data.encoders import KILL_CLASSES
 from training.models.architectures import Own
 from training.models.own_model import OwnModel
 from training.models.runtimes import FLOAT32, Network
-from training.models.stored_model import EveryHead, StoredModel
+from training.models.stored_model import EveryHead, StoredModel, by_head
 from training.models.tasks import Kills, PlayoutTable, Prior, Task
-from training.models.tasks.prior import OUTCOME, OUTCOMES
-from training.models.tasks.task import IMPOSSIBLE, log_softmax
+from training.models.tasks.prior import OUTCOME
+from training.models.tasks.targets import OUTCOMES
+from training.models.tasks.task import IMPOSSIBLE, Examples, log_softmax, spans
 
 if TYPE_CHECKING:
     import pandas as pd
+
+LEGAL_PLANE = "legal"  # in a game whose moves are cells, where the planes have it
+_ROWS_AT_ONCE = 64  # for a runtime that must be told
 
 
 def as_seen(position: Any) -> State:
@@ -73,7 +80,7 @@ def _policy_outputs(state: State, task: Task, network: Network) -> np.ndarray:
     return network(task.features_by_move(states, np.where(is_legal, 0, -1).astype("f4")))[0]
 
 
-def _answers(state: State, task: Task, network: Network, heads: EveryHead | None) -> pd.DataFrame:
+def _frame(state: State, task: Task, network: Network, heads: EveryHead) -> pd.DataFrame:
     import pandas as pd
 
     index = pd.Index(state.legal_moves(text=True), name="move")
@@ -83,41 +90,86 @@ def _answers(state: State, task: Task, network: Network, heads: EveryHead | None
     frame = pd.DataFrame({"policy": np.exp(log_softmax(outputs[state.legal_moves()]))}, index)
     if isinstance(task, Prior):
         frame.attrs["value"] = float(np.tanh(outputs[-1]))
-    if heads:
-        chances = np.exp(log_softmax(heads(inputs_of(state, task))[OUTCOME.name][0]))
-        frame.attrs |= zip(OUTCOMES, chances.tolist(), strict=True)
+        if (logits := heads(inputs_of(state, task)).get(OUTCOME.name)) is not None:
+            frame.attrs |= zip(OUTCOMES, np.exp(log_softmax(logits[0])).tolist(), strict=True)
     return frame
 
 
-def _every_head(model: StoredModel | OwnModel) -> EveryHead | None:
-    """Return what gives the chances of a win, a loss and a draw too, if the model has them."""
-    if isinstance(model, StoredModel) and model.has_learned(OUTCOME.name):
-        return model.every_head()
-    return None
+def learned_heads(model: StoredModel | OwnModel, runtime: str) -> EveryHead:
+    """Return, for one thread, a function from inputs to the logits of each learned head."""
+    task = model.task
+    helping = [head.name for head in task.taught_heads if head not in task.heads]
+    if isinstance(model, StoredModel) and any(map(model.has_learned, helping)):
+        with suppress(InputError):  # its files have only the heads that play
+            return model.every_head(runtime)
+    columns = spans({head.name: head.size for head in task.heads})
+    if isinstance(shape := model.architecture, Own) and shape.interface.value is None:
+        columns.pop("value", None)
+    return partial(by_head, model.network(runtime, _ROWS_AT_ONCE), columns)
+
+
+class _Loaded(NamedTuple):
+    game: Game
+    task: Task
+    network: Network
+    heads: EveryHead
 
 
 class Predictor:
-    """Asks a model about positions, and keeps it loaded for the last game that it was asked in.
+    """Asks a model about positions or inputs, and keeps it loaded for the last game.
 
-    A user's model is run by its own library, so that the answers are its very own.
+    A user's model is run by its own library, so that the predictions are its very own.
     """
 
     def __init__(self, in_game: Callable[[Game], StoredModel | OwnModel]) -> None:
         self._in_game, self._lock = in_game, threading.Lock()
-        self._loaded: tuple[Any, Task, Network, EveryHead | None] | None = None
+        self._loaded: _Loaded | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Predictor, (self._in_game,)
 
-    def __call__(self, position: Any) -> pd.DataFrame:
+    def _load(self, game: Game) -> _Loaded:
+        last = self._loaded
+        if last is None or (last.game.name, last.game.rules) != (game.name, game.rules):
+            model = self._in_game(game)
+            shape = model.architecture
+            runtime = shape.interface.library if isinstance(shape, Own) else FLOAT32
+            self._loaded = last = _Loaded(
+                game, model.task, model.network(runtime), learned_heads(model, runtime)
+            )
+        return last
+
+    def of_position(self, position: Any) -> pd.DataFrame:
         state = as_seen(position)
         if state.is_over:
             raise InputError("the game is over; give a position with a move to make")
         with self._lock:
-            key = state.game.name, state.game.rules
-            if self._loaded is None or self._loaded[0] != key:
-                model = self._in_game(state.game)
-                shape = model.architecture
-                runtime = shape.interface.library if isinstance(shape, Own) else FLOAT32
-                self._loaded = key, model.task, model.network(runtime), _every_head(model)
-            return _answers(state, *self._loaded[1:])
+            return _frame(state, *self._load(state.game)[1:])
+
+    def of_inputs(self, game: Game, inputs: np.ndarray) -> Examples:
+        """Return each head's predictions, in the shapes of its targets."""
+        with self._lock:
+            _, task, _, heads = self._load(game)
+            planes = _checked_inputs(task, inputs)
+            logits = heads(planes)
+        if task.encoding and LEGAL_PLANE in task.encoding.names and "policy" in logits:
+            is_legal = planes[..., task.encoding.names.index(LEGAL_PLANE)] > 0
+            logits["policy"][:, : game.cell_count][~is_legal] = -np.inf
+        return {h.name: h.prediction(logits[h.name]) for h in task.taught_heads if h.name in logits}
+
+
+def _checked_inputs(task: Task, inputs: np.ndarray) -> np.ndarray:
+    if not task.is_network:
+        raise InputError("a playout table takes no planes; give it a position")
+    if inputs.shape[1:] not in (
+        task.spatial_shape,
+        task.input_shape,
+        (math.prod(task.input_shape),),
+    ):
+        raise InputError(
+            f"this model takes rows of shape {task.spatial_shape}, not an array of shape "
+            f"{inputs.shape}; give it as `model` to batches or to_numpy"
+        )
+    if inputs.dtype.kind not in "buif" or not ((inputs == 0) | (inputs == 1)).all():
+        raise InputError("inputs are zeros and ones; give them as batches or to_numpy does")
+    return inputs.astype(np.uint8).reshape(len(inputs), *task.input_shape)

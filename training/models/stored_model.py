@@ -16,7 +16,7 @@ from training.models.architectures import Built, Own, architecture_of
 from training.models.card import Card
 from training.models.libraries.keras_files import keras_model
 from training.models.model_files import Carded, ModelFiles
-from training.models.runtimes import AUTO, Network
+from training.models.runtimes import AUTO, FLOAT32, Network
 from training.models.runtimes.in_keras import InKeras
 from training.models.seen_games import SeenGames
 from training.models.tasks import TASKS, Task
@@ -54,7 +54,7 @@ def _without_false_copy(own: Own, files: Mapping[str, bytes], task: Task) -> Own
     return replace(own, facts=replace(own.facts, compiled=None, obstacle="its copy is not exact"))
 
 
-def _by_head(
+def by_head(
     network: Network, columns: Mapping[str, slice], planes: np.ndarray
 ) -> dict[str, np.ndarray]:
     outputs = network(planes)
@@ -120,22 +120,27 @@ class StoredModel:
         return network
 
     def has_learned(self, head: str) -> bool:
-        return head in self.facts.taught and head in (
+        is_taught = head in self.facts.taught or any(head == each.name for each in self.task.heads)
+        return is_taught and head in (
             each.name for each in self.architecture.taught_heads(self.task)
         )
 
-    def every_head(self) -> EveryHead:
-        """Return, for one thread, a function from a batch of planes to each head's logits.
+    def every_head(self, asked: str = FLOAT32) -> EveryHead:
+        """Return, for one thread, a function from a batch of planes to each learned head's logits.
 
-        It runs in the first exact runtime that has all the heads and knows all the layers.
+        It runs in the first runtime that has all the heads and knows all the layers, of those that
+        are `asked` for, the inexact ones first, and then of the exact ones.
         """
         columns = spans({head.name: head.size for head in self.architecture.heads(self.task)})
-        for runtime in (each for each in self.runtimes.values() if each.is_exact):
+        columns = {name: span for name, span in columns.items() if self.has_learned(name)}
+        wanted = (self.runtimes[name] for name in runtimes.candidates(self.runtimes, asked))
+        exact = (each for each in self.runtimes.values() if each.is_exact)
+        for runtime in (*sorted(wanted, key=lambda each: each.is_exact), *exact):
             with suppress(UnsupportedLayerError):
                 if network := runtime.load_every_head(
                     self.files[runtime.file], self.architecture, self.task
                 ):
-                    return partial(_by_head, network, columns)
+                    return partial(by_head, network, columns)
         raise InputError(f"'{self.path}' gives only the heads that play; name another model")
 
     def copy_weights_to(self, network: Built) -> None:

@@ -7,7 +7,8 @@ import numpy as np
 from mcts.contract.game import State
 from training.data import encoders
 from training.models.stored_model import StoredModel
-from training.models.tasks.prior import OUTCOME, OUTCOMES
+from training.models.tasks.prior import OUTCOME
+from training.models.tasks.targets import OUTCOMES
 from training.models.tasks.task import log_softmax
 
 _RESULTS = np.array(list(OUTCOMES.values()))

@@ -3,10 +3,10 @@
 import itertools
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import numpy as np
-import pyarrow as pa
 
 from mcts.compiled.randomness import draw_below, new_stream, numpy_generator
 from mcts.compiled.rows import zeroed_rows
@@ -22,8 +22,10 @@ from mcts.search.variants.gumbel import VALUE_SCALE, Gumbel
 from mcts.support import interrupts
 from training.arena.openings import played_on, random_opening
 from training.arena.referee import GameLog
-from training.data import shards
+from training.data import generator, shards
 from training.data.manifest import SELFPLAY
+from training.models.own_model import OwnModel
+from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
 from training.models.tasks.targets import CUT_OFF, valuation_in
 from training.selfplay.curriculum import Board, Start
@@ -34,6 +36,7 @@ _NOISE_SHARE, _DECIDED = 0.25, 0.8
 _BYTES_A_CHILD = 20  # of a search's findings and noise, kept until its game ends
 _FINDINGS = "values", "moves", "visits", "policies"
 _LEAVES_IN_A_CALL = 256
+_GAMES_FOR_A_LIBRARY = 8  # whose networks, unlike compiled ones, gain from a batch
 
 
 @dataclass
@@ -48,51 +51,65 @@ class Played:
     komi: float | None
 
 
-def search_settings(settings: SelfPlaySettings) -> Settings:
-    is_gumbel, variants = settings.search == GUMBEL, settings.variants or ()
-    return Settings(
-        settings.sims,
-        uses_priors=True,
-        reuses_tree=False,
-        temperature=1.0,
-        noise=0.0 if is_gumbel else _NOISE_SHARE,
-        uses_gumbel=is_gumbel,
-        solves="solver" in variants,
-        transposes="transpositions" in variants,
-    )
+class Style(NamedTuple):
+    """How an actor plays."""
 
+    search: Settings
+    seed: int
+    openings: range  # the numbers of random plies that a game may begin with
+    cutoff: int  # the plies after those, at which a game is scored as it stands
+    parallel_games: int
+    sampled_plies: int  # before this ply, a search without Gumbel noise draws its move
+    hurries: bool  # in a decided game, most moves get no search
 
-def _sizes(game: Game, settings: SelfPlaySettings) -> tuple[int, int]:
-    """Return the most plies of a game, and the most nodes of its tree."""
-    plies = min(settings.openings + settings.cutoff, game.max_plies)
-    return plies, 1 + (settings.sims + 1) * game.most_legal_moves
+    @classmethod
+    def of_run(cls, game: Game, settings: SelfPlaySettings) -> Self:
+        is_gumbel, variants = settings.search == GUMBEL, settings.variants or ()
+        search = Settings(
+            settings.sims,
+            uses_priors=True,
+            reuses_tree=False,
+            temperature=1.0,
+            noise=0.0 if is_gumbel else _NOISE_SHARE,
+            uses_gumbel=is_gumbel,
+            solves="solver" in variants,
+            transposes="transpositions" in variants,
+        )
+        lengths = range(settings.openings + 1), settings.cutoff
+        return cls(
+            search,
+            settings.seed,
+            *lengths,
+            settings.parallel_games,
+            game.typical_plies // 4,
+            game.has_score,
+        )
 
+    def sizes(self, game: Game) -> tuple[int, int]:
+        """Return the most plies of a game, and the most nodes of its tree."""
+        plies = min(self.openings[-1] + self.cutoff, game.max_plies)
+        return plies, 1 + ((self.search.simulations or 0) + 1) * game.most_legal_moves
 
-def actor_bytes(game: Game, settings: SelfPlaySettings) -> int:
-    plies, nodes = _sizes(game, settings)
-    findings = plies * game.most_legal_moves * _BYTES_A_CHILD
-    return settings.parallel_games * (nodes * BYTES_PER_NODE + findings)
+    def bytes_a_game(self, game: Game) -> int:
+        plies, nodes = self.sizes(game)
+        return nodes * BYTES_PER_NODE + plies * game.most_legal_moves * _BYTES_A_CHILD
 
 
 class Actor:
-    """Keeps up to `settings.parallel_games` going. Each game has a random stream of its own."""
+    """Keeps up to `style.parallel_games` going. Each game has a random stream of its own."""
 
     def __init__(
         self,
         task: Prior,
-        settings: SelfPlaySettings,
+        style: Style,
         network: Predictor,
         purpose: int,
         start: Start | None = None,
     ) -> None:
         """`purpose` sets its streams apart from those of other actors with the same seed."""
         self._game = game = task.game
-        self._settings, self._purpose, self._endless = settings, purpose, itertools.count()
-        count, (plies, nodes), search = (
-            settings.parallel_games,
-            _sizes(game, settings),
-            search_settings(settings),
-        )
+        self._style, self._purpose, self._endless = style, purpose, itertools.count()
+        count, (plies, nodes), search = style.parallel_games, style.sizes(game), style.search
         self.evaluator, self._scratch = (
             Evaluator(game, task.encoding, network, count),
             game.scratch(),
@@ -109,17 +126,18 @@ class Actor:
             *(np.zeros(by_child, kind) for kind in (np.int32, np.int32, np.float32, np.float64)),
         )
         self._plan = Plan(
-            settings.sims,
-            search.noise,
-            sampled_plies=0 if search.uses_gumbel else game.typical_plies // 4,
+            search.simulations or 1,
+            float(search.noise),
+            sampled_plies=0 if search.uses_gumbel else style.sampled_plies,
+            temperature=float(search.temperature),
             rule=rule,
             # A beginner that may pass learns to stop at once and win by komi, and little else.
             early_rule=rule._replace(breadth=verbs.CASUAL),
             early_plies=game.typical_plies // 2 if game.pass_move is not None else 0,
-            decided=_DECIDED if game.has_score else 2.0,
+            decided=_DECIDED if style.hurries else 2.0,
             valuation=valuation_in(game),
         )
-        self.set_effort(settings.sims, VALUE_SCALE)
+        self.set_effort(self._plan.simulations, VALUE_SCALE)
         self._start = start
         self._numbers, self._firsts = [0] * count, [game.start()] * count  # by slot
 
@@ -130,15 +148,17 @@ class Actor:
                 variant.plan(simulations, value_scale)
 
     def _begin(self, slot: int, number: int, purpose: int) -> None:
-        game, games, settings = self._game, self._games, self._settings
-        stream, self._numbers[slot] = new_stream(settings.seed, number, purpose), number
+        game, games, style = self._game, self._games, self._style
+        stream, self._numbers[slot] = new_stream(style.seed, number, purpose), number
         first = self._start(game, numpy_generator(stream)) if self._start else game.start()
-        state = played_on(first.copy(), draw_below(stream, settings.openings + 1), stream)
+        state = played_on(
+            first.copy(), style.openings[draw_below(stream, len(style.openings))], stream
+        )
         self._firsts[slot], state = first, first if state.is_over else state
         if self._plan.noise_share:
             games.noise[slot] = draw_noise(game, numpy_generator(stream), *games.noise.shape[1:])
         ply = len(state.moves)
-        games.progress[slot] = ply, min(ply + settings.cutoff, games.steps.shape[1]), PLAYING, 1
+        games.progress[slot] = ply, min(ply + style.cutoff, games.steps.shape[1]), PLAYING, 1
         games.states[slot, :1].view(np.uint8)[:] = np.frombuffer(state.record, np.uint8)
         games.stream[slot], games.steps[slot, :ply] = stream, state.moves
         games.visits[slot] = games.policies[slot] = games.tree.visits[slot, ROOT] = 0
@@ -191,34 +211,60 @@ class Actor:
         return sorted(played, key=lambda each: each.number)
 
 
-def _search_columns(played: Sequence[Played]) -> dict[str, pa.Array]:
-    values, moves, visits, policies = (
-        np.concatenate([getattr(each, name) for each in played]) for name in _FINDINGS
-    )
-    rows, places = np.nonzero((visits > 0) | (policies > shards.LEAST_STORED_SHARE))
-    order = np.lexsort((-policies[rows, places], -visits[rows, places], rows))
-    rows, places = rows[order], places[order]
-    offsets = np.searchsorted(rows, np.arange(len(values) + 1)).astype(np.int32)
-    is_unsearched = np.diff(offsets) == 0
-    lists = {"candidates": moves, "visits": visits, "policy": policies}
-    return {"value": pa.array(values, mask=is_unsearched)} | {
-        name: pa.ListArray.from_arrays(offsets, found[rows, places], mask=pa.array(is_unsearched))
-        for name, found in lists.items()
-    }
-
-
-def shard_of(game: Game, played: Sequence[Played], numbers: Sequence[int]) -> shards.Shard:
+def shard_of(
+    game: Game, played: Sequence[Played], numbers: Sequence[int], source: str = SELFPLAY
+) -> shards.Shard:
     logs, komi = [each.log for each in played], [each.komi for each in played]
-    games = shards.logged_games(game, numbers, logs, source=SELFPLAY, komi=komi)
-    rows = shards.rows_table(game, games)
-    for name, column in _search_columns(played).items():
-        rows = rows.append_column(name, column)
-    return shards.Shard(games, rows)
+    games = shards.logged_games(game, numbers, logs, source=source, komi=komi)
+    found = {name: np.concatenate([getattr(each, name) for each in played]) for name in _FINDINGS}
+    return shards.Shard(
+        games, shards.with_columns(shards.rows_table(game, games), shards.policy_columns(**found))
+    )
 
 
 def warm_up(board: Board, network: Predictor) -> shards.Shard:
     """Have all of this module's kernels compiled, by one brief game."""
     task, settings, _ = board
-    brief = replace(settings, parallel_games=1, openings=0, cutoff=2, sims=2)
+    brief = Style.of_run(
+        task.game, replace(settings, parallel_games=1, openings=0, cutoff=2, sims=2)
+    )
     random_opening(task.game, 1, new_stream(0))
     return shard_of(task.game, Actor(task, brief, network, 0).play_out([0]), [0])
+
+
+@dataclass
+class InStep:
+    """Plays a dataset's games as a run's actors would, but to the end, and with a given search."""
+
+    model: StoredModel | OwnModel
+    runtime: str
+    search: Settings
+    name: str
+    _idle: list[Actor] = field(default_factory=list)
+
+    def _actor(self, plan: generator.Plan) -> Actor:
+        task, plies = self.model.task, plan.openings or 0
+        assert isinstance(task, Prior)
+        network, game = self.model.network(self.runtime), task.game
+        count = 1 if hasattr(network, "compiled") else _GAMES_FOR_A_LIBRARY
+        network = network if count == 1 else self.model.network(self.runtime, count)
+        sampled = game.max_plies if self.search.temperature else 0
+        style = Style(
+            self.search, plan.seed, range(plies, plies + 1), game.max_plies, count, sampled, False
+        )
+        return Actor(task, style, network, 0)
+
+    def __call__(self, plan: generator.Plan, numbers: range) -> shards.Shard:
+        try:
+            actor = self._idle.pop()
+        except IndexError:
+            actor = self._actor(plan)
+        played = actor.play_out(numbers)
+        self._idle.append(actor)
+        for each in played:
+            each.log.players = self.name, self.name
+        return shard_of(self.model.task.game, played, numbers, generator.GENERATED)
+
+    @property
+    def playing(self) -> generator.Playing:
+        return generator.Playing(self, not (self.search.temperature or self.search.noise), True)

@@ -16,7 +16,7 @@ import numpy as np
 from mcts.search.evaluator import Predictor
 from mcts.support import interrupts
 from mcts.support.background import in_background
-from training.selfplay.actor import Actor, Played, warm_up
+from training.selfplay.actor import Actor, Played, Style, warm_up
 from training.selfplay.curriculum import Board, board_in_turn
 from training.support.jobs import Jobs
 
@@ -61,7 +61,8 @@ class _Playing:
             actor, version = self._idle[index].popleft()
         except IndexError:
             warm_up(board, network := make_network())
-            return Actor(board.task, board.settings, network, work.purpose, board.start)
+            style = Style.of_run(board.task.game, board.settings)
+            return Actor(board.task, style, network, work.purpose, board.start)
         if version != work.published.version:
             actor.evaluator.switch_to(make_network())
         return actor

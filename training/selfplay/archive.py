@@ -1,16 +1,13 @@
 """A run's games, as an ordinary dataset that grows at one end and is trimmed at the other."""
 
-import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-import pyarrow as pa
-
 from mcts.contract.game import Game
-from training.data.dataset import StoredGames
 from training.data.dataset_writer import DatasetWriter
 from training.data.manifest import DATASET, SELFPLAY
-from training.data.shards import Shard
+from training.data.shards import Shard, joined
+from training.data.source import Source
 
 _ROWS_IN_A_SHARD = 100_000
 
@@ -26,25 +23,25 @@ class Archive:
         self.games = 0  # the number after its last game's; those of other boards lie between
         if DATASET.is_at(folder):
             self._writer.adopt_listed()
-            self.games = self._dataset().manifest["played"]
+            self.games = self._source().facts.played or 0
         self._writer.remove_strays()
 
-    def _dataset(self) -> StoredGames:
-        return StoredGames(self._folder, lambda *_, **__: self._game)
+    def _source(self) -> Source:
+        return Source.at(self._folder, lambda *_, **__: self._game)
 
     def newest(self, searched_rows: int, before: int) -> Iterator[Shard]:
-        """In order, the last shards of games `before` that number: as few as hold so many rows."""
+        """Yield the last shards of games `before` that number: as few as hold so many rows."""
         if not DATASET.is_at(self._folder):
             return
-        dataset = self._dataset()
-        skipped, count = len(dataset.manifest["shards"]), 0
-        while skipped and searched_rows > 0:
-            skipped -= 1
-            shard = next(dataset._shards(["value"], skipped))
+        source, places = self._source(), list[int]()
+        for place in reversed(range(len(source.facts.shards))):
+            if searched_rows <= 0:
+                break
+            shard = source.shard(place, ["value"])
             if shard.games["game"][0].as_py() < before:
                 searched_rows -= len(shard.rows) - shard.rows["value"].null_count
-                count += 1
-        yield from itertools.islice(dataset._shards(None, skipped), count)
+                places.append(place)
+        yield from map(source.shard, reversed(places))
 
     def add(self, shard: Shard) -> None:
         self._waiting.append(shard)
@@ -55,9 +52,7 @@ class Archive:
     def flush(self) -> None:
         if not self._waiting:
             return
-        games = pa.concat_tables(shard.games for shard in self._waiting)
-        rows = pa.concat_tables(shard.rows for shard in self._waiting)
-        self._writer.append(Shard(games.combine_chunks(), rows.combine_chunks()))
+        self._writer.append(joined(self._waiting))
         self._waiting = []
         self._writer.forget_oldest(self._most_bytes)
         job = {"command": SELFPLAY}

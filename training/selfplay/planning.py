@@ -19,7 +19,7 @@ from training.models.model_files import ModelFiles
 from training.models.runtimes.in_keras import InKeras
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
-from training.selfplay.actor import actor_bytes
+from training.selfplay.actor import Style
 from training.selfplay.curriculum import Curriculum
 from training.selfplay.replay_buffer import row_type
 from training.selfplay.run import RUN, open_model
@@ -147,7 +147,7 @@ def check_feasible(game: Game, planned: Plan, curriculum: Curriculum, threads: i
     """Refuse a run that needs more memory than there is, or a runtime that it cannot have."""
     settings, architecture = planned.settings, planned.architecture
     needed = sum(
-        threads * actor_bytes(task.game, scaled)
+        threads * scaled.parallel_games * Style.of_run(task.game, scaled).bytes_a_game(task.game)
         + architecture.training_bytes(task.game, scaled.batch_size)
         + scaled.window * row_type(task).itemsize
         for task, scaled, _ in curriculum.boards(game, settings)

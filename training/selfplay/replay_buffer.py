@@ -5,16 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from training.data import encoders
-from training.data.columns import flattened
-from training.data.positions import positions_at
 from training.data.shards import Shard
 from training.models.tasks import Prior
-from training.models.tasks.task import Batch, Head
+from training.models.tasks.task import Batch, Head, side_by_side
+from training.supervised.stream import Replay
 
 # Early games go stale fast, so the window starts small, and grows by a share of all positions.
 _FIRST_SPAN, _SPAN_GROWTH, _TOWER_SPAN_GROWTH = 10_000, 0.25, 0.12
-_ROWS_AT_ONCE, _MOST_GAMES = 4096, 2**40
+_MOST_GAMES = 2**40
 
 
 def row_type(task: Prior) -> np.dtype:
@@ -33,7 +31,7 @@ class ReplayBuffer:
     """A ring: once `capacity` rows have come, it takes no more memory."""
 
     def __init__(self, task: Prior, capacity: int) -> None:
-        self._task, self._symmetries = task, task.game.symmetries()
+        self._task = task
         self._rows = np.zeros(capacity, row_type(task))
         self.added = 0
 
@@ -56,36 +54,30 @@ class ReplayBuffer:
 
     def add(self, shard: Shard) -> int:
         """Take in the searched positions of some whole games; return how many."""
-        task, game = self._task, self._task.game
-        rows = task.with_ends(shard.games, shard.rows, shard.game_places(shard.rows))
-        rows = rows.filter(task.usable(rows))
-        (steps, offsets), komi = flattened(shard.games["steps"]), shard.games["komi"].to_numpy()
-        for first in range(0, len(rows), _ROWS_AT_ONCE):
-            games = shard.game_places(part := rows.slice(first, _ROWS_AT_ONCE))
-            states = positions_at(game, steps, offsets[games], part["ply"].to_numpy(), komi[games])
-            planes = np.packbits(encoders.planes(game, task.encoding, states), axis=2)
-            found = {
-                "game": part["game"].to_numpy(),
-                "planes": planes,
-                **task.targets(states, part),
+        task, before = self._task, self.added
+        for states, rows in Replay.of(task, task.game, shard).positions():
+            found = task.examples(states, rows)
+            found |= {
+                "game": rows["game"].to_numpy(),
+                "planes": np.packbits(found["inputs"], axis=2),
             }
-            places = (self.added + np.arange(len(part))) % len(self._rows)
-            for name, values in found.items():
-                self._rows[name][places] = values.reshape(-1, *self._rows.dtype[name].shape)
-            self.added += len(part)
-        return len(rows)
+            places = (self.added + np.arange(len(rows))) % len(self._rows)
+            for name in self._rows.dtype.names or ():
+                self._rows[name][places] = found[name].reshape(-1, *self._rows.dtype[name].shape)
+            self.added += len(rows)
+        return self.added - before
 
     def batch(
         self, size: int, newest: int, heads: Sequence[Head], generator: np.random.Generator
     ) -> Batch:
-        """Return some of the `newest` rows under a random symmetry, with these heads' targets."""
+        """Return some of the `newest` rows, augmented, with these heads' targets."""
         rows = self._rows[self._places(generator.integers(self.held(newest), size=size))]
-        examples = {head.name: rows[head.name] for head in heads}
-        channels = self._task.input_shape[-1]
         bits = np.unpackbits(rows["planes"].ravel())  # far faster than along an axis
-        examples["inputs"] = bits.reshape(*rows["planes"].shape[:2], -1)[..., :channels]
-        symmetry = self._symmetries[generator.integers(len(self._symmetries))]
-        return self._task.batch(examples, heads, symmetry)
+        examples = {"inputs": bits.reshape(*rows["planes"].shape[:2], -1)}
+        examples |= {head.name: rows[head.name] for head in heads}
+        symmetries = generator.integers(self._task.symmetry_count, size=size)
+        found = self._task.augmented(examples, [*examples], np.arange(size), symmetries)
+        return side_by_side(found | {"inputs": found["inputs"][..., : self._task.input_shape[-1]]})
 
 
 def window_rows(buffers: Sequence[ReplayBuffer], rows: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import csv
 import hashlib
 import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from mcts.contract.game import Game, GameMaker
-    from training.supervised.views import Dataset
 
 GAMES, NETWORKS, TENSORBOARD, LOG = "games", "networks", "tensorboard", "log.csv"
 _OTHER_GAMES = f"{GAMES}-[0-9]*x[0-9]*"
@@ -194,22 +193,26 @@ def read_run(path: Path) -> RunManifest:
     return manifest
 
 
-def open_model(path: Path) -> Model:
-    """A model, or the latest network of a run."""
-    return Model(network_folder(path, read_run(path).checkpoint) if RUN.is_at(path) else path)
+def open_model(path: Path, make_game: GameMaker | None = None) -> Model:
+    """Open a model, or the latest network of a run."""
+    return Model(
+        network_folder(path, read_run(path).checkpoint) if RUN.is_at(path) else path, make_game
+    )
 
 
 class Run:
     """What `selfplay` has stored, as of its last checkpoint."""
 
-    def __init__(self, path: Path, make_game: GameMaker) -> None:
-        self.path = path
+    def __init__(
+        self, path: Path, make_game: GameMaker, open_dataset: Callable[[Path], Any]
+    ) -> None:
+        self.path, self._open_dataset = path, open_dataset
         self._manifest, self._make_game = read_run(path), make_game
 
     @property
     def model(self) -> Model:
         """The latest network."""
-        return open_model(self.path)
+        return open_model(self.path, self._make_game)
 
     def _network_folders(self) -> dict[int, Path]:
         numbers = self._manifest.kept or sorted(self._manifest.needed)
@@ -219,14 +222,12 @@ class Run:
     @property
     def networks(self) -> list[Model]:
         """The kept networks, the oldest first: as many as `keep` asked for, or up to three."""
-        return list(map(Model, self._network_folders().values()))
+        return [Model(folder, self._make_game) for folder in self._network_folders().values()]
 
     @property
-    def dataset(self) -> Dataset:
-        """The games on the run's own board that are still kept."""
-        from training.supervised.views import Dataset
-
-        return Dataset(own_games(self.path), self._make_game)
+    def dataset(self) -> Any:
+        """The `Dataset` of the games on the run's own board that are still kept."""
+        return self._open_dataset(own_games(self.path))
 
     def to_pandas(self) -> pd.DataFrame:
         """The log: one row for each checkpoint."""

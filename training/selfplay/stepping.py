@@ -17,6 +17,7 @@ from mcts.search.rule import Rule
 from mcts.search.tree import ROOT, Tree, children, clear
 
 _SEARCHED_ONE_IN = 5  # of the moves of a decided game; the bare policy makes the others
+_TIE_BREAK = 0.01  # of a value, so that it decides between moves with equally many visits
 
 # A game is cut off at `last_ply`, and `due` simulations of its search are still to be begun.
 PROGRESS = np.dtype([(name, np.int64) for name in ("ply", "last_ply", "stage", "due")])
@@ -27,6 +28,7 @@ class Plan(NamedTuple):
     simulations: int
     noise_share: float  # of Dirichlet noise in the root's priors
     sampled_plies: int  # before this ply a move is drawn by its visits
+    temperature: float  # of those draws
     rule: Rule
     early_rule: Rule  # holds before `early_plies`
     early_plies: int
@@ -65,10 +67,14 @@ def _searched_move(game: GameInPlay, ply: int, plan: Plan) -> int:
         game.moves[ply, child - first] = tree.move[child]
         game.visits[ply, child - first] = tree.visits[child]
     root.conclude(game.variants, tree, game.policies[ply])
+    for child in children(tree, ROOT):
+        tree.scores[child - first] += _TIE_BREAK * tree.value[child]
     best = _best_child(tree, tree.scores)
     game.values[ply] = tree.value[best]
     if ply < plan.sampled_plies:
-        return signed(first) + root.sample_by_visits(game.visits[ply], 1.0, fraction(game.stream))
+        return signed(first) + root.sample_by_visits(
+            game.visits[ply], plan.temperature, fraction(game.stream)
+        )
     return best
 
 

@@ -2,28 +2,28 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from mcts.contract.game import Game
 from mcts.support.errors import InputError
 from mcts.support.memory import check_memory
 from training.data.dataset import StoredGames
-from training.fitting.recipe import Fitted, Recipe
+from training.data.source import size_of
+from training.fitting.recipe import Fitted, Recipe, TrainingRows
 from training.models.architectures import Architecture, usual_kind
 from training.models.stored_model import StoredModel
-from training.models.tasks import Examples, Task
-from training.supervised import examples, splitting, trainer
+from training.models.tasks import Task
 from training.supervised.settings import PLANES, TrainSettings
+from training.supervised.trainer import OWN_ROWS, Teaching, Training
 
 
 def _new_network(
-    kind: type[Task], game: Game, settings: TrainSettings
+    kind: type[Task], game: Game, settings: TrainSettings, largest: Game
 ) -> tuple[Task, Architecture, str]:
     backend = settings.backend or "keras"
     usual = usual_kind(kind, game, backend)
     layers = usual.recipes[kind].layers if settings.layers is None else settings.layers
-    task = kind.for_network(game, usual.is_convolutional, **settings.given(*PLANES))
-    return task, usual.checked(layers), backend
+    board = largest if usual.fits_any_board else game  # whose planes serve the others too
+    task = kind.for_network(board, usual.is_convolutional, **settings.given(*PLANES))
+    return kind.described(game, task.description), usual.checked(layers), backend
 
 
 def _stored_network(
@@ -43,51 +43,54 @@ def _stored_network(
 
 
 def recipe_for(
-    kind: type[Task], game: Game, settings: TrainSettings, initial: StoredModel | None = None
+    kind: type[Task],
+    game: Game,
+    settings: TrainSettings,
+    initial: StoredModel | None = None,
+    others: Sequence[Game] = (),
 ) -> Recipe:
-    """Return how a new network, or else `initial`, is to learn a task."""
+    """Return how a new network, or else `initial`, is to learn a task, on `others` boards too."""
+    largest = max([game, *others], key=lambda each: each.cell_count)
     task, architecture, backend = (
-        _stored_network(initial, settings) if initial else _new_network(kind, game, settings)
+        _stored_network(initial, settings)
+        if initial
+        else _new_network(kind, game, settings, largest)
     )
     asked = settings.given("epochs", "batch_size", "learning_rate", "seed")
     asked["uses_class_weights"] = settings.class_weights is not False
     return Recipe.checked(task, architecture.with_every_head(), backend, **asked)
 
 
-def _fit(recipe: Recipe, training: Examples, initial: StoredModel | None) -> Fitted:
+def _fit(recipe: Recipe, training: TrainingRows, initial: StoredModel | None) -> Fitted:
     """Fit a network. Its library is imported only now, so that bad input is refused sooner."""
-    recipe.task.weigh_classes(training, recipe.uses_class_weights)
     if recipe.backend == "keras":
         from training.fitting.with_learner import fit
     else:
         from training.fitting.with_sklearn import fit
-    fitted, weights = fit(recipe, training, initial), recipe.task.class_weights
-    fitted.facts["class_weights"] = None if weights is None else weights.tolist()
-    # Targets that are unknown are NaN, or as shares all zero.
-    fitted.facts["taught"] = [
-        name
-        for name, *_ in recipe.architecture.taught_heads(recipe.task)
-        if np.nan_to_num(training[name]).any() or (initial and name in initial.facts.taught)
-    ]
-    return fitted
+    return fit(recipe, training, initial)
 
 
-def train_network(
+def network_training(
     kind: type[Task],
-    game: Game,
-    datasets: Sequence[StoredGames],
+    boards: Sequence[Game],
+    data: StoredGames | None,
     settings: TrainSettings,
     initial: StoredModel | None,
-    output: trainer.Output,
-) -> None:
-    recipe = recipe_for(kind, game, settings, initial)
-    available = sum(splitting.rows_on_board(each, game) for each in datasets)
-    rows = max(min(examples.rows_to_use(recipe.task, settings.max_rows), available), 1)
+    teaching: Teaching | None,
+) -> Training:
+    """Return the training of a network: on all the boards if it fits any, and else on the first."""
+    recipe = recipe_for(kind, boards[0], settings, initial, boards[1:])
+    task, others = recipe.task, boards[1:] if recipe.architecture.fits_any_board else ()
+    tasks = [task, *(kind.described(game, task.description) for game in others)]
+    available = (
+        OWN_ROWS if data is None else sum(data._rows_by_size[size_of(t.game)] for t in tasks)
+    )
+    rows = max(min(settings.max_rows or available, available), 1)
     if initial and settings.learning_rate is None:
         recipe = recipe.going_on_from(initial.facts.samples, rows)
-    needed = recipe.architecture.training_bytes(game, rows // recipe.batches_in(rows))
-    check_memory(needed, "this network", "lower `layers` or `batch_size`")
-    inputs = {"encoding": recipe.task.description}
-    trainer.train(
-        recipe, _fit, inputs, datasets, output, initial=initial, max_rows=settings.max_rows
+    needed = max(
+        recipe.architecture.training_bytes(t.game, recipe.batch_size_for(rows)) for t in tasks
     )
+    check_memory(needed, "this network", "lower `layers` or `batch_size`")
+    encoding = {"encoding": task.description}
+    return Training(recipe, _fit, tasks, data, initial, teaching, settings.max_rows, encoding)

@@ -1,26 +1,31 @@
 """Scores a model on examples, a part at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from msgspec import Struct
 
 from mcts.support.errors import InputError
+from training.data import encoders
 from training.data.columns import Rows
 from training.data.dataset import StoredGames
+from training.data.encoders import KILL_CLASSES
+from training.data.source import is_among
 from training.models.card import Metrics
 from training.models.own_model import OwnModel
 from training.models.runtimes import FLOAT32, Network
 from training.models.stored_model import StoredModel
-from training.models.tasks import Examples, Kills, Scores, Task
-from training.models.tasks.kills import KillScores
-from training.models.tasks.task import Tally
-from training.supervised import examples as data
+from training.models.tasks import Examples, Task
+from training.models.tasks.kills import Kills, KillScores, LargestKills
+from training.models.tasks.task import Tally, share
+from training.policies.shortlists import shortlists
 from training.supervised import splitting
-from training.supervised.largest_kill import LargestKill
+from training.supervised.stream import Part, counted, sides
 from training.support.progress import log
 
 _ROWS_AT_ONCE = 8192
+_MOST_POSITIONS = 20_000  # for the largest kills; each costs a question for every legal move
 
 
 class Evaluation(Struct, tag_field="kind", tag="evaluation"):
@@ -32,70 +37,96 @@ class Evaluation(Struct, tag_field="kind", tag="evaluation"):
     held_out_only: bool  # games that the model may have trained on were left out
 
 
-def score(task: Task, network: Network, parts: Iterable[Examples]) -> Scores | None:
-    total: Tally = {}
-    for part in parts:
+def subset(examples: Examples, rows: np.ndarray | slice) -> Examples:
+    return {name: values[rows] for name, values in examples.items()}
+
+
+def _add(total: Tally, more: Tally) -> None:
+    total |= {name: total.get(name, 0) + amount for name, amount in more.items()}
+
+
+def score(
+    networks: Mapping[Task, Network], parts: Iterable[Part], repeated: np.ndarray | None = None
+) -> Metrics | None:
+    """Return the scores on some parts, if there are any.
+
+    `repeated` are the sorted identities of the rows that occur in training too.
+    """
+    totals: tuple[Tally, Tally] = {}, {}
+    for task, part in parts:
         for first in range(0, max(len(part["inputs"]), 1), _ROWS_AT_ONCE):
-            examples = data.subset(part, slice(first, first + _ROWS_AT_ONCE))
-            outputs = task.predict(network, examples)
+            examples = subset(part, slice(first, first + _ROWS_AT_ONCE))
+            outputs = task.predict(networks[task], examples)
             if not np.isfinite(outputs).all():
                 raise InputError(
                     "the network's outputs are not finite; train with a lower `learning_rate`"
                 )
-            for name, amount in task.tally(examples, outputs).items():
-                total[name] = total.get(name, 0) + amount
-    return task.metrics(total) if total else None
+            _add(totals[0], task.tally(examples, outputs))
+            if repeated is not None:
+                is_new = ~is_among(repeated, examples["identity"])
+                _add(totals[1], task.tally(subset(examples, is_new), outputs[is_new]))
+    main, unseen = (task.metrics(total) if total else None for total in totals)
+    return Metrics(main, unseen) if main else None
 
 
-def held_out_scores(
-    task: Task, network: Network, training: Examples, held_out: Examples
-) -> Metrics:
-    """Return the metrics for a card: on the held-out rows, and on those that are new in them."""
-    unseen = score(task, network, [data.subset(held_out, data.unseen_rows(training, held_out))])
-    main = score(task, network, [held_out])
-    assert main
-    return Metrics(main, unseen)
+class _LargestKill:
+    """How often G2G takes the largest kill on offer, in a sample of about so many `rows`.
 
+    This scores a classifier as a player. Accuracy is dominated by quiet moves, and a match by how
+    G2G chooses among them.
+    """
 
-def _counted(parts: Iterable[Examples], task: Task, largest: LargestKill) -> Iterator[Examples]:
-    for part in parts:
-        largest.add(part["state"].view(task.game.dtype).ravel())
-        yield part
+    def __init__(self, network: Network, rows: float) -> None:
+        self._network, self._generator = network, np.random.default_rng(0)
+        self._share = _MOST_POSITIONS / max(rows, 1)
+        self._positions, self._taken, self._drawn = np.zeros((3, KILL_CLASSES))
+
+    def count(self, task: Task, states: np.ndarray, rows: Rows) -> Examples:
+        states = states[self._generator.random(len(states)) < self._share]
+        kills = encoders.kill_classes(encoders.kills_of_every_move(task.game, states))
+        has_kill = kills.max(axis=1) > 0
+        found = shortlists(task, self._network, states[has_kill])
+        for by_move, moves in zip(kills[has_kill], found, strict=True):
+            largest = by_move.max()
+            self._positions[largest] += 1
+            self._taken[largest] += by_move[moves[0]] == largest
+            self._drawn[largest] += np.mean(by_move[moves] == largest)
+        return {}
+
+    def metrics(self) -> LargestKills:
+        positions = self._positions.sum()
+        return LargestKills(
+            int(positions),
+            rate=share(self._taken.sum(), positions),
+            rate_with_draw=share(self._drawn.sum(), positions),
+            positions_by_kills=self._positions.astype(int).tolist(),
+            rate_by_kills=list(map(share, self._taken, self._positions)),
+        )
 
 
 def evaluate(
-    model: StoredModel | OwnModel, dataset: StoredGames, max_rows: int | None, name: str
+    models: Sequence[StoredModel | OwnModel], data: StoredGames, max_rows: int | None, name: str
 ) -> tuple[Evaluation, Metrics]:
-    """Score a model on the games that neither it nor its ancestors were trained on."""
-    task, stored = model.task, model if isinstance(model, StoredModel) else None
-    split = splitting.for_evaluation(task.game, dataset, seen := model.seen)
-    if len(split.training) and not len(split.held_out):
+    """Score a model, which is given on each board, on the games that it has not been trained on."""
+    model, tasks = models[0], [each.task for each in models]
+    split = splitting.for_evaluation(splitting.listing(data, [t.game for t in tasks], model.seen))
+    if not len(split.held_out):
         raise InputError(
-            f"'{name}' may have trained on every game of '{dataset.path}'; give other data"
+            f"'{name}' may have trained on every game of '{data._name}'; give other data"
         )
     if len(split.training):
         log.info(
             f"Different games scored: {len(split.held_out):,}. Left out, since the model may have "
             f"trained on them: {len(split.training):,}."
         )
-    elif not seen and not (stored and "selfplay" in stored.card):
+    elif not model.seen and not (isinstance(model, StoredModel) and model.facts.selfplay):
         log.info("Every game is scored, even any that it learned from; see save_model's data=.")
-
-    def encode(states: np.ndarray, rows: Rows) -> Examples:
-        whole = states.view(np.uint8).reshape(len(states), -1)
-        return task.examples(states, rows) | ({"state": whole} if isinstance(task, Kills) else {})
-
-    data.warn_of_other_boards([dataset], task.game)
-    share = data.sampled_share(split.held_out_moves, data.rows_to_use(task, max_rows))
-    parts = data.stream(task, [dataset], split, True, share, 0, encode)
-    network = model.network(FLOAT32)
-    largest = LargestKill(task, network, int(share * split.held_out_moves))
-    is_classifier = isinstance(task, Kills)
-    scores = score(task, network, _counted(parts, task, largest) if is_classifier else parts)
-    if not scores:
-        raise splitting.no_rows([dataset], task.game)
-    if isinstance(scores, KillScores):
-        scores.largest_kill = largest.metrics()
-    return Evaluation(name, str(dataset.path), task.name, bool(len(split.training))), Metrics(
-        scores, None
-    )
+    networks = {each.task: each.network(FLOAT32) for each in models}
+    *_, stream, rows = sides(data, tasks, split._replace(training_moves=0), max_rows, 0)
+    largest = _LargestKill(networks[model.task], rows)
+    stream = replace(stream, extra=largest.count if isinstance(model.task, Kills) else None)
+    if not (metrics := score(networks, counted("scoring", stream.parts(), rows))):
+        raise splitting.no_rows(data, model.task.game)
+    if isinstance(metrics.main, KillScores):
+        metrics.main.largest_kill = largest.metrics()
+    return Evaluation(name, data._name, model.task.name, bool(len(split.training))), metrics

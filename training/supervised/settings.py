@@ -28,12 +28,11 @@ class TrainSettings:
     )
     class_weights: bool | None = setting("Weigh rare kills up; on.", check=switch)
     max_rows: int | None = setting(
-        "Use a random sample of about this many rows.", check=whole(100, 10**9)
+        "Use a random sample of about this many rows; by default all.", check=whole(100, 10**9)
     )
-    size: int | None = setting("Go: which board, in mixed data.", flags=("-b", "--size"))
-    balance: int | None = setting(
-        "playout: positions for simulation balancing.", check=whole(0, 10**6)
-    )
+    where: str | None = setting("Only the games that match: 'komi > 6 and size == 9'.")
+    unique: bool | None = setting("Leave out games that repeat another.", check=switch)
+    size: int | None = setting("Only the games on this board.", flags=("-b", "--size"))
     defend: bool | None = setting("playout: teach G2G that defends.", check=switch)
     history: int | None = setting("Go planes: positions shown, 1 to 8; 2, or 1 for a prior.")
     liberty_planes: bool | None = setting("Go planes: liberties; on.", check=switch)

@@ -1,85 +1,177 @@
-"""Trains a model on datasets, scores it on their held-out games, and stores it."""
+"""Trains a model on a dataset, scores it on the held-out games, and stores it."""
 
+import itertools
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from training.data.dataset import StoredGames
-from training.fitting.recipe import Fitted, Recipe
+from training.data.encoders import KILL_CLASSES
+from training.fitting.batches import joined
+from training.fitting.recipe import Fitted, Recipe, TrainingRows
 from training.models import model, runtimes
-from training.models.card import Origin
-from training.models.model import MODEL
-from training.models.own_model import OwnModel
+from training.models.card import Metrics, Origin, Teacher
+from training.models.model import MODEL, Trained
+from training.models.runtimes import FLOAT32, Network
 from training.models.seen_games import SeenGames
 from training.models.stored_model import StoredModel
-from training.models.tasks import Examples
-from training.supervised import examples as data
-from training.supervised import scoring, splitting
+from training.models.tasks import Kills, Task
+from training.supervised import splitting
+from training.supervised.scoring import score, subset
+from training.supervised.stream import counted, sides
 from training.support.claims import claim
+from training.support.manifests import Manifest
 from training.support.progress import log
 
-Fitter = Callable[[Recipe, Examples, StoredModel | None], Fitted]  # perhaps from an earlier model
+OWN_ROWS = 100_000  # that a teacher plays, if it is given no data
+_TYPICAL_ROWS = 1000  # for calibrating and checking an inexact export
 
 
-class Output(NamedTuple):
-    folder: Path
-    overwrite: bool
-    command: str  # that makes the model again, for its card
+class Survey:
+    """A split dataset, with what one pass over its training rows finds."""
+
+    def __init__(
+        self,
+        data: StoredGames,
+        tasks: Sequence[Task],
+        split: splitting.Split,
+        max_rows: int | None,
+        seed: int,
+        settles: bool = False,
+    ) -> None:
+        training, expected, held_out, held_out_rows = sides(data, tasks, split, max_rows, seed)
+        training = replace(training, settles=settles)
+        self._held_out, source = (
+            held_out.kept_if_small(held_out_rows),
+            training.kept_if_small(expected),
+        )
+        scored = np.unique(
+            np.concatenate([[], *(each["identity"] for _, each in self._held_out.parts())])
+        )
+        is_repeated, generator = np.zeros(len(scored) + 1, bool), np.random.default_rng(seed)
+        rows, typical = 0, []
+        self.classes, self.taught = np.zeros(KILL_CLASSES, int), set[str]()
+        for task, part in counted("reading", source.parts(), expected):
+            rows, self._nothing = rows + len(part["inputs"]), (task, subset(part, np.arange(0)))
+            places = np.searchsorted(scored, part["identity"])
+            is_repeated[places[np.append(scored, np.nan)[places] == part["identity"]]] = True
+            # A target that is unknown is NaN, or as shares all zero.
+            open_heads = {head.name for head in task.taught_heads} - self.taught
+            self.taught |= {name for name in open_heads if (np.abs(part[name]) > 0).any()}
+            if isinstance(task, Kills):
+                self.classes += [np.count_nonzero(part["kills"] == k) for k in range(KILL_CLASSES)]
+            if task is tasks[0]:
+                count = int(np.ceil(_TYPICAL_ROWS * len(part["inputs"]) / max(expected, 1)))
+                typical.append({"inputs": generator.choice(part["inputs"], count)})
+        if not typical:
+            raise splitting.no_rows(data, tasks[0].game)
+        self._repeated = scored[is_repeated[:-1]]
+        inputs = generator.permutation(joined(typical)["inputs"])[:_TYPICAL_ROWS]
+        self.training = TrainingRows(rows, inputs, source.blocks)
+
+    def scores(self, networks: Mapping[Task, Network]) -> Metrics:
+        """Return the scores on the held-out rows, and on those that never occur in training."""
+        parts = itertools.chain([self._nothing], self._held_out.parts())
+        metrics = score(networks, parts, self._repeated)
+        assert metrics
+        return metrics
 
 
-def train(
-    recipe: Recipe,
-    fit: Fitter,
-    particulars: Mapping[str, Any],
-    datasets: Sequence[StoredGames],
-    output: Output,
-    *,
-    initial: StoredModel | None,
-    teacher: StoredModel | OwnModel | None = None,
-    max_rows: int | None,
-) -> None:
-    """`particulars` are what else sets this job apart. It is the export that gets scored."""
-    task, architecture, (folder, overwrite, command) = recipe.task, recipe.architecture, output
-    job = {**recipe.job, **particulars, "data": [dataset._fingerprint for dataset in datasets]}
-    job |= {"max_rows": max_rows, "init": initial and initial.fingerprint}
-    with claim(MODEL, folder, job, overwrite, mends=False) as (place, is_done):
+class Teaching(NamedTuple):
+    """A model that another learns from."""
+
+    cited: Teacher
+    fingerprint: str
+    seen: SeenGames
+    data: Callable[[Path], StoredGames]  # makes what is learned from, in a temporary folder
+
+
+@dataclass(frozen=True)
+class Training:
+    """All that one call of `train` has been given."""
+
+    recipe: Recipe
+    fit: Callable[[Recipe, TrainingRows, StoredModel | None], Fitted]
+    tasks: Sequence[Task]  # one for each board; the recipe's own is the first
+    data: StoredGames | None  # None if the teacher plays its own games
+    initial: StoredModel | None
+    teaching: Teaching | None
+    max_rows: int | None
+    particulars: Manifest = field(default_factory=dict)  # what else sets this job apart
+
+    @property
+    def job(self) -> Manifest:
+        sources = () if self.data is None else self.data._sources
+        job = {
+            **self.recipe.job,
+            **self.particulars,
+            "data": [each.fingerprint for each in sources],
+        }
+        job |= {"teacher": self.teaching.fingerprint} if self.teaching else {}
+        job |= {"boards": len(self.tasks)} if len(self.tasks) > 1 else {}
+        return job | {"max_rows": self.max_rows, "init": self.initial and self.initial.fingerprint}
+
+
+def _trained(job: Training, data: StoredGames, command: str) -> tuple[Trained, Fitted]:
+    recipe, initial, teaching, began = job.recipe, job.initial, job.teaching, time.perf_counter()
+    task, architecture = recipe.task, recipe.architecture
+    inherited, cited = (initial.seen, initial.facts.data) if initial else (SeenGames(), [])
+    games, fingerprints = [each.game for each in job.tasks], [each.fingerprint for each in cited]
+    split = splitting.for_training(splitting.listing(data, games, inherited, fingerprints))
+    if not len(split.held_out):
+        log.warning("`init` may have trained on every one of these games, so none is scored")
+    heads = [head.name for head in architecture.taught_heads(task)]
+    survey = Survey(data, job.tasks, split, job.max_rows, recipe.seed, "ownership" in heads)
+    if isinstance(task, Kills):
+        task.weigh_classes(survey.classes, recipe.uses_class_weights)
+    fitted = job.fit(recipe, survey.training, initial)
+    metrics = survey.scores(
+        {t: runtimes.first_exact(fitted.files, architecture, t) for t in job.tasks}
+    )
+    if initial:
+        before = survey.scores(
+            {t: StoredModel(initial, t.game).network(FLOAT32) for t in job.tasks}
+        )
+        metrics = metrics._replace(before=before.main)
+    has_other_games = any(each.fingerprint not in job.job["data"] for each in inherited.unkeyed)
+    if has_other_games or not np.isin(inherited.keys, split.training).all():
+        metrics = metrics._replace(unseen=None)  # their positions are not at hand
+    taught = survey.taught.union(initial.facts.taught if initial else ())
+    origin = Origin(
+        command=command,
+        backend=recipe.backend,
+        data=[*cited, *(data if job.data is None else job.data)._citations()],
+        init=initial.path.name if initial else None,
+        seed=recipe.seed,
+        samples=recipe.epochs * survey.training.rows + (initial.facts.samples if initial else 0),
+        taught=[name for name in heads if name in taught],
+        epochs=recipe.epochs,
+        training_rows=survey.training.rows,
+        losses=fitted.losses,
+        seconds=round(time.perf_counter() - began, 1),
+        teacher=teaching.cited if teaching else None,
+        class_weights=None if task.class_weights is None else task.class_weights.tolist(),
+    )
+    seen = inherited | SeenGames(split.training) | (teaching.seen if teaching else SeenGames())
+    return Trained(task, architecture, fitted.files, seen, origin, metrics.plain), fitted
+
+
+def train(job: Training, folder: Path, overwrite: bool, command: str) -> None:
+    """Carry out a training, whose card quotes the `command`. It is the export that is scored."""
+    with claim(MODEL, folder, job.job, overwrite, mends=False) as (place, is_done):
         if is_done:
             log.info(f"'{folder}' already holds this model.")
             return
-        began = time.perf_counter()
-        inherited, cited = (initial.seen, initial.facts.data) if initial else (SeenGames(), [])
-        fingerprints = [each.fingerprint for each in cited]
-        split = splitting.for_training(task.game, datasets, inherited, fingerprints)
-        if not len(split.held_out):
-            log.warning("`init` may have trained on every one of these games, so none is scored")
-        training, held_out = data.collect(task, datasets, split, max_rows, recipe.seed)
-        files, facts, convert = fit(recipe, training, initial)
-        network = runtimes.first_exact(files, architecture, task)
-        metrics = scoring.held_out_scores(task, network, training, held_out)
-        if initial:
-            metrics = metrics._replace(
-                before=scoring.score(task, initial.network(runtimes.FLOAT32), [held_out])
-            )
-        has_other_games = any(each.fingerprint not in job["data"] for each in inherited.unkeyed)
-        if has_other_games or not np.isin(inherited.keys, split.training).all():
-            metrics = metrics._replace(unseen=None)  # their positions are not at hand
-        seen = inherited | SeenGames(split.training) | (teacher.seen if teacher else SeenGames())
-        origin = Origin(
-            command=command,
-            **{name: getattr(recipe, name) for name in ("backend", "epochs", "seed")},
-            data=[*cited, *(dataset._citation() for dataset in datasets)],
-            init=initial.path.name if initial else None,
-            training_rows=len(training["inputs"]),
-            samples=recipe.epochs * len(training["inputs"])
-            + (initial.facts.samples if initial else 0),
-            **facts,
-            seconds=round(time.perf_counter() - began, 1),
-        )
-        model.save(
-            place, job, model.Trained(task, architecture, files, seen, origin, metrics.plain)
-        )
-        if convert and (more := convert()).files | more.facts:
-            model.add_files(place, more.files, **more.facts)
+        with tempfile.TemporaryDirectory() as temporary:
+            data = job.teaching.data(Path(temporary)) if job.teaching else job.data
+            assert data is not None
+            trained, fitted = _trained(job, data, command)
+        model.save(place, job.job, trained)
+        files, facts = fitted.convert() if fitted.convert else ({}, {})
+        if files or facts:
+            model.add_files(place, files, **facts)

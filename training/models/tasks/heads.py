@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from training.models.tasks.task import Head, Target
+from training.models.tasks.task import Head, Target, softmax
 from training.support.frameworks import Tensor
 
 _RULED_OUT = -1e4  # as a logit
@@ -30,7 +30,7 @@ def distribution(name: str, size: int, target: Target, **more: Any) -> Head:
 
     A negative target marks a choice that is not legal, and a row of zeros an unknown target.
     """
-    return Head(name, size, target, _cross_entropy, cross_entropy_with_gradient, **more)
+    return Head(name, size, target, _cross_entropy, cross_entropy_with_gradient, softmax, **more)
 
 
 def _squared_error(ops: Any, targets: Tensor, outputs: Tensor) -> Tensor:
@@ -46,6 +46,10 @@ def _squared_error_with_gradient(
     return np.sum(errors * errors) / size, errors * (1 - given * given) * (2 / size)
 
 
+def _bounded(outputs: np.ndarray) -> np.ndarray:
+    return np.tanh(outputs[:, 0] if outputs.shape[1] == 1 else outputs)
+
+
 def bounded(name: str, size: int, target: Target, **more: Any) -> Head:
     """Return a head of numbers before their tanh, taught by squared error. NaN is unknown."""
-    return Head(name, size, target, _squared_error, _squared_error_with_gradient, **more)
+    return Head(name, size, target, _squared_error, _squared_error_with_gradient, _bounded, **more)

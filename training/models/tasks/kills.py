@@ -15,7 +15,16 @@ from training.data import encoders
 from training.data.columns import Rows, identities
 from training.data.encoders import KILL_CLASSES
 from training.models.tasks.heads import cross_entropy_with_gradient
-from training.models.tasks.task import Examples, Head, Scores, Tally, Task, share, surprises
+from training.models.tasks.task import (
+    Examples,
+    Head,
+    Scores,
+    Tally,
+    Task,
+    share,
+    softmax,
+    surprises,
+)
 from training.support.frameworks import Tensor
 from training.support.manifests import Count, Number, Share
 from training.support.progress import log
@@ -64,7 +73,15 @@ class Kills(Task):
         moves, order = (game.cell_count, attrgetter("cells")) if encoding else (1, None)
         losses = self._loss, self._loss_with_gradient
         self.heads = [
-            Head("kills", KILL_CLASSES * moves, self._labels, *losses, order, classes=KILL_CLASSES)
+            Head(
+                "kills",
+                KILL_CLASSES * moves,
+                self._labels,
+                *losses,
+                self._chances,
+                order,
+                classes=KILL_CLASSES,
+            )
         ]
 
     @classmethod
@@ -105,16 +122,18 @@ class Kills(Task):
         loss, gradient = cross_entropy_with_gradient(shares, outputs.reshape(shares.shape))
         return loss, gradient.reshape(outputs.shape)
 
+    def _chances(self, logits: np.ndarray) -> np.ndarray:
+        return softmax(logits.reshape(len(logits), -1, KILL_CLASSES) if self.encoding else logits)
+
     def _labels(self, game: Game, states: np.ndarray, rows: Rows) -> np.ndarray:
         """Return the kills of every cell, for a classifier on planes, or else of the move."""
         if self.encoding:
             kills = encoders.kills_of_every_move(game, states)[:, : game.cell_count]
-            return np.minimum(kills, KILL_CLASSES - 1)
-        return np.minimum(rows["kills"].to_numpy(), KILL_CLASSES - 1).astype(np.int8)
+            return encoders.kill_classes(kills)
+        return encoders.kill_classes(rows["kills"].to_numpy())
 
-    def weigh_classes(self, training: Examples, is_wanted: bool) -> None:
-        """A class weighs `rows / (2 * rows of the class)`, or 0 if it never occurs."""
-        counts = np.array([np.count_nonzero(training["kills"] == k) for k in range(KILL_CLASSES)])
+    def weigh_classes(self, counts: np.ndarray, is_wanted: bool) -> None:
+        """Weigh each class by `rows / (2 * rows of the class)`, or by 0 if it never occurs."""
         if missing := " or ".join(map(str, np.flatnonzero(counts == 0))):
             log.warning(
                 f"no training move has {missing} kills, so the model cannot learn that; "
@@ -138,12 +157,12 @@ class Kills(Task):
             "kills": self._labels(game, states, rows),
             "move": moves,
             # Of the move that was played, on which a classifier is scored.
-            "label": np.minimum(rows["kills"].to_numpy(), KILL_CLASSES - 1).astype(np.int8),
-            "identity": identities(game, rows, with_move=not self.encoding),
+            "label": encoders.kill_classes(rows["kills"].to_numpy()),
         }
 
-    def for_users(self, examples: Examples) -> Examples:
-        return {**examples, "kills": examples["kills"].astype(np.int32)}
+    def identities(self, states: np.ndarray, rows: Rows) -> np.ndarray:
+        moves = None if self.encoding else rows["action"].to_numpy()
+        return identities(self.game, encoders.boards(self.game, states), moves)
 
     def predict(self, network: Any, examples: Examples) -> np.ndarray:
         outputs, moves = network(examples["inputs"]), self.output_size // KILL_CLASSES

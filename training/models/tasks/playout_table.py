@@ -11,7 +11,7 @@ from mcts.contract.encoding import Encoding
 from mcts.contract.game import Game
 from mcts.support.errors import InputError
 from training.data import encoders
-from training.data.columns import Rows, identities, policy_targets
+from training.data.columns import Rows, policy_targets
 from training.models.tasks.policy import PolicyTask
 from training.models.tasks.task import Examples
 
@@ -40,7 +40,7 @@ class PlayoutTable(PolicyTask):
         super().__init__(game, None)
         if (features := game.features()) is None:
             raise InputError(f"{game.name} has no patterns, so no playout table; use a prior")
-        self.features = features
+        self.features, self.heads = features, []
 
     @property
     def description(self) -> dict[str, Any]:
@@ -56,8 +56,7 @@ class PlayoutTable(PolicyTask):
 
     @property
     def row_bytes(self) -> int:
-        """Twice its true size: by default a table gets half as much memory as a network."""
-        return 2 * self.game.move_count * (4 + 2 * self.features.of_a_move)
+        return self.game.move_count * (4 + 2 * self.features.of_a_move)
 
     @property
     def reads_searches(self) -> bool:  # type: ignore[override]
@@ -80,5 +79,4 @@ class PlayoutTable(PolicyTask):
         return {
             "inputs": self.features_by_move(states, policy),
             "policy": policy,
-            "identity": identities(self.game, rows, with_move=False),
         }

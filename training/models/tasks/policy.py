@@ -25,9 +25,9 @@ class PolicyTask(Task):
     }
 
     def usable(self, rows: Rows) -> np.ndarray:
-        """Where there are searches to learn from, the random moves between them are left out."""
-        if self.reads_searches and "visits" in rows.column_names:
-            return rows["visits"].is_valid().to_numpy()
+        """Leave out the moves with no policy, such as random ones, if any others have one."""
+        if self.reads_searches and "candidates" in rows.column_names:
+            return rows["candidates"].is_valid().to_numpy()
         return np.ones(len(rows), bool)
 
     def tally(self, examples: Examples, outputs: np.ndarray) -> Tally:

@@ -8,28 +8,31 @@ import numpy as np
 from mcts.contract.encoding import Encoding
 from mcts.contract.game import Game
 from training.data import encoders
-from training.data.columns import Rows, identities, policy_targets
+from training.data.columns import OWNED, Rows, matrix, policy_targets
 from training.models.tasks import targets
 from training.models.tasks.heads import bounded, distribution
 from training.models.tasks.policy import PolicyScores, PolicyTask
-from training.models.tasks.task import Examples, Head, Tally, Target
+from training.models.tasks.targets import OUTCOMES
+from training.models.tasks.task import Examples, Head, Tally
 from training.support.manifests import Number
-from training.support.progress import log
 
-OUTCOMES = {"win": 1, "loss": -1, "draw": 0}  # for the player to move
 _VALUE_LABELS = {"value_error": "value's squared error", "baseline_value_error": "  of always 0"}
 
 
-def _column(name: str) -> Target:
-    return lambda game, states, rows: rows[name].to_numpy()
+def _value(game: Game, states: np.ndarray, rows: Rows) -> np.ndarray:
+    return rows["return"].to_numpy()
+
+
+def _score(game: Game, states: np.ndarray, rows: Rows) -> np.ndarray:
+    return np.tanh(rows["score"].to_numpy() / targets.valuation_in(game).margin_scale)
 
 
 def _ownership(game: Game, states: np.ndarray, rows: Rows) -> np.ndarray:
-    return rows["ownership"].combine_chunks().flatten().to_numpy().reshape(len(rows), -1)
+    return matrix(rows["ownership"], game.cell_count) / np.float32(OWNED)
 
 
 def _outcome(game: Game, states: np.ndarray, rows: Rows) -> np.ndarray:
-    return rows["outcome"].to_numpy()[:, None] == [*OUTCOMES.values()]
+    return matrix(rows["chances"], len(OUTCOMES))
 
 
 # The value is what a search maximises, and may count the margin. These are the plain chances.
@@ -54,10 +57,10 @@ class Prior(PolicyTask):
         # convolutional network's search is held back by its values more than by its policy.
         self.heads = [
             distribution("policy", game.move_count, policy_targets, order=attrgetter("moves")),
-            bounded("value", 1, _column("return"), weights=(3, 8)),
+            bounded("value", 1, _value, weights=(3, 8)),
         ]
         self.extra_heads = (
-            bounded("score", 1, _column("score"), weights=(1, 2)),
+            bounded("score", 1, _score, weights=(1, 2)),
             bounded(
                 "ownership", game.cell_count, _ownership, order=attrgetter("cells"), weights=(3, 6)
             ),
@@ -76,39 +79,19 @@ class Prior(PolicyTask):
 
     @property
     def taught_heads(self) -> list[Head]:
-        """All the heads that this game has targets for, whichever of them a network has."""
         return list(
             filter(self.can_teach, (*self.heads, *self.extra_heads, *POOLED_HEADS.values()))
         )
 
-    def with_ends(self, games: Rows, rows: Rows, places: np.ndarray) -> Rows:
-        return targets.with_ends(self.game, games, rows, places)
-
-    def targets(self, states: np.ndarray, rows: Rows) -> Examples:
-        """Return each head's targets for rows that come from `with_ends`."""
-        return {
-            head.name: head.target(self.game, states, rows).astype(np.float16)
-            for head in self.taught_heads
-        }
+    def with_ends(self, game: Game, games: Rows, rows: Rows, places: np.ndarray) -> Rows:
+        return targets.with_ends(game, games, rows, places)
 
     def examples(self, states: np.ndarray, rows: Rows) -> Examples:
-        return self.targets(states, rows) | {
+        found = {head.name: head.target(self.game, states, rows) for head in self.taught_heads}
+        return {name: np.asarray(each, np.float32) for name, each in found.items()} | {
             "inputs": encoders.planes(self.game, self.encoding, states),
             "result": np.array(rows["outcome"].to_numpy(), np.float32),  # NaN where unknown
-            "identity": identities(self.game, rows, with_move=False),
-        }
-
-    def for_users(self, examples: Examples) -> Examples:
-        """Rows with no value are left out, since 0 would teach a draw, unless no row has one."""
-        if (is_known := ~np.isnan(examples["value"])).any() and not is_known.all():
-            log.info(f"{np.count_nonzero(~is_known):,} rows with no known value are left out.")
-            examples = {name: values[is_known] for name, values in examples.items()}
-        policy = np.maximum(examples["policy"], 0).astype(np.float32)
-        policy /= policy.sum(axis=1, keepdims=True)
-        return {
-            **examples,
-            "policy": policy,
-            "value": np.nan_to_num(examples["value"]).astype(np.float32),
+            "kills": encoders.kill_classes(rows["kills"].to_numpy()),
         }
 
     def tally(self, examples: Examples, outputs: np.ndarray) -> Tally:

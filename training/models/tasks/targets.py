@@ -6,9 +6,10 @@ from mcts.compiled.jit import Array, kernel
 from mcts.contract.game import Game
 from mcts.search.network_search import Valuation, final_value
 from mcts.search.playouts import NoPlayout
-from training.data.columns import Rows, flattened
+from training.data.columns import OWNED, Rows, flattened, matrix
 from training.data.positions import final_counts
 
+OUTCOMES = {"win": 1, "loss": -1, "draw": 0}  # for the player to move
 CUT_OFF = "cut off"  # the ending of a game that self-play stopped and scored
 _DISCOUNTED_PLIES = 50  # a longer game loses no more of its value than one of this length
 # On a larger board the returns look further ahead, and margins grow only as its width does.
@@ -73,25 +74,47 @@ def _returns(game: Game, games: Rows, rows: Rows, places: np.ndarray) -> np.ndar
     return np.where(is_known[:, 0], signs * values, np.nan)
 
 
-def with_ends(game: Game, games: Rows, rows: Rows, places: np.ndarray) -> Rows:
-    """Return all the `rows` of some games with what follows from their ends, for the mover.
+def _owners(game: Game, games: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """Return whom each cell counts for at each game's end, and a mask of the games that say.
 
-    `places` are those of the rows' games. The new columns are `return`, `score` and `ownership`,
-    with NaN where one is unknown. A last board gives ownership only if it counts as the stored
-    margin says: one that was resigned, or left with dead stones on it, does not.
+    Unless the dead stones were settled, a last board says so only if it counts as the stored margin
+    does: not one that was resigned, or left with dead stones on it.
+    """
+    counted, owners = final_counts(game, *flattened(games["steps"]), _numbers(games["komi"]))
+    is_known = np.isclose(counted, _numbers(games["margin"]))
+    if "owners" in games.column_names:
+        is_settled = games["owners"].is_valid().to_numpy()
+        owners[is_settled] = matrix(games["owners"].drop_null(), game.cell_count)
+        is_known |= is_settled
+    return owners, is_known
+
+
+def with_ends(game: Game, games: Rows, rows: Rows, places: np.ndarray) -> Rows:
+    """Return all the `rows` of some games with the columns that a prior's heads are taught from.
+
+    They are `return`, `score` in points, `chances` and `ownership`, all for the mover, and null or
+    NaN where unknown. Each follows from the game's end, unless the rows have been labelled with it.
+    `places` are those of the rows' games.
     """
     import pyarrow as pa  # late, since playing needs none of it
+    from pyarrow import compute
 
-    signs, margins = 1 - 2 * rows["player"].to_numpy(), _numbers(games["margin"])
-    scores = signs * np.tanh(margins / valuation_in(game).margin_scale)[places]
-    columns = {"return": _returns(game, games, rows, places), "score": scores}
+    from training.data.shards import list_column
+
+    signs, outcomes = 1 - 2 * rows["player"].to_numpy(), _numbers(rows["outcome"])
+    chances = (outcomes[:, None] == [*OUTCOMES.values()]).astype(np.float32)
+    columns = {
+        "return": pa.array(_returns(game, games, rows, places), pa.float32()),
+        "score": pa.array(signs * _numbers(games["margin"])[places], pa.float32()),
+        "chances": list_column(chances),
+    }
     if game.has_ownership:
-        counted, owners = final_counts(game, *flattened(games["steps"]), _numbers(games["komi"]))
-        owners = np.where(np.isclose(counted, margins)[:, None], owners, np.float32(np.nan))
-        by_row = (signs[:, None] * owners[places]).ravel()
-        columns["ownership"] = pa.FixedSizeListArray.from_arrays(by_row, game.cell_count)
-    for name, column in columns.items():
-        rows = rows.append_column(
-            name, pa.array(column) if isinstance(column, np.ndarray) else column
+        owners, is_known = _owners(game, games)
+        either_side = list_column(np.concatenate([OWNED * owners, -OWNED * owners]))
+        columns["ownership"] = either_side.take(
+            pa.array(places + len(games) * (signs < 0), mask=~is_known[places])
         )
-    return rows
+    if "chances" in rows.column_names:
+        labels = {name: rows["value" if name == "return" else name] for name in columns}
+        columns = {name: compute.coalesce(labels[name], columns[name]) for name in columns}
+    return pa.table({name: rows[name] for name in rows.column_names} | columns)

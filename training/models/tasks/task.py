@@ -1,5 +1,6 @@
 """The interface of a task: its inputs, targets, losses, symmetries and metrics, in one game."""
 
+import functools
 import itertools
 import math
 from abc import ABC, abstractmethod
@@ -13,7 +14,8 @@ from msgspec import Struct
 from mcts.contract.encoding import Encoding
 from mcts.contract.game import Game
 from mcts.contract.symmetries import Symmetry
-from training.data.columns import Rows
+from training.data import encoders
+from training.data.columns import Rows, identities
 from training.support.frameworks import Tensor
 from training.support.manifests import Count, Number
 
@@ -34,11 +36,9 @@ class Head(NamedTuple):
     loss: Callable[[Any, Tensor, Tensor], Tensor]  # by row, from Keras's ops, targets and outputs
     # The same in NumPy, from targets and outputs: the loss summed over the rows, and its gradient.
     with_gradient: Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray]]
+    prediction: Callable[[np.ndarray], np.ndarray]  # from outputs, in the terms of the targets
     order: Callable[[Symmetry], np.ndarray] | None = None  # of its targets under a symmetry
-    weights: tuple[float, float] = (
-        1.0,
-        1.0,
-    )  # of its loss: in a dense network, in a convolutional one
+    weights: tuple[float, float] = 1.0, 1.0  # of its loss, in a dense and a convolutional network
     classes: int = 1  # outputs for each target
 
 
@@ -51,6 +51,12 @@ class Scores(Struct, kw_only=True):
     baseline_accuracy: Number | None
 
 
+def side_by_side(examples: Examples) -> Batch:
+    """Return the inputs and the targets that follow them as a learner takes them."""
+    inputs, *targets = examples.values()
+    return inputs.astype(np.float32), np.column_stack(targets).astype(np.float32, copy=False)
+
+
 def spans(sizes: Mapping[str, int]) -> dict[str, slice]:
     """Return the columns of each part, when parts of these sizes lie side by side."""
     ends = itertools.pairwise(itertools.accumulate(sizes.values(), initial=0))
@@ -59,6 +65,10 @@ def spans(sizes: Mapping[str, int]) -> dict[str, slice]:
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:
     return scipy.special.log_softmax(logits.astype(np.float64), axis=-1)
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    return scipy.special.softmax(logits, axis=-1)
 
 
 def surprises(logits: np.ndarray) -> np.ndarray:
@@ -126,39 +136,63 @@ class Task(ABC):
         return sum(head.size for head in self.heads)
 
     @property
+    def taught_heads(self) -> list[Head]:
+        """All the heads that this game has targets for, whichever of them a network has."""
+        return self.heads
+
+    @property
     def row_bytes(self) -> int:
-        targets = sum(head.size // head.classes for head in (*self.heads, *self.extra_heads))
-        return 32 + math.prod(self.input_shape) + 2 * targets
+        """About the size of one row of `examples`."""
+        targets = sum(head.size // head.classes for head in self.taught_heads)
+        return 16 + math.prod(self.input_shape) + 4 * targets
 
     def input_order(self, symmetry: Symmetry) -> np.ndarray:
         return symmetry.cells
 
-    def augmented(self, examples: Examples, heads: Sequence[Head], symmetry: Symmetry) -> list[Any]:
-        """Return the inputs, and then each head's targets, under a symmetry."""
-        targets = (
-            examples[head.name][:, head.order(symmetry)] if head.order else examples[head.name]
-            for head in heads
-        )
-        return [examples["inputs"].take(self.input_order(symmetry), axis=1), *targets]
+    @functools.cached_property
+    def _orders(self) -> dict[str, np.ndarray]:
+        """For the inputs and the targets that symmetries move, the order under each symmetry."""
+        orders = {"inputs": self.input_order} | {
+            h.name: h.order for h in self.taught_heads if h.order
+        }
+        symmetries = self.game.symmetries()
+        return {
+            name: np.array([*map(order, symmetries)], np.intp) for name, order in orders.items()
+        }
 
-    def batch(self, examples: Examples, heads: Sequence[Head], symmetry: Symmetry) -> Batch:
-        inputs, *targets = self.augmented(examples, heads, symmetry)
-        return inputs.astype(np.float32), np.column_stack(targets).astype(np.float32)
+    @property
+    def symmetry_count(self) -> int:
+        return len(self._orders["inputs"])
+
+    def augmented(
+        self,
+        examples: Examples,
+        names: Sequence[str],
+        rows: np.ndarray,
+        symmetries: np.ndarray | int,
+    ) -> Examples:
+        """Return some `rows` of the named arrays, each row under the symmetry with its index."""
+        found = {}
+        for name in names:
+            values = examples[name]
+            if name in self._orders:
+                places = self._orders[name][symmetries] + values.shape[1] * rows[:, None]
+                found[name] = values.reshape(-1, *values.shape[2:]).take(places, axis=0)
+            else:
+                found[name] = values[rows]
+        return found
 
     def can_teach(self, head: Head) -> bool:
         """Return whether this game has targets for a head."""
         return True
 
-    def with_ends(self, games: Rows, rows: Rows, places: np.ndarray) -> Rows:
+    def with_ends(self, game: Game, games: Rows, rows: Rows, places: np.ndarray) -> Rows:
         """Return all the rows of some games, with any columns that targets need from their ends."""
         return rows
 
-    def weigh_classes(self, training: Examples, is_wanted: bool) -> None:  # noqa: B027 (optional)
-        """Set `class_weights`, in a task that has classes."""
-
-    def for_users(self, examples: Examples) -> Examples:
-        """Return the examples with targets that a library's own losses take."""
-        return examples
+    def identities(self, states: np.ndarray, rows: Rows) -> np.ndarray:
+        """Return a hash of what each row asks, which is the same under every symmetry."""
+        return identities(self.game, encoders.boards(self.game, states))
 
     def predict(self, network: Callable[..., np.ndarray], examples: Examples) -> np.ndarray:
         """Return the outputs that `tally` scores."""

@@ -1,0 +1,98 @@
+"""Gives `generate` and `label` their players, and picks the quickest way for those to work."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from alakgo._datasets import Dataset, learned_boards, open_dataset
+from alakgo._players.building import entrant
+from alakgo._players.models import models_of
+from alakgo._players.search_options import search_settings
+from alakgo._players.specs import MOVE_TIMEOUT, Spec
+from alakgo._profile import profile_of
+from alakgo._ray import jobs_to_play
+from mcts.contract.game import Game
+from training.arena.referee import Roster
+from training.data import generator
+from training.selfplay.actor import InStep
+from training.supervised import labelling
+from training.support.claims import check_not_an_input
+
+# An `az` with any other option plays before the referee.
+_ACTORS_OPTIONS = {
+    "model",
+    "sims",
+    "c",
+    "scale_c",
+    "temperature",
+    "noise",
+    "gumbel",
+    "runtime",
+    "name",
+}
+
+
+def _in_step(game: Game, specs: Sequence[Spec]) -> InStep | None:
+    """Return self-play's actors in the place of a player, if they can play as it does."""
+    (spec, *others), counts_board = specs, profile_of(game.name).counts_last_board(game)
+    if (
+        others
+        or spec.name != "az"
+        or spec.given.keys() - _ACTORS_OPTIONS
+        or game.has_parts
+        or not counts_board
+    ):
+        return None
+    return InStep(
+        models_of(game, spec)["model"], spec["runtime"], search_settings(game, spec), spec.label
+    )
+
+
+def play_into(
+    folder: Path,
+    game: Game,
+    specs: Sequence[Spec],
+    plan: generator.Plan,
+    jobs: int | None = None,
+    ray: str | None = None,
+    move_timeout: float = MOVE_TIMEOUT,
+    overwrite: bool = False,
+) -> Dataset:
+    entrants = [entrant(game, spec, move_timeout) for spec in specs]
+    with jobs_to_play(entrants, jobs, ray) as workers, ExitStack() as stack:
+        if actors := _in_step(game, specs):
+            playing = actors.playing
+        else:
+            roster = stack.enter_context(Roster(game, entrants))
+            playing = generator.with_roster(roster, any(each.name == "policy" for each in specs))
+        generator.generate(game, entrants, playing, plan, folder, workers, overwrite)
+    return open_dataset(folder)
+
+
+def label_into(
+    folder: Path,
+    data: Dataset,
+    spec: Spec,
+    seed: int,
+    jobs: int | None,
+    ray: str | None,
+    move_timeout: float,
+    overwrite: bool,
+) -> Dataset:
+    """Label a dataset. `policy` stands for its network's own predictions."""
+    check_not_an_input(folder, data._folders)
+    entrants = {game: entrant(game, spec, move_timeout) for game in learned_boards(data)}
+    labellers: dict[Game, labelling.Labeller] = {}
+    with jobs_to_play([*entrants.values()], jobs, ray) as workers, ExitStack() as stack:
+        for game, player in entrants.items():
+            if spec.name == "policy":
+                labellers[game] = labelling.ByNetwork(
+                    models_of(game, spec)["model"], spec["runtime"]
+                )
+            else:
+                labellers[game] = labelling.ByPlayer(
+                    stack.enter_context(Roster(game, [player])), seed
+                )
+        identity = [*(each.identity for each in entrants.values()), f"seed={seed}"]
+        labelling.label(data, labellers, spec.label, identity, folder, workers, overwrite)
+    return open_dataset(folder)

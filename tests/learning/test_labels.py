@@ -1,0 +1,192 @@
+"""Targets from players: in `generate`, in `label`, and from a teacher."""
+
+import errno
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import alakgo
+from training.data import dataset_writer, generator
+from training.supervised import labelling
+
+IN_ORDER = {"split": "all", "shuffle": False, "symmetries": False}
+
+
+def targets(data, **options):
+    (batch,) = data.batches("prior", 10**6, **IN_ORDER, **options)
+    return batch
+
+
+def contents(folder):
+    return {
+        path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
+
+
+@pytest.fixture(scope="module")
+def labelled(go_data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("labelled") / "data"
+    return alakgo.label(go_data, folder, player="policy:runtime=float32")
+
+
+def test_a_networks_labels_are_its_predictions_and_the_games_stay(go_data, labelled):
+    found = targets(labelled, model="go-selfplay")
+    predicted = alakgo.load("go-selfplay").predict(found["inputs"])
+    for name, error in {
+        "policy": 0.02,
+        "value": 1e-5,
+        "score": 1e-5,
+        "outcome": 1e-5,
+        "ownership": 0.006,
+    }.items():
+        assert found[name] == pytest.approx(predicted[name], abs=error), name
+    assert labelled.games_table().equals(go_data.games_table())
+    assert pd.read_parquet(labelled.path)[go_data.to_pandas().columns].equals(go_data.to_pandas())
+    assert labelled.manifest["labelled_by"] == "policy:runtime=float32"
+    assert alakgo.info(labelled)["targets"]["ownership"]["made_by"].startswith("the labels of policy")
+
+
+@pytest.mark.parametrize("player", ["policy", "az:sims=8"])
+def test_labels_are_for_the_mover_whichever_colour_that_is(tmp_path, player):
+    """Black has walled off most of the board, and White's stones on the edge are too few."""
+    walls = "".join(
+        f";B[{black}{row}];W[{white}{row}]" for row in "abcdefghi" for black, white in ["fg"]
+    )
+    (tmp_path / "a.sgf").write_text(f"(;SZ[9]KM[0.5]RE[W+R]{walls};B[cc];W[he];B[cg])")
+    data = alakgo.import_sgf(tmp_path / "a.sgf", tmp_path / "data")
+    found = targets(alakgo.label(data, tmp_path / "labelled", player=player))
+    for row, sign in [(-1, 1), (-2, -1)]:
+        assert sign * found["value"][row] > 0.3 and sign * found["score"][row] > 0.2
+        assert sign * (found["outcome"][row] @ [1, -1, 0]) > 0.3
+        columns = sign * found["ownership"][row].reshape(9, 9).mean(axis=0)
+        assert columns[4] > 0.5 and columns[8] < 0
+
+
+def test_the_solver_labels_exact_values_and_just_the_moves_that_keep_them(tmp_path):
+    rules = {"size": 8, "pieces": 3}
+    data = alakgo.generate("alak", 5, tmp_path / "data", max_plies=20, **rules)
+    exact = alakgo.label(data, tmp_path / "exact", player="perfect")
+    found, rows = targets(exact), exact.to_pandas()
+    assert len(set(found["value"])) > 1
+    for row, value, policy in zip(rows.itertuples(), found["value"], found["policy"], strict=True):
+        moves = ",".join(rows.query(f"game == {row.game} and ply < {row.ply}")["move"])
+        (truth,) = alakgo.solve("alak", moves, **rules)["positions"]
+        assert value == {"win": 1, "draw": 0, "loss": -1}[truth["value"]]
+        assert {*map(data._game().move_text, np.flatnonzero(policy))} == {*truth["optimal"]}
+
+
+def test_what_a_player_has_no_opinion_on_comes_from_the_games_end(go_data, tmp_path):
+    few = go_data.filter("game < 3")
+    ours, theirs = targets(few), targets(alakgo.label(few, tmp_path / "greedy", player="greedy"))
+    for name in ("value", "score", "ownership", "outcome"):
+        assert np.array_equal(ours[name], theirs[name])
+    assert (theirs["policy"].max(axis=1) == 1).all() and (ours["policy"] != theirs["policy"]).any()
+
+
+def test_a_full_disk_loses_nothing_and_the_same_command_goes_on(cli, alak_data, monkeypatch):
+    monkeypatch.setattr(generator, "SLOW_GAMES_IN_A_SHARD", 2)
+    words = "label", alak_data.path, "--where", "game < 8", "--player", "mcts:sims=5", "-o"
+    whole = cli(*words, "whole", "-j", 2, "--json").json
+    write, asked = dataset_writer.write_bytes, []
+
+    def fill_up(path, content):
+        if path.name == "part-000002.parquet":
+            raise OSError(errno.ENOSPC, "No space left on device", str(path))
+        write(path, content)
+
+    with monkeypatch.context() as full:
+        full.setattr(dataset_writer, "write_bytes", fill_up)
+        outcome = cli(*words, "cut", "-j", 1)
+    assert outcome.status == 2 and "free some space" in outcome.err
+    label = labelling._labelled
+    monkeypatch.setattr(labelling, "_labelled", lambda *each: asked.append(each) or label(*each))
+    assert cli(*words, "cut", "-j", 1, "--json").json == whole | {"path": "cut"}
+    assert sum(len(shard.games) for _, shard in asked) == 4
+    assert contents(alakgo.load("cut").path) == contents(alakgo.load("whole").path)
+
+
+def test_boards_keep_their_order_and_their_own_komi(go_data, tmp_path):
+    small = alakgo.generate("go", 3, tmp_path / "small", size=4, komi=-3)
+    both = alakgo.load([small, go_data.filter("game < 2"), small])
+    labelled = alakgo.label(both, tmp_path / "both", player="policy:runtime=float32")
+    assert labelled.games_table()["komi"].tolist() == [-3] * 3 + [7.5] * 2 + [-3] * 3
+    found = targets(labelled.filter(size=4), model="go-selfplay")
+    assert found["value"] == pytest.approx(
+        alakgo.load("go-selfplay").predict(found["inputs"])["value"], abs=1e-5
+    )
+
+
+def test_what_cannot_be_labelled_is_refused_and_writes_nothing(cli, go_data, alak_data, tmp_path):
+    other = alakgo.generate("go", 1, tmp_path / "other", size=5, suicide=True)
+    copy = shutil.copytree(go_data.path, tmp_path / "copy")
+    for words, reason in [
+        (["label", go_data.path, "--player", "policy:model=alak-prior"], "is a model for alak"),
+        (["label", go_data.path, "--where", "komi > 9"], "no game of"),
+        (["label", go_data.path, other.path], "differs from"),
+        (["label", go_data.path, alak_data.path], "holds games of alak"),
+        (["train", "prior", go_data.path, "--teacher", "alak-prior"], "is a model for alak"),
+        (["train", "prior", alak_data.path, "--teacher", "alak-kills"], "give a policy prior"),
+        (["train", "kills", alak_data.path, "--teacher", "alak-kills"], "--teacher does not apply"),
+    ]:
+        outcome = cli(*words, "-o", "out")
+        assert (outcome.status, reason in outcome.err) == (2, True), outcome.err
+        assert not (tmp_path / "out").exists()
+    assert "is an input" in cli("label", copy, "-o", copy, "--overwrite").err
+
+
+def test_a_student_learns_its_teachers_policy_and_not_the_moves(go_data, labelled, tmp_path):
+    student = alakgo.train(
+        "prior", go_data, tmp_path / "m", teacher="go-selfplay", layers=[8], epochs=4
+    )
+    assert student.card["teacher"]["name"] == "go-selfplay"
+    assert student.card["data"][0]["name"] == go_data.path.name
+    taught, played = (alakgo.evaluate(student, data) for data in (labelled, go_data))
+    assert taught["cross_entropy"] == pytest.approx(student.metrics["cross_entropy"], rel=0.02)
+    assert taught["cross_entropy"] < taught["baseline_cross_entropy"]
+    assert played["cross_entropy"] > played["baseline_cross_entropy"]
+
+
+def test_other_formats_keep_the_labels(labelled, tmp_path):
+    rows = labelled.to_pandas()
+    for name in ("rows.npz", "rows.csv"):
+        alakgo.export(labelled, tmp_path / name)
+    arrays, table = np.load(tmp_path / "rows.npz"), pd.read_csv(tmp_path / "rows.csv")
+    for name in ("value", "score"):
+        assert arrays[name].tolist() == rows[name].tolist() == pytest.approx(table[name].tolist())
+    for name in ("candidates", "policy", "chances", "ownership"):
+        for stored, padded, text in zip(rows[name], arrays[name], table[name], strict=True):
+            assert padded[: len(stored)].tolist() == stored.tolist()
+            assert np.array(text.split(), float) == pytest.approx(stored)
+    assert (arrays["visits"] == -128).all() and table["visits"].isna().all()
+
+
+def test_a_bare_network_stores_its_policy_as_it_plays(tmp_path):
+    data = alakgo.generate("alak", 2, tmp_path / "data", player="policy:temperature=1", max_plies=6)
+    found, frame = targets(data), alakgo.load("alak-selfplay").predict(alakgo.position("alak"))
+    moves = alakgo.position("alak").legal_moves()
+    assert found["policy"][0, moves] == pytest.approx(frame["policy"], abs=0.01)
+
+
+@pytest.mark.parametrize("player", ["az:sims=8", "az:sims=8,gumbel=on,temperature=1"])
+def test_a_search_with_a_network_plays_as_actors_do_and_gives_every_target(tmp_path, player):
+    for jobs in (1, 2):
+        data = alakgo.generate("go", 4, tmp_path / str(jobs), player=player, size=5, jobs=jobs)
+    assert contents(tmp_path / "1") == contents(tmp_path / "2")
+    games, rows = data.games_table(), data.to_pandas().dropna(subset="visits")
+    assert games["steps"].map(tuple).nunique() == 4 and set(games["first_player"]) == {player}
+    assert set(rows["visits"].map(sum)) == {8} and len(rows) > len(data) - 4 * 12
+    assert rows["policy"].map(sum).to_numpy() == pytest.approx(1, abs=0.02)
+    assert all(np.isfinite(each).all() for each in targets(data).values())
+    assert [data.game(n).position().margin for n in range(4)] == games["margin"].tolist()
+
+
+def test_a_record_that_was_counted_has_owners_without_its_dead_stones(tmp_path):
+    walls = "".join(f";B[f{row}];W[g{row}]" for row in "abcdefghi")
+    game = "(;SZ[9]KM[0.5]RE[{}]" + walls + ";B[cc];W[aa];B[cg];W[he];B[];W[])"
+    (tmp_path / "a.sgf").write_text("".join(map(game.format, ["B+26.5", "B+R", "W+9.5", "?"])))
+    found = targets(alakgo.import_sgf(tmp_path / "a.sgf", tmp_path / "data"))["ownership"]
+    counted, resigned, miscounted, unstated = found.reshape(4, 24, 9, 9)
+    assert (counted[0] == [1] * 6 + [-1] * 3).all() and (counted[1] == -counted[0]).all()
+    assert np.isnan(resigned).all() and np.isnan(miscounted).all() and (unstated == counted).all()
