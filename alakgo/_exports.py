@@ -11,8 +11,8 @@ from alakgo._arguments import check_new_file, model_source
 from alakgo._datasets import Dataset
 from alakgo._games import as_learned, stored_game
 from alakgo._go import exporting as sgf
-from alakgo._named_models import named_model
 from alakgo._go.records import as_go
+from alakgo._named_models import named_model
 from mcts.contract.game import Game
 from mcts.support.errors import InputError
 from mcts.support.files import replacing, write_bytes

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from mcts.players.player import Player
     from training.arena.referee import Entrant, FinalMargin
     from training.arena.storage import RecordWriter
-    from training.arena.referee import Entrant
     from training.data.settling import Judge
     from training.selfplay.curriculum import Curriculum
     from training.selfplay.planning import Plan

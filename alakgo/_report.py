@@ -25,7 +25,9 @@ def result_of(item: Any) -> Any:
     """Return the typed result of what a public function has returned, or None if it has none."""
     if isinstance(item, Report):
         return item._result
-    if not (type(item).__module__.startswith(("training.", "alakgo.")) and hasattr(item, "summary")):
+    if not (
+        type(item).__module__.startswith(("training.", "alakgo.")) and hasattr(item, "summary")
+    ):
         return None
     from alakgo._results import matches, runs, stored  # late, since `doctor` must do without numba
 

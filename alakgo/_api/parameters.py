@@ -11,8 +11,8 @@ from typing import Annotated, Any, Protocol, TypeAlias
 
 import alakgo
 from alakgo._games import GAMES
-from training.support.settings import Setting, number, whole
 from training.supervised.settings import SETTINGS as TRAIN_SETTINGS
+from training.support.settings import Setting, number, whole
 
 MAX_GAMES, MAX_SEED = 10**9, 2**63 - 1
 OUTPUT = "-o", "--output"

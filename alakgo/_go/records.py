@@ -85,11 +85,18 @@ def comments_on(game: Go, steps: list[int], decisions: Mapping[int, Decision]) -
 
 
 def sgf_of(
-    game: Go, game_log: GameLog, komi: float | None, with_comments: bool, knows_rules: bool = True, more: Mapping[str, str | None] | None = None
+    game: Go,
+    game_log: GameLog,
+    komi: float | None,
+    with_comments: bool,
+    knows_rules: bool = True,
+    more: Mapping[str, str | None] | None = None,
 ) -> bytes:
     comments = comments_on(game, game_log.steps, game_log.decisions) if with_comments else {}
     result = result_text(game_log.result, game_log.margin, game_log.ending)
-    return write_game(game, game_log.steps, game_log.players, result, komi, comments, knows_rules, more)
+    return write_game(
+        game, game_log.steps, game_log.players, result, komi, comments, knows_rules, more
+    )
 
 
 class Saver:

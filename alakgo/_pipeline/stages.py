@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import alakgo
-from alakgo._datasets import Dataset
 from alakgo._arguments import command_line
+from alakgo._datasets import Dataset
 from alakgo._pipeline.plan import short_name
 from alakgo._results.pipeline import match_folder
 from training.arena.storage import TOURNAMENT

@@ -52,7 +52,10 @@ def _open_runs(given: Sequence[Any]) -> list[tuple[str | None, Run]]:
             for path in map(path_of, as_list(sources)):
                 if real(path) in runs:
                     raise InputError(f"'{path}' is given twice; name each run once")
-                runs[real(path)] = None if group is None else str(group), Run(path, stored_game, open_dataset)
+                runs[real(path)] = (
+                    None if group is None else str(group),
+                    Run(path, stored_game, open_dataset),
+                )
     if not runs:
         raise InputError("there is no run to compare; name a folder from selfplay")
     return list(runs.values())

@@ -57,9 +57,13 @@ class DatasetResult(DatasetSummary):
             "kills": "  ".join(f"{name}: {count / max(self.rows, 1):.2%}" for name, count in kills),
             "labelled by": self.labelled_by or "",
         }
-        facts |= {name: f"{each.rows:,} rows, from {each.made_by}" for name, each in self.targets.items()}
+        facts |= {
+            name: f"{each.rows:,} rows, from {each.made_by}" for name, each in self.targets.items()
+        }
         if self.repeated_positions is not None:
-            facts["repeated"] = f"{self.repeated_positions:.1%} of the positions, under any symmetry"
+            facts["repeated"] = (
+                f"{self.repeated_positions:.1%} of the positions, under any symmetry"
+            )
         return _stated(facts)
 
     def __str__(self) -> str:

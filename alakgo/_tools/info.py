@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from alakgo._arguments import path_of
-
 from msgspec import Struct
 
+from alakgo._arguments import path_of
 from alakgo._go.reading import RecordFacts, describe_games, records_text
 from alakgo._named_models import is_model_file, model_path
 from alakgo._problems import Problems

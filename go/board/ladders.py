@@ -7,13 +7,13 @@ import numpy as np
 
 from go.board.layout import EDGE, EMPTY, MOST_POINTS, neighbours
 from mcts.compiled.jit import Array, Record, called, inline, signed, unsigned
-from mcts.compiled.raw_memory import local_array, local_like
+from mcts.compiled.raw_memory import copy_row, local_array, local_like
 
 _LONGEST = 96  # moves; a ladder across 19x19 has about 70
 _MOST_NODES = 400  # a chain that takes more reading than this is taken to escape
 _MOST_CHOICES = 4
 BOARD_BYTES, _CHOICES = _LONGEST * MOST_POINTS, _LONGEST * _MOST_CHOICES
-_ENOUGH = 3  # liberties, with which a chain is out of the ladder
+ENOUGH = 3  # liberties, with which a chain is out of the ladder
 
 
 @called
@@ -38,26 +38,39 @@ def _walk(
 
 
 @inline
+def _empty_sides(state: Record, board: Array, point: int) -> int:
+    """Count a point's empty neighbours, which most often settles what a walk would."""
+    count = 0
+    for neighbour in neighbours(state, unsigned(point)):
+        count += board[neighbour] == EMPTY
+    return count
+
+
+@inline
 def _place(
     state: Record, board: Array, point: int, colour: int, stones: Array, free: Array
 ) -> bool:
     """Put a stone down and remove what it captures. Return False for a suicide."""
     board[point] = colour
     for neighbour in neighbours(state, point):
-        if board[neighbour] == colour ^ EDGE:
+        if board[neighbour] == colour ^ EDGE and not _empty_sides(state, board, neighbour):
             count, found = _walk(state, board, signed(neighbour), stones, free, signed(1))
             for index in range(0 if found else count):
                 board[stones[index]] = EMPTY
+    if _empty_sides(state, board, point):
+        return True
     return _walk(state, board, point, stones, free, signed(1))[1] > 0
 
 
 @inline
 def _list_escapes(state: Record, board: Array, chain: Array, choices: Array, stones: Array) -> int:
     """After the extension in `choices[0]`, list the captures of the attackers that are in atari."""
-    count, enemy, free = 1, board[chain[0]] ^ EDGE, local_array(np.uint16, _ENOUGH)
+    count, enemy, free = 1, board[chain[0]] ^ EDGE, local_array(np.uint16, ENOUGH)
     for stone in chain:
         for neighbour in neighbours(state, unsigned(stone)):
             if count == _MOST_CHOICES or board[neighbour] != enemy:
+                continue
+            if _empty_sides(state, board, neighbour) > 1:
                 continue
             if _walk(state, board, signed(neighbour), stones, free, signed(2))[1] == 1:
                 choices[count], is_new = free[0], True
@@ -74,7 +87,7 @@ def is_captured(state: Record, boards: Array, stone: int, atari: int) -> bool:
     size, defender = len(state.colour), signed(state.colour[stone])
     chain, stones = local_like(state.chain), local_like(state.chain)
     choices, left = local_array(np.uint16, _CHOICES), local_array(np.int64, _LONGEST)
-    free = local_array(np.uint16, _ENOUGH)
+    free = local_array(np.uint16, ENOUGH)
     for point in range(size):
         boards[point] = state.colour[point]
     if atari and not _place(state, boards[:size], atari, defender ^ EDGE, stones, free):
@@ -84,7 +97,7 @@ def is_captured(state: Record, boards: Array, stone: int, atari: int) -> bool:
     for _ in range(_MOST_NODES):
         board, own = boards[depth * size : (depth + 1) * size], choices[depth * _MOST_CHOICES :]
         if is_new:
-            count, found = _walk(state, board, stone, chain, own, signed(_ENOUGH))
+            count, found = _walk(state, board, stone, chain, own, signed(ENOUGH))
             if depth % 2 == 0:
                 left[depth] = _list_escapes(state, board, chain[:count], own, stones)
             else:
@@ -99,8 +112,7 @@ def is_captured(state: Record, boards: Array, stone: int, atari: int) -> bool:
             break
         left[depth] -= 1
         after, colour = boards[(depth + 1) * size : (depth + 2) * size], defender ^ depth % 2 * EDGE
-        for point in range(size):
-            after[point] = board[point]
+        copy_row(after, board)
         is_new = _place(state, after, signed(own[left[depth]]), colour, stones, free)
         depth += is_new
     return False

@@ -40,14 +40,20 @@ def list_of(state: Record, sets: Array, root: int, listed: Array) -> int:
 
 
 @inline
-def after_move(state: Record, sets: Array, point: int, colour: int) -> int:
-    """Of a stone on an empty point. What it would capture counts only where it touches that."""
-    found = local_like(state.used)
+def joined_at(state: Record, sets: Array, point: int, colour: int, found: Array) -> None:
+    """Write the liberties that a stone on an empty point would join, that point perhaps too."""
     point_sets.assign(found, sets[_start_of(state, point) :])
     for neighbour in neighbours(state, point):
         is_own = state.colour[neighbour] == colour
         root = pick(is_own, unsigned(state.chain[neighbour]), unsigned(point))
         point_sets.update(found, sets[_start_of(state, root) :])
+
+
+@inline
+def after_move(state: Record, sets: Array, point: int, colour: int) -> int:
+    """Of a stone on an empty point. What it would capture counts only where it touches that."""
+    found = local_like(state.used)
+    joined_at(state, sets, point, colour, found)
     freed = 0
     if point_sets.contains(state.urgent, point):
         for neighbour in neighbours(state, point):

@@ -14,6 +14,16 @@ _BOARD_BYTES = ladders.BOARD_BYTES
 
 
 @inline
+def _runs_free(state: Record, sets: Array, colour: int, escape: int, atari: int) -> bool:
+    """Whether one stone on `escape` gets a chain out of a ladder, so that none need be read."""
+    found = local_like(state.used)
+    liberties.joined_at(state, sets, escape, colour, found)
+    point_sets.discard(found, escape)
+    point_sets.discard(found, atari)
+    return point_sets.count(found) >= ladders.ENOUGH
+
+
+@inline
 def _ladders(state: Record, sets: Array, planes: Array) -> None:
     boards = local_array(np.uint8, _BOARD_BYTES)
     stones, free = local_like(state.chain), local_like(state.chain)
@@ -25,6 +35,8 @@ def _ladders(state: Record, sets: Array, planes: Array) -> None:
             count, is_caught = liberties.list_of(state, sets, root, free), False
             for choice in range(count):
                 atari = signed(free[choice]) if count == 2 else NOWHERE
+                if _runs_free(state, sets, colour, unsigned(free[count - 1 - choice]), atari):
+                    continue
                 if ladders.is_captured(state, boards, root, signed(atari)):
                     is_caught = True
                     if atari and colour != colour_to_move(state):

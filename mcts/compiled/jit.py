@@ -1,5 +1,6 @@
 """The ways to compile a function. This module alone sets numba's options."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -75,6 +76,7 @@ def generic(default: Function) -> Function:
     return default
 
 
+@functools.cache  # numba takes a millisecond over a large record
 def kind_of(first: np.dtype | type) -> Any:
     """Return the key under which a dtype or a tuple class has its implementations."""
     return numba.from_dtype(first) if isinstance(first, np.dtype) else first

@@ -32,7 +32,7 @@ SMALL = {"layers": [8], "epochs": 1}
 
 def every_example(dataset):
     task = Prior.for_network(dataset._game(), is_convolutional=True)
-    return gathered(Stream(dataset, [task]).parts())[task]
+    return gathered(Stream(dataset, [task], settles=True).parts())[task]
 
 
 @pytest.fixture(scope="module")

@@ -21,14 +21,9 @@ class Replayed(NamedTuple):
     kills: Array
 
 
-def _two_starts(game: Game) -> np.ndarray:
-    """Return the initial state and a working one. Numba is slow to find a bare record's type."""
-    return np.frombuffer(bytearray(2 * game.initial_record().tobytes()), game.dtype)
-
-
 @kernel
-def _replay(pair: Array, steps: Array, offsets: Array, rows: Replayed) -> None:
-    start, state, row = pair[0], pair[1], 0
+def _replay(start: Record, state: Record, steps: Array, offsets: Array, rows: Replayed) -> None:
+    row = 0
     for game_index in range(len(offsets) - 1):
         verbs.copy_state(state, start)
         ply = 0
@@ -54,15 +49,15 @@ def replay(game: Game, steps: np.ndarray, offsets: np.ndarray) -> Replayed:
         action=np.empty(count, np.int32),
         kills=np.empty(count, np.int16),
     )
-    _replay(_two_starts(game), steps, offsets, rows)
+    _replay(game.initial_record(), game.initial_record(), steps, offsets, rows)
     return rows
 
 
 @kernel
 def _snapshot(
-    pair: Array, steps: Array, starts: Array, plies: Array, states: Array
+    start: Record, state: Record, steps: Array, starts: Array, plies: Array, states: Array
 ) -> None:
-    start, state, at, ply = pair[0], pair[1], 0, 0
+    at = ply = 0
     for row in range(len(states)):
         if row == 0 or starts[row] != starts[row - 1]:
             verbs.copy_state(state, start)
@@ -93,14 +88,14 @@ def positions_at(
     """
     states = np.empty(len(plies), game.dtype)
     starts, plies = np.array(starts, np.int64), np.array(plies, np.int64)
-    _snapshot(_two_starts(game), steps, starts, plies, states)
+    _snapshot(game.initial_record(), game.initial_record(), steps, starts, plies, states)
     return _at_komi(states, komi)
 
 
 @kernel
-def _play_to_ends(pair: Array, steps: Array, offsets: Array, ends: Array) -> None:
+def _play_to_ends(start: Record, steps: Array, offsets: Array, ends: Array) -> None:
     for game_index in range(len(ends)):
-        verbs.copy_state(ends[game_index], pair[0])
+        verbs.copy_state(ends[game_index], start)
         for step in steps[offsets[game_index] : offsets[game_index + 1]]:
             take_step(ends[game_index], signed(step))
 
@@ -117,7 +112,7 @@ def final_counts(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each game's margin as its last board stands, and whom each cell counts for there."""
     ends = np.empty(len(komi), game.dtype)
-    _play_to_ends(_two_starts(game), steps, offsets, ends)
+    _play_to_ends(game.initial_record(), steps, offsets, ends)
     margins, owners = np.empty(len(ends)), np.zeros((len(ends), game.cell_count), np.int8)
     _count(_at_komi(ends, komi), margins, owners)
     return margins, owners
