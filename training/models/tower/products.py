@@ -1,12 +1,16 @@
 """Matrix products, in blocks whose sums stay in registers. Networks spend most time here."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba.core import types
+from numba.extending import intrinsic
 
 from mcts.compiled.jit import Array, Record, inline, kernel, signed, unsigned
 from mcts.compiled.pairs import add_pair_products
+from mcts.compiled.raw_memory import data_of
 from mcts.compiled.vectors import (
     LANES,
     REGISTERS,
@@ -22,6 +26,7 @@ PANEL = 2 * LANES  # the columns of a block; a matrix may end in half a panel
 # A block needs three registers a row: two for sums and one for the number that they take in.
 _TALL = 9 if REGISTERS == 32 else 5
 _SHORT = 4
+_AHEAD = 512  # weights are asked for so far ahead, since those of a network outgrow the cache
 _ROW_VECTORS = 4  # the sums that a single row keeps going, so that none waits for the last
 ROW_PANEL = _ROW_VECTORS * LANES
 
@@ -44,6 +49,21 @@ def in_panels(matrices: np.ndarray, columns: int = PANEL) -> np.ndarray:
     return np.hstack([panel.reshape(len(matrices), -1) for panel in panels])
 
 
+@intrinsic
+def _prefetch(typing: Any, array: Any, start: Any) -> Any:
+    """Ask for the cache line of `array[start]`, which may lie past the end, without waiting."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place = builder.gep(data_of(context, builder, array, values[0]), [values[1]])
+        number = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [place.type, number, number, number])
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(function, [place, number(0), number(3), number(1)])  # to read, keep, as data
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), build
+
+
 def _block_of(height: int, add_products: Callable[..., Vectors]) -> Callable[..., None]:
     @inline
     def block(memory: Array, weights: Array, product: Product, row: int, column: int) -> None:
@@ -54,12 +74,15 @@ def _block_of(height: int, add_products: Callable[..., Vectors]) -> Callable[...
         if column + PANEL <= width:
             for channel in range(depth):
                 numbers = broadcast_spaced(memory, source + channel, stride, height)
+                _prefetch(weights, panel + channel * PANEL + _AHEAD)
+                _prefetch(weights, panel + channel * PANEL + _AHEAD + LANES)
                 left = add_products(left, numbers, load(weights, panel + channel * PANEL))
                 right = add_products(right, numbers, load(weights, panel + channel * PANEL + LANES))
             store_spaced(memory, target + LANES, width, right)
         else:
             for channel in range(depth):
                 numbers = broadcast_spaced(memory, source + channel, stride, height)
+                _prefetch(weights, panel + channel * LANES + _AHEAD)
                 left = add_products(left, numbers, load(weights, panel + channel * LANES))
         store_spaced(memory, target, width, left)
 
