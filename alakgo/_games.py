@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import importlib
 import inspect
 import sys
-import traceback
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from alakgo._user_code import imported
 from mcts.support.errors import InputError, check_choice, check_switch
 
 if TYPE_CHECKING:
@@ -28,24 +26,10 @@ GAMES = {
 OPEN_SPIEL = "openspiel:"
 
 
-def _place_of(error: Exception) -> str:
-    """Name the last line of a user's code on the way to an error."""
-    frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if frame.name == "<module>"]
-    return f" (line {theirs[-1].lineno} of {Path(theirs[-1].filename).name})" if theirs else ""
-
-
 def _game_class(address: str) -> type[Game]:
     from mcts.contract.game import Game
 
-    module, _, name = address.partition(":")
-    sys.path.append(str(Path.cwd()))  # last, so that nothing there hides an installed package
-    try:
-        found = getattr(importlib.import_module(module), name, None)
-    except Exception as error:  # a user's file can raise anything
-        raise InputError(f"cannot import the game '{address}': {error}{_place_of(error)}") from None
-    finally:
-        sys.path.remove(str(Path.cwd()))
+    found = imported(address, "the game", "give module:Class")
     if not (isinstance(found, type) and issubclass(found, Game)):
         raise InputError(f"'{address}' is not a game; name a subclass of alakgo.contract.Game")
     if missing := sorted(getattr(found, "__abstractmethods__", ())):

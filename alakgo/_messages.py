@@ -1,12 +1,19 @@
 """Where the `alakgo` logger's messages go: to stderr, or in a notebook under the cell."""
 
+import functools
 import logging
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from alakgo._results.tables import printable
 from training.support.progress import bars, in_notebook, log
+
+rewordings: list[Callable[[str], str]] = []  # such as the command line's, while it runs
+
+
+def shown(message: object) -> str:
+    """Return a message as its reader is to see it."""
+    return printable(functools.reduce(lambda text, reword: reword(text), rewordings, str(message)))
 
 
 class _Printer(logging.Handler):
@@ -14,7 +21,7 @@ class _Printer(logging.Handler):
         is_warning = record.levelno >= logging.WARNING
         file = sys.stdout if in_notebook() and not is_warning else sys.stderr  # red in Jupyter
         with bars().external_write_mode(file):
-            print("warning: " * is_warning + printable(record.getMessage()), file=file, flush=True)
+            print("warning: " * is_warning + shown(record.getMessage()), file=file, flush=True)
 
 
 def print_messages() -> None:
@@ -24,18 +31,3 @@ def print_messages() -> None:
         log.propagate = False
     if not log.level:
         log.setLevel(logging.INFO)
-
-
-@contextmanager
-def reworded(reword: Callable[[str], str]) -> Iterator[None]:
-    """Pass each message through `reword`, for as long as the block lasts."""
-
-    def change(record: logging.LogRecord) -> bool:
-        record.msg, record.args = reword(record.getMessage()), None
-        return True
-
-    log.addFilter(change)
-    try:
-        yield
-    finally:
-        log.removeFilter(change)

@@ -34,7 +34,7 @@ def model_path(path: Path) -> Path:
 
 
 def is_model_file(path: Path) -> bool:
-    """Whether a file is meant as a model. A pickle is, and is then refused as one."""
+    """Return whether a file is meant as a model. A pickle is, and is then refused as one."""
     return os.path.isfile(path) and (path.suffix.lower() in READERS or is_pickle(path))  # noqa: PTH113
 
 

@@ -10,7 +10,7 @@ from training.models.tasks import Task
 
 
 def shipped_folder(name: str) -> Path:
-    """A wheel carries `models` and `notebooks` inside this package; a checkout, beside it."""
+    """Return `models` or `notebooks`: inside this package in a wheel, beside it in a checkout."""
     here = Path(__file__).parent
     return here / f"_{name}" if (here / f"_{name}").is_dir() else here.parent / name
 

@@ -1,7 +1,6 @@
 """Asks Alak's exact solver for the values of positions, and for the grades of players."""
 
 from collections.abc import Sequence
-from contextlib import closing
 
 import numpy as np
 from msgspec import Struct
@@ -14,13 +13,12 @@ from alakgo._results.matches import Grade
 from alakgo._results.tables import number, table
 from mcts.compiled.randomness import new_stream
 from mcts.contract.game import State
+from mcts.players.player import Player
 from mcts.support.errors import InputError
 from training.arena.intervals import score_interval
-from training.arena.referee import Entrant, Roster, jobs_for
+from training.arena.referee import Entrant, ask_about_each
 from training.arena.results import differences
-from training.support.jobs import ordered_map
 from training.support.manifests import Rules
-from training.support.progress import progress
 
 _VALUE_NAMES = {1: "win", 0: "draw", -1: "loss"}
 
@@ -81,27 +79,17 @@ def solve(alak: Alak, positions: Sequence[str], to_move: str | None) -> Solution
 
 
 def grade(alak: Alak, player: Entrant, positions: int, seed: int, jobs: int | None) -> Grade:
-    jobs = jobs_for([player], jobs)
-    with Roster(alak, [player]) as roster:
-        solver, generator = Solver(alak), np.random.default_rng(seed)
-        decisive = solver.decisive_positions()
-        positions = min(positions, len(decisive))
-        sample = generator.choice(decisive, positions, replace=False)
+    solver, generator = Solver(alak), np.random.default_rng(seed)
+    decisive = solver.decisive_positions()
+    sample = generator.choice(decisive, positions := min(positions, len(decisive)), replace=False)
 
-        def keeps_value(number: int) -> bool:
-            state = alak.state_of(*sample[number])
-            value = solver.verdict(state).value
-            with roster.borrow(0) as candidate:
-                candidate.new_game()
-                state.play(candidate.choose(state, new_stream(seed, number)).move)
-            advance(1)
-            return solver.verdict(state).value == -value
+    def keeps_value(candidate: Player, number: int) -> bool:
+        state = alak.state_of(*sample[number])
+        value = solver.verdict(state).value
+        state.play(candidate.choose(state, new_stream(seed, number)).move)
+        return solver.verdict(state).value == -value
 
-        with (
-            progress("positions", positions) as advance,
-            closing(ordered_map(keeps_value, range(positions), jobs)) as results,
-        ):
-            kept = list(results)
+    kept = ask_about_each(alak, player, keeps_value, positions, jobs)
     return Grade(
         player=player.name,
         options=differences([player.options])[0],

@@ -1,7 +1,6 @@
 """A player that is asked about many positions, on every core."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from typing import NamedTuple
 
 from alakgo._players.building import entrant
@@ -10,10 +9,9 @@ from alakgo._players.tuning import chosen_player
 from alakgo._results.positions import explained
 from mcts.compiled.randomness import new_stream
 from mcts.contract.game import Game, State
+from mcts.players.player import Player
 from mcts.search.decision import Decision
-from training.arena.referee import Roster, jobs_for, must_move
-from training.support.jobs import ordered_map
-from training.support.progress import progress
+from training.arena.referee import ask_about_each
 
 
 class Analyst(NamedTuple):
@@ -38,20 +36,10 @@ class Analyst(NamedTuple):
         if not states:
             return []
         game = states[0].game
-        entrants = [entrant(game, self.player(game), self.move_timeout, leaves_dead_stones=True)]
-        jobs = jobs_for(entrants, self.jobs)
-        with Roster(game, entrants) as roster:
+        asked = entrant(game, self.player(game), self.move_timeout, leaves_dead_stones=True)
 
-            def think(index: int) -> Decision:
-                state, stream = states[index], new_stream(self.seed, 0 if is_each_alone else index)
-                with roster.borrow(0) as thinker, must_move(entrants[0].name):
-                    thinker.new_game()
-                    decision = explained(thinker, state, thinker.choose(state, stream))
-                advance(1)
-                return decision
+        def think(thinker: Player, index: int) -> Decision:
+            state, stream = states[index], new_stream(self.seed, 0 if is_each_alone else index)
+            return explained(thinker, state, thinker.choose(state, stream))
 
-            with (
-                progress(what, len(states)) as advance,
-                closing(ordered_map(think, range(len(states)), jobs)) as decisions,
-            ):
-                return list(decisions)
+        return ask_about_each(game, asked, think, len(states), self.jobs, what)

@@ -21,7 +21,7 @@ _SAMPLED_POSITIONS = 100
 
 
 def uniform_search(seed: int, liberties: str) -> Work:
-    """mcts-odin's workload: 32 moves, each by a fresh tree of 1,600 simulations.
+    """Return mcts-odin's workload: 32 moves, each by a fresh tree of 1,600 simulations.
 
     Priors are uniform over the legal moves and the pass, every leaf is worth 0, and c is 1.
     """
@@ -54,7 +54,7 @@ def playouts_from_kept_moves(seed: int, liberties: str) -> Work:
 
 
 def _sampled(seed: int, liberties: str) -> tuple[Go, np.ndarray]:
-    """Positions from every stage of random 9x9 games."""
+    """Return positions from every stage of random 9x9 games."""
     game, stream = Go(9, liberties=liberties), new_stream(seed)
     states = [random_opening(game, plies, stream) for plies in range(_SAMPLED_POSITIONS)]
     return game, np.frombuffer(
@@ -86,7 +86,7 @@ def visits_by_copy(seed: int, liberties: str) -> Work:
 
 
 def visits_by_undo(seed: int, liberties: str) -> Work:
-    """Only the exact board has a journal, whichever is asked for."""
+    """Time moves that are undone, always on the exact board, since only that has a journal."""
     game, states = _sampled(seed, "exact")
     moves, journal = game.scratch().moves, new_journal(game.dtype, 1)
     return lambda: {"units": alternatives.visit_by_undo(states, moves, journal)}

@@ -44,7 +44,7 @@ class Benchmark:
 
 
 def _playouts(game: Game, policy: Policy, seed: int) -> Workload:
-    """Whole playouts from the initial position."""
+    """Time whole playouts from the initial position."""
     start, state = game.initial_record(), game.initial_record()
     stream, scratch = new_stream(seed), game.scratch()
     count = _MOVES_IN_A_CALL // game.typical_plies
@@ -71,7 +71,7 @@ def _learned_playouts(task: type[Task], seed: int, runtime: str = "auto") -> Wor
 
 
 def _search(name: str, options: str, simulations: int, seed: int, **rules: Any) -> Workload:
-    """A fresh tree of the textbook search on the initial position. `options` end in a comma."""
+    """Time a fresh textbook search of the initial position. `options` end in a comma."""
     game, stream = make_game(name, **rules), new_stream(seed)
     searcher = entrant(game, f"mcts:{options}sims={simulations},reuse=off,tuned=off").build()
 
@@ -93,7 +93,7 @@ def _tower(game: Game) -> StoredModel:
 
 
 def _network_in_search(options: str, seed: int, **rules: Any) -> Workload:
-    """Counts only what the network is really asked, not the simulations that the cache serves."""
+    """Time a network inside a search, without the simulations that its cache serves."""
     game, stream = make_game("go", **rules), new_stream(seed)
     searcher = entrant(game, with_model(f"az:{options}reuse=off", _tower(game).path)).build()
     assert isinstance(searcher, SearchPlayer)
@@ -110,7 +110,7 @@ def _network_in_search(options: str, seed: int, **rules: Any) -> Workload:
 
 
 def _bare_network(seed: int, **rules: Any) -> Workload:
-    """LiteRT alone on its faster runtime, with no input copied in and no output read."""
+    """Time LiteRT alone on its faster runtime, with no input copied in and no output read."""
     game = make_game("go", **rules)
     model = _tower(game)
     forms = {name: model.network(name) for name in ("litert", "int8")}
@@ -127,7 +127,7 @@ def _bare_network(seed: int, **rules: Any) -> Workload:
 
 
 def _runtime_alone(runtime: str, rows: int, seed: int, **rules: Any) -> Workload:
-    """The network on positions of a random game, with no search."""
+    """Time the network on positions of a random game, with no search."""
     game, stream = make_game("go", **rules), new_stream(seed)
     model = _tower(game)
     states = [random_opening(game, game.cell_count // 2, stream) for _ in range(rows)]
@@ -138,7 +138,7 @@ def _runtime_alone(runtime: str, rows: int, seed: int, **rules: Any) -> Workload
 
 
 def _training(seed: int, **rules: Any) -> Workload:
-    """Self-play's steps on the tower, on one thread."""
+    """Time the training steps of self-play, on one thread."""
     from threadpoolctl import ThreadpoolController
 
     from training.fitting.learner import Learner
@@ -160,7 +160,7 @@ def _training(seed: int, **rules: Any) -> Workload:
 
 
 def _generation(name: str, games: int, seed: int, **rules: Any) -> Workload:
-    """All that `generate` does, down to the Parquet files."""
+    """Time all that `generate` does, down to the Parquet files."""
     game = make_game(name, **rules)
 
     def run() -> dict[str, int]:

@@ -12,8 +12,7 @@ from typing import Any, NoReturn
 import typer
 
 from alakgo._cli import commands, stopping
-from alakgo._messages import reworded
-from alakgo._results.tables import printable
+from alakgo._messages import rewordings, shown
 from mcts.support.errors import InputError
 
 BAD_INPUT, CLOSED_PIPE = 2, 141
@@ -29,9 +28,9 @@ def _program() -> Any:
     return typer.main.get_command(commands.app)
 
 
-def _with_flags(command: str, message: object) -> str:
+def _with_flags(command: str, text: str) -> str:
     """Return a message with each setting as its flag. What it quotes stays as it was typed."""
-    if "`" not in (text := str(message)):
+    if "`" not in text:
         return text
     every = _program().commands
     own_last = sorted(every, key=command.__eq__)  # a remedy may name another command's setting
@@ -39,8 +38,8 @@ def _with_flags(command: str, message: object) -> str:
     return _QUOTED_OR_SETTING.sub(lambda found: flags.get(found[1], found[0]), text)
 
 
-def _fail(message: str) -> int:
-    print(f"alakgo: {printable(message)}", file=sys.stderr)
+def _fail(message: object) -> int:
+    print(f"alakgo: {shown(message)}", file=sys.stderr)
     return BAD_INPUT
 
 
@@ -57,13 +56,12 @@ def _usage_message(error: typer.TyperException, arguments: list[str]) -> str:
 
 def run(arguments: list[str]) -> int:
     """Carry out a command line, and return its exit status."""
-    with_flags = partial(_with_flags, "".join(arguments[:1]))
+    rewordings.append(partial(_with_flags, "".join(arguments[:1])))
     try:
-        with reworded(with_flags):
-            status = _program().main(arguments or ["--help"], "alakgo", standalone_mode=False)
+        status = _program().main(arguments or ["--help"], "alakgo", standalone_mode=False)
         sys.stdout.flush()
     except InputError as error:
-        return _fail(with_flags(error))
+        return _fail(error)
     except typer.TyperException as error:
         return _fail(_usage_message(error, arguments))
     except (KeyboardInterrupt, typer.Abort):
@@ -77,6 +75,8 @@ def run(arguments: list[str]) -> int:
         return _fail(f"{place}{error.strerror or error}; {remedy}, and run the command again")
     except MemoryError:
         return _fail("there is not enough memory; ask for less")
+    finally:
+        rewordings.pop()
     return status or 0
 
 

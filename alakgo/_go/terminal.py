@@ -8,9 +8,9 @@ from alakgo._arguments import check_new_file, path_of
 from alakgo._games import make_game
 from alakgo._go.counts import count_words, rules_words
 from alakgo._go.judges import final_count
+from alakgo._messages import shown
 from alakgo._playing.terminal import Files, Save, TerminalGame, ask_number, is_at_terminal
 from alakgo._results.positions import lead_words
-from alakgo._results.tables import printable
 from go.game import colours
 from go.judging.counting import Count, toggled
 from go.judging.passing import Resigning
@@ -108,7 +108,7 @@ class GoTerminalGame(TerminalGame):
             try:
                 self._correct(self._count, line)
             except InputError as error:
-                self._say(printable(error))
+                self._say(shown(error))
         return self._count is not None
 
     def _show_count(self) -> None:

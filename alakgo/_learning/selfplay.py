@@ -11,10 +11,11 @@ from alakgo._games import as_learned, make_game, rule_types, stored_game
 from alakgo._named_models import model_path
 from alakgo._pages import write_page
 from alakgo._players.building import entrant, with_model
-from alakgo._players.functions import Function, told
+from alakgo._players.functions import Function
 from alakgo._players.specs import parse
 from alakgo._profile import profile_of
 from alakgo._ray import LOCAL, jobs_on
+from alakgo._user_code import told
 from mcts.contract.game import Game
 from mcts.support.errors import InputError
 from training.arena.referee import Entrant, Roster

@@ -101,7 +101,8 @@ def _filled(template: str, title: str, result: object, **more: Any) -> str:
 
 def page(item: Any) -> str:
     """Render a result as an HTML page that needs no other file, nor a network."""
-    result, title = result_of(item), "alakgo {kind}: {game}".format(**item.summary())
+    result, summary = result_of(item), item.summary()
+    title = f"alakgo {summary['kind']}: {summary.get('game') or summary['path']}"
     commands = _commands(result_of(item.model) if isinstance(item, Run) else result)
     return _filled("page.html", title, result, games=_films(item, result), commands=commands)
 

@@ -77,7 +77,7 @@ class _Board:
             self.axes.add_patch(Circle(self.place(cell), 0.09, color=_INK, zorder=1))
 
     def _draw_stones(self) -> None:
-        """Shadows and shine are collections, since a patch for each takes seconds on 19x19."""
+        """Draw the stones. Shadows and shine are collections, since patches take seconds."""
         radius, cells = 0.47 if self.is_grid else 0.41, np.flatnonzero(self.stones).tolist()
         places = np.array(list(map(self.place, cells))).reshape(-1, 2)
         layers = [((0.03, 0.04), radius, "black", 0.25, 2.0)]

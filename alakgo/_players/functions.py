@@ -1,17 +1,14 @@
 """A user's `function(position) -> move` as a player."""
 
 import functools
-import importlib
 import inspect
 import operator
-import sys
 import threading
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
+from alakgo._user_code import imported, told
 from mcts.compiled.randomness import Stream
 from mcts.contract.game import Game, State
 from mcts.contract.records import clone
@@ -21,20 +18,6 @@ from mcts.search.decision import Decision
 from mcts.support.errors import InputError
 
 _ONE_AT_A_TIME = threading.RLock()  # a function need not expect threads, and may call another
-
-
-def told(error: BaseException) -> str:
-    """Name an error of a user's code, and the last line of theirs on the way to it."""
-    ours = Path(__file__).parents[2]
-    packages = [ours / name for name in ("alakgo", "training", "alak", "go", "mcts")]
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not any(map(Path(frame.filename).is_relative_to, packages))
-        and not any(word in frame.filename for word in ("site-packages", "importlib"))
-    ]
-    place = f" (line {frames[-1].lineno} of {Path(frames[-1].filename).name})" if frames else ""
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}{place}"
 
 
 @dataclass(frozen=True)
@@ -52,17 +35,8 @@ class Function:
         cls, address: str, role: str = "the player", kind: str = "from a position to a move"
     ) -> "Function":
         """Import `module:function`, from the current folder if it is not installed."""
-        module, _, name = address.partition(":")
-        sys.path.append(folder := str(Path.cwd()))
-        try:
-            found = operator.attrgetter(name)(importlib.import_module(module))
-        except (Exception, SystemExit) as error:  # a user's file can raise anything
-            raise InputError(
-                f"cannot import {role} '{address}': {told(error)}; give module:function"
-                + ", or see the players command" * (role == "the player")
-            ) from error
-        finally:
-            sys.path.remove(folder)
+        remedy = "give module:function" + ", or see the players command" * (role == "the player")
+        found = imported(address, role, remedy)
         if not callable(found) or inspect.isclass(found):
             raise InputError(f"'{address}' is not a function; name one {kind}")
         return cls(found, address)
@@ -78,13 +52,13 @@ def _position_text(state: State) -> str:
 
 
 class FunctionPlayer(Player):
-    """The function gets a copy, in which whatever its player cannot see is drawn anew."""
+    """Gives a function a copy of each position, with whatever it may not see drawn anew."""
 
     def __init__(self, function: Function, label: str) -> None:
         self._function, self._label = function, label
 
     def warm_up(self, game: Game) -> None:
-        """It is asked only for moves that count."""
+        """Do nothing, since a user's function is asked only for moves that count."""
 
     def _shown(self, state: State, stream: Stream) -> State:
         if not state.game.hides:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import ClassVar, NamedTuple, NoReturn
 
 from alakgo._games import make_game
+from alakgo._messages import shown
 from alakgo._results.positions import Thoughts, explained
 from alakgo._results.tables import printable
 from mcts.compiled.randomness import Stream
@@ -54,7 +55,7 @@ def ask_number(what: str, usual: int, low: int, high: int) -> int:
             value = int(answer) if answer.isdecimal() else answer
             return check_whole(what.lower(), value, low, high)
         except InputError as error:
-            print(error)
+            print(shown(error))
 
 
 def _has_typed() -> bool:
@@ -226,7 +227,7 @@ class TerminalGame:
                 if line.strip() and not self._obey(line.strip()):
                     return self.state.check(line.strip())
             except InputError as error:
-                self._say(printable(error))
+                self._say(shown(error))
 
     def _obey(self, line: str) -> bool:
         """Carry out a command; False if the line is none."""
@@ -283,7 +284,7 @@ class TerminalGame:
         except InputError as error:
             if None not in self._players:
                 raise
-            self._say(printable(f"Not saved: {error}, with the command save."))
+            self._say(shown(f"Not saved: {error}, with the command save."))
 
     def _undo(self) -> None:
         if not self._human_steps:

@@ -19,7 +19,7 @@ def jobs_to_play(
 
 @contextmanager
 def jobs_on(address: str | None, count: int, threads: int = 1) -> Iterator[Jobs]:
-    """`count` jobs of so many `threads` on this machine, or else all that a cluster can hold."""
+    """Yield `count` jobs of so many `threads` on this machine, or all that a cluster can hold."""
     if address is None:
         yield Threads(count)
         return

@@ -25,7 +25,7 @@ _LOCAL_STORE_BYTES = 2**29
 
 
 def _check_address(address: str) -> None:
-    """Ray itself would go on trying for minutes."""
+    """Refuse an address at which nothing answers, where Ray would go on trying for minutes."""
     host, _, port = address.removeprefix("ray://").rpartition(":")
     if not (host and port.isdecimal() and int(port) < 2**16):
         raise InputError(f"`ray` '{address}' is not an address; give HOST:PORT, auto or local")
@@ -38,12 +38,12 @@ def _check_address(address: str) -> None:
 
 
 class Cluster:
-    """It connects when it is first used, and leaves alone a connection that the program made."""
+    """Jobs on Ray. It connects at first use, and leaves alone a connection of the user's."""
 
     is_remote = True
 
     def __init__(self, address: str | None, count: int, threads: int) -> None:
-        """With no address it starts Ray on this machine, for `count` jobs."""
+        """Prepare to use a cluster; with no address, one on this machine for `count` jobs."""
         if address not in (None, "auto"):
             _check_address(address)
         self._address, self.count, self._threads = address, count, threads
@@ -86,7 +86,7 @@ class Cluster:
         self._cleanup.close()
 
     def _census(self) -> int:
-        """The jobs that fit now: nodes come and go."""
+        """Count the jobs that fit now, since nodes come and go."""
         if time.monotonic() > self._counted + _CENSUS_SECONDS:
             cores = int(self._ray.cluster_resources().get("CPU", 0))
             self.count, self._counted = cores // self._threads, time.monotonic()

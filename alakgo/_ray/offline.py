@@ -28,7 +28,7 @@ def offline_environment(home: Path) -> dict[str, str]:
 
 
 def real_home() -> dict[str, str]:
-    """The variables with which a worker finds the user's cache and engines again."""
+    """Return the variables with which a worker finds the user's cache and engines again."""
     return dict.fromkeys(_HOME_VARIABLES, str(Path.home()))
 
 

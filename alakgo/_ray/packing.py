@@ -24,7 +24,7 @@ from training.models.model_files import ModelFiles
 
 
 def _source_of(game: Game) -> bytes | None:
-    """That of a user's module. A whole package has to be installed on the workers."""
+    """Return the source of a user's game, if it is one file. A package must be on the workers."""
     module = game.name.partition(":")[0]
     if game.name in GAMES or game.name.startswith(OPEN_SPIEL) or "." in module:
         return None

@@ -22,7 +22,7 @@ class Parcel(NamedTuple):
 
 
 def run(parcel: Parcel, batch: bytes) -> tuple[list[Any], float] | InputError:
-    """The tasks' results and the seconds that they took. Ray would bury a raised error's text."""
+    """Return the tasks' results and their seconds; or an error, whose text Ray would bury."""
     import ray
 
     if parcel.version != __version__:

@@ -1,6 +1,7 @@
 """Plain tables, and the numbers in them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import starmap, zip_longest
 from typing import NamedTuple
 
 
@@ -18,18 +19,16 @@ class Table(NamedTuple):
     caption: str = ""  # for a page
 
     def __str__(self) -> str:
-        import rich.table
-        from rich.console import Console
-        from rich.text import Text
+        from rich.cells import cell_len  # in a terminal's columns, of which some marks take two
 
-        grid = rich.table.Table.grid(padding=(0, 2))
-        for place in range(len(self.header)):
-            grid.add_column(justify="left" if place < self.text_columns else "right")
-        for row in (self.header, *self.rows):
-            grid.add_row(*(Text(printable(cell)) for cell in row))  # Text has no markup or emoji
-        console = Console(width=10**9, height=1)  # so wide that nothing is wrapped or cut
-        lines = console.render_lines(grid, pad=False)
-        return "\n".join("".join(part.text for part in line).rstrip() for line in lines)
+        rows = [list(map(printable, row)) for row in (self.header, *self.rows)]
+        widths = [max(map(cell_len, column)) for column in zip_longest(*rows, fillvalue="")]
+
+        def padded(place: int, cell: str) -> str:
+            room = " " * (widths[place] - cell_len(cell))
+            return cell + room if place < self.text_columns else room + cell
+
+        return "\n".join("  ".join(starmap(padded, enumerate(row))).rstrip() for row in rows)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> str:

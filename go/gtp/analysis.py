@@ -45,7 +45,7 @@ def _avoided(game: Game, is_allowed: bool, colour: str, vertices: str, plies: st
 
 
 def read_wishes(words: list[str], state: State, in_points: bool) -> Wishes:
-    """KataGo's switches for figures that we do not have are accepted, and change nothing."""
+    """Read the arguments of an analysis command. KataGo's other switches change nothing."""
     rest, player, avoided, switches = [word.lower() for word in words], state.to_move, [], {}
     numbers = {"interval": _USUAL_CENTISECONDS, "minmoves": 0, "maxmoves": SHOWN_MOVES}
     if rest and rest[0] in _COLOUR_WORDS:
@@ -86,7 +86,7 @@ def lower_bound(rate: float, visits: int) -> float:
 
 
 def _figures(candidate: Candidate, rate: float, in_points: bool) -> str:
-    """Leela Zero's rates run from 0 to 10000, and KataGo's to 1."""
+    """Return a move's figures. Leela Zero's rates run from 0 to 10000, and KataGo's to 1."""
     visits = candidate.visits or 1
     rates = {"winrate": rate, "prior": candidate.prior or 0, "lcb": lower_bound(rate, visits)}
     texts = {
@@ -99,7 +99,7 @@ def _figures(candidate: Candidate, rate: float, in_points: bool) -> str:
 
 
 def info_line(game: Game, decision: Decision, wishes: Wishes) -> str:
-    """All is from the view of the side to move."""
+    """Return one report of an analysis, from the view of the side to move."""
     parts, usual = [], 0.5 if decision.win_rate is None else decision.win_rate
     candidates = _shown(decision.candidates, wishes.most_moves) or [Candidate(decision.move)]
     for order, each in enumerate(candidates):
@@ -117,7 +117,7 @@ def info_line(game: Game, decision: Decision, wishes: Wishes) -> str:
 def while_searching(
     player: SearchPlayer, state: State, interval: float, tell: Callable[[Decision], None]
 ) -> Request:
-    """A request for the search to poll, which never stops it, and reports every `interval`."""
+    """Return a request for the search to poll, which reports every `interval` and never stops."""
     thread, due = threading.current_thread(), time.monotonic() + interval
 
     def report() -> bool:

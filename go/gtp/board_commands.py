@@ -34,10 +34,11 @@ class Board:
         self.clear_board([])
 
     def _with_handicap_settled(self, player: int) -> State:
-        """Controllers do not say which stones are a handicap, so the first turns must tell.
+        """Return the position with the handicap that its first turns imply.
 
-        Sabaki sends any position's black stones with `set_free_handicap`, and then the white ones
-        in a row. gtp2ogs sends a handicap as Black's moves; nobody puts one on the edge.
+        No controller says which stones are one. Sabaki sends any position's black stones with
+        `set_free_handicap`, and then the white ones in a row. gtp2ogs sends a handicap as Black's
+        moves; nobody puts one on the edge.
         """
         state, steps, moves = self.state, self.state.steps, self.state.moves
         if self._is_handicap_settled:
@@ -54,7 +55,7 @@ class Board:
         return state.copy()
 
     def ready_for(self, player: int) -> State:
-        """A copy of the position with `player` to move: either may, even after two passes."""
+        """Return a copy of the position with `player` to move, even after two passes."""
         state = self._with_handicap_settled(player)
         if state.is_over:
             state.force(edits.RESUME)
@@ -103,7 +104,7 @@ class Board:
         self._change(**options)
 
     def play(self, words: list[str]) -> None:
-        """A superko repeat is accepted, since the controller's rules may allow it."""
+        """Play a move. A superko repeat is accepted, since the controller's rules may allow it."""
         colour, vertex = expect(words, 2)
         state, move = self.ready_for(read_player(colour)), self._move(vertex)
         if obstacle(state, move) not in (rules.LEGAL, rules.REPETITION):
@@ -144,7 +145,7 @@ class Board:
         return self._give_handicap(fixed_moves(self.game.size, count))
 
     def place_free_handicap(self, words: list[str]) -> str:
-        """The fixed points, and then each stone as far as can be from the others and the edge."""
+        """Place stones on the fixed points, and then as far as can be from others and the edge."""
         size = self.game.size
         count = self._stone_count(words, size * size - 1)
         fixed = min(count, most_fixed_stones(size))
@@ -172,7 +173,7 @@ class Board:
         self._give_handicap(moves, is_settled=False)
 
     def loadsgf(self, words: list[str]) -> str:
-        """`loadsgf FILE n` stops before move n. Komi and rules stay, unless it names them."""
+        """Load a record, up to a move if one is named. Komi and rules stay unless it has any."""
         expect(words, 1, 100)
         has_number = len(words) > 1 and words[-1].isascii() and words[-1].isdigit()
         moves = max(read_whole(words[-1]) - 1, 0) if has_number else None

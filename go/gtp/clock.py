@@ -42,7 +42,7 @@ class Clock:
                 self._period_left, self._stones_left = self.period, self.stones
 
     def allowance(self, empty_points: int) -> float:
-        """Seconds for the next move. About a third of the empty points will be ours to fill."""
+        """Return the seconds for the next move. We will fill about a third of the empty points."""
         from_main = max(self._main_left - _LAG, 0.0) / max(empty_points / 3, _FEWEST_MOVES_LEFT)
         from_period = 0.0
         if self._stones_left:

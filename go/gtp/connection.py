@@ -49,7 +49,7 @@ class Connection:
                 self._stderr_end = (self._stderr_end + chunk)[-_KEPT_BYTES:]
 
     def last_words(self) -> str:
-        """The end of a closed engine's stderr, as one line that is safe to print."""
+        """Return the end of a closed engine's stderr, as one line that is safe to print."""
         self._draining.join(_GRACE_SECONDS)
         text = self._stderr_end.decode(errors="replace")
         lines = (
@@ -71,7 +71,7 @@ class Connection:
                         break
 
     def _speak(self) -> None:
-        """On its own thread too: writing blocks when an engine has stopped reading."""
+        """Send the commands, on a thread, since writing blocks once an engine stops reading."""
         assert self._process.stdin is not None
         with contextlib.suppress(OSError), self._process.stdin as pipe:
             while (command := self._commands.get()) is not None:
@@ -91,7 +91,7 @@ class Connection:
         raise Forfeit(f"timeout: no answer to '{command}' in {self._timeout:g} s")
 
     def ask(self, command: str) -> tuple[bool, str]:
-        """Whether the command succeeded, and the reply. Banners before it are passed over."""
+        """Return whether a command succeeded, and its reply. Banners before it are passed over."""
         deadline = time.monotonic() + self._timeout
         self._commands.put(command)
         while not (start := _REPLY_START.fullmatch(self._next_line(command, deadline))):

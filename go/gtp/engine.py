@@ -120,7 +120,7 @@ class Engine:
             return self._lines.get()
 
     def _listen(self, lines: Iterable[str]) -> None:
-        """On its own thread, so that a search can see that a line has come."""
+        """Queue the input's lines, on a thread, so that a search can see that one has come."""
         try:
             for line in lines:
                 if line.strip() == _INTERRUPT:
@@ -233,7 +233,7 @@ class Engine:
         return decision
 
     def _cleaning_move(self, state: State, decision: Decision) -> int:
-        """The best move but a pass, while the opponent has dead stones on the board."""
+        """Return the best move but a pass, while the opponent has dead stones on the board."""
         theirs = colours(state) != BLACK + state.to_move
         if not theirs[list(judged(state, self.board.forecaster).dead)].any():
             return decision.move

@@ -43,7 +43,7 @@ def find_program(name: str) -> str:
 
 
 def split_command(command: str, is_windows: bool = os.name == "nt") -> list[str]:
-    """On Windows a backslash is plain text, and so is an apostrophe, unless it opens a word."""
+    """Split a command into words. On Windows, backslashes and inner apostrophes are plain text."""
     words = shlex.shlex(command, posix=True)
     words.whitespace_split, words.commenters = True, ""
     if is_windows:
@@ -63,7 +63,7 @@ def command_words(command: str) -> list[str]:
 
 
 def gnugo_words(game: Go, level: int) -> list[str]:
-    """With --capture-all-dead, a game by area leaves the referee no dead stones to judge."""
+    """Return GNU Go's command. By area it captures all dead stones, so that none need judging."""
     if game.scoring not in _GNUGO_SCORING:
         raise InputError(f"gnugo cannot play for '{game.scoring}'; use `scoring` area or territory")
     words = [find_program("gnugo"), "--mode", "gtp", "--level", str(level), "--seed", SEED_MARK]
@@ -105,7 +105,7 @@ def _script(state: State, pays_every_stone: bool = False) -> list[str]:
 
 
 def _legal(state: State, move: int) -> int:
-    """The referee checks too, but has no engine's stderr to show."""
+    """Check a move before the referee does, who has no engine's stderr to show."""
     try:
         return state.check(move)
     except InputError as error:
@@ -126,7 +126,7 @@ class OutsidePlayer(Claimant):
         self._genmove = "genmove"
 
     def warm_up(self, game: Game) -> None:
-        """An engine that cannot even set a board up is no opponent, so it is an error."""
+        """Start the engine, and refuse one that cannot even set a board up."""
         try:
             with self._closing_on_failure():
                 self._connect(seed=1)
@@ -208,7 +208,7 @@ class OutsidePlayer(Claimant):
         return self._handicap_moves.pop(0)
 
     def _opinion(self, command: str, state: State | None = None) -> str | None:
-        """The game is over, so an engine that cannot answer, or dies trying, loses nothing."""
+        """Ask about a finished game. An engine that cannot answer, or dies, loses nothing."""
         if self._connection is None:
             return None
         try:

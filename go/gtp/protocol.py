@@ -19,7 +19,7 @@ class Command(NamedTuple):
 
 
 def parse_line(line: str) -> Command | None:
-    """None for a line that holds no command."""
+    """Return the command in a line, or None if it holds none."""
     cleaned = re.sub(r"[\x00-\x08\x0a-\x1f\x7f\ufeff]", "", line).partition("#")[0]
     words = [word for word in cleaned.replace("\t", " ").split(" ") if word]
     if not words:
@@ -29,7 +29,7 @@ def parse_line(line: str) -> Command | None:
 
 
 def reply(is_success: bool, number: str, text: str) -> str:
-    """An empty line ends a reply, so there is none inside one."""
+    """Return a reply, without the empty lines that would end it early."""
     body = "\n".join(line for line in text.split("\n")[1:] if line.strip())
     first = text.partition("\n")[0]
     return f"{'=' if is_success else '?'}{number} {first}\n{body}{chr(10) if body else ''}\n"

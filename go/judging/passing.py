@@ -124,7 +124,7 @@ class Resigning:
         self._hopeless_moves = [0, 0]
 
     def is_due(self, state: State, decision: Decision) -> bool:
-        """White starts a handicap game far behind, so an early deficit is no reason."""
+        """Return whether to resign now. An early deficit is no reason, as in a handicap game."""
         is_low = decision.win_rate is not None and decision.win_rate < self._below
         is_late = len(state.moves) > state.game.cell_count // 3
         reach = _POINTS_TO_BE_WON * np.sum(state.board() == 0)

@@ -35,7 +35,7 @@ def _stones_sacrificed(state: Record, point: int, move: int) -> int:
 
 @inline
 def _careful_move(state: Record, stream: Stream) -> int:
-    """Captures and escapes from atari come first, more often than not."""
+    """Draw a move that spoils no eye or seki; more often than not, a capture or an escape."""
     points = local_like(state.used)
     for urgent_only in (True, False):
         point_sets.assign(points, state.playable[colour_to_move(state)])
@@ -70,7 +70,7 @@ def _add_owners(start: Record, state: Record, stream: Stream, count: int, totals
 
 
 def mean_ownership(state: State) -> np.ndarray:
-    """For each point, from +1 if Black has it after every playout to -1 if White has."""
+    """Return each point's mean owner after many playouts, from +1 for Black to -1 for White."""
     totals = np.zeros(state.game.cell_count)
     _add_owners(state.record, state.game.initial_record(), new_stream(0), PLAYOUTS, totals)
     return totals / PLAYOUTS

@@ -59,7 +59,7 @@ Contents = Iterator[tuple[str, Iterator[bytes] | InputError]]
 
 
 def _is_litter(name: str) -> bool:
-    """macOS leaves a `._` twin of each file in archives, which is no record."""
+    """Return whether a file is one that a system leaves about, such as macOS's `._` twins."""
     last = name.rpartition("/")[2]
     return last.startswith("._") or last in ("", ".DS_Store", "Thumbs.db", "desktop.ini")
 
@@ -78,7 +78,7 @@ def is_packed(content: bytes) -> bool:
 
 
 def other_format(name: str) -> Unopened | None:
-    """Why a file is not read, if its name shows it to be another kind of record or archive."""
+    """Return why a file is not read, if its name shows another kind of record or archive."""
     ending = "." + name.rpartition(".")[2].lower()
     if ending in _OTHER_FORMATS:
         return Unopened(f"it is in {_OTHER_FORMATS[ending]}, not SGF; save it as SGF first")
@@ -94,7 +94,7 @@ def _why_unread(name: str) -> InputError:
 
 
 def files_under(path: Path) -> Iterator[tuple[Path, bool]]:
-    """A file itself, or all the files in a folder and below it; and whether each is to be read."""
+    """Yield a file itself, or all those in and below a folder; and whether each is to be read."""
     if not path.is_dir():
         yield path, True
         return
@@ -163,7 +163,7 @@ def _tar_contents(name: str, stream: IO[bytes]) -> Contents:
 
 
 def _file_contents(path: Path) -> Contents:
-    """What a file is, its first bytes tell, and not its name."""
+    """Yield what a file holds. Its first bytes tell its format, and not its name."""
     name = str(path)
     try:
         with path.open("rb") as file:
@@ -185,7 +185,7 @@ def _file_contents(path: Path) -> Contents:
 
 
 def contents_under(path: Path) -> Contents:
-    """Every file at or under `path`, with the members of an archive in its place."""
+    """Yield every file at or under `path`, with the members of an archive in its place."""
     for file, is_read in files_under(path):
         found = _file_contents(file) if is_read else [(str(file), _why_unread(file.name))]
         for name, content in found:

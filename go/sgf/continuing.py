@@ -66,7 +66,7 @@ class Continuation:
             raise self.original.refusal("it states another komi or other rules than those given")
 
     def _add_moves(self, draft: Draft, shared: int, nodes: bytes, leads: bool) -> None:
-        """`shared` counts the steps that the record and the played game have in common."""
+        """Add moves to a draft, after the `shared` steps that it has in common with the game."""
         recorded = self._resumed.steps
         if shared == len(recorded):
             return draft.extend(nodes)
@@ -77,7 +77,7 @@ class Continuation:
         return draft.fork(index, nodes, leads)
 
     def _check_fit(self, played: Played, shared: int, nodes: bytes) -> None:
-        """A variation cannot begin in the root, or between two things that share a node."""
+        """Refuse a variation that would begin in the root, or in the middle of a node."""
         meant, trial = self._game.after_steps(played.steps), self.original.draft()
         try:
             self._add_moves(trial, shared, nodes, leads=True)
@@ -89,8 +89,10 @@ class Continuation:
         raise self.original.refusal("the new moves branch off in the middle of a node")
 
     def source(self, played: Played, is_copy: bool) -> bytes:
-        """The record with what was played. In a copy that is always the main line; in the original
-        itself, a stated result stays, and so does the line that led to it."""
+        """Return the record with what was played, which in a copy is always the main line.
+
+        In the original itself a stated result stays, and so does the line that led to it.
+        """
         draft, recorded, steps = self.original.draft(), self._resumed.steps, list(played.steps)
         pairs = enumerate(zip(recorded, steps, strict=False))
         shared = next(

@@ -74,11 +74,11 @@ class Draft:
         self._splices.append(_Splice(at, at, text))
 
     def fact(self, name: str) -> list[bytes]:
-        """The values of a property of the whole game, if it has any."""
+        """Return the values of a property of the whole game, if it has any."""
         return next((node.values[name] for node in self._nodes if name in node.values), [])
 
     def set_facts(self, facts: Mapping[str, Sequence[bytes]]) -> None:
-        """Each property is added to the root; if the game has it, its values are replaced."""
+        """Add properties to the root, or replace their values if the game has them."""
         for name, values in facts.items():
             places = (node.places[name] for node in self._nodes if name in node.values)
             if place := next(places, None):
@@ -114,7 +114,7 @@ class Draft:
             self._insert(closing, b")" + variation * (not leads))
 
     def result(self) -> bytes:
-        """Changes at one place come in the order in which they were made."""
+        """Return the changed source. Changes at one place keep the order of their making."""
         parts, at = [], 0
         for start, end, text in sorted(self._splices, key=lambda splice: splice.start):
             parts += [self._source[at:start], text]

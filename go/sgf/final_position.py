@@ -23,7 +23,7 @@ class _Board:
         return points << 1 | points >> 1 | points << self.stride | points >> self.stride
 
     def without_liberties(self, colour: int) -> int:
-        """Liberties spread from stone to stone; return the stones that they never reach."""
+        """Return the stones of a colour that no liberty reaches, from stone to stone."""
         left, reached = self.stones[colour], self.empty
         while reached := self._beside(reached) & left:
             left ^= reached
@@ -42,7 +42,7 @@ class _Board:
 
 
 def final_stones(record: GameRecord) -> dict[int, list[Point]]:
-    """Black's and White's points at the end of the main line, in reading order."""
+    """Return Black's and White's points at the end of the main line, in reading order."""
     board, number, is_checked = _Board(record.rows, record.columns), 1, True
     for kind, colour, point in [*record.events, (MOVE, EMPTY, None)]:
         bit = 1 << point[0] * board.stride + point[1] if point else 0

@@ -36,7 +36,7 @@ class Original:
         return InputError(f"cannot add to '{self.path}', since {reason}; name a new file")
 
     def _content_with(self, source: bytes) -> bytes:
-        """The SGF file with this game in its place."""
+        """Return the SGF file with this game in its place."""
         before, after = self._text[: self._place.start], self._text[self._place.stop :]
         text = (before + source.removeprefix(parsing.OPENING) + after).decode()
         return self._decoded.byte_order_mark + text.encode(self._decoded.encoding, "replace")

@@ -139,7 +139,7 @@ def _fold(found: re.Match[bytes]) -> bytes:
 
 
 def parsed_main_line(source: bytes) -> list[Node]:
-    """`main_line`, by the whole grammar."""
+    """Return a game's main line by the whole grammar, with no shortcut for plain games."""
     folded = _FOLDED.sub(_fold, source)
     try:
         return list(sgf_grammar.main_sequence_iter(sgf_grammar.parse_sgf_game(folded)))
@@ -154,7 +154,7 @@ def parsed_main_line(source: bytes) -> list[Node]:
 
 
 def main_line(source: bytes) -> list[Node]:
-    """The nodes of the first variation at every fork."""
+    """Return the nodes of the first variation at every fork."""
     if not (plain := _PLAIN_GAME.fullmatch(source)):
         return parsed_main_line(source)
     root: Node = {}

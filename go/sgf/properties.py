@@ -33,13 +33,13 @@ _remembered = functools.lru_cache(maxsize=1024)  # a collection repeats a few sp
 
 
 def _plain(text: str) -> str:
-    """Full-width digits and letters become ordinary ones."""
+    """Return a text in lower case, with ordinary digits and letters for full-width ones."""
     return unicodedata.normalize("NFKC", text[:200]).strip().lower()
 
 
 @_remembered
 def read_size(text: str) -> tuple[int, int]:
-    """(columns, rows)."""
+    """Return a board's columns and rows."""
     found = re.fullmatch(r"(\d{1,9})(?:\s*[:x*]\s*(\d{1,9}))?", _plain(text) or "19")
     columns, rows = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
     if not (1 <= columns <= LARGEST_DESCRIBED and 1 <= rows <= LARGEST_DESCRIBED):
@@ -49,7 +49,7 @@ def read_size(text: str) -> tuple[int, int]:
 
 @_remembered
 def read_komi(text: str, program: str) -> float | None:
-    """In points, or None if it is unknown. `program` is what `AP` says wrote the file."""
+    """Return komi in points, or None if it is unknown. `program` is what `AP` says."""
     found = re.fullmatch(rf"({_NUMBER})\s*(?:目|点|집|points?|pts?|moku)?(半|반)?", _plain(text))
     if not found:
         return None
@@ -71,8 +71,10 @@ class Outcome(NamedTuple):
 
 
 def _in_points(margin: float, program: str, rule_set: str) -> float:
-    """Chinese rules count in stones, of two points each. Fox writes those; from other programs,
-    only a quarter gives them away."""
+    """Return a margin in points, where Chinese rules may have counted in stones of two each.
+
+    Fox writes those; from other programs, only a quarter gives them away.
+    """
     is_in_stones = "fox" in program.lower() or ("alakgo" not in program and margin % 0.5 == 0.25)
     return 2 * margin if is_in_stones and _plain(rule_set) == "chinese" else margin
 
@@ -91,7 +93,7 @@ def _winner_named(words: str) -> int:
 
 @_remembered
 def read_result(text: str, program: str = "", rule_set: str = "") -> Outcome:
-    """Anything short of one colour that is plainly said to win is unknown."""
+    """Read a result. Anything short of one colour that is plainly said to win is unknown."""
     words = _plain(text)
     if _DRAW.search(words):
         return Outcome(0, 0.0, "finished")
@@ -115,7 +117,7 @@ def _in_digits(number: re.Match[str]) -> str:
 
 @_remembered
 def read_rank(text: str) -> int | None:
-    """A number that grows with strength: 1k is 0, 1d is 1 and 1p is 10. None if it is unknown."""
+    """Return a rank as a number, or None if it is unknown: 1k is 0, 1d is 1 and 1p is 10."""
     is_professional = bool(_IS_PROFESSIONAL.search(words := _plain(text)))
     words = _NUMERALS.sub(_in_digits, _STATUS.sub("", words)).strip()
     found = re.match(r"(p ?)?(\d{1,2})[ -]?(k|级|級|급|d|段|단|p)", words)

@@ -116,14 +116,14 @@ _moves_on = functools.lru_cache(maxsize=32)(_Moves)
 
 @functools.lru_cache(maxsize=256)
 def _stones(value: bytes, colour: int, columns: int, rows: int) -> tuple[Event, ...]:
-    """`aa:bb` is the rectangle between two corners."""
+    """Return the set-up stones of a value, in which `aa:bb` is a rectangle between two corners."""
     corners = [_point(corner, columns, rows) for corner in value.split(b":", 1)]
     ranges = (range(min(axis), max(axis) + 1) for axis in zip(*corners, strict=True))
     return tuple(Event(SET_UP, colour, (row, column)) for row, column in itertools.product(*ranges))
 
 
 def events_of(node: Node, columns: int, rows: int, has_begun: bool) -> Iterator[Event]:
-    """Until play `has_begun`, a list of moves in one node is a starting position, as on OGS."""
+    """Yield a node's events. Until play `has_begun`, a list of moves is a position, as on OGS."""
     if "" in node:  # sgfmill drops lower-case letters from a name, and this one had no others
         raise InputError("a property's name is in lower case; write B, W, AB and so on in capitals")
     is_position = not has_begun and any(len(node.get(name, ())) > 1 for name in _MOVES)
@@ -163,7 +163,7 @@ def _read_events(nodes: list[Node], columns: int, rows: int) -> list[Event]:
 
 
 def _unstated_handicap(events: list[Event]) -> int:
-    """Black's first moves are a handicap if there are several, and White answers with just one."""
+    """Count Black's first moves, if there are several and White answers with just one."""
     count = 0
     while count < len(events) and events[count][:2] == (MOVE, BLACK) and events[count].point:
         count += 1
@@ -174,7 +174,7 @@ def _unstated_handicap(events: list[Event]) -> int:
 
 
 def _settle_handicap(events: list[Event], stated: int, columns: int, rows: int) -> int:
-    """The number of handicap stones. Standard ones that `HA` only implies are added to `events`."""
+    """Count the handicap stones, and add to `events` the standard ones that `HA` only implies."""
     if stated < 2:
         return _unstated_handicap(events)
     moves = [event for event in events if event.kind == MOVE][:stated]
@@ -205,7 +205,7 @@ def _moves_in_turn(columns: int, rows: int) -> re.Pattern[bytes]:
 def _read_main_line(
     nodes: list[Node], stated: int, columns: int, rows: int
 ) -> tuple[list[Event] | bytes, int]:
-    """What happens, and the handicap."""
+    """Return what happens on a main line, and the handicap."""
     if len(nodes) == 2 and stated < 2 and PLAIN_MOVES in nodes[1]:
         moves = nodes[1][PLAIN_MOVES][0]
         if _EVENTFUL.isdisjoint(nodes[0]) and _moves_in_turn(columns, rows).fullmatch(moves):

@@ -17,7 +17,7 @@ _SWITCHES = {"true": True, "false": False}
 
 
 def _set_up_steps(stones: dict[int, int], is_first: bool) -> list[int]:
-    """Every point is cleared before any is filled, so that nothing is captured on the way."""
+    """Return steps that clear every point before they fill any, and so capture nothing."""
     clearing = [] if is_first else [edits.set_up_step(move, EMPTY) for move in stones]
     return clearing + [edits.set_up_step(*stone) for stone in stones.items() if stone[1] != EMPTY]
 
@@ -49,7 +49,7 @@ def _steps(record: GameRecord) -> list[int]:
 
 @kernel
 def _first_fault(states: Array, steps: Array) -> int:
-    """The index of the first step that cannot be taken as meant, or -1.
+    """Return the index of the first step that cannot be taken as meant, or -1.
 
     The one state comes in an array, whose type numba finds much faster than a record's.
     """
@@ -66,7 +66,7 @@ def _first_fault(states: Array, steps: Array) -> int:
 
 
 def checked_steps(record: GameRecord, game: Go) -> list[int]:
-    """The steps that replay a playable record from `game`'s empty board."""
+    """Return the steps that replay a playable record from `game`'s empty board."""
     steps = _steps(record)
     fault = _first_fault(game.initial_record().base, np.array(steps, np.int32))
     if fault >= 0:
@@ -80,7 +80,7 @@ def checked_steps(record: GameRecord, game: Go) -> list[int]:
 
 
 def game_of(record: GameRecord, **rules: Any) -> Go:
-    """`rules` override the record's own; its size and handicap stand."""
+    """Return a record's game. `rules` override its own, but for its size and handicap."""
     record.check_playable()
     stored = {
         name: _SWITCHES.get(value, value)
@@ -91,7 +91,7 @@ def game_of(record: GameRecord, **rules: Any) -> Go:
 
 
 def state_of(record: GameRecord, moves: int | None = None, **rules: Any) -> State:
-    """The position after a number of moves, or at the end, ready for the next move."""
+    """Return the position after a number of moves, or at the end, ready for the next move."""
     game = game_of(record, **rules)
     state = game.start()
     for step in checked_steps(record, game):

@@ -76,7 +76,7 @@ def read_games(
     encoding: str | None = None,
     pass_by: Callable[[str], object] = lambda name: None,
 ) -> Iterator[Found | Problem]:
-    """`pass_by` is told of each file in a folder or an archive whose name promises no game."""
+    """Yield every game or its problem. `pass_by` hears of files whose names promise no game."""
     check_encoding(encoding)
     for path in paths:
         is_empty = True

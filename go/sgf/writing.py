@@ -15,7 +15,7 @@ _ENDINGS = {"resignation": "R", "time": "T", "forfeit": "F"}
 
 
 def result_text(result: int | None, margin: float | None, ending: str = "") -> str:
-    """`B+3.5`, `W+R`, `0` or `?`."""
+    """Return a result as SGF writes it: `B+3.5`, `W+R`, `0` or `?`."""
     if not result:
         return "?" if result is None else "0"
     how = _ENDINGS.get(ending.partition(":")[0], f"{abs(margin):g}" if margin else "")
@@ -33,7 +33,7 @@ def point_value(move: int, size: int) -> bytes:
 
 
 def _nodes(game: Go, steps: Sequence[int], comments: Mapping[int, str]) -> list[Node]:
-    """The root, with the first set-up stones, and then a node for each move or later set-up."""
+    """Return the root, with the first set-up stones, and a node for each move or later set-up."""
     state, nodes = game.start(), [Node()]
     stones = dict.fromkeys(game.handicap_moves, 1)
 
@@ -83,7 +83,7 @@ def rule_values(game: Go) -> list[bytes]:
 
 
 def rule_facts(game: Go, has_handicap: bool) -> Node:
-    """`RU`, and our own property with each rule that is not the default."""
+    """Return `RU`, and our own property with each rule that is not the default."""
     usual = rule_values(Go(game.size))
     unusual = [value for value in rule_values(game) if value not in usual]
     name = text_value(_rule_set(game, has_handicap))
@@ -100,7 +100,7 @@ def write_game(
     knows_rules: bool = True,
     more: Mapping[str, str | None] | None = None,
 ) -> bytes:
-    """`comments` are by ply. `more` are further properties. What is unknown is left out."""
+    """Return a game as SGF, without what is unknown. `comments` are by ply; `more`, properties."""
     tree = sgf_grammar.Coarse_game_tree()
     tree.sequence = _nodes(game, steps, comments)
     handicap = game.handicap + list(steps).count(edits.HANDICAP_POINT)

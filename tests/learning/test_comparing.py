@@ -79,6 +79,7 @@ def test_a_run_lists_the_networks_that_it_keeps(runs):
     assert alakgo.info(runs[0])["networks"][-1]["path"] == str(runs[0].model.path)
 
 
+@pytest.mark.slow
 def test_a_timed_run_keeps_its_networks_too(tmp_path):
     run = alakgo.selfplay("alak", tmp_path / "run", minutes=0.15, keep=2, layers=[8], **QUICK)
     ages = [row["minutes"] for row in run.summary()["log"]]

@@ -81,15 +81,15 @@ def words_of(job, output="out"):
 
 def make_inputs(folder):
     alakgo.generate("alak", 100, folder / "data")
-    alakgo.export(alakgo.generate("go", 600, folder / "go", size=19), folder / "records.sgf")
+    alakgo.export(alakgo.generate("go", 120, folder / "go", size=19), folder / "records.sgf")
 
 
 def whole_things(folder):
     """Those in `folder` that open. Each is read to its last byte; the rest must say why not."""
     found = {}
-    labels = (kind.manifest_name for kind in (DATASET, MODEL, RUN, TOURNAMENT))
+    manifests = (kind.manifest_name for kind in (DATASET, MODEL, RUN, TOURNAMENT))
     for place in {
-        path.parent for name in (*labels, "pipeline.json") for path in folder.rglob(name)
+        path.parent for name in (*manifests, "pipeline.json") for path in folder.rglob(name)
     }:
         try:
             alakgo.load(place)

@@ -25,11 +25,13 @@ from mcts.support.files import cache_folder
 
 pytest.importorskip("ray")
 HERE = Path(__file__).parent
+# At Ray's own niceness of 15, workers starve whenever other tests fill the cores.
+AT_FULL_PRIORITY = {"RAY_worker_niceness": "0"}
 SETTINGS = {
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(),
     "RAY_health_check_period_ms": "1000",
-    "RAY_worker_niceness": "0",  # at Ray's 15, workers starve whenever other tests fill the cores
+    **AT_FULL_PRIORITY,
 }
 
 
@@ -164,7 +166,8 @@ far, near = (alakgo.arena("alak", *players, games=20, ray=ray) for ray in ("loca
 assert far.games_table().equals(near.games_table())
 assert not psutil.wait_procs(psutil.Process().children(recursive=True), 20)[1]
 """
-    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    command, environment = [sys.executable, "-c", script], os.environ | AT_FULL_PRIORITY
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
 
 
@@ -184,7 +187,7 @@ with jobs_on("local", 1) as jobs:
     assert list(jobs.map(lambda _: pathlib.Path.home(), [0])) == [home] == [pathlib.Path.home()]
     time.sleep(5)  # its head reports from a process of its own
 """
-    assert attempts_to_leave("-c", script) == 0
+    assert attempts_to_leave("-c", script, env=os.environ | AT_FULL_PRIORITY) == 0
 
 
 @pytest.mark.slow
@@ -218,7 +221,7 @@ def test_the_manuals_cluster_starts_and_tries_no_other_machine(attempts_to_leave
     plain |= {"PATH": f"{Path(sys.executable).parent}:{plain['PATH']}:/usr/sbin"}
     with tempfile.TemporaryDirectory() as folder:
         ours = {"RAY_TMPDIR": folder, "ALAKGO_CACHE": str(cache_folder())}
-        environment = {**plain, **ours, "RAY_worker_niceness": "0"}
+        environment = {**plain, **ours, **AT_FULL_PRIORITY}
         shell = f"import os; os.execvp('sh', ['sh', '-ec', {script!r}])"
         assert attempts_to_leave("-c", shell, env=environment) == 0
     assert alakgo.load(tmp_path / "far").summary()["games"] == 4

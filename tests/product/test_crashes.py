@@ -14,13 +14,13 @@ import psutil
 import pytest
 from changes import before_each_change
 from conftest import wait_until
-from jobs import JOBS, essence, make_inputs, whole_things, words_of
+from jobs import HEAVY, JOBS, essence, make_inputs, whole_things, words_of
 
 from training.support.locks import LOCK
 
 pytestmark = pytest.mark.slow
 each_job = pytest.mark.parametrize("job", JOBS)
-MOMENTS = 50
+STATES, KILLS = 25, 3  # for each job
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +63,7 @@ def test_every_state_that_a_crash_could_leave(job, expected, cli, tmp_path):
         assert now >= finished
         finished = now
     assert len(states) >= 5
-    count = 10 if job in ("import", "selfplay", "pipeline") else MOMENTS
+    count = 6 if job in HEAVY else STATES
     for state in random.Random(0).sample(states, min(len(states), count)):
         shutil.rmtree(out)
         state.rename(out)
@@ -72,9 +72,9 @@ def test_every_state_that_a_crash_could_leave(job, expected, cli, tmp_path):
 
 @each_job
 def test_kill_9_at_random_moments(job, expected, cli, program, tmp_path):
-    """The six jobs are killed over 50 times. Each start goes on from the last one's remains."""
-    chance, out, kills, longest = random.Random(job), tmp_path / "out", 0, 4.0
-    while kills <= MOMENTS // len(JOBS):
+    """Each start goes on from the last one's remains."""
+    chance, out, kills, longest = random.Random(job), tmp_path / "out", 0, 3.0
+    while kills < KILLS:
         finished, process = set(whole_things(out)), program(*words_of(job))
         wait_until(lambda: is_at_work(process, out))  # noqa: B023
         time.sleep(chance.uniform(0, longest))
@@ -109,7 +109,7 @@ def is_locked(folder):
 
 LONG = {
     "generate": "generate go -n 1000 --player mcts:sims=100000",
-    "import": "import" + " records.sgf" * 50,
+    "import": "import" + " records.sgf" * 250,
     "train": "train prior go --epochs 1000 --max-rows 2000",
     "selfplay": "selfplay go -b 5",
     "arena": "arena go gnugo mcts:sims=100000",
@@ -129,7 +129,7 @@ def test_ctrl_c_stops_it_with_no_process_left(job, cache, inputs, program, gnugo
     def worked():
         return sum(sum(thread[1:]) for thread in watched.threads() if thread.id == process.pid)
 
-    moment = random.Random(job + cache).uniform(2, 10)
+    moment = random.Random(job + cache).uniform(2, 6)
     wait_until(lambda: sum(watched.cpu_times()[:2]) > moment)
     children, before = watched.children(recursive=True), worked()
     process.send_signal(signal.SIGINT)

@@ -73,19 +73,19 @@ def test_every_file_truncated_flipped_or_deleted(job, finished, cli):
 
 
 @each_tiny_job
-def test_any_bit_of_a_label_and_any_missing_folder_is_noticed(job, finished):
+def test_any_bit_of_a_manifest_and_any_missing_folder_is_noticed(job, finished):
     out = finished(job)
-    (label,) = out.glob("*.json")
-    whole = label.read_bytes()
+    (manifest,) = out.glob("*.json")
+    whole = manifest.read_bytes()
     for seed in range(100):
-        flip(label, seed)
+        flip(manifest, seed)
         try:
             alakgo.info(out)
         except alakgo.InputError as error:
-            assert f"'{label}' is damaged" in str(error)
+            assert f"'{manifest}' is damaged" in str(error)
         else:  # as in the last digit of a number that has more than it needs
-            assert json.loads(label.read_bytes()) == json.loads(whole)
-        label.write_bytes(whole)
+            assert json.loads(manifest.read_bytes()) == json.loads(whole)
+        manifest.write_bytes(whole)
     for folder in [path for path in out.iterdir() if path.is_dir()]:
         if folder.name not in ("records", "tensorboard"):
             folder.rename("away")
@@ -96,7 +96,7 @@ def test_any_bit_of_a_label_and_any_missing_folder_is_noticed(job, finished):
 
 @pytest.mark.parametrize("name", [path.name for path in sorted(V1.iterdir())])
 def test_damage_to_what_the_first_release_stored_is_named(name, cli):
-    """It kept no digest of a label, a record or a game's line, so flips there are not tried."""
+    """It kept no digest of a manifest, a record or a game's line, so flips there are not tried."""
     out = shutil.copytree(V1 / name, Path("out"))
     for file, content in contents(out).items():
         has_digest = not file.endswith((".json", ".jsonl", ".sgf"))
@@ -132,9 +132,9 @@ def test_a_resumed_dataset_adopts_no_changed_shard(finished, cli, monkeypatch):
 def test_a_dataset_that_the_first_release_began_keeps_its_shards(finished, cli, monkeypatch):
     whole = contents(finished("generate", "whole"))
     stop_at_second_shard(cli, monkeypatch)
-    label, shard = Path("out", "_manifest.json"), Path("out", "part-000000.parquet")
-    facts = json.loads(label.read_text())
-    label.write_text(
+    manifest, shard = Path("out", "_manifest.json"), Path("out", "part-000000.parquet")
+    facts = json.loads(manifest.read_text())
+    manifest.write_text(
         json.dumps({key: facts[key] for key in facts.keys() - {"journal", "checksum"}})
     )
     Path("out", "_journal.txt").unlink()

@@ -57,10 +57,13 @@ def test_a_setting_is_a_keyword_in_python_and_a_flag_on_the_command_line(cli, al
     assert cli("export", alak_data.path, "-o", name).err == f"alakgo: {told}--overwrite\n"
 
 
-def test_a_warning_names_the_flag_too(cli):
+def test_a_warning_and_a_reply_in_a_game_name_the_flag_too(cli):
     Path("`komi`.sgf").write_text("(;SZ[5];B[cc])")
     errors = cli("analyze", "go", "`komi`.sgf", "--player", "random").err
     assert "warning: '`komi`.sgf' names no komi, so 7.5 is used; see --komi\n" in errors
+    assert (
+        "or add --overwrite" in cli("play", "go", "--second", "human", typed="save `komi`.sgf").out
+    )
 
 
 def asks_which_game(node):

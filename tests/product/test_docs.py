@@ -19,7 +19,7 @@ SMALL = {
     "pipeline": "-n 40 --search-games 4 --match-games 2 --sims 5 --epochs 1",
     "generate": "-n 4",
     "train": "--epochs 1 --max-rows 500",
-    "selfplay": "--minutes 0.1 --evaluation-games 0 --parallel-games 4",
+    "selfplay": "--minutes 0.04 --evaluation-games 0 --parallel-games 4",
     "arena": "-n 2",
     "grade": "-n 5",
     "analyze": "--sims 20",
@@ -61,7 +61,9 @@ def readers_files(tmp_path):
 
 @pytest.mark.slow
 @pages_with(commands)
-def test_the_commands_run(page, cli, gnugo, readers_files, program):
+def test_the_commands_run(page, cli, gnugo, readers_files, program, monkeypatch):
+    monkeypatch.setattr("training.policies.policy_tables.MOST_NUMBERS", 0)  # too few games for any
+    monkeypatch.setenv("RAY_worker_niceness", "0")  # or they starve while other tests run
     for line in commands(page):
         words = shlex.split(re.sub(r"sims=\d+", "sims=20", line), comments=True)[1:]
         words += SMALL.get(words[0], "").split()

@@ -1,7 +1,6 @@
 """Every option at its extremes, requests too large for memory, and odd surroundings."""
 
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -129,10 +128,22 @@ def test_what_cannot_fit_in_memory_is_refused_at_once(refuses, monkeypatch, line
     assert "memory" in refuses(*line.split())
 
 
+ONE_AFTER_ANOTHER = """
+import shlex, sys
+from alakgo._cli.main import main
+for line in sys.argv[1:]:
+    sys.argv[1:] = shlex.split(line)
+    try:
+        main()
+    except SystemExit as end:
+        assert end.code == 0, line
+"""
+
+
 @pytest.mark.slow
 def test_odd_paths_on_a_plain_ascii_terminal_with_no_colour(tmp_path):
     plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "NO_COLOR": "1"}
-    for line in [
+    lines = [
         "generate go -b 5 -n 12 -o 'Spiele ü/碁 1' --player random:name=Jörg",
         "export 'Spiele ü/碁 1' -o 'Spiele ü/棋譜 é.sgf'",
         "import 'Spiele ü/棋譜 é.sgf' -o 'Spiele ü/again'",
@@ -141,13 +152,14 @@ def test_odd_paths_on_a_plain_ascii_terminal_with_no_colour(tmp_path):
         "arena go -b 5 'policy:model=Spiele ü/网 络' random -n 2 -o 'Spiele ü/t'",
         "report 'Spiele ü/t' -o 'Spiele ü/é.html'",
         "selfplay tictactoe -o 'Spiele ü/läuft' --minutes 0.02 --layers 8",
-    ]:
-        command = [sys.executable, "-m", "alakgo", *shlex.split(line)]
-        streams = {"stdin": subprocess.DEVNULL, "capture_output": True}
-        done = subprocess.run(command, cwd=tmp_path, env=os.environ | plain, **streams)
-        assert done.returncode == 0, (line, done.stderr.decode()[-1500:])
-        assert b"\x1b" not in done.stdout + done.stderr
-        assert b"Warning" not in done.stderr
+    ]
+    command = [sys.executable, "-c", ONE_AFTER_ANOTHER, *lines]
+    streams = {"stdin": subprocess.DEVNULL, "capture_output": True}
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | plain, **streams)
+    assert done.returncode == 0, done.stderr.decode()[-1500:]
+    assert b"\x1b" not in done.stdout + done.stderr
+    assert b"Warning" not in done.stderr
+    assert alakgo.load(tmp_path / "Spiele ü" / "läuft").summary()["games"]
     assert alakgo.load(tmp_path / "Spiele ü" / "again").game(0).players == ("Jörg", "Jörg")
 
 

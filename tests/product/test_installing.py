@@ -28,21 +28,23 @@ def test_the_wheel_holds_all_that_the_main_job_and_the_notebooks_need(tmp_path):
     zipfile.ZipFile(wheel).extractall(site := tmp_path / "site")
     (work := tmp_path / "work").mkdir()
 
-    def run(*words):
-        environment = {**os.environ, "PYTHONPATH": str(site)}
-        done = subprocess.run(
-            [sys.executable, *words], cwd=work, env=environment, capture_output=True
-        )
-        assert done.returncode == 0, done.stderr.decode()
-        return done.stdout.decode()
-
-    assert str(site) in run("-c", "import alakgo; alakgo.widget('alak'); print(alakgo.__file__)")
-    small = "-n 40 --search-games 4 --match-games 2 --sims 10 --epochs 1"
-    run("-m", "alakgo", "pipeline", "alak", "-o", "out", *small.split())
+    script = """
+import alakgo, json
+from alakgo._cli.main import run
+alakgo.widget("alak")
+small = "-b 8 --pieces 3 -n 40 --search-games 4 --match-games 2 --sims 10 --epochs 1"
+assert run(f"pipeline alak -o out {small}".split()) == 0
+copied, models = alakgo.notebooks(copy_only=True)["copied"], alakgo.doctor()["models"]
+print(json.dumps([alakgo.__file__, copied, models]))
+"""
+    environment = {**os.environ, "PYTHONPATH": str(site)}
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, cwd=work, env=environment, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    imported, copied, models = json.loads(done.stdout.splitlines()[-1])
+    assert imported.startswith(str(site))
     assert "createViewer" in (work / "out" / "report.html").read_text()
-    copied = json.loads(run("-m", "alakgo", "notebooks", "--copy-only", "--json"))["copied"]
     assert copied == sorted(path.name for path in (ROOT / "notebooks").glob("*.ipynb"))
-    models = json.loads(run("-m", "alakgo", "doctor", "--json"))["models"]
     assert models == sorted(path.parent.name for path in ROOT.glob("models/*/card.json"))
 
 

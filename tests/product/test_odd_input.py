@@ -1,4 +1,4 @@
-"""Whatever a label says, and whatever a function is given, comes a result or an InputError."""
+"""Whatever a manifest says, and whatever a function is given, comes a result or an InputError."""
 # ruff: noqa: F811 (the fixture is imported)
 
 import copy
@@ -34,15 +34,15 @@ def places(value, path=()):
             yield from places(value[key], (*path, key))
 
 
-def changed(label, path, value):
-    holder = label = copy.deepcopy(label)
+def changed(manifest, path, value):
+    holder = manifest = copy.deepcopy(manifest)
     for key in path[:-1]:
         holder = holder[key]
     if value is GONE:
         del holder[path[-1]]
     else:
         holder[path[-1]] = value
-    return label
+    return manifest
 
 
 def use(folder):
@@ -60,13 +60,13 @@ def use(folder):
 
 
 def tracebacks(folder, tries):
-    """Give every key some wrong values, in a label that has no checksum to give that away."""
+    """Give every key some wrong values, in a manifest that has no checksum to give that away."""
     (file,) = folder.glob("*.json")
-    label, chance, found = json.loads(file.read_text()), random.Random(0), []
-    label.pop("checksum", None)
-    for path in places(label):
+    manifest, chance, found = json.loads(file.read_text()), random.Random(0), []
+    manifest.pop("checksum", None)
+    for path in places(manifest):
         for value in chance.sample(WRONG, tries):
-            file.write_text(json.dumps(changed(label, path, value)))
+            file.write_text(json.dumps(changed(manifest, path, value)))
             try:
                 use(folder)
             except alakgo.InputError:
@@ -78,13 +78,13 @@ def tracebacks(folder, tries):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", [*(path.name for path in sorted(V1.iterdir())), "go9-selfplay"])
-def test_one_wrong_key_in_a_label(name, cli):
+def test_one_wrong_key_in_a_manifest(name, cli):
     source = V1 / name if (V1 / name).exists() else ROOT / "models" / name
     assert tracebacks(shutil.copytree(source, Path("out")), int(os.environ.get("TRIES", 2))) == []
 
 
 @pytest.mark.slow
-def test_one_wrong_key_in_a_pipeline_s_label(finished):
+def test_one_wrong_key_in_a_pipeline_s_manifest(finished):
     assert tracebacks(finished("pipeline"), int(os.environ.get("TRIES", 1))) == []
 
 

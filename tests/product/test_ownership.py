@@ -92,7 +92,7 @@ def test_a_stranger_s_file_in_the_way_is_set_aside(finished, cli):
 
 
 @each_tiny_job
-def test_another_program_s_file_with_the_name_of_a_label_is_refused(job, finished, cli):
+def test_another_program_s_file_with_the_name_of_a_manifest_is_refused(job, finished, cli):
     (out := Path("out")).mkdir()
     for name in ("_manifest.json", "card.json", "run.json", "tournament.json", "pipeline.json"):
         (out / name).write_text('{"mine": true}')

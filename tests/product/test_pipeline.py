@@ -45,19 +45,19 @@ def test_the_main_job_runs_and_the_same_command_reuses_it(cli, tmp_path, game, m
     assert "\n".join(report["conclusions"]) in cli(*words).out
 
     # Stopped just before its last write, it goes through every stage and redoes none.
-    label = tmp_path / "ein Ordner ü" / "pipeline.json"
-    PIPELINE.amend(label.parent, complete=False)
+    manifest = tmp_path / "ein Ordner ü" / "pipeline.json"
+    PIPELINE.amend(manifest.parent, complete=False)
     assert cli(*words, "--json").json["matches"] == report["matches"]
-    page = (label.parent / "report.html").read_text()
+    page = (manifest.parent / "report.html").read_text()
     assert "<h4>Matches</h4>" in page and "<option>At 20 sims: mcts (" in page
 
 
 def test_a_second_run_redoes_just_the_stages_whose_settings_changed(cli, tmp_path, monkeypatch):
     def redone(*changes, output="out"):
-        labels = list(tmp_path.glob("out/*/**/*.json"))
-        before = {path: path.stat().st_mtime_ns for path in labels}
-        report = cli("pipeline", "alak", "-o", output, *SMALL, *changes, "--json").json
-        changed = [path for path in labels if path.stat().st_mtime_ns != before[path]]
+        manifests = list(tmp_path.glob("out/*/**/*.json"))
+        before = {path: path.stat().st_mtime_ns for path in manifests}
+        report = cli("pipeline", "alak", "-b", 9, "-o", output, *SMALL, *changes, "--json").json
+        changed = [path for path in manifests if path.stat().st_mtime_ns != before[path]]
         return {path.parent.name for path in changed}, report
 
     _, first = redone("--backend", "sklearn")

@@ -10,6 +10,7 @@ from conftest import ROOT
 import alakgo
 from alakgo._api.parameters import RULES
 from alakgo._cli.commands import app
+from alakgo._games import GAMES, rule_types
 
 PARAMETERS = {
     "analyze": """game positions player to_move move all_moves mistakes output overwrite seed
@@ -99,6 +100,10 @@ def test_a_command_takes_just_what_its_function_does(command):
     keywords = {each.name for each in parameters if each.kind is not each.VAR_KEYWORD}
     rules = set(RULES) if len(keywords) < len(parameters) else set()
     assert {each.name for each in command.params} - {"as_json"} == keywords | rules
+
+
+def test_every_rule_of_a_built_in_game_has_a_flag():
+    assert {rule for game in GAMES for rule in rule_types(game)} == set(RULES)
 
 
 def test_the_sample_dataset_opens_and_its_command_makes_the_same_rows(tmp_path):

@@ -103,7 +103,8 @@ def test_variations_leave_the_main_line_of_any_tree(tmp_path_factory, joints, is
     text = "(;SZ[9]KM[7]" + "".join(map(str.__add__, joints, moves))
     path.write_text(text + ")(;B[cc])" * joints.count("(;") + ")")
     output, before = path if is_in_place else path.with_name("b.sgf"), alakgo.position("go", path)
-    found = alakgo.analyze("go", path, player="policy", output=output, overwrite=True)["mistakes"]
+    found = alakgo.analyze("go", path, player="mcts:sims=300", output=output, overwrite=True)
+    found = found["mistakes"]
     assert alakgo.position("go", output).steps == before.steps
     lines = lines_of(sgf.Sgf_game.from_bytes(output.read_bytes()).get_root())
     assert len(lines) == 1 + joints.count("(;") + len(found) > 2

@@ -143,11 +143,11 @@ def test_the_first_releases_tournament_grows(tmp_path, new_games):
 
 
 @pytest.mark.parametrize("pairs", [[[0, 1], [2, 3]], [[0, 3], [1, 3], [2, 9]]])
-def test_a_label_whose_pairs_do_not_link_its_players_is_damaged(tmp_path, pairs):
+def test_a_manifest_whose_pairs_do_not_link_its_players_is_damaged(tmp_path, pairs):
     alakgo.arena("alak", *named(*"abc"), against="greedy", games=1, output=tmp_path)
-    label = json.loads((file := tmp_path / "tournament.json").read_text())
-    del label["checksum"]
-    label["job"]["pairs"] = pairs
-    file.write_text(json.dumps(label))
+    manifest = json.loads((file := tmp_path / "tournament.json").read_text())
+    del manifest["checksum"]
+    manifest["job"]["pairs"] = pairs
+    file.write_text(json.dumps(manifest))
     with pytest.raises(alakgo.InputError, match="do not link"):
         alakgo.load(tmp_path)

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sgf_samples import packed
 from sgfmill import sgf
-from test_sgf_reading import packed
 
 import alakgo
 

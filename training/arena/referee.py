@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
 from mcts.compiled.randomness import Stream
@@ -13,7 +13,8 @@ from mcts.search.decision import Decision
 from mcts.support import interrupts
 from mcts.support.errors import InputError
 from mcts.support.memory import check_memory, physical_memory
-from training.support.jobs import job_count
+from training.support.jobs import Result, job_count, ordered_map
+from training.support.progress import progress
 
 FORFEIT = "forfeit"
 RESIGNATION = "resignation"
@@ -159,3 +160,26 @@ class Roster:
         with self.borrow(first) as first_player, self.borrow(second) as second_player:
             players = first_player, second_player
             return play_game(state, players, names, stream, self.entrants[first].final_margin)
+
+
+def ask_about_each(
+    game: Game,
+    entrant: Entrant,
+    ask: Callable[[Player, int], Result],
+    count: int,
+    jobs: int | None,
+    what: str = "positions",
+) -> list[Result]:
+    """Return `ask(player, number)` for `count` numbers, on threads, each from a fresh start."""
+    jobs = jobs_for([entrant], jobs)
+    with Roster(game, [entrant]) as roster, progress(what, count) as advance:
+
+        def work(number: int) -> Result:
+            with roster.borrow(0) as player, must_move(entrant.name):
+                player.new_game()
+                found = ask(player, number)
+            advance(1)
+            return found
+
+        with closing(ordered_map(work, range(count), jobs)) as results:
+            return list(results)

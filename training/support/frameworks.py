@@ -16,7 +16,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 @contextmanager
 def muted_stderr() -> Iterator[None]:
-    """Drops the banners that LiteRT and TensorFlow print from C++, past any logging setting."""
+    """Drop the banners that LiteRT and TensorFlow print from C++, past any logging setting."""
     with _ONE_AT_A_TIME, open(os.devnull, "w") as nowhere:  # noqa: PTH123
         sys.stderr.flush()
         saved = os.dup(2)
@@ -43,7 +43,7 @@ def load_keras() -> Any:
 
 
 def load_keras_on(threads: int) -> None:
-    """TensorFlow reads its number of threads once, as it loads. The user's own setting stands."""
+    """Load Keras on so many threads, unless the user has chosen. They are read only at loading."""
     wanted = {"TF_NUM_INTRAOP_THREADS": str(threads), "TF_NUM_INTEROP_THREADS": "1"}
     added = {name: count for name, count in wanted.items() if name not in os.environ}
     os.environ.update(added)

@@ -72,8 +72,10 @@ class Jobs(Protocol):
     def map(
         self, work: Callable[[Task], Result], tasks: Iterable[Task], ahead: int = 8
     ) -> Generator[Result, None, None]:
-        """Like `ordered_map`. A job may get a copy of `work`, and a task may be done twice, so
-        all that comes of a task must be in its result."""
+        """Yield each task's result in order, which must hold all that comes of the task.
+
+        A job may get a copy of `work`, and a task may be done twice.
+        """
 
 
 @dataclass
