@@ -69,6 +69,8 @@ def test_each_shipped_export_agrees_with_its_keras_file(folder):
     expected = pytest.approx(stored.network("keras")(inputs), abs=5e-3)
     for name in runtimes.candidates(stored.runtimes, "float32"):
         assert stored.network(name)(inputs) == expected
+    for name in stored.runtimes:
+        assert stored.network(name)(inputs[:0]).shape == (0, stored.task.output_size)
     assert sum(file.stat().st_size for file in model.path.iterdir()) < 5 * 2**20
 
 

@@ -21,6 +21,8 @@ class KerasNetwork:
         self.input_size, self.output_size = math.prod(task.input_shape), outputs or task.output_size
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        if not len(inputs):  # with no rows, TensorFlow's convolutions may give the wrong shape
+            return np.zeros((0, self.output_size), np.float32)
         return self._flat.predict_on_batch(inputs.astype(np.float32))[:, : self.output_size]
 
 
