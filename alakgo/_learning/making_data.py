@@ -14,6 +14,7 @@ from alakgo._ray import jobs_to_play
 from mcts.contract.game import Game
 from training.arena.referee import Roster
 from training.data import generator
+from training.models.stored_model import StoredModel
 from training.selfplay.actor import InStep
 from training.supervised import labelling
 from training.support.claims import check_not_an_input
@@ -82,17 +83,22 @@ def label_into(
     """Label a dataset. `policy` stands for its network's own predictions."""
     check_not_an_input(folder, data._folders)
     entrants = {game: entrant(game, spec, move_timeout) for game in learned_boards(data)}
+    networks: set[str] = set()
     labellers: dict[Game, labelling.Labeller] = {}
     with jobs_to_play([*entrants.values()], jobs, ray) as workers, ExitStack() as stack:
         for game, player in entrants.items():
+            models = models_of(game, spec)
+            networks |= {
+                each.path.name for each in models.values() if isinstance(each, StoredModel)
+            }
             if spec.name == "policy":
-                labellers[game] = labelling.ByNetwork(
-                    models_of(game, spec)["model"], spec["runtime"]
-                )
+                labellers[game] = labelling.ByNetwork(models["model"], spec["runtime"])
             else:
                 labellers[game] = labelling.ByPlayer(
                     stack.enter_context(Roster(game, [player])), seed
                 )
         identity = [*(each.identity for each in entrants.values()), f"seed={seed}"]
-        labelling.label(data, labellers, spec.label, identity, folder, workers, overwrite)
+        unnamed = ", ".join(sorted(each for each in networks if each not in spec.label))
+        name = f"{spec.label} ({unnamed})" if unnamed else spec.label
+        labelling.label(data, labellers, name, identity, folder, workers, overwrite)
     return open_dataset(folder)

@@ -44,7 +44,7 @@ def test_a_networks_labels_are_its_predictions_and_the_games_stay(go_data, label
         assert found[name] == pytest.approx(predicted[name], abs=error), name
     assert labelled.games_table().equals(go_data.games_table())
     assert pd.read_parquet(labelled.path)[go_data.to_pandas().columns].equals(go_data.to_pandas())
-    assert labelled.manifest["labelled_by"] == "policy:runtime=float32"
+    assert labelled.manifest["labelled_by"] == "policy:runtime=float32 (go-selfplay)"
     assert alakgo.info(labelled)["targets"]["ownership"]["made_by"].startswith(
         "the labels of policy"
     )

@@ -25,7 +25,8 @@ def test_it_is_stored_with_its_outputs_and_holds_no_logic(path):
     texts = (output.get("text") or output["data"]["text/plain"] for output in outputs)
     assert not [text for text in texts if re.search(r"(^|[\s'\"=])/\w+/", text)]  # someone's path
     nodes = ast.walk(ast.parse("\n".join(cell.source for cell in cells)))
-    assert not {type(node) for node in nodes} & {ast.FunctionDef, ast.ClassDef, ast.For, ast.If}
+    loops = {ast.For} if path.stem != "7-distilling" else set()  # whose subject is one
+    assert not {type(node) for node in nodes} & {ast.FunctionDef, ast.ClassDef, ast.If, *loops}
 
 
 @each_notebook
@@ -57,7 +58,7 @@ def test_it_runs_at_a_small_size_from_any_folder(path, changes, tmp_path):
 
 
 def test_the_command_copies_them_and_keeps_a_users_changes(cli, tmp_path):
-    assert len(cli("notebooks", "--copy-only", "--json").json["copied"]) == len(NOTEBOOKS) == 6
+    assert len(cli("notebooks", "--copy-only", "--json").json["copied"]) == len(NOTEBOOKS) == 7
     mine, lost = (tmp_path / "notebooks" / path.name for path in NOTEBOOKS[:2])
     mine.write_text("mine")
     lost.unlink()
