@@ -12,6 +12,7 @@ from alakgo._players.specs import MOVE_TIMEOUT, Spec
 from alakgo._profile import profile_of
 from alakgo._ray import jobs_to_play
 from mcts.contract.game import Game
+from mcts.search.settings import Settings
 from training.arena.referee import Roster
 from training.data import generator
 from training.models.stored_model import StoredModel
@@ -19,7 +20,7 @@ from training.selfplay.actor import InStep
 from training.supervised import labelling
 from training.support.claims import check_not_an_input
 
-# An `az` with any other option plays before the referee.
+# A network with any other option plays before the referee.
 _ACTORS_OPTIONS = {
     "model",
     "sims",
@@ -38,15 +39,15 @@ def _in_step(game: Game, specs: Sequence[Spec]) -> InStep | None:
     (spec, *others), counts_board = specs, profile_of(game.name).counts_last_board(game)
     if (
         others
-        or spec.name != "az"
+        or spec.name not in ("az", "policy")
         or spec.given.keys() - _ACTORS_OPTIONS
         or game.has_parts
         or not counts_board
     ):
         return None
-    return InStep(
-        models_of(game, spec)["model"], spec["runtime"], search_settings(game, spec), spec.label
-    )
+    bare = Settings(0, uses_priors=True, temperature=spec["temperature"])
+    search = search_settings(game, spec) if spec.searches else bare
+    return InStep(models_of(game, spec)["model"], spec["runtime"], search, spec.label)
 
 
 def play_into(

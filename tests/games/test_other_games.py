@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from conftest import slow, trained_until
+from conftest import slow
 
 import alakgo
 from alakgo._games import make_game
@@ -156,10 +156,17 @@ def test_each_open_game_is_learned_well_enough_to_beat_random(
     data = alakgo.generate(name, games, tmp_path / "data", player=f"mcts:sims={sims}", openings=2)
     prior = alakgo.train("prior", data, tmp_path / "prior", epochs=5, layers=layers)
     assert alakgo.evaluate(prior, data)["rows"] == prior.metrics["rows"] > 0
-    options = {"init": prior, "sims": 2, "evaluation_games": 0, "runtime": "float32"}
-    run = trained_until(
-        1, name, tmp_path / "run", parallel_games=8, window=1000, learning_rate=1e-5, **options
-    )
-    for model in (prior, run):
-        player = alakgo.player("policy:temperature=0.1", model)
-        assert alakgo.arena(name, player, "random", games=match).pairs[0]["interval"][0] > 0.5
+    player = alakgo.player("policy:temperature=0.1", prior)
+    assert alakgo.arena(name, player, "random", games=match).pairs[0]["interval"][0] > 0.5
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "games", "layers"), [("connect4", 1500, 64), ("ultimate", 800, 64), ("amazons", 60, 8)]
+)
+def test_self_play_from_zero_learns_each_open_game(tmp_path, name, games, layers):
+    """A new network's value is no better than always 0, and its policy no better than random."""
+    options = {"layers": [layers], "evaluation_games": 0, "runtime": "float32", "jobs": 1}
+    run = alakgo.selfplay(name, tmp_path / "run", games=games, sims=8, **options)
+    player = alakgo.player("policy", run)
+    assert alakgo.arena(name, player, "random", games=400, openings=2).pairs[0]["interval"][0] > 0.5

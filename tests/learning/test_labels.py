@@ -164,11 +164,22 @@ def test_other_formats_keep_the_labels(labelled, tmp_path):
     assert (arrays["visits"] == -128).all() and table["visits"].isna().all()
 
 
-def test_a_bare_network_stores_its_policy_as_it_plays(tmp_path):
-    data = alakgo.generate("alak", 2, tmp_path / "data", player="policy:temperature=1", max_plies=6)
-    found, frame = targets(data), alakgo.load("alak-selfplay").predict(alakgo.position("alak"))
-    moves = alakgo.position("alak").legal_moves()
-    assert found["policy"][0, moves] == pytest.approx(frame["policy"], abs=0.01)
+@pytest.mark.parametrize("opponent", [None, "random"])  # as an actor, and before the referee
+def test_a_bare_network_stores_its_policy_and_draws_its_moves_by_it(tmp_path, opponent):
+    options = {
+        "player": "policy:model=alak-prior,temperature=1",
+        "opponent": opponent,
+        "max_plies": 1,
+    }
+    rows = alakgo.generate("alak", 1000, tmp_path / "data", **options).to_pandas()
+    rows, start = rows.dropna(subset="value"), alakgo.position("alak")
+    frame = alakgo.load("alak-prior").predict(start).set_index(start.legal_moves())
+    stored = pd.Series(rows["policy"].iloc[0], rows["candidates"].iloc[0])
+    drawn = rows["action"].value_counts(normalize=True)
+    # An actor's network may see the board mirrored, and so differs a little.
+    assert stored.sub(frame["policy"], fill_value=0).abs().sum() < 0.5
+    assert drawn.sub(stored, fill_value=0).abs().max() < 0.06 and len(drawn) > 2
+    assert rows["value"].iloc[0] == pytest.approx(frame.attrs["value"], abs=0.1)
 
 
 @pytest.mark.parametrize("player", ["az:sims=8", "az:sims=8,gumbel=on,temperature=1"])

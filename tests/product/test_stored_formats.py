@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pytest
 from conftest import ROOT
 
@@ -10,6 +11,7 @@ import alakgo
 STORED = ROOT / "tests" / "stored"
 # The second release also wrote version 1, with more fields and other kinds of folder.
 FIRST, SECOND = STORED / "v1", STORED / "v1-second-release"
+LABELS = STORED / "v1-labels"  # still version 1, with the columns of labels and of records
 
 
 @pytest.fixture(params=[FIRST, SECOND], ids=lambda path: path.name)
@@ -17,8 +19,10 @@ def v1(request, tmp_path):
     return shutil.copytree(request.param, tmp_path / "v1")
 
 
-@pytest.mark.parametrize("path", sorted(SECOND.iterdir()), ids=lambda path: path.name)
-def test_what_the_second_release_stored_opens_whole(path, cli):
+@pytest.mark.parametrize(
+    "path", sorted([*SECOND.iterdir(), *LABELS.iterdir()]), ids=lambda path: path.name
+)
+def test_what_later_versions_stored_opens_whole(path, cli):
     outcome = cli("info", shutil.copytree(path, "copy"))
     assert (outcome.status, outcome.err) == (0, "")
     assert cli("report", "copy", "-o", "page.html").status == 0
@@ -46,6 +50,16 @@ def test_models_give_the_answers_on_their_cards_and_play(v1, name, player):
     scores = alakgo.evaluate(model, v1 / "dataset")
     assert scores["cross_entropy"] == pytest.approx(model.metrics["cross_entropy"], rel=1e-3)
     assert alakgo.analyze("go", "C3", size=5, player=alakgo.player(player, model))["positions"]
+
+
+def test_labels_and_the_facts_of_records():
+    data = alakgo.load(LABELS / "labelled")
+    assert data.filter(min_rank="1d", date="1999").games_table()["game"].tolist() == [0]
+    (batch,) = data.batches("prior", split="all", shuffle=False, symmetries=False)
+    rows = data.to_pandas()
+    assert batch["value"].tolist() == rows["value"].tolist()
+    assert 100 * batch["ownership"] == pytest.approx(np.stack(rows["ownership"]))
+    assert batch["score"] == pytest.approx(np.tanh(rows["score"] / 6.25))
 
 
 def test_a_model_is_not_scored_on_its_training_games_from_sgf():

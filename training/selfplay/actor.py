@@ -126,7 +126,7 @@ class Actor:
             *(np.zeros(by_child, kind) for kind in (np.int32, np.int32, np.float32, np.float64)),
         )
         self._plan = Plan(
-            search.simulations or 1,
+            search.simulations or 0,
             float(search.noise),
             sampled_plies=0 if search.uses_gumbel else style.sampled_plies,
             temperature=float(search.temperature),
@@ -216,10 +216,11 @@ def shard_of(
 ) -> shards.Shard:
     logs, komi = [each.log for each in played], [each.komi for each in played]
     games = shards.logged_games(game, numbers, logs, source=source, komi=komi)
-    found = {name: np.concatenate([getattr(each, name) for each in played]) for name in _FINDINGS}
-    return shards.Shard(
-        games, shards.with_columns(shards.rows_table(game, games), shards.policy_columns(**found))
+    values, moves, visits, policies = (
+        np.concatenate([getattr(each, name) for each in played]) for name in _FINDINGS
     )
+    columns = shards.policy_columns(values, moves, policies, visits if visits.any() else None)
+    return shards.Shard(games, shards.with_columns(shards.rows_table(game, games), columns))
 
 
 def warm_up(board: Board, network: Predictor) -> shards.Shard:

@@ -25,7 +25,7 @@ VACANT, PLAYING, ENDED = range(3)  # a row's stages
 
 
 class Plan(NamedTuple):
-    simulations: int
+    simulations: int  # with none, the bare policy plays
     noise_share: float  # of Dirichlet noise in the root's priors
     sampled_plies: int  # before this ply a move is drawn by its visits
     temperature: float  # of those draws
@@ -79,11 +79,26 @@ def _searched_move(game: GameInPlay, ply: int, plan: Plan) -> int:
 
 
 @inline
+def _drawn_move(game: GameInPlay, ply: int, plan: Plan) -> int:
+    """Note the network's own policy and value, and return a child drawn by the Gumbel-max trick."""
+    tree, first = game.tree, game.tree.first_child[ROOT]
+    for child in children(tree, ROOT):
+        game.moves[ply, child - first] = tree.move[child]
+        game.policies[ply, child - first] = tree.prior[child]
+        noise = -np.log(-np.log(max(fraction(game.stream), 1e-10)))
+        tree.scores[child - first] = np.log(tree.prior[child] + 1e-30) + plan.temperature * noise
+    game.values[ply] = tree.value[ROOT]
+    return _best_child(tree, tree.scores)
+
+
+@inline
 def _go_on(game: GameInPlay, progress: Record, plan: Plan) -> None:
     """Begin the search of a root that has just been evaluated, or else make the move."""
     tree, state = game.tree, game.states[0]
     if tree.visits[ROOT] > 1:
         child = _searched_move(game, progress.ply, plan)
+    elif not plan.simulations:
+        child = _drawn_move(game, progress.ply, plan)
     elif abs(tree.value[ROOT]) > plan.decided and below(game.stream, _SEARCHED_ONE_IN):
         child = _best_child(tree, tree.prior[tree.first_child[ROOT] :])
     else:
