@@ -173,13 +173,14 @@ def test_a_bare_network_stores_its_policy_and_draws_its_moves_by_it(tmp_path, op
     }
     rows = alakgo.generate("alak", 1000, tmp_path / "data", **options).to_pandas()
     rows, start = rows.dropna(subset="value"), alakgo.position("alak")
-    frame = alakgo.load("alak-prior").predict(start).set_index(start.legal_moves())
-    stored = pd.Series(rows["policy"].iloc[0], rows["candidates"].iloc[0])
-    drawn = rows["action"].value_counts(normalize=True)
-    # An actor's network may see the board mirrored, and so differs a little.
-    assert stored.sub(frame["policy"], fill_value=0).abs().sum() < 0.5
-    assert drawn.sub(stored, fill_value=0).abs().max() < 0.06 and len(drawn) > 2
-    assert rows["value"].iloc[0] == pytest.approx(frame.attrs["value"], abs=0.1)
+    stored, planes = np.zeros(196), alakgo.encode(start, "prior")
+    stored[rows["candidates"].iloc[0]] = rows["policy"].iloc[0]
+    found = alakgo.load("alak-prior").predict(np.array([planes, planes[::-1]]))
+    seen = np.abs(found["value"] - rows["value"].iloc[0]).argmin()  # an actor may mirror the board
+    policy = found["policy"][seen, :: 1 - 2 * seen] * np.isin(range(196), start.legal_moves())
+    assert rows["value"].iloc[0] == pytest.approx(found["value"][seen], abs=1e-4)
+    assert stored == pytest.approx(policy / policy.sum(), abs=0.002) and stored.max() < 0.9
+    assert np.bincount(rows["action"], minlength=196) / len(rows) == pytest.approx(stored, abs=0.06)
 
 
 @pytest.mark.parametrize("player", ["az:sims=8", "az:sims=8,gumbel=on,temperature=1"])
