@@ -19,7 +19,7 @@ from training.data import encoders
 from training.data.encoders import KILL_CLASSES
 from training.models.architectures import Own
 from training.models.own_model import OwnModel
-from training.models.runtimes import FLOAT32, Network
+from training.models.runtimes import FLOAT32
 from training.models.stored_model import EveryHead, StoredModel, by_head
 from training.models.tasks import Kills, PlayoutTable, Prior, Task
 from training.models.tasks.prior import OUTCOME
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LEGAL_PLANE = "legal"  # in a game whose moves are cells, where the planes have it
-_ROWS_AT_ONCE = 64  # for a runtime that must be told
 
 
 def as_seen(position: Any) -> State:
@@ -63,35 +62,39 @@ def inputs_of(state: State, task: Task) -> np.ndarray:
     return views
 
 
-def _kill_logits(state: State, task: Task, network: Network) -> np.ndarray:
-    """No classifier is taught the pass, which kills nothing."""
+def _kill_logits(state: State, task: Task, heads: EveryHead) -> np.ndarray:
+    """Return each legal move's logits. The pass, which no classifier is taught, kills nothing."""
     moves, is_on_board = state.legal_moves(), _is_on_board(state)
-    outputs = network(inputs_of(state, task)).reshape(-1, KILL_CLASSES)
+    outputs = heads(inputs_of(state, task))["kills"].reshape(-1, KILL_CLASSES)
     logits = np.tile(np.where(np.arange(KILL_CLASSES), IMPOSSIBLE, 0), (len(moves), 1))
     logits[is_on_board] = outputs[moves[is_on_board] if task.encoding else is_on_board]
     return logits
 
 
-def _policy_outputs(state: State, task: Task, network: Network) -> np.ndarray:
+def _policy_inputs(state: State, task: Task) -> np.ndarray:
     if not isinstance(task, PlayoutTable):
-        return network(inputs_of(state, task))[0]
+        return inputs_of(state, task)
     states = encoders.records_of([state])
     is_legal = encoders.legal_masks(task.game, states)
-    return network(task.features_by_move(states, np.where(is_legal, 0, -1).astype("f4")))[0]
+    return task.features_by_move(states, np.where(is_legal, 0, -1).astype("f4"))
 
 
-def _frame(state: State, task: Task, network: Network, heads: EveryHead) -> pd.DataFrame:
+def _frame(state: State, task: Task, heads: EveryHead) -> pd.DataFrame:
     import pandas as pd
 
     index = pd.Index(state.legal_moves(text=True), name="move")
     if isinstance(task, Kills):
-        return pd.DataFrame(np.exp(log_softmax(_kill_logits(state, task, network))), index)
-    outputs = _policy_outputs(state, task, network)
-    frame = pd.DataFrame({"policy": np.exp(log_softmax(outputs[state.legal_moves()]))}, index)
+        return pd.DataFrame(np.exp(log_softmax(_kill_logits(state, task, heads))), index)
+    logits = {name: each[0] for name, each in heads(_policy_inputs(state, task)).items()}
+    frame = pd.DataFrame(
+        {"policy": np.exp(log_softmax(logits["policy"][state.legal_moves()]))}, index
+    )
     if isinstance(task, Prior):
-        frame.attrs["value"] = float(np.tanh(outputs[-1]))
-        if (logits := heads(inputs_of(state, task)).get(OUTCOME.name)) is not None:
-            frame.attrs |= zip(OUTCOMES, np.exp(log_softmax(logits[0])).tolist(), strict=True)
+        frame.attrs["value"] = float(np.tanh(logits["value"][0])) if "value" in logits else 0.0
+    if OUTCOME.name in logits:
+        frame.attrs |= zip(
+            OUTCOMES, np.exp(log_softmax(logits[OUTCOME.name])).tolist(), strict=True
+        )
     return frame
 
 
@@ -102,16 +105,15 @@ def learned_heads(model: StoredModel | OwnModel, runtime: str) -> EveryHead:
     if isinstance(model, StoredModel) and any(map(model.has_learned, helping)):
         with suppress(InputError):  # its files have only the heads that play
             return model.every_head(runtime)
-    columns = spans({head.name: head.size for head in task.heads})
+    columns = spans({head.name: head.size for head in task.heads} or {"policy": task.output_size})
     if isinstance(shape := model.architecture, Own) and shape.interface.value is None:
         columns.pop("value", None)
-    return partial(by_head, model.network(runtime, _ROWS_AT_ONCE), columns)
+    return partial(by_head, model.network(runtime), columns)
 
 
 class _Loaded(NamedTuple):
     game: Game
     task: Task
-    network: Network
     heads: EveryHead
 
 
@@ -134,9 +136,7 @@ class Predictor:
             model = self._in_game(game)
             shape = model.architecture
             runtime = shape.interface.library if isinstance(shape, Own) else FLOAT32
-            self._loaded = last = _Loaded(
-                game, model.task, model.network(runtime), learned_heads(model, runtime)
-            )
+            self._loaded = last = _Loaded(game, model.task, learned_heads(model, runtime))
         return last
 
     def of_position(self, position: Any) -> pd.DataFrame:
@@ -149,7 +149,7 @@ class Predictor:
     def of_inputs(self, game: Game, inputs: np.ndarray) -> Examples:
         """Return each head's predictions, in the shapes of its targets."""
         with self._lock:
-            _, task, _, heads = self._load(game)
+            _, task, heads = self._load(game)
             planes = _checked_inputs(task, inputs)
             logits = heads(planes)
         if task.encoding and LEGAL_PLANE in task.encoding.names and "policy" in logits:
