@@ -106,6 +106,10 @@ def check(graph, board, outputs, planes, wanted):
     assert (network.input_size, network.output_size) == (planes[0].size, wanted.shape[1])
     assert np.ptp(wanted, axis=0).max() > 100 * TOLERANCE  # the planes make a difference
     np.testing.assert_allclose(network(planes), wanted, rtol=0, atol=TOLERANCE)
+    for int16 in (False, True):  # as a large network runs: two boards at once, and then one
+        alone, together = (compiled(graph, board, outputs, int16) for _ in range(2))
+        together._boards = 2
+        assert np.array_equal(together(planes), alone(planes))
     # Rounding errs by a share of the signals, and the same whatever ran before.
     rounded = compiled(graph, board, outputs, int16=True)
     found = rounded(planes)

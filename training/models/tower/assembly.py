@@ -3,6 +3,7 @@
 import functools
 import zlib
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -72,13 +73,18 @@ class Code:
 
 
 class Assembler(Code):
-    """Gives each step memory, and has it `emit` its instructions and add to the `weights`."""
+    """Gives each step memory, and has it `emit` its instructions and add to the `weights`.
 
-    def __init__(self, steps: list[Operation], is_rounded: bool) -> None:
+    A program may work out several `boards` at once. Each has tensors of its own, and whatever is
+    asked or emitted here is for the current `board`.
+    """
+
+    def __init__(self, steps: list[Operation], is_rounded: bool, boards: int = 1) -> None:
         super().__init__()
+        self.boards, self.board = boards, 0
         self.is_rounded, self._input, self._output = is_rounded, steps[0], steps[-1]
         self.weights, self._memory = Pool(np.float32), Pool(np.float32)
-        self._starts = {self._input: self._memory.reserve(room_for(self._input))}
+        self._starts = {self._input: self._memory.reserve(boards * room_for(self._input))}
         widest = whole(max(step.shape[-1] for step in steps))
         # Cells that are off the board are read from one row, and written to another.
         self.zeros, self.discard = self._memory.reserve(widest), self._memory.reserve(widest)
@@ -87,12 +93,12 @@ class Assembler(Code):
         owners = [step for step in steps[1:] if step.owner is step]
         readers = Counter(source.owner for step in owners for source in step.sources)
         for step in owners:
-            self._starts[step] = self._allocate(room_for(step))
-            step.assemble(self)
+            self._starts[step] = self._allocate(boards * room_for(step))
+            step.assemble_boards(self)
             for owner in (source.owner for source in step.sources):
                 readers[owner] -= 1
                 if not readers[owner]:
-                    self._finished.append((room_for(owner), self._starts[owner]))
+                    self._finished.append((boards * room_for(owner), self._starts[owner]))
             for size, start in self._finished:
                 self._free[size].append(start)
             self._finished.clear()
@@ -114,10 +120,24 @@ class Assembler(Code):
         """
         return step.shape[-1] if step.owner is self._input else whole(step.shape[-1])
 
+    def _spacing(self, step: Operation) -> int:
+        """Return the distance from one board's tensor to the next's."""
+        return step.owner.size if step.owner is self._input else room_for(step.owner)
+
+    def _start(self, step: Operation) -> int:
+        return self._starts[step.owner] + self.board * self._spacing(step)
+
+    def each_board(self) -> Iterator[int]:
+        """Make each board the current one in turn."""
+        for board in range(self.boards):
+            self.board = board
+            yield board
+        self.board = 0
+
     def rows_of(self, step: Operation) -> np.ndarray:
         """Return where each row of a tensor starts in memory."""
         rows = np.arange(step.rows).reshape(step.shape[:-1])
-        return self._starts[step.owner] + rows * self._stride(step)
+        return self._start(step) + rows * self._stride(step)
 
     def emit(self, function: Any, step: Operation, **fields: float) -> None:
         """Add an instruction. Unless `fields` say otherwise, it goes from a step's source to it."""
@@ -125,14 +145,18 @@ class Assembler(Code):
             "rows": step.source.rows,
             "depth": step.source.shape[-1],
             "width": whole(step.shape[-1]),
-            "source": self._starts[step.source.owner],
+            "source": self._start(step.source),
             "stride": self._stride(step.source),
-            "target": self._starts[step],
+            "target": self._start(step),
             "is_rounded": self.is_rounded,
         }
         self.add(function, **usual | fields)
 
     def program(self, interpreter: int) -> Program:
-        sizes = self._input.size, self._starts[self._output.owner], self._output.size
+        """Return the program. The outputs of several boards come with the room between them."""
+        outputs = (
+            self._output.size if self.boards == 1 else self.boards * self._spacing(self._output)
+        )
+        sizes = self.boards * self._input.size, self._start(self._output), outputs
         pools = self.weights.joined(), self._memory.joined()
         return Program(interpreter, *sizes, *self.arrays(), *pools)

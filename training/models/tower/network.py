@@ -1,5 +1,6 @@
 """A network that is ready to run in compiled code, and the kernel that runs its instructions."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from training.models.tower.operation import Operation
 from training.models.tower.program import INTERPRETER_PARAMETERS, Program, forward
 
 _SLICE_PRODUCTS = 2**31  # at most, between looks at Ctrl-C: about a tenth of a second
+# Large weights take longer to read than to multiply, so several boards then share one reading.
+_LARGE_BYTES, _BOARDS_AT_ONCE = 2**23, 4
 
 
 @kernel
@@ -49,11 +52,17 @@ class InKernels:
     def __call__(self, planes: np.ndarray) -> np.ndarray:
         """Map uint8 (rows, cells, channels) to float32 (rows, `output_size`)."""
         planes = np.require(planes, np.uint8, ["C", "W"]).reshape(len(planes), 1, self.input_size)
-        outputs = np.empty((len(planes), self.output_size), np.float32)
+        return self._outputs(planes)
+
+    def _outputs(self, planes: np.ndarray) -> np.ndarray:
+        return self._run(self.compiled, planes, self.output_size)
+
+    def _run(self, compiled: Any, planes: np.ndarray, output_size: int) -> np.ndarray:
+        outputs = np.empty((len(planes), output_size), np.float32)
         for first in range(0, len(planes), self._slice):
             interrupts.check()
             rows = slice(first, first + self._slice)
-            _forward_each(self.compiled, planes[rows], outputs[rows])
+            _forward_each(compiled, planes[rows], outputs[rows])
         return outputs
 
 
@@ -69,7 +78,25 @@ class CompiledNetwork(InKernels):
         interpreter = address_of(_interpret, INTERPRETER_PARAMETERS)
         self.compiled = Assembler(steps, int16).program(interpreter)
         products = max(step.rows for step in steps) * self.compiled.weights.size
-        self._slice = 1 + _SLICE_PRODUCTS // (1 + products)
+        self._boards = _BOARDS_AT_ONCE if self.compiled.weights.nbytes > _LARGE_BYTES else 1
+        self._slice = 1 + _SLICE_PRODUCTS // (1 + self._boards * products)
+
+    @functools.cached_property
+    def _for_batches(self) -> Program:
+        return Assembler(self.steps, self._int16, self._boards).program(self.compiled.interpreter)
+
+    def _outputs(self, planes: np.ndarray) -> np.ndarray:
+        """Run several positions at once where that pays. Each gets just what it would alone."""
+        count = len(planes) - len(planes) % self._boards
+        if self._boards == 1 or not count:
+            return super()._outputs(planes)
+        program = self._for_batches
+        found = self._run(
+            program, planes[:count].reshape(-1, 1, program.input_size), program.output_size
+        )
+        return np.vstack(
+            [found.reshape(count, -1)[:, : self.output_size], super()._outputs(planes[count:])]
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is assembled anew, since its kernels' addresses hold only in this process."""

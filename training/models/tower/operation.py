@@ -48,6 +48,11 @@ class Operation(ABC):
     def assemble(self, program: Any) -> None:
         """Give an `Assembler` the compiled instructions that work out one position in play."""
 
+    def assemble_boards(self, program: Any) -> None:
+        """Assemble it for all of a program's boards; by default, one after the other."""
+        for _ in program.each_board():
+            self.assemble(program)
+
     @abstractmethod
     def forward(self, tape: Any) -> np.ndarray:
         """Return the tensors of a training batch, from the sources' on a `Tape`."""

@@ -5,6 +5,7 @@ convolution of the result's gradient with the mirrored kernel.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -42,31 +43,49 @@ def _products(fields: dict[str, int], points: int, pack: int = 1) -> dict[str, i
 class Convolution(MatrixProduct):
     """Its kernel is (3, 3, depth, width), and the cells that are off the board count as 0."""
 
+    def assemble_boards(self, program: Assembler) -> None:
+        self.assemble(program)
+
     def assemble(self, program: Assembler) -> None:
+        """Multiply the tiles of all the boards together, so that the weights are read only once."""
         (kernel, bias), side = self._scaled(self.weights), tiles.best_side(self.shape[:-1])
         matrices, units = padded(tiles.transformed(kernel, side)), np.empty(0)
         (points, depth, width), multiply, pack = matrices.shape, products.multiply_each, 1
         if program.is_rounded:
             matrices, units = winograd.rounded(matrices)
             multiply, pack = products.multiply_each_in_pairs, 2
-        patches = tiles.cover(program.rows_of(self.source), side, 1, program.zeros)
-        addends = tiles.cover(self._addend_rows(program), side, 0, program.zeros)
-        targets = tiles.cover(program.rows_of(self), side, 0, program.discard)
-        slot = slot_size(min(len(patches), _TILES_AT_ONCE) * whole(max(depth, width)))
+        groups = []
+        for _ in program.each_board():
+            patches = tiles.cover(program.rows_of(self.source), side, 1, program.zeros)
+            addends = tiles.cover(self._addend_rows(program), side, 0, program.zeros)
+            targets = tiles.cover(program.rows_of(self), side, 0, program.discard)
+            groups.append([*_groups(program, sources=patches, addends=addends, targets=targets)])
+        slot = slot_size(program.boards * groups[0][0]["rows"] * whole(max(depth, width)))
         fields = {
             "depth": depth,
             "slot": slot,
             "slots": program.working_space(slot * (points + 1)),
-            "unit": program.working_space(1),
+            "unit": program.working_space(program.boards),
             "factors": program.weights.add(products.in_panels(matrices)),
             "units": program.weights.add(units),
             "bias": program.weights.add(padded(bias)),
         }
         to_points, to_cells, _ = winograd.TRANSFORM_KERNELS[side]
-        for group in _groups(program, sources=patches, addends=addends, targets=targets):
-            program.emit(to_points, self, count=self.rows, **fields | group)
-            program.emit(multiply, self, **_products(fields | group, points, pack))
-            program.emit(to_cells, self, floor=self.floor, **fields | group)
+        for own in zip(*groups, strict=True):
+
+            def emit(function: Any, stride: int, own: Any = own, **more: float) -> None:
+                for board in program.each_board():
+                    places = {"slots": board * own[0]["rows"] * stride, "unit": board}
+                    moved = {key: fields[key] + places[key] for key in places}
+                    program.emit(function, self, **more, **fields | own[board] | moved)
+
+            emit(to_points, whole(depth) // pack, count=self.rows)
+            program.emit(
+                multiply,
+                self,
+                **_products(fields | {"rows": program.boards * own[0]["rows"]}, points, pack),
+            )
+            emit(to_cells, width, floor=self.floor)
 
     def forward(self, tape: Tape) -> np.ndarray:
         batch = tape.kept((self, "forward"), lambda: _Batch(tape, self, is_backward=False))
