@@ -165,8 +165,19 @@ def test_each_open_game_is_learned_well_enough_to_beat_random(
     ("name", "games", "layers"), [("connect4", 1500, 64), ("ultimate", 800, 64), ("amazons", 60, 8)]
 )
 def test_self_play_from_zero_learns_each_open_game(tmp_path, name, games, layers):
-    """A new network's value is no better than always 0, and its policy no better than random."""
-    options = {"layers": [layers], "evaluation_games": 0, "runtime": "float32", "jobs": 1}
-    run = alakgo.selfplay(name, tmp_path / "run", games=games, sims=8, **options)
-    player = alakgo.player("policy", run)
-    assert alakgo.arena(name, player, "random", games=400, openings=2).pairs[0]["interval"][0] > 0.5
+    """It meets its own first weights too, since a fixed preference can beat random moves."""
+    options = {
+        "layers": [layers],
+        "evaluation_games": 0,
+        "runtime": "float32",
+        "jobs": 1,
+        "sims": 8,
+    }
+    trained, new = (
+        alakgo.player(
+            "policy", alakgo.selfplay(name, tmp_path / str(count), games=count, **options)
+        )
+        for count in (games, 1)
+    )
+    match = alakgo.arena(name, new, "random", against=trained, games=400, openings=4)
+    assert [pair["interval"][1] < 0.5 for pair in match.pairs] == [True, True]
