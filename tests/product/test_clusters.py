@@ -91,13 +91,13 @@ def finished(process):
 @pytest.mark.slow
 def test_generate_gives_the_same_rows_though_a_worker_is_killed(cluster, on_cluster, cli, tmp_path):
     shutil.copytree(shipped_folder("models") / "alak-prior", tmp_path / "mine")
-    words = "generate", "alak", "-n", 500, "--player", "az:model=mine,sims=20", "--seed", 5
+    words = "generate", "alak", "-n", 500, "--player", "az:model=mine,sims=100", "--seed", 5
+    assert cli(*words, "-o", "near").status == 0  # first, so that no worker has to compile
     process = on_cluster(*words, "-o", "far")
     wait_until(lambda: (tmp_path / "far" / "part-000000.parquet").exists() or process.poll())
-    wait_until(cluster.busy_worker).kill()
+    wait_until(cluster.busy_worker, 30).kill()
     assert not (tmp_path / "far" / "part-000004.parquet").exists()
     finished(process)
-    assert cli(*words, "-o", "near").status == 0
     pd.testing.assert_frame_equal(pd.read_parquet("far"), pd.read_parquet("near"))
 
 
@@ -117,8 +117,8 @@ def test_a_saved_model_a_bare_file_and_a_function_travel(on_cluster, cli, alak_d
     alakgo.export("alak-prior", "prior.onnx")
     Path("far_player.py").write_text("def last(position):\n    return position.legal_moves()[-1]\n")
     words = "arena", "alak", "g2g:model=tree", "policy:model=prior.onnx", "far_player:last", "-n", 4
-    finished(on_cluster(*words, "-o", "far"))
     assert cli(*words, "-o", "near").status == 0
+    finished(on_cluster(*words, "-o", "far"))
     far, near = (
         [alakgo.load(name).game(number).moves for number in range(12)] for name in ("far", "near")
     )
@@ -141,13 +141,13 @@ def test_selfplay_learns_from_the_workers_games(on_cluster):
 @pytest.mark.slow
 def test_arena_gives_the_same_games_though_a_node_is_lost(cluster, on_cluster, cli, tmp_path):
     words = "arena", "go", "-b", 5, "mcts:sims=600", "greedy", "random", "-n", 200, "--comments"
+    assert cli(*words, "-o", "near").status == 0
     process = on_cluster(*words, "-o", "far")
     wait_until(lambda: (tmp_path / "far" / "records").exists() or process.poll())
     wait_until(cluster.busy_worker)
     kill([cluster.second_node, *cluster.second_node.children(recursive=True)])
     assert not (tmp_path / "far" / "records" / "game-000399.sgf").exists()
     finished(process)
-    assert cli(*words, "-o", "near").status == 0
     far, near = (
         [path.read_bytes() for path in sorted(Path(folder, "records").iterdir())]
         for folder in ("far", "near")

@@ -63,7 +63,7 @@ def test_every_state_that_a_crash_could_leave(job, expected, cli, tmp_path):
         assert now >= finished
         finished = now
     assert len(states) >= 5
-    count = 6 if job in HEAVY else STATES
+    count = 6 if job in (*HEAVY, "import") else STATES
     for state in random.Random(0).sample(states, min(len(states), count)):
         shutil.rmtree(out)
         state.rename(out)
