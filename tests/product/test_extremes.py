@@ -18,6 +18,7 @@ BASES = {
     "pipeline": "go -b 5 -o out",
     "generate": "go -b 5 -n 2 -o out",
     "import": "game.sgf -o out",
+    "label": "data -o out",
     "export": "data -o out.sgf",
     "train": "kills data -o out",
     "evaluate": "model data",

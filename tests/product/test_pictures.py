@@ -125,7 +125,7 @@ def test_things_draw_themselves(alak_data, go_data, monkeypatch):
     ("call", "words"),
     [
         (lambda: plot.confusion_matrix(MODELS / "alak-prior"), "give a kill classifier"),
-        (lambda: plot.elo([1]), "give a tournament"),
+        (lambda: plot.elo(1), "give a tournament"),
         (lambda: plot.board("E5"), "alakgo.position"),
         (lambda: plot.board(alakgo.position("tictactoe")), "only alak and go"),
         (lambda: plot.ownership(alakgo.position("alak")), "only go"),
