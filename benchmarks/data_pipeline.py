@@ -54,10 +54,12 @@ def random_games(folder: Path, games: int, size: int = 9) -> alakgo.Dataset:
 def batches(folder: Path) -> None:
     small = random_games(folder, 3000)
     labelled = alakgo.label(small, folder / "labelled", player="policy:model=go9-selfplay")
+    played = alakgo.generate("go", 100, folder / "played", size=19, player="policy:temperature=1")
     for name, data, model in [
         ("9x9, random games", small, "go9-selfplay"),
         ("9x9, labelled", labelled, "go9-selfplay"),
         ("19x19, random games", random_games(folder, 200, 19), "go-selfplay"),
+        ("19x19, a network's games", played, "go-selfplay"),
     ]:
 
         def one_pass(data: alakgo.Dataset = data, model: str = model) -> int:

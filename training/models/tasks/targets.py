@@ -101,6 +101,9 @@ def with_ends(game: Game, games: Rows, rows: Rows, places: np.ndarray) -> Rows:
 
     from training.data.shards import list_column
 
+    names = "value", "score", "chances", *["ownership"] * game.has_ownership
+    if "chances" in rows.column_names and not any(rows[name].null_count for name in names):
+        return rows.append_column("return", rows["value"])
     signs, outcomes = 1 - 2 * rows["player"].to_numpy(), _numbers(rows["outcome"])
     chances = (outcomes[:, None] == [*OUTCOMES.values()]).astype(np.float32)
     columns = {
