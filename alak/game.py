@@ -1,25 +1,58 @@
-"""Alak under the game contract."""
+"""Alak under the game contract, and what datasets and networks see of it, which shows no kill."""
 
 import functools
 from typing import Any
 
 import numpy as np
 
-from alak import encoding, notation, positions, rules
+from alak import notation, positions, rules
 from alak.rules import CELLS, FEWEST_CELLS, FEWEST_PIECES, MOST_CELLS, PIECES
+from mcts.compiled.jit import Array, Record
 from mcts.contract import verbs
+from mcts.contract.encoding import Symmetry
 from mcts.contract.game import Game, State
-from mcts.contract.symmetries import Symmetry
 from mcts.support.errors import check_choice, check_switch, check_whole
 
 # Of the standard game's random games. Their length grows about as the square of the board's.
 _RANDOM_PLIES, _LEGAL_SHARE = 46, 22 / 35
+# A move's view is the whole board before the move, slid so that the landing cell is in the
+# middle. What lies off the board is all zeros.
+STAYING, ENEMY, MOVING, EMPTY = range(4)
+VIEW_CHANNELS = 4
+
+
+def view_cells(cells: int) -> int:
+    return 2 * cells - 1
+
+
+def write_board(state: Record, board: Array) -> None:
+    for cell in range(state.cells):
+        board[cell] = (state.own >> cell & 1) - (state.enemy >> cell & 1)
+
+
+def write_planes(state: Record, layout: Array, planes: Array) -> None:
+    for cell in range(state.cells):
+        planes[cell, 0] = state.own >> cell & 1
+        planes[cell, 1] = state.enemy >> cell & 1
+
+
+def write_move_view(state: Record, move: int, view: Array) -> None:
+    origin, landing = rules.split(state, move)
+    for cell in range(state.cells):
+        if cell == origin:
+            channel = MOVING
+        elif state.own >> cell & 1:
+            channel = STAYING
+        else:
+            channel = ENEMY if state.enemy >> cell & 1 else EMPTY
+        view[cell - landing + state.cells - 1, channel] = 1
+
 
 verbs.register(
     rules.STATE,
     *(rules.legal_moves, rules.play, rules.to_move, rules.is_over, rules.result, rules.key),
     *(rules.random_move, rules.kills, rules.estimate, rules.position_number),
-    *(encoding.write_board, encoding.write_planes, encoding.write_move_view),
+    *(write_board, write_planes, write_move_view),
 )
 
 
@@ -47,7 +80,7 @@ class Alak(Game):
         )
         self.cell_names = notation.CELL_NAMES[:size]
         self.board_shape, self.move_count = (size,), size * size
-        self.view_shape = (encoding.view_cells(size), encoding.VIEW_CHANNELS)
+        self.view_shape = (view_cells(size), VIEW_CHANNELS)
         self.most_legal_moves = self.pieces * (size - self.pieces - FEWEST_PIECES)
         self.typical_legal_moves = max(round(_LEGAL_SHARE * self.most_legal_moves), 2)
         self.typical_plies = round(_RANDOM_PLIES * (size / CELLS) ** 2)
@@ -129,6 +162,6 @@ class Alak(Game):
 
     def symmetries(self) -> list[Symmetry]:
         """Mirroring both cells of `origin * size + landing` reverses the list of moves."""
-        counts = self.size, self.move_count, encoding.view_cells(self.size)
+        counts = self.size, self.move_count, view_cells(self.size)
         same = [np.arange(count) for count in counts]
         return [Symmetry(*same), Symmetry(*(indices[::-1] for indices in same))]

@@ -1,4 +1,4 @@
-"""Exact answers about Alak, and the player who knows them. They judge; nothing trains on them."""
+"""The exact values of Alak, and the player who knows them. They judge; nothing trains on them."""
 
 import functools
 import logging

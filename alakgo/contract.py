@@ -9,9 +9,9 @@ import numpy as np
 from mcts.compiled.jit import inline
 from mcts.compiled.randomness import below
 from mcts.contract import verbs
+from mcts.contract.encoding import Symmetry, square_symmetries
 from mcts.contract.game import Game, State
 from mcts.contract.python_game import PythonGame
-from mcts.contract.symmetries import Symmetry, square_symmetries
 from mcts.contract.verbs import NOTHING, UNDECIDED
 
 __all__ = [

@@ -7,18 +7,17 @@ import numpy as np
 
 from go.board import board, exact_board, layout, pseudo_board
 from go.board.layout import BLACK, WHITE
-from go.encoding import planes, views
+from go.encoding import planes
 from go.playouts import bitboard_playout, features, light_playout
 from go.rules import edits, notation, rules, scoring
-from go.rules.handicap import fixed_moves
+from go.rules.rule_sets import fixed_moves
 from go.rules.undo import JournalledState
 from mcts.compiled.jit import Record, implement, kernel
 from mcts.contract import verbs
-from mcts.contract.encoding import Encoding
+from mcts.contract.encoding import Encoding, Symmetry, square_symmetries
 from mcts.contract.features import Features
 from mcts.contract.game import Game, State
 from mcts.contract.records import clone
-from mcts.contract.symmetries import Symmetry, square_symmetries
 from mcts.support.errors import InputError, check_choice, check_number, check_switch, check_whole
 
 REPETITIONS = {
@@ -65,7 +64,7 @@ def _registered_dtype(capacity: int, liberties: str) -> np.dtype:
         ),
         *(scoring.result, scoring.estimate, scoring.margin, scoring.write_owners),
         *(edits.edit, features.write_move_features),
-        *(views.write_board, planes.write_planes, views.write_move_view),
+        *(planes.write_board, planes.write_planes, planes.write_move_view),
     )
     return dtype
 
@@ -104,7 +103,7 @@ def colours(state: State) -> np.ndarray:
 class Go(Game):
     name = "go"
     player_names = ("black", "white")
-    view_shape = (views.VIEW_SIDE**2, views.VIEW_CHANNELS)
+    view_shape = (planes.VIEW_SIDE**2, planes.VIEW_CHANNELS)
     moves_are_cells = True
     suits_rave = True
     model_rules = ("size",)
@@ -229,5 +228,5 @@ class Go(Game):
         return features.local_features()
 
     def symmetries(self) -> list[Symmetry]:
-        turns = zip(square_symmetries(self.size), square_symmetries(views.VIEW_SIDE), strict=True)
-        return [Symmetry(cells, np.append(cells, self.pass_move), view) for cells, view in turns]
+        pairs = zip(square_symmetries(self.size), square_symmetries(planes.VIEW_SIDE), strict=True)
+        return [Symmetry(cells, np.append(cells, self.pass_move), view) for cells, view in pairs]

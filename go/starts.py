@@ -5,7 +5,7 @@ import numpy as np
 from go.board.layout import BLACK
 from go.game import Go
 from go.rules import edits
-from go.rules.handicap import fixed_moves, most_fixed_stones
+from go.rules.rule_sets import fixed_moves, most_fixed_stones
 from mcts.contract.game import Game, State
 
 # Most games are near the given komi, since a close game teaches most.

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from alakgo._profile import GRID, Layout, Profile, Scale
 from go.board.layout import SMALLEST
-from go.encoding.komi import KOMI
 from go.encoding.planes import reading_options
+from go.encoding.stones import KOMI
 from go.game import Go
 from go.rules import edits, notation
 from mcts.contract.game import Game, State

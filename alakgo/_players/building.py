@@ -47,7 +47,7 @@ from training.models.stored_model import StoredModel
 from training.models.tasks import PlayoutTable, Prior
 from training.policies.learned_players import G2GPlayer, PriorPlayer
 from training.policies.policy_tables import with_tables
-from training.policies.tree_bias import TreeBias, tree_bias
+from training.policies.sampling_tables import TreeBias, tree_bias
 
 _LEAST_BATCHES, _LARGEST_BATCH = 25, 16  # in a move: fewer and larger ones would blunt the search
 
@@ -70,9 +70,7 @@ def _playout(
     if model and not model.task.is_network:
         if spec["defend"] is not None and spec.name == "mcts" and spec["model"]:
             raise InputError(f"the table of '{spec.text}' plays as it was taught; leave defend out")
-        return table_playout(model, temperature or TABLE_TEMPERATURE, spec["light_share"])
-    if spec["light_share"]:
-        raise InputError(f"light_share in '{spec.text}' is for a playout table; leave it out")
+        return table_playout(model, temperature or TABLE_TEMPERATURE)
     if model:
         rule = spec["threshold"], temperature or PLAYOUT_TEMPERATURE
         playout = learned_playout(model, *rule, defends=bool(spec["defend"]))

@@ -63,11 +63,9 @@ def table_weights(model: StoredModel | OwnModel) -> np.ndarray:
     return network.weights
 
 
-def table_playout(
-    model: StoredModel | OwnModel, temperature: float = TABLE_TEMPERATURE, light_share: float = 0.0
-) -> Policy:
+def table_playout(model: StoredModel | OwnModel, temperature: float = TABLE_TEMPERATURE) -> Policy:
     features = PlayoutTable(model.task.game).features
-    return features.playout(table_weights(model) / temperature, light_share)
+    return features.playout(table_weights(model) / temperature)
 
 
 def _obstacle(model: StoredModel | OwnModel | None) -> str:

@@ -119,7 +119,6 @@ _PLAYOUTS = {
     "playout_temperature": Option(
         _number(0.01, 100), None, "under 1 sharpens: 0.25 for a network, 0.6 for a table"
     ),
-    "light_share": Option(_number(0, 1), 0.0, "of a table playout's moves, drawn uniformly"),
 }
 
 

@@ -16,8 +16,8 @@ from mcts.players.searching import SearchPlayer
 from mcts.search.budget import Budget
 from mcts.search.decision import Decision
 from mcts.search.settings import MAX_SIMULATIONS
-from mcts.support.background import in_background
 from mcts.support.errors import InputError, check_number, check_whole
+from mcts.support.interrupts import in_background
 from training.support.settings import checked
 
 

@@ -121,7 +121,7 @@ def _load_in_keras(name: str) -> None:
     from training.models.libraries.keras_files import keras_model
     from training.models.model import Model
     from training.models.model_files import ModelFiles
-    from training.models.runtimes.in_keras import InKeras
+    from training.models.runtimes.in_libraries import InKeras
 
     if InKeras.file in list(files := ModelFiles(Model(shipped_folder("models") / name))):
         keras_model(files[InKeras.file])

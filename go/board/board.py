@@ -53,7 +53,7 @@ def is_in_atari(state: Record, chain: int) -> bool:
 
 @generic
 def only_liberty(state: Record, chain: int) -> int:
-    """Of a chain in atari."""
+    """Return the one liberty of a chain in atari."""
     raise NotImplementedError
 
 

@@ -100,13 +100,13 @@ def state_dtype(capacity: int, has_exact_liberties: bool) -> np.dtype:
 
 @inline
 def stride(state: Record) -> int:
-    """From a point to the one below. The length is part of the type, so this is a constant."""
+    """Return the distance from a point to the one below, which the type makes a constant."""
     return signed(np.sqrt(len(state.colour)))
 
 
 @inline
 def neighbours(state: Record, point: int) -> tuple[int, int, int, int]:
-    """Unsigned, like all points: numba checks every signed index for being negative."""
+    """Return the four adjacent points, unsigned: numba checks each signed index for a minus."""
     row = stride(state)
     return unsigned(point - row), unsigned(point - 1), unsigned(point + 1), unsigned(point + row)
 
@@ -141,7 +141,7 @@ def point_of(state: Record, move: int) -> int:
 
 @inline
 def move_of(state: Record, point: int) -> int:
-    """NOWHERE gives the pass."""
+    """Return the move that plays on a point; NOWHERE gives the pass."""
     return signed(_MOVE_OF[unsigned(state.size), unsigned(point)])
 
 

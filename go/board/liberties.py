@@ -14,13 +14,13 @@ WORDS_OF_ALL_SETS = MOST_POINTS * (MOST_POINTS // 64 + 1)
 
 @inline
 def _start_of(state: Record, root: int) -> int:
-    """Of its set, among the words of all."""
+    """Return where a chain's set of liberties begins, among the words of all the sets."""
     return signed(root) * len(state.used)
 
 
 @inline
 def gather(state: Record, sets: Array) -> None:
-    """`sets` starts as zeros. An empty point, being its own root, gets its empty neighbours."""
+    """Write each root's liberties into zeroed `sets`. An empty point gets its empty neighbours."""
     empties = local_like(state.chain)
     for index in range(point_sets.members(state.stones[EMPTY], empties)):
         for neighbour in neighbours(state, unsigned(empties[index])):
@@ -51,7 +51,7 @@ def joined_at(state: Record, sets: Array, point: int, colour: int, found: Array)
 
 @inline
 def after_move(state: Record, sets: Array, point: int, colour: int) -> int:
-    """Of a stone on an empty point. What it would capture counts only where it touches that."""
+    """Count a new stone's liberties. What it would capture counts only where it touches that."""
     found = local_like(state.used)
     joined_at(state, sets, point, colour, found)
     freed = 0

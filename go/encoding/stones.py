@@ -1,14 +1,20 @@
-"""The planes that show a position as it stands: stones, turn, liberties, ko and legal points."""
+"""The planes that show a position as it stands: stones, turn, liberties, ko, legality and komi."""
 
 from go.board import liberties, point_sets
 from go.board.layout import BLACK, NOWHERE, PAST_POSITIONS, move_of
 from go.rules.rules import list_stone_moves
-from mcts.compiled.jit import Array, Record, inline, unsigned
+from go.rules.scoring import area_komi
+from mcts.compiled.jit import Array, Record, inline, signed, unsigned
 from mcts.compiled.raw_memory import local_like
 from mcts.contract.encoding import PlaneGroup
 
 SIDES = "mover", "opponent"
 _LEVELS = "1 liberty", "2 liberties", "3 or more"
+# Komi is a binary number, the same at every point: the share of the board that the mover is given,
+# so that it weighs the same against ownership on any board. It is the komi in terms of area, so it
+# also shows a handicap and territory scoring.
+_BITS, _PARTS = 8, 512  # in two's complement; so it reaches a quarter of the board either way
+_MOST = 2 ** (_BITS - 1) - 1
 
 
 @inline
@@ -69,3 +75,20 @@ LIBERTIES = PlaneGroup(
 )
 KO = PlaneGroup(("ko",), _ko, "ko_plane")
 LEGAL = PlaneGroup(("legal",), _legal, "legal_plane")
+
+
+@inline
+def _komi(state: Record, sets: Array, planes: Array) -> None:
+    points = area_komi(state) * (2 * state.player - 1)
+    parts = signed(round(min(max(points * _PARTS / len(planes), -_MOST), _MOST)))
+    for cell in range(len(planes)):
+        for bit in range(_BITS):
+            planes[cell, bit] = parts >> bit & 1
+
+
+KOMI = PlaneGroup(
+    (*(f"komi {2**bit}/{_PARTS}" for bit in range(_BITS - 1)), f"komi -{_MOST + 1}/{_PARTS}"),
+    _komi,
+    "komi_planes",
+    head_starts=(*(2**bit / _PARTS for bit in range(_BITS - 1)), -(_MOST + 1) / _PARTS),
+)

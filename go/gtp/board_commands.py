@@ -14,8 +14,7 @@ from go.judging.forecast import Forecaster
 from go.judging.shapes import Shapes
 from go.rules import edits, rules
 from go.rules.avoiding import Avoided, avoiding
-from go.rules.handicap import MOST_UNSTATED_STONES, fixed_moves, most_fixed_stones
-from go.rules.rule_sets import named_rules
+from go.rules.rule_sets import MOST_UNSTATED_STONES, fixed_moves, most_fixed_stones, named_rules
 from go.sgf.record import RULE_NAMES
 from go.sgf.replay import state_of
 from go.sgf.sources import first_game

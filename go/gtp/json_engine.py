@@ -26,8 +26,8 @@ from mcts.search.decision import Candidate, Decision
 from mcts.search.driver import Search
 from mcts.search.reading import block_of
 from mcts.search.tree import ROOT
-from mcts.support.background import in_background
 from mcts.support.errors import InputError
+from mcts.support.interrupts import in_background
 
 VERSION = "1.12.0"  # of KataGo, whose protocol this is a part of
 _WORKERS = 2  # KaTrain keeps one endless query going beside the others

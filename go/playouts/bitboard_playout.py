@@ -27,7 +27,7 @@ from mcts.compiled.bitboards import (
     size,
     table_of,
 )
-from mcts.compiled.jit import Array, Record, inline, unsigned
+from mcts.compiled.jit import Array, Record, called, inline, unsigned
 from mcts.compiled.randomness import Stream, next_word, roll
 from mcts.compiled.raw_memory import local_array, local_like
 from mcts.contract.verbs import Scratch
@@ -106,6 +106,7 @@ def _area(stones: Bitboard, empty: Bitboard) -> int:
         area |= front
 
 
+@called
 def light_playout(
     state: Record, stream: Stream, cutoff: int, scratch: Scratch
 ) -> tuple[float, int]:

@@ -12,7 +12,6 @@ from go.board import tactics
 from go.board.layout import NOWHERE, WHITE, colour_to_move, pass_move, point_of, surroundings
 from go.board.tactics import ANSWER_KINDS, MOST_ANSWERS, SELF_ATARI_KINDS
 from go.playouts import pattern_playout, pattern_weights, patterns
-from go.playouts.light_share import mixed
 from go.playouts.patterns import NEAR
 from mcts.compiled.jit import Array, Record, unsigned
 from mcts.compiled.raw_memory import local_array, local_like
@@ -76,16 +75,15 @@ class LocalFeatures(Features):
         self.ceilings = np.full(self.count, np.inf, np.float32)
         self.ceilings[_SELF_ATARIS:_PASSES] = 0  # the playout applies these by refusing draws
 
-    def playout(self, weights: np.ndarray, light_share: float) -> Policy:
+    def playout(self, weights: np.ndarray) -> Policy:
         known = patterns.catalogue()
         codes = known.codes[known.is_playable]
         codes = np.append(codes, codes | NEAR)
-        policy = pattern_playout.make_policy(
+        return pattern_playout.make_policy(
             pattern_weights.from_logits(codes, weights[self.lexicon[codes]].sum(axis=1)),
             answers=weights[_ANSWERS:_SELF_ATARIS],
             self_ataris=weights[_SELF_ATARIS:_PASSES],
         )
-        return mixed(policy, light_share)
 
 
 local_features = functools.cache(LocalFeatures)

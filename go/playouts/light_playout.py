@@ -25,7 +25,7 @@ from go.board.layout import (
 from go.rules import scoring
 from go.rules.rules import is_ko
 from mcts.compiled.bits import pick
-from mcts.compiled.jit import Array, Record, inline, unsigned
+from mcts.compiled.jit import Array, Record, called, inline, unsigned
 from mcts.compiled.randomness import Stream, next_word, roll
 from mcts.compiled.raw_memory import local_array, local_like
 from mcts.contract.verbs import Scratch
@@ -100,7 +100,7 @@ def _list_candidates(state: Record, points: Array) -> int:
 
 @inline
 def _place_handicap(state: Record, dice: Array, points: Array, count: int) -> int:
-    """With no white stone on the board, any point will do."""
+    """Place the free handicap stones at random: with no white stone, any point will do."""
     for _ in range(state.free_stones):
         index, count = unsigned(roll(dice, count)), count - 1
         point, points[index] = unsigned(points[index]), points[count]
@@ -108,6 +108,7 @@ def _place_handicap(state: Record, dice: Array, points: Array, count: int) -> in
     return count
 
 
+@called
 def light_playout(
     state: Record, stream: Stream, cutoff: int, scratch: Scratch
 ) -> tuple[float, int]:

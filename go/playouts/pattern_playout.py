@@ -16,7 +16,7 @@ from go.playouts.light_playout import MOVES_A_POINT
 from go.playouts.pattern_weights import Weights, of_colour
 from go.rules import scoring
 from go.rules.rules import is_ko
-from mcts.compiled.jit import Array, Record, generic, implement, inline, signed, unsigned
+from mcts.compiled.jit import Array, Record, called, implement, inline, signed, unsigned
 from mcts.compiled.randomness import Stream, next_word, roll
 from mcts.compiled.raw_memory import local_array, local_like
 from mcts.contract import verbs
@@ -25,11 +25,11 @@ from mcts.search.playouts import play_out
 
 # MOST_ANSWERS of these and 361 of the heaviest pattern fit in 32 bits.
 _HEAVIEST_ANSWER = 64 * pattern_weights.HEAVIEST
-CERTAIN = 2**24
+_CERTAIN = 2**24
 
 
 class Patterns(NamedTuple):
-    """For one thread at a time."""
+    """A playout policy that draws by a table's weights, for one thread at a time."""
 
     weights: Weights
     answers: Array  # by kind: the factor on a point's weight
@@ -37,7 +37,7 @@ class Patterns(NamedTuple):
 
 
 def make_policy(weights: Weights, answers: np.ndarray, self_ataris: np.ndarray) -> Patterns:
-    """`answers` and `self_ataris` are logits."""
+    """Return the policy of these patterns' weights, and these logits of the tactical features."""
     refusals = np.exp(np.minimum(self_ataris, 0), dtype=np.float64)
     refusals[GIVES_TOO_MANY] = 0
     factors = np.exp(np.minimum(answers, 50), dtype=np.float64)
@@ -45,18 +45,18 @@ def make_policy(weights: Weights, answers: np.ndarray, self_ataris: np.ndarray) 
 
 
 @inline
-def scale(
+def _scale(
     weights: Weights, state: Record, point: int, colour: int, factor: float, scaled: Array
 ) -> None:
-    """For this move only. A weight stays above 0 unless the factor is 0."""
+    """Multiply a point's weight, for this move only. It stays above 0 unless the factor is 0."""
     weight = np.ceil(min(of_colour(weights.points[point], colour) * factor, _HEAVIEST_ANSWER))
     pattern_weights.override(weights, state, point, colour, signed(weight))
     point_sets.add(scaled, point)
 
 
-@generic
-def draw(policy: Patterns, state: Record, dice: Array, colour: int, scaled: Array) -> int:
-    """Only a point that is drawn is tested for self-atari.
+@inline
+def _draw(policy: Patterns, state: Record, dice: Array, colour: int, scaled: Array) -> int:
+    """Draw a point by its weight. Only a point that is drawn is tested for self-atari.
 
     It is then accepted with the chance that is its factor. If not, the factor goes into its weight
     and the draw is repeated, which gives the same odds as if every point had been tested first.
@@ -71,9 +71,9 @@ def draw(policy: Patterns, state: Record, dice: Array, colour: int, scaled: Arra
         kind = tactics.self_atari(state, point, colour)
         if kind == tactics.SAFE:
             return point
-        if roll(dice, CERTAIN) < policy.self_ataris[kind] * CERTAIN:
+        if roll(dice, _CERTAIN) < policy.self_ataris[kind] * _CERTAIN:
             return point
-        scale(policy.weights, state, point, colour, policy.self_ataris[kind], scaled)
+        _scale(policy.weights, state, point, colour, policy.self_ataris[kind], scaled)
         point_sets.add(tested, point)
 
 
@@ -81,22 +81,23 @@ def draw(policy: Patterns, state: Record, dice: Array, colour: int, scaled: Arra
 def _choose(
     policy: Patterns, state: Record, dice: Array, colour: int, answered: int, ko: int, listed: Array
 ) -> int:
-    """`answered` is the last move, or NOWHERE if it cannot have an answer."""
+    """Draw the next move. `answered` is the last one, or NOWHERE if that can have no reply."""
     weights, scaled = policy.weights, local_like(state.used)
     if answered != NOWHERE:
         kinds = local_array(np.uint8, MOST_ANSWERS)
         for index in range(tactics.list_answers(state, answered, colour, listed, kinds)):
             factor = policy.answers[kinds[index]]
-            scale(weights, state, unsigned(listed[index]), colour, factor, scaled)
+            _scale(weights, state, unsigned(listed[index]), colour, factor, scaled)
     if ko != NOWHERE:
-        scale(weights, state, ko, colour, 0.0, scaled)
-    point = draw(policy, state, dice, colour, scaled)
+        _scale(weights, state, ko, colour, 0.0, scaled)
+    point = _draw(policy, state, dice, colour, scaled)
     for index in range(point_sets.members(scaled, listed)):
         pattern_weights.weigh(weights, state, unsigned(listed[index]))
     return point
 
 
-def play_out_by_table(
+@called
+def _play_out_by_table(
     policy: Patterns, state: Record, stream: Stream, cutoff: int, scratch: Scratch
 ) -> tuple[float, int]:
     if state.free_stones:
@@ -128,4 +129,4 @@ def play_out_by_table(
     return scoring.value_of(scoring.margin(state), state.player), plies
 
 
-implement(play_out, Patterns, play_out_by_table)
+implement(play_out, Patterns, _play_out_by_table)

@@ -22,7 +22,7 @@ _STEPS = (-1, 0), (0, -1), (0, 1), (1, 0), (-1, -1), (-1, 1), (1, -1), (1, 1)  #
 
 @inline
 def shape_at(state: Record, point: int) -> int:
-    """A code's colours alone."""
+    """Return the part of a point's code that holds the colours around it."""
     code, around = 0, surroundings(state, point)
     for side in range(8):
         code |= signed(state.colour[around[side]]) << 2 * side
@@ -31,7 +31,7 @@ def shape_at(state: Record, point: int) -> int:
 
 @inline
 def code_at(state: Record, point: int) -> int:
-    """Without NEAR."""
+    """Return an empty point's code, without NEAR."""
     code, around = shape_at(state, point), surroundings(state, point)
     for side in range(4):
         is_last = board.is_last_liberty(state, state.chain[around[side]], point)
@@ -46,7 +46,7 @@ def opposite(side: int) -> int:
 
 @inline
 def with_colours_swapped(code: Any) -> Any:
-    """Of one code, or of an array of them."""
+    """Exchange Black and White in a code, or in an array of codes."""
     low_bits = 0x5555
     return code & ~0xFFFF | (code & low_bits) << 1 | code >> 1 & low_bits
 

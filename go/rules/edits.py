@@ -63,7 +63,7 @@ def begin_game(state: Record) -> None:
 
 @inline
 def _set_up(state: Record, changed: int, colour: int) -> None:
-    """Taking a stone away may split a chain, so then the whole position is put down again."""
+    """Change one point. Taking a stone away may split a chain, so all are then put down anew."""
     wanted = local_like(state.colour)
     if state.colour[changed] != EMPTY:
         for point in range(len(wanted)):

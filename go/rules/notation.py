@@ -7,6 +7,7 @@ from mcts.support.errors import InputError
 
 COLUMNS = "ABCDEFGHJKLMNOPQRSTUVWXYZ"  # there is no I
 PASS = "pass"
+Point = tuple[int, int]  # row from the top, and column
 
 
 def vertex(row: int, column: int, rows: int) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from go.board import board, playable, point_sets
+from go.board import board, point_sets
 from go.board.layout import (
     AREA,
     BLACK,
@@ -15,11 +15,12 @@ from go.board.layout import (
     WHITE,
     colour_to_move,
     move_of,
+    neighbours,
     pass_move,
     point_of,
 )
 from go.rules.repetition import WHITE_TO_MOVE, ZOBRIST, record_position, would_repeat
-from mcts.compiled.jit import Array, Record, inline, signed, unsigned
+from mcts.compiled.jit import Array, Record, called, inline, signed, unsigned
 from mcts.compiled.randomness import Stream, below
 from mcts.compiled.raw_memory import copy_all_but, local_array, local_like
 
@@ -31,6 +32,48 @@ def is_ko(state: Record, point: int, freed: int, freed_count: int) -> bool:
     """Whether the stone on `point` took one stone, on `freed`, and could be taken back there."""
     is_lone = state.stone_count[state.chain[point]] == 1
     return (freed_count == 1) & is_lone & board.is_last_liberty(state, point, freed)
+
+
+@inline
+def _review(state: Record, point: int) -> None:
+    """Work out afresh for which colours an empty point is playable."""
+    if board.touches_empty(state, point):
+        for_black = for_white = True
+    else:
+        for_black = board.would_breathe(state, point, BLACK)
+        for_white = board.would_breathe(state, point, WHITE)
+    point_sets.include(state.playable[BLACK], point, for_black)
+    point_sets.include(state.playable[WHITE], point, for_white)
+
+
+@inline
+def _update_playable(state: Record, played: int, freed: Array, freed_count: int) -> None:
+    """Keep the sets of points where each colour's stone would be no suicide, without a scan.
+
+    A point's status depends only on its neighbours' colours, and on which of their chains are in
+    atari. So after a move only these can have changed: the points next to it, the points it freed,
+    the last liberty of a chain that it put in atari, and, if it freed any, the former last ones.
+    """
+    point_sets.discard(state.playable[BLACK], played)
+    point_sets.discard(state.playable[WHITE], played)
+    point_sets.discard(state.urgent, played)
+    stale = local_like(state.urgent)
+    if freed_count:
+        point_sets.update(stale, state.urgent)
+    for index in range(freed_count):
+        point_sets.add(stale, freed[index])
+    # With a star in place of the sum, Python 3.14 would build a list, which needs the heap.
+    for point in (played,) + neighbours(state, played):  # noqa: RUF005
+        if state.colour[point] == EMPTY:
+            if not board.touches_empty(state, point):  # or else it was, and is, open to both
+                point_sets.add(stale, point)
+        elif board.is_stone(state.colour[point]):
+            liberty = board.atari_point(state, state.chain[point])
+            if liberty != NOWHERE:
+                point_sets.add(stale, liberty)
+                point_sets.add(state.urgent, liberty)
+    for index in range(point_sets.members(stale, freed)):
+        _review(state, unsigned(freed[index]))
 
 
 @inline
@@ -49,7 +92,7 @@ def put_stone(state: Record, point: int, colour: int, journal: Any) -> None:
         point_sets.add(state.stones[EMPTY], freed[index])
     state.captures[loser ^ EDGE] += count
     state.ko = freed[0] if is_ko(state, point, unsigned(freed[0]), count) else NOWHERE
-    playable.update(state, point, freed, count)
+    _update_playable(state, point, freed, count)
 
 
 @inline
@@ -72,6 +115,7 @@ def play_journalled(state: Record, move: int, journal: Any) -> None:
     record_position(state)
 
 
+@called
 def play(state: Record, move: int) -> None:
     play_journalled(state, move, None)
 
@@ -109,7 +153,7 @@ def _fills_eye(state: Record, point: int) -> bool:
     return board.is_own_eye(state, point, colour_to_move(state))
 
 
-@inline
+@called
 def list_stone_moves(state: Record, moves: Array, spares_eyes: bool) -> int:
     points, count = local_like(state.used), 0
     _copy_open_points(state, points)
@@ -133,7 +177,7 @@ def legal_moves(state: Record, moves: Array) -> int:
 
 @inline
 def _without_avoided(state: Record, moves: Array, count: int) -> int:
-    """If every move is to be avoided, the last one stays: the pass, where that is legal."""
+    """Drop the avoided moves. If all are, the last stays: the pass, where that is legal."""
     kept = 0
     for index in range(count):
         moves[kept] = moves[index]
@@ -142,7 +186,7 @@ def _without_avoided(state: Record, moves: Array, count: int) -> int:
 
 
 def candidate_moves(state: Record, moves: Array) -> int:
-    """A search fills no own eye, but may pass at any time."""
+    """List a search's moves: it fills no own eye, but may pass at any time."""
     count = _and_pass(state, moves, list_stone_moves(state, moves, True))
     if state.plies < state.avoided_until[state.player]:
         return _without_avoided(state, moves, count)
@@ -150,7 +194,7 @@ def candidate_moves(state: Record, moves: Array) -> int:
 
 
 def casual_moves(state: Record, moves: Array) -> int:
-    """Other players pass only when nothing else is left."""
+    """List the moves that fill no own eye, or the pass if there is none."""
     count = list_stone_moves(state, moves, True)
     return count if count else _and_pass(state, moves, 0)
 
@@ -179,7 +223,7 @@ def kills(state: Record, move: int) -> int:
 
 
 def copy_state(target: Record, source: Record) -> None:
-    """The history comes last in the record, and most of it is unused."""
+    """Copy a record but for the unused end of its history, which is most of it."""
     unused = max(len(source.history) - source.positions, 0)
     copy_all_but(target, source, 8 * unused)
 

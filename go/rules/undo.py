@@ -13,7 +13,7 @@ from mcts.contract.game import Game, State
 
 @inline
 def play_undoably(state: Record, move: int, log: Journal) -> None:
-    """`journal.undo` takes it back."""
+    """Make a move that `journal.undo` can take back."""
     height = journal.begin_move(log, state)
     rules.play_journalled(state, move, log)
     journal.end_move(log, height)

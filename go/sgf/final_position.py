@@ -4,8 +4,8 @@ A set of points is one integer, with a bit for each point and a spare one after 
 """
 
 from go.board.layout import BLACK, EDGE, EMPTY, WHITE
-from go.board.reference import Point
 from go.rules import notation
+from go.rules.notation import Point
 from go.sgf.record import MOVE, SET_UP, GameRecord, occupied, smothered
 
 

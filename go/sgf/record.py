@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from go.board.layout import BLACK, EDGE, EMPTY, LARGEST, SMALLEST, WHITE
-from go.board.reference import Point
-from go.rules.handicap import MOST_UNSTATED_STONES, fixed_moves
-from go.rules.rule_sets import named_rules
+from go.rules.notation import Point
+from go.rules.rule_sets import MOST_UNSTATED_STONES, fixed_moves, named_rules
 from go.sgf import properties
 from go.sgf.parsing import PLAIN_MOVES, Node, text_of
 from go.sgf.properties import Outcome

@@ -189,18 +189,18 @@ def notation(game: Game, games: Games) -> None:
 def symmetries(game: Game, games: Games) -> None:
     """A symmetry that keeps the initial board turns every game into a game with the same result."""
     start = game.start().board().ravel()
-    for number, turn in enumerate(game.symmetries()):
-        for order, count in ((turn.cells, game.cell_count), (turn.moves, game.move_count)):
+    for number, symmetry in enumerate(game.symmetries()):
+        for order, count in ((symmetry.cells, game.cell_count), (symmetry.moves, game.move_count)):
             if not np.array_equal(np.sort(order) if number else order, np.arange(count)):
                 wanted = "name every cell and move once" if number else "be the identity"
                 raise Broken(f"symmetry {number} must {wanted}")
-        if not number or (start[turn.cells] != start).any():
+        if not number or (start[symmetry.cells] != start).any():
             continue
-        image, image_of = game.start(), np.argsort(turn.moves)
+        image, image_of = game.start(), np.argsort(symmetry.moves)
         for state in games[0]:
             if state.moves:
                 image.force(image_of[state.moves[-1]])
-            is_alike = (_views(image)[1] == _views(state)[1][turn.cells]).all()
+            is_alike = (_views(image)[1] == _views(state)[1][symmetry.cells]).all()
             moves = np.sort(image.legal_moves()), np.sort(image_of[state.legal_moves()])
             if not (is_alike and np.array_equal(*moves) and image.result == state.result):
                 raise Broken(f"symmetry {number} gives other planes or moves than its game", state)

@@ -1,24 +1,43 @@
-"""Compiles a kernel's helpers to LLVM's code and no further.
+"""Compiles a kernel's helpers once each, to LLVM's code and no further.
 
 numba optimises each function together with all that it calls, and makes machine code of it, so a
 helper ten calls deep goes through that ten times. Ours never run alone, and once is enough.
 """
 
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
+from numba.core import types
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, Flags
+from numba.core.targetconfig import ConfigStack
+from numba.core.typing.templates import infer, infer_global, make_overload_template
 
 from mcts.support import interrupts
 
 
 class _ForLinking(JITCodeLibrary):
-    def _optimize_final_module(self) -> None:
-        pass
+    """Holds one helper's code. What it calls is joined to it only if a kernel asks."""
 
-    def _finalize_final_module(self) -> None:
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:  # numba would set up all its passes for those too
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
+
+    def finalize(self) -> None:
+        self._reload_init.update(*(callee._reload_init for callee in self._linking_libraries))
         self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        modules: dict[Any, Any] = {}
+        _gather(self, modules)
+        whole = modules.pop(self).clone()
+        for module in reversed(modules.values()):  # LLVM leaves out what has no caller yet
+            whole.link_in(module, preserve=True)
+        return whole
 
     def get_pointer_to_function(self, name: str) -> int:
         self._ensure_finalized()
@@ -30,10 +49,31 @@ class _ForLinking(JITCodeLibrary):
         return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
 
 
+def _gather(library: Any, modules: dict[Any, Any]) -> None:
+    """Add the LLVM modules of a library and of all that it calls, each after its callees'."""
+    if library not in modules:
+        for callee in library._linking_libraries if isinstance(library, _ForLinking) else ():
+            _gather(callee, modules)
+        modules[library] = JITCodeLibrary._get_module_for_linking(library)
+
+
 class HelperCompiler(Compiler):
     def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
         interrupts.check()
         super().__init__(typing, target, _ForLinking(target.codegen(), "helper"), *rest)
+
+
+def declare(helper: Callable[..., Any], choose: Callable[..., Any], options: Any) -> None:
+    """Make compiled calls of `helper` run the function that `choose` gives for their types."""
+    template = make_overload_template(helper, choose, options, False, "never", target="generic")
+    find = template._get_impl
+
+    def find_for_any_caller(*arguments: Any) -> Any:
+        with ConfigStack().enter(Flags()):  # numba compiles again for each set of callers' options
+            return find(*arguments)
+
+    template._get_impl = find_for_any_caller
+    infer_global(helper, types.Function(infer(template)))
 
 
 def link_environments(compiled: Any) -> None:

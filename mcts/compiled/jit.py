@@ -1,16 +1,18 @@
 """The ways to compile a function. This module alone sets numba's options."""
 
+import contextlib
 import functools
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import types
-from numba.extending import overload
 
 from mcts.compiled.cache import KernelCache, note_implementation
-from mcts.compiled.helpers import HelperCompiler
+from mcts.compiled.helpers import HelperCompiler, declare
+from mcts.compiled.linking import LINKED, link_by_name
 from mcts.support import interrupts
 
 Record: TypeAlias = Any  # one element of a structured array, passed by reference
@@ -34,12 +36,29 @@ INLINE_OPTIONS = {
 _implementations: dict[Callable[..., Any], dict[Any, Callable[..., Any]]] = {}
 
 
+@contextlib.contextmanager
+def _compiling() -> Iterator[None]:
+    """Hold back Ctrl-C, and the garbage collector, which would take a tenth of the time."""
+    if was_collecting := gc.isenabled():
+        gc.disable()
+    try:
+        with interrupts.held_back():
+            yield
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _cached(function: Callable[..., Any], **options: bool) -> Any:
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    dispatcher._cache = KernelCache(function)
+    dispatcher.compile = _compiling()(dispatcher.compile)
+    return dispatcher
+
+
 def kernel(function: Function) -> Function:
     """An entry point that Python calls: compiled on first use, cached, and free of the GIL."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    dispatcher._cache = KernelCache(function)
-    dispatcher.compile = interrupts.held_back()(dispatcher.compile)
-    return cast(Function, dispatcher)
+    return cast(Function, _cached(function, nogil=True))
 
 
 def entry_of(compiled: Any, *arguments: Any) -> Callable[..., Any]:
@@ -50,14 +69,13 @@ def entry_of(compiled: Any, *arguments: Any) -> Callable[..., Any]:
 
 def inline(function: Function) -> Function:
     """A helper that is compiled into whichever kernel calls it."""
-    overload(function, jit_options=INLINE_OPTIONS, strict=False)(lambda *_: function)
+    declare(function, lambda *_: function, INLINE_OPTIONS)
     return function
 
 
 def called(function: Function) -> Function:
-    """A helper so large that a copy for each of its callers would only slow the compiler down."""
-    options = {**INLINE_OPTIONS, "forceinline": False}
-    overload(function, jit_options=options, strict=False)(lambda *_: function)
+    """A large helper, which is compiled and cached once for all the kernels that call it."""
+    link_by_name(function, _cached(function, no_cpython_wrapper=True, forceinline=False))
     return function
 
 
@@ -68,11 +86,12 @@ def generic(default: Function) -> Function:
     """
     bodies = _implementations[default] = {}
 
-    @overload(default, jit_options=INLINE_OPTIONS, strict=False)
     def choose(first: Any, *_: Any) -> Callable[..., Any]:
         kind = first.instance_class if isinstance(first, types.BaseNamedTuple) else first
-        return bodies.get(kind, default)
+        body = bodies.get(kind, default)
+        return (lambda *arguments: body(*arguments)) if body in LINKED else body
 
+    declare(default, choose, INLINE_OPTIONS)
     return default
 
 
@@ -95,13 +114,13 @@ def implement(verb: Callable[..., Any], first: np.dtype | type, body: Callable[.
 
 
 def body_of(verb: Callable[..., Any], first: np.dtype | type) -> Callable[..., Any] | None:
-    """What `implement` was given, if anything."""
+    """Return the body that `implement` has given a verb for a dtype or a tuple class, if any."""
     return _implementations[verb].get(kind_of(first))
 
 
 def compile_alone(function: Callable[..., Any], *arguments: Any) -> Any:
     """Compile a helper for such arguments, and give the type it returns; or raise numba's error."""
     dispatcher = numba.njit(**INLINE_OPTIONS)(function)
-    with interrupts.held_back():
+    with _compiling():
         dispatcher.compile(tuple(map(numba.typeof, arguments)))
     return dispatcher.nopython_signatures[0].return_type

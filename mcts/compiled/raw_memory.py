@@ -1,7 +1,9 @@
-"""Raw memory in compiled code: arrays on the stack, a record's bytes, and block copies."""
+"""Raw memory in compiled code: stack arrays, a record's bytes, copies, atomic words and rows."""
 
+import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
@@ -94,3 +96,56 @@ def copy_all_but(typing: Any, target: Any, source: Any, skipped: Any) -> Any:
         return context.get_dummy_value()
 
     return (types.none(target, source, types.int64), build) if target == source else None
+
+
+@intrinsic
+def exchange(typing: Any, words: Any, value: Any) -> Any:
+    """Put `value` into `words[0]` and return what was there, in one step that all threads see."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place = data_of(context, builder, words, values[0])
+        return builder.atomic_rmw("xchg", place, values[1], "acq_rel")
+
+    return types.int64(words, types.int64), build
+
+
+@intrinsic
+def peek(typing: Any, words: Any) -> Any:
+    """`words[0]`, read anew each time, since another thread may change it."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load_atomic(data_of(context, builder, words, values[0]), "monotonic", 8)
+
+    return types.int64(words), build
+
+
+def zeroed_rows(item: Any, count: int) -> Any:
+    """Return room for `count` of a named tuple: a zeroed row for each in its every array."""
+    if isinstance(item, tuple):
+        return type(item)(*(zeroed_rows(part, count) for part in item))
+    return np.zeros((count, *item.shape), item.dtype) if isinstance(item, np.ndarray) else item
+
+
+def _row_type(kind: Any) -> Any:
+    if isinstance(kind, types.BaseNamedTuple):
+        return types.BaseTuple.from_types(list(map(_row_type, kind)), kind.instance_class)
+    return kind.copy(ndim=kind.ndim - 1) if isinstance(kind, types.Array) else kind
+
+
+@intrinsic
+def row_of(typing: Any, rows: Any, index: Any) -> Any:
+    """Return one of `zeroed_rows`, as views."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def row(kind: Any, value: Any) -> Any:
+            if isinstance(kind, types.BaseNamedTuple):
+                parts = [row(part, builder.extract_value(value, i)) for i, part in enumerate(kind)]
+                return context.make_tuple(builder, _row_type(kind), parts)
+            if isinstance(kind, types.Array):
+                get = context.get_function(operator.getitem, _row_type(kind)(kind, types.intp))
+                return get(builder, (value, values[1]))
+            return value
+
+        return row(rows, values[0])
+
+    return _row_type(rows)(rows, types.intp), build

@@ -40,7 +40,7 @@ def _imported_names(statements: Iterable[ast.AST], package: str | None) -> Itera
 
 @functools.cache
 def _source_of(module: ModuleType, _spec_id: int) -> _Source | None:
-    """Read once for each import or reload, since later edits are not what is running."""
+    """Read a module's file once for each import, since later edits are not what is running."""
     file = getattr(module, "__file__", None)
     if file is None or not Path(file).is_file():
         return _Source(b"", []) if hasattr(module, "__path__") else None
@@ -53,7 +53,7 @@ def _source_of(module: ModuleType, _spec_id: int) -> _Source | None:
 
 
 def _constant_bytes(value: Any) -> bytes:
-    """numba freezes a global's value into machine code, and it may have come from a data file."""
+    """Return a global's value, which numba freezes into code and a data file may have given."""
     if isinstance(value, tuple):
         return b"(%b)" % b",".join(map(_constant_bytes, value))
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:

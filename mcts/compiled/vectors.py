@@ -10,6 +10,7 @@ import operator
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.registry import cpu_target
@@ -27,6 +28,7 @@ REGISTERS = 32 if LANES == 16 or _TRIPLE.startswith(("aarch64", "arm64")) else 1
 _INDEX, _WORD = ir.IntType(32), ir.IntType(64)
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
 FUSED = ("contract", "nsz")  # a product and a sum may become one instruction
+LINE = 16  # the numbers in a cache line
 
 
 class Group(types.Type):
@@ -234,3 +236,28 @@ def scatter(typing: Any, array: Any, table: Any, shift: Any, group: Any) -> Any:
         return _write(context, builder, pointers, values[3])
 
     return types.none(array, table, types.int64, group), build
+
+
+def whole(count: int, unit: int = LANES) -> int:
+    """Round up to whole vectors, or other units."""
+    return count + -count % unit
+
+
+def slot_size(numbers: int) -> int:
+    """Round up to an odd number of lines, so that slots of that size fall in other cache sets."""
+    return whole(numbers, LINE) | LINE
+
+
+def aligned_zeros(size: int, dtype: type = np.float32) -> np.ndarray:
+    """Return zeros that start on a cache line, so that no vector straddles two."""
+    spare: np.ndarray = np.zeros(size + LINE, dtype)
+    return spare[-spare.ctypes.data // spare.itemsize % LINE :][:size]
+
+
+def padded(numbers: np.ndarray, unit: int = LANES) -> np.ndarray:
+    """Return contiguous float32, with columns of zeros up to whole vectors, or other units."""
+    if numbers.shape[-1] % unit == 0:
+        return np.ascontiguousarray(numbers, np.float32)
+    wider = np.zeros((*numbers.shape[:-1], whole(numbers.shape[-1], unit)), np.float32)
+    wider[..., : numbers.shape[-1]] = numbers
+    return wider

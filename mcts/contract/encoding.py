@@ -1,4 +1,4 @@
-"""The planes that a network sees of a position: a named list, from which their offsets follow."""
+"""What a network sees of a position: a named list of planes, under a symmetry of the board."""
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
@@ -84,3 +84,18 @@ def encoding_of(groups: Sequence[PlaneGroup], options: Mapping[str, Any]) -> Enc
         for group, own in zip(groups, names, strict=True)
     ]
     return Encoding(sum(names, ()), options, layout, sum(head_starts, ()))
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    """A rotation or reflection: `board[cells]` is the new board, `policy[moves]` its policy."""
+
+    cells: np.ndarray
+    moves: np.ndarray
+    view_cells: np.ndarray | None = None
+
+
+def square_symmetries(side: int) -> list[np.ndarray]:
+    """Return the eight symmetries of a square as index arrays, the identity first."""
+    grid = np.arange(side * side).reshape(side, side)
+    return [np.rot90(face, times).ravel() for face in (grid, grid.T) for times in range(4)]

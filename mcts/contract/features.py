@@ -12,7 +12,7 @@ ABSENT = 0  # stands for no feature, and always weighs nothing
 
 
 class Table(NamedTuple):
-    """For one thread at a time, since it holds its own working space."""
+    """Features' weights as a search's priors. It holds working space, so it is for one thread."""
 
     weights: Array  # float32, by feature
     lexicon: Array  # whatever the game looks its features up in
@@ -30,8 +30,8 @@ class Features(ABC):
     ceilings: np.ndarray  # the highest weight that the game's playout can honour, by feature
 
     @abstractmethod
-    def playout(self, weights: np.ndarray, light_share: float) -> Any:
-        """A compiled playout policy: the softmax of these weights, or at times a light move."""
+    def playout(self, weights: np.ndarray) -> Any:
+        """Return a compiled playout policy that draws moves by the softmax of these weights."""
 
     def table(self, weights: np.ndarray, move_count: int) -> Table:
         features = np.zeros((move_count, self.of_a_move), np.uint16)

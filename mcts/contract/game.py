@@ -12,9 +12,8 @@ import numpy as np
 
 from mcts.compiled.jit import body_of
 from mcts.contract import records, verbs
-from mcts.contract.encoding import Encoding
+from mcts.contract.encoding import Encoding, Symmetry
 from mcts.contract.features import Features
-from mcts.contract.symmetries import Symmetry
 from mcts.support.errors import InputError, check_switch, unknown_name
 
 
@@ -35,7 +34,7 @@ class Game:
     pass_move: int | None = None
     view_shape: tuple[int, int] | None = None  # (cells, channels) of `verbs.write_move_view`
     moves_are_cells = False  # move i is at cell i, then comes the pass: convolutions apply
-    key_is_complete = False  # equal keys mean equal planes and moves: answers can be remembered
+    key_is_complete = False  # equal keys mean equal planes and moves: predictions can be cached
     position_numbers = 0  # of `verbs.position_number`, in a game that can list `every_position`
     suits_rave = False  # a move is worth much the same whenever it is played
     # The rule options that a model must share with the game it is used in.

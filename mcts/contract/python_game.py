@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from mcts.compiled.callbacks import call_out
 from mcts.compiled.jit import Array, Record, inline
+from mcts.compiled.linking import call_out
 from mcts.compiled.raw_memory import copy_all_but, local_array
 from mcts.contract import verbs
 from mcts.contract.game import Game, State

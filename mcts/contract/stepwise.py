@@ -12,9 +12,8 @@ import numpy as np
 from mcts.compiled.jit import Array, Record, called, inline, kernel, signed
 from mcts.compiled.randomness import Stream, scramble
 from mcts.contract import verbs
-from mcts.contract.encoding import Encoding
+from mcts.contract.encoding import Encoding, Symmetry
 from mcts.contract.game import Game, State
-from mcts.contract.symmetries import Symmetry
 from mcts.contract.verbs import UNDECIDED, Scratch
 from mcts.support.errors import InputError
 
@@ -201,5 +200,5 @@ class Stepwise(Game):
         if not self.moves_are_cells:
             return super().symmetries()
         named = np.arange(self.cell_count, self.move_count)
-        turns = [turn.cells for turn in self.whole.symmetries()]
-        return [Symmetry(cells, np.append(cells, named)) for cells in turns]
+        orders = [symmetry.cells for symmetry in self.whole.symmetries()]
+        return [Symmetry(cells, np.append(cells, named)) for cells in orders]

@@ -94,7 +94,7 @@ def write_planes(state: Record, layout: Array, planes: Array) -> None:
 
 @generic
 def copy_state(target: Record, source: Record) -> None:
-    """A game overrides it to skip what is not in use."""
+    """Copy a record. A game overrides it to skip what is not in use."""
     copy_all_but(target, source, 0)
 
 

@@ -13,8 +13,8 @@ from mcts.compiled.jit import Array, Record, inline, signed
 from mcts.compiled.randomness import Stream, below
 from mcts.compiled.raw_memory import local_array
 from mcts.contract import verbs
+from mcts.contract.encoding import Symmetry, square_symmetries
 from mcts.contract.game import Game, State
-from mcts.contract.symmetries import Symmetry, square_symmetries
 from mcts.contract.verbs import UNDECIDED, Scratch
 from mcts.games import grids
 from mcts.support.errors import InputError
@@ -241,5 +241,5 @@ class Amazons(Game):
         return grids.diagram(marks.reshape(self.board_shape))
 
     def symmetries(self) -> list[Symmetry]:
-        turns = [cells.astype(np.int32) for cells in square_symmetries(SIDE)]
-        return [Symmetry(cells, np.ravel(_joined(*np.ix_(cells, cells, cells)))) for cells in turns]
+        maps = [cells.astype(np.int32) for cells in square_symmetries(SIDE)]
+        return [Symmetry(cells, np.ravel(_joined(*np.ix_(cells, cells, cells)))) for cells in maps]

@@ -6,8 +6,8 @@ from mcts.compiled.bits import count_bits, nth_bit
 from mcts.compiled.jit import Array, Record, inline, signed
 from mcts.compiled.randomness import Stream, below
 from mcts.contract import verbs
+from mcts.contract.encoding import Symmetry
 from mcts.contract.game import Game, State
-from mcts.contract.symmetries import Symmetry
 from mcts.contract.verbs import Scratch
 
 ROWS, COLUMNS = 6, 7

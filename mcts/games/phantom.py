@@ -9,8 +9,8 @@ from mcts.compiled.bits import count_bits, nth_bit
 from mcts.compiled.jit import Array, Record
 from mcts.compiled.randomness import Stream, below
 from mcts.contract import verbs
+from mcts.contract.encoding import Symmetry, square_symmetries
 from mcts.contract.game import Game, State
-from mcts.contract.symmetries import Symmetry, square_symmetries
 from mcts.games.tictactoe import CELLS, FULL, has_line
 
 PLACED, BLOCKED = range(2)  # what a player can observe

@@ -4,8 +4,8 @@ import numpy as np
 
 from mcts.compiled.jit import Array, Record, inline
 from mcts.contract import verbs
+from mcts.contract.encoding import Symmetry, square_symmetries
 from mcts.contract.game import Game, State
-from mcts.contract.symmetries import Symmetry, square_symmetries
 
 CELLS = 9
 FULL = 0o777

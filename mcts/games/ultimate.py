@@ -9,8 +9,8 @@ import numpy as np
 from mcts.compiled.bits import lowest_bit
 from mcts.compiled.jit import Array, Record, inline
 from mcts.contract import verbs
+from mcts.contract.encoding import Symmetry, square_symmetries
 from mcts.contract.game import Game, State
-from mcts.contract.symmetries import Symmetry, square_symmetries
 from mcts.games import grids
 from mcts.games.tictactoe import FULL, LINES
 

@@ -20,7 +20,7 @@ from mcts.search.budget import Budget
 from mcts.search.decision import Candidate, Decision
 from mcts.search.driver import Search
 from mcts.search.reading import draw_by_visits
-from mcts.support.background import in_background
+from mcts.support.interrupts import in_background
 
 _OPENING_SECONDS = 1.0  # for a mirroring player whose opponent has not moved yet
 

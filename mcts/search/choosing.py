@@ -20,7 +20,7 @@ _POSITIONS_A_SECOND, _POSITIONS_WITHOUT_A_BUDGET = 10**6, 10**6
 
 
 def _positions_expected(settings: Settings) -> int:
-    """The table is swept at every move, so it should be no larger than the move's budget needs."""
+    """Size the transposition table by a move's budget, since it is swept at every move."""
     if settings.simulations is not None and not settings.ponders:
         return 2 * settings.simulations
     seconds = math.inf if settings.seconds is None or settings.ponders else settings.seconds
@@ -28,7 +28,7 @@ def _positions_expected(settings: Settings) -> int:
 
 
 def chosen_variants(game: Game, settings: Settings, capacity: int) -> list[Variants]:
-    """In the order that they act: the solver's values overrule those of the ones before it."""
+    """Return the variants in the order that they act: the solver overrules those before it."""
     chosen: list[Variants] = []
     if settings.nodes is not None:
         chosen.append(new_pool(capacity, game.most_legal_moves))

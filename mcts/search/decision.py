@@ -1,4 +1,4 @@
-"""What a player answers: a move, and whatever it thought on the way."""
+"""What a player decides: a move, and whatever it thought on the way."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

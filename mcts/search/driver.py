@@ -22,8 +22,8 @@ from mcts.search.variants.recycling import Pool, promote
 from mcts.search.variants.sharing import lone_word
 from mcts.search.variants.solver import Proofs
 from mcts.search.worker import Guides, Worker
-from mcts.support.background import in_background
 from mcts.support.errors import InputError
+from mcts.support.interrupts import in_background
 
 _MOST_VISITS = 2**30  # at which all counts are halved, so that a search can go on for ever
 _NODES_KEPT_A_SECOND = 10**7  # of a move's time; copying that many takes a small part of it
@@ -35,7 +35,7 @@ def _restart(variants: Variants, ply: int) -> None:
 
 
 class Search:
-    """One tree. It takes guides for each of its threads."""
+    """A search of one tree, with guides for each of its threads."""
 
     def __init__(self, game: Game, settings: Settings, *guides: Guides) -> None:
         if objection := settings.objection(game):

@@ -30,7 +30,7 @@ _REQUEST = np.dtype([("hash", np.uint64), ("depth", np.int64)])
 
 class Batch(NamedTuple):
     layout: Any  # that of an `Encoding`
-    turns: Array  # (symmetries, cells + moves): each symmetry's `cells`, then its `moves`
+    symmetries: Array  # (count, cells + moves): each symmetry's `cells`, then its `moves`
     planes: Array  # (cells, channels): working space
     words: Array  # the same memory, as uint64
     inputs: Array  # (slots, cells, channels)
@@ -39,6 +39,19 @@ class Batch(NamedTuple):
     evaluations: Array  # (1,): positions that the network has been shown
     hashes: Array  # (entries,): of the cache; 0 where it is empty
     cache: Array  # (entries, moves + 1): logits, then the value
+
+
+@inline
+def softmax(values: Array, count: int) -> None:
+    """Replace the first `count` of `values`, which are logits, by their probabilities."""
+    top, total = values[0], 0.0
+    for index in range(count):
+        top = max(top, values[index])
+    for index in range(count):
+        values[index] = np.exp(values[index] - top)
+        total += values[index]
+    for index in range(count):
+        values[index] /= total
 
 
 @inline
@@ -55,8 +68,8 @@ def _entry_of(batch: Batch, planes_hash: np.uint64) -> int:
 
 
 @inline
-def _turn_of(batch: Batch, planes_hash: np.uint64) -> int:
-    return (signed(planes_hash >> np.uint64(1)) & 0xFFFF) * len(batch.turns) >> 16
+def _symmetry_of(batch: Batch, planes_hash: np.uint64) -> int:
+    return (signed(planes_hash >> np.uint64(1)) & 0xFFFF) * len(batch.symmetries) >> 16
 
 
 @inline
@@ -74,20 +87,20 @@ def request(batch: Batch, slot: int, state: Record, depth: int) -> int:
     if batch.hashes[_entry_of(batch, planes_hash)] == planes_hash:
         return _entry_of(batch, planes_hash)
     batch.requests[slot].hash, batch.requests[slot].depth = planes_hash, depth
-    turn = batch.turns[_turn_of(batch, planes_hash)]
+    order = batch.symmetries[_symmetry_of(batch, planes_hash)]
     for cell in range(batch.planes.shape[0]):
-        copy_row(batch.inputs[slot, cell], batch.planes[unsigned(turn[cell])])
+        copy_row(batch.inputs[slot, cell], batch.planes[unsigned(order[cell])])
     return UNKNOWN
 
 
 @inline
 def collect(batch: Batch, slot: int) -> int:
-    """Turn the outputs in `slot` back and cache them; return their row of `batch.cache`."""
+    """Undo the symmetry of the outputs in `slot`, and cache them; return their row there."""
     planes_hash, outputs = batch.requests[slot].hash, batch.outputs[slot]
-    entry, turn = _entry_of(batch, planes_hash), batch.turns[_turn_of(batch, planes_hash)]
+    entry, order = _entry_of(batch, planes_hash), batch.symmetries[_symmetry_of(batch, planes_hash)]
     cells, move_count = batch.planes.shape[0], len(outputs) - 1
     for move in range(move_count):
-        batch.cache[entry, unsigned(turn[cells + move])] = outputs[move]
+        batch.cache[entry, unsigned(order[cells + move])] = outputs[move]
     batch.cache[entry, move_count] = np.tanh(outputs[move_count])
     batch.hashes[entry], batch.requests[slot].depth = planes_hash, IDLE
     return entry
@@ -131,7 +144,7 @@ class Evaluator:
         entries = 1 << (_CACHE_BYTES // (4 * width) | 1).bit_length() - 1
         self.batch = Batch(
             layout=encoding.layout,
-            turns=np.array([[*turn.cells, *turn.moves] for turn in game.symmetries()], np.uint32),
+            symmetries=np.array([[*s.cells, *s.moves] for s in game.symmetries()], np.uint32),
             planes=words.view(np.uint8)[: shape[0] * shape[1]].reshape(shape),
             words=words,
             inputs=np.zeros((slots, *shape), np.uint8),

@@ -9,11 +9,21 @@ from typing import Any, NamedTuple, TypeAlias
 from mcts.compiled.jit import Array, Record, generic, implement, unsigned
 from mcts.compiled.randomness import Stream, below
 from mcts.contract import verbs
-from mcts.search.rule import Rule
 from mcts.search.tree import Tree, reserve
 
 Variants: TypeAlias = Any
 OPEN = 2.0  # in place of a value that is not known for sure
+
+
+class Rule(NamedTuple):
+    """The constants of selection, as compiled code receives them."""
+
+    exploration: float
+    uses_priors: bool  # PUCT instead of UCB1
+    rave_equivalence: float  # visits at which RAVE and real values weigh the same; 0 is off
+    pass_move: int  # or -1. When a pass was played says all about it, so RAVE leaves it alone
+    breadth: int  # the moves that are considered: `verbs.LEGAL`, `CANDIDATE` or `CASUAL`
+    fpu_reduction: float  # first-play urgency: an untried move is this much below its position
 
 
 class Walk(NamedTuple):
@@ -102,52 +112,20 @@ class Both(NamedTuple):
     second: Variants
 
 
-def _restart(both: Both, ply: int) -> None:
-    restart(both.first, ply)
-    restart(both.second, ply)
+def _for_both(hook: Any) -> Any:
+    def one_and_the_other(both: Both, *arguments: Any) -> None:
+        hook(both.first, *arguments)
+        hook(both.second, *arguments)
 
-
-def _begin(both: Both) -> None:
-    begin(both.first)
-    begin(both.second)
+    return one_and_the_other
 
 
 def _arrive(both: Both, tree: Tree, depth: int, walk: Walk) -> float:
     return min(arrive(both.first, tree, depth, walk), arrive(both.second, tree, depth, walk))
 
 
-def _adjust_scores(both: Both, tree: Tree, node: int) -> None:
-    adjust_scores(both.first, tree, node)
-    adjust_scores(both.second, tree, node)
-
-
 def _make_room(both: Both, tree: Tree, count: int) -> int:
     return make_room(both.first, tree, count)
-
-
-def _expanded(both: Both, tree: Tree, depth: int) -> None:
-    expanded(both.first, tree, depth)
-    expanded(both.second, tree, depth)
-
-
-def _depart(both: Both, tree: Tree, depth: int) -> None:
-    depart(both.first, tree, depth)
-    depart(both.second, tree, depth)
-
-
-def _come_back(both: Both, tree: Tree, depth: int) -> None:
-    come_back(both.first, tree, depth)
-    come_back(both.second, tree, depth)
-
-
-def _backed_up(both: Both, tree: Tree, outcome: Outcome, rule: Rule) -> None:
-    backed_up(both.first, tree, outcome, rule)
-    backed_up(both.second, tree, outcome, rule)
-
-
-def _conclude(both: Both, tree: Tree, policy: Array) -> None:
-    conclude(both.first, tree, policy)
-    conclude(both.second, tree, policy)
 
 
 def hook_up(variant: type, *bodies: Any) -> None:
@@ -156,5 +134,6 @@ def hook_up(variant: type, *bodies: Any) -> None:
         implement(globals()[body.__name__.removeprefix("_")], variant, body)
 
 
-hook_up(Both, _begin, _arrive, _adjust_scores, _make_room, _expanded)
-hook_up(Both, _restart, _depart, _come_back, _backed_up, _conclude)
+hook_up(Both, _arrive, _make_room)
+for _hook in restart, begin, adjust_scores, expanded, depart, come_back, backed_up, conclude:
+    implement(_hook, Both, _for_both(_hook))

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts.compiled.jit import Array, Record, inline, kernel, signed
+from mcts.compiled.jit import Array, Record, called, inline, kernel, signed
 from mcts.compiled.randomness import Stream
 from mcts.contract import verbs
 from mcts.contract.verbs import Scratch
 from mcts.search.evaluator import UNKNOWN, Batch, collect, is_waiting, request, run_compiled
-from mcts.search.hooks import OPEN, Outcome, Variants, Walk
+from mcts.search.hooks import OPEN, Outcome, Rule, Variants, Walk
 from mcts.search.playouts import Policy, play_out
-from mcts.search.rule import Rule
 from mcts.search.simulation import find_leaf, learn
 from mcts.search.tree import Tree, with_path
 
@@ -34,6 +33,14 @@ class Valuation(NamedTuple):
 def final_value(valuation: Valuation, result: float, margin: float) -> float:
     """Return a finished game's value for whoever `result` and `margin` are for, or many games'."""
     return result + valuation.margin_share * (np.tanh(margin / valuation.margin_scale) - result)
+
+
+@called
+def _learn(
+    variants: Variants, tree: Tree, outcome: Outcome, rule: Rule, trail: Array, logits: Array
+) -> None:
+    """Back a value up, in code that all games share: beside a network, a call costs nothing."""
+    learn(variants, tree, outcome, rule, trail, logits)
 
 
 @inline
@@ -76,7 +83,7 @@ def advance(
         elif valuation.margin_share and verbs.is_over(state):
             value = final_value(valuation, value, verbs.margin(state) * (1 - 2 * player))
         outcome = Outcome(depth, player, value, entry == UNKNOWN)
-        learn(variants, tree, outcome, walk.rule, scratch.trail[:plies], logits)
+        _learn(variants, tree, outcome, walk.rule, scratch.trail[:plies], logits)
     return begun
 
 
@@ -104,8 +111,8 @@ def simulate_with_network(
     slots = len(leaves)
     while True:
         is_due = False
-        for turn in range(2 * slots):
-            slot, wanted = (turn, 0) if turn < slots else (turn - slots, min(count, 1))
+        for step in range(2 * slots):
+            slot, wanted = (step, 0) if step < slots else (step - slots, min(count, 1))
             own, walk = (
                 with_path(tree, paths[slot]),
                 Walk(leaves[slot], rule, stream, scratch.moves),

@@ -18,7 +18,7 @@ def draw_noise(game: Game, generator: np.random.Generator, rows: int, moves: int
 
 @kernel
 def add_noise(tree: Tree, noise: Array, share: float) -> None:
-    """Any part of a Dirichlet draw is one too, once it is made to add up to 1."""
+    """Mix noise into the root's priors. Any part of a Dirichlet draw, rescaled, is one too."""
     first, total = tree.first_child[ROOT], 1e-300
     for child in children(tree, ROOT):
         total += noise[child - first]

@@ -3,8 +3,7 @@
 import numpy as np
 
 from mcts.compiled.jit import inline, unsigned
-from mcts.search.hooks import Variants, adjust_scores
-from mcts.search.rule import Rule
+from mcts.search.hooks import Rule, Variants, adjust_scores
 from mcts.search.tree import Tree, children
 
 _ZERO, _ONE = np.float32(0), np.float32(1)  # bare literals would widen the loops to float64

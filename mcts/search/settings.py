@@ -1,12 +1,12 @@
 """What a search can be told, which of it goes together, and the memory that follows."""
 
+import math
 from dataclasses import dataclass
 
 from mcts.contract import verbs
 from mcts.contract.game import Game
-from mcts.search.rule import Rule
+from mcts.search.hooks import Rule
 from mcts.search.tree import BYTES_PER_NODE
-from mcts.search.variants.scaled_exploration import scaled
 from mcts.support.errors import InputError
 from mcts.support.memory import physical_memory
 
@@ -16,6 +16,7 @@ _NODES_WITHOUT_A_BUDGET = 2**23  # for a search that only a clock or a request s
 _UCB1_EXPLORATION, _RAVE_EXPLORATION, _PUCT_EXPLORATION = 1.4, 0.1, 1.5
 _RAVE_EQUIVALENCE = 1000.0  # the visits at which RAVE's values weigh as much as the real ones
 _MOST_MOVES_WITH_RAVE = 2**16  # its table of all the game's moves is wiped for each simulation
+_USUAL_MOVES = 6  # the typical number of moves at which a scaled exploration stays as it is
 _NODES_A_WIDENING = 4  # a child, and its share of the places that its siblings have outgrown
 _BLOCKS_WITH_OBSERVERS = 5  # a simulation opens nodes for moves and observations, in two trees
 
@@ -72,7 +73,7 @@ class Settings:
     batch: int = 1  # the leaves that a network evaluates at once, on each thread
 
     def _options(self) -> set[str]:
-        """Those that are on, as a player's text names them."""
+        """Return the options that are on, as a player's text names them."""
         switches = {
             "nodes": self.nodes,
             "transpositions": self.transposes,
@@ -91,7 +92,7 @@ class Settings:
         return {name for name, is_on in switches.items() if is_on}
 
     def objection(self, game: Game) -> str | None:
-        """Why this cannot work, if it cannot."""
+        """Return why these settings cannot work in a game, if they cannot."""
         options = self._options()
         for these, those, reason in _CLASHES:
             one, other = (sorted(options & set(names.split())) for names in (these, those))
@@ -114,7 +115,8 @@ class Settings:
             without_priors = _RAVE_EXPLORATION if self.rave else _UCB1_EXPLORATION
             exploration = _PUCT_EXPLORATION if self.uses_priors else without_priors
         if self.scales_exploration:
-            exploration = scaled(exploration, game)
+            # UCB1 spends about c squared visits on each bad move; this keeps their total the same.
+            exploration *= math.sqrt(_USUAL_MOVES / game.typical_legal_moves)
         return Rule(
             exploration=float(exploration),
             uses_priors=self.uses_priors,

@@ -4,18 +4,18 @@
 two, `open_leaf` and `close_leaf`.
 """
 
-from mcts.compiled.jit import Array, Record, generic, inline, kernel, signed
+import numpy as np
+
+from mcts.compiled.jit import Array, Record, called, generic, inline, kernel, signed, unsigned
 from mcts.compiled.randomness import Stream
 from mcts.contract import verbs
 from mcts.contract.features import Table, write_logits
 from mcts.contract.verbs import Scratch
 from mcts.search import hooks
-from mcts.search.hooks import OPEN, Outcome, Variants, Walk
+from mcts.search.hooks import OPEN, Outcome, Rule, Variants, Walk
 from mcts.search.playouts import Policy, play_out
-from mcts.search.rave import back_up_rave
-from mcts.search.rule import Rule
 from mcts.search.selection import select_child
-from mcts.search.tree import FULL, Tree, add_children, add_visit, set_priors
+from mcts.search.tree import FULL, Tree, add_children, add_visit, children, set_priors
 
 
 @generic
@@ -77,6 +77,41 @@ def find_leaf(
         depth = step_down(tree, state, depth, child)
     hooks.depart(variants, tree, depth)
     return depth, value
+
+
+@inline
+def _note_first(is_first: Array, entry: int) -> None:
+    """Note who first played a move, as numbers: a branch on it would often be mispredicted."""
+    is_first[unsigned(entry)], is_first[unsigned(entry ^ 1)] = 1, 0
+
+
+@called
+def back_up_rave(tree: Tree, outcome: Outcome, trail: Array, rule: Rule) -> None:
+    """Credit each move of the path and the playout's `trail` as if it had been played at once.
+
+    Threads need no lock here: a lost update does no harm.
+    """
+    is_first = tree.is_first
+    for entry in range(len(is_first)):
+        is_first[entry] = 0
+    for back in range(len(trail)):  # backwards, so that a move's earliest play has the last word
+        _note_first(is_first, trail[unsigned(len(trail) - 1 - back)])
+    for level in range(outcome.depth, 0, -1):
+        chosen = tree.path[level]
+        mover = tree.mover[chosen]
+        _note_first(is_first, 2 * tree.move[chosen] + mover)
+        if rule.pass_move >= 0:
+            is_first[2 * rule.pass_move + mover] = 0
+        parent = tree.path[level - 1]
+        first = tree.first_child[parent]
+        for child in children(tree, parent):  # apart, so that the next loop is vectorised
+            tree.scores[child - first] = is_first[unsigned(2 * tree.move[child] + mover)]
+        gain = np.float32(outcome.value if mover == outcome.player else -outcome.value)
+        for child in children(tree, parent):
+            played = tree.scores[child - first]
+            visits = tree.rave_visits[child] + played
+            tree.rave_visits[child] = visits
+            tree.rave_value[child] += played * (gain - tree.rave_value[child]) / visits
 
 
 @inline

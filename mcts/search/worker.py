@@ -56,7 +56,7 @@ class Worker:
         self._step: Callable[..., tuple[int, bool]] | None = None
 
     def move_to(self, tree: Tree, root: np.void, stream: Stream) -> None:
-        """`root` comes from `clone`."""
+        """Search `tree` from now on. `root` is its position, and must come from `clone`."""
         self._tree, self._stream = tree, stream
         self._position = self._variants, tree, root, self._leaf, self._rule
 

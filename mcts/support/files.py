@@ -14,7 +14,7 @@ _temporaries: set[Path] = set()
 
 
 def cache_folder() -> Path:
-    """Holds compiled kernels, solved games and models' answers. Deleting it costs only time."""
+    """Holds compiled kernels, solved games and policy tables. Deleting it costs only time."""
     return Path(os.environ.get("ALAKGO_CACHE") or platformdirs.user_cache_dir("alakgo"))
 
 

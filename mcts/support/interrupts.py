@@ -1,15 +1,18 @@
-"""Lets Ctrl-C stop the work of other threads too, and holds it back where it would do harm."""
+"""Work on other threads, and Ctrl-C: it stops them too, and is held back where it does harm."""
 
 import signal
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
+from typing import Any, TypeVar
 
 STOP_SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 ]
 _this_thread = threading.local()
+Result = TypeVar("Result")
 
 
 def listen_to(stop: threading.Event) -> None:
@@ -52,3 +55,17 @@ def held_back() -> Iterator[None]:
                 signal.signal(number, handler)
         for _ in range(len(held)):  # inside another such block, they are only held again
             held.pop(0)()
+
+
+def in_background(work: Callable[..., Result], *arguments: Any) -> Future[Result]:
+    """Run `work` on a new thread. At exit Python would wait for an executor's, and not stop it."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work(*arguments))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run).start()
+    return future

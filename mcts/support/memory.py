@@ -17,7 +17,7 @@ def _machine_memory() -> int:
 
 
 def physical_memory() -> int:
-    """In bytes: the machine's, or a container's share of it."""
+    """Return the bytes of the machine's memory, or of a container's share of it."""
     limits = [_machine_memory()]
     for path in _CONTAINER_LIMITS:
         with contextlib.suppress(OSError, ValueError):

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from conftest import slow
 from sgfmill import boards
+from slow_board import SlowBoard
 
 from go.board.layout import BLACK, EDGE, EMPTY, WHITE
-from go.board.reference import SlowBoard
 from go.game import Go, colours
 from go.gtp.connection import Connection
 from go.gtp.outside import _script, gnugo_words
@@ -78,54 +78,46 @@ class SlowReferee:
 
 
 def check_a_random_game(game, seed, plies):
+    """Play one game on both fast boards, on the slow one, and on sgfmill's."""
     generator, size = np.random.default_rng(seed), game.size
-    state, slow, outside = game.start(), SlowReferee(game), boards.Board(size)
+    states = [game.changed(liberties=liberties).start() for liberties in BOARDS]
+    first, slow, outside = states[0], SlowReferee(game), boards.Board(size)
     outside.apply_setup([divmod(move, size) for move in game.handicap_moves], [], [])
-    while not state.is_over and len(state.steps) < plies:
-        legal = state.legal_moves().tolist()
-        assert legal == slow.legal_moves()
+    while not first.is_over and len(first.steps) < plies:
+        legal, casual = slow.legal_moves(), first.casual_moves().tolist()
         # Half the games fill their own eyes, which leads to large captures and to cycles.
-        move = int(generator.choice(legal if seed % 2 else state.casual_moves()))
+        move = int(generator.choice(legal if seed % 2 else casual))
         if move != game.pass_move:
-            outside.play(*divmod(move, size), "bw"[state.to_move])
-        assert state.kills(move) == slow.play(move)
-        state.play(move)
-        stones = tuple(colours(state))
-        assert stones == slow.stones(slow.board)
+            outside.play(*divmod(move, size), "bw"[first.to_move])
+        kills, stones, margin = slow.play(move), slow.stones(slow.board), slow.margin()
         assert stones == tuple(
             [None, "b", "w"].index(outside.get(*point)) for point in slow.board.colours
         )
-        assert state.margin == slow.margin()
         if game.scoring == "area":
-            assert state.margin == outside.area_score() - game.komi - game.handicap
+            assert margin == outside.area_score() - game.komi - game.handicap
         probe = int(generator.integers(game.cell_count))
-        if stones[probe]:
-            expected = sorted(
-                row * size + column for row, column in slow.board.liberties(divmod(probe, size))
-            )
-            assert undo.liberties(state, probe) == expected
+        free = slow.board.liberties(divmod(probe, size)) if stones[probe] else ()
+        for state in states:
+            assert (state.legal_moves().tolist(), state.casual_moves().tolist()) == (legal, casual)
+            assert state.kills(move) == kills
+            state.play(move)
+            assert (tuple(colours(state)), state.margin) == (stones, margin)
+            assert undo.liberties(state, probe) == sorted(size * row + at for row, at in free)
 
 
-@pytest.mark.parametrize("liberties", BOARDS)
 @pytest.mark.parametrize("repetition", ["positional", "situational", "simple"])
 @pytest.mark.parametrize("suicide", [False, True])
-def test_small_boards_agree_after_every_move(liberties, repetition, suicide):
+def test_small_boards_agree_after_every_move(repetition, suicide):
     for size, seed in itertools.product([2, 3, 4, 5], range(8)):
         scoring = ["area", "area", "territory", "captures"][seed // 2]
-        game = Go(
-            size, scoring=scoring, repetition=repetition, suicide=suicide, liberties=liberties
-        )
+        game = Go(size, scoring=scoring, repetition=repetition, suicide=suicide)
         check_a_random_game(game, seed, plies=100)
 
 
-@pytest.mark.parametrize("liberties", BOARDS)
-@pytest.mark.parametrize(
-    ("size", "handicap"),
-    [(7, 4), (9, 0), *(pytest.param(*each, marks=pytest.mark.slow) for each in [(11, 5), (19, 0)])],
-)
-def test_large_boards_agree_after_every_move(liberties, size, handicap):
+@pytest.mark.parametrize(("size", "handicap"), [(7, 4), (9, 0), slow(11, 5), slow(19, 0)])
+def test_large_boards_agree_after_every_move(size, handicap):
     for seed in range(2 if size < 19 else 1):
-        check_a_random_game(Go(size, handicap=handicap, liberties=liberties), seed, plies=500)
+        check_a_random_game(Go(size, handicap=handicap), seed, plies=500)
 
 
 @pytest.mark.parametrize("suicide", [False, True])

@@ -3,10 +3,10 @@ import re
 import numpy as np
 import pytest
 from conftest import ROOT
+from slow_board import SlowBoard
 
 import alakgo
 from go.board.layout import BLACK
-from go.board.reference import SlowBoard
 from go.encoding.planes import switches
 from go.game import Go, colours
 from mcts.compiled.randomness import new_stream

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from slow_board import SlowBoard
 
 import alakgo
 from alakgo import _shipped
 from alakgo._players.playouts import table_weights
 from go.board import tactics
 from go.board.layout import BLACK
-from go.board.reference import SlowBoard
 from go.game import Go, colours
 from go.playouts import patterns
 from mcts.compiled.randomness import new_stream
@@ -112,7 +112,7 @@ def test_self_ataris_agree_with_trying_the_move(liberties):
 @pytest.mark.parametrize("plies", [0, 12, 25, 33, 37])
 def test_the_first_move_is_drawn_by_the_softmax(plies):
     weights, stream = random_weights(), new_stream(1)
-    policy, state = FEATURES.playout(weights, 0.0), random_opening(Go(6), plies, new_stream(plies))
+    policy, state = FEATURES.playout(weights), random_opening(Go(6), plies, new_stream(plies))
     drawn = [playout_moves(policy, state, stream, 1)[0] for _ in range(8000)]
     shares = np.bincount(drawn, minlength=state.game.move_count) / len(drawn)
     assert shares == pytest.approx(plain_odds(state, weights), abs=0.02)
@@ -129,7 +129,7 @@ def test_the_first_move_is_drawn_by_the_softmax(plies):
 )
 def test_the_kept_weights_equal_fresh_ones_after_every_move(rules):
     game = Go(**rules, repetition="simple")
-    kept, fresh = (FEATURES.playout(random_weights(), 0.1) for _ in range(2))
+    kept, fresh = (FEATURES.playout(random_weights()) for _ in range(2))
     for seed in range(6):
         state = game.start()
         for cutoff, move in enumerate(playout_moves(kept, game.start(), new_stream(seed), 999), 1):
@@ -140,19 +140,11 @@ def test_the_kept_weights_equal_fresh_ones_after_every_move(rules):
             assert (kept.weights.rows == fresh.weights.rows).all()
 
 
-def test_a_light_share_mixes_in_uniform_moves():
-    weights, state, stream = 3 * random_weights(), Go(5).position("C3"), new_stream(0)
-    policy = FEATURES.playout(weights, 0.4)
-    drawn = [playout_moves(policy, state, stream, 1)[0] for _ in range(8000)]
-    wanted = 0.6 * plain_odds(state, weights) + 0.4 * features_of(state)[1] / 24
-    assert np.bincount(drawn, minlength=26) / len(drawn) == pytest.approx(wanted, abs=0.015)
-
-
 def test_a_table_learns_the_moves_of_a_dataset(cli):
     cli("generate", "go", "-n", 60, "-o", "greedy", "--player", "greedy")
     scores = cli("train", "playout", "greedy", "-o", "table", "--json").json
     assert scores["cross_entropy"] < scores["baseline_cross_entropy"] - 0.2
-    policy = FEATURES.playout(table_weights(StoredModel(alakgo.load("table"), Go(5))), 0.0)
+    policy = FEATURES.playout(table_weights(StoredModel(alakgo.load("table"), Go(5))))
     state, stream = Go(5).position("A2,A1"), new_stream(0)
     captures = [state.kills(playout_moves(policy, state, stream, 1)[0]) for _ in range(200)]
     assert np.mean(captures) > 0.8
@@ -191,7 +183,6 @@ def test_a_table_learns_from_a_network_that_plays_its_own_games(cli, teacher):
         (["train", "playout", "go", "-o", "m", "--defend"], "kill classifier as --teacher"),
         (["train", "prior", "go", "-o", "m", "--defend"], "--defend does not apply"),
         (["analyze", "alak", "--player", "mcts:playout=patterns"], "alak has no patterns"),
-        (["analyze", "go", "--player", "mcts:light_share=0.5"], "is for a playout table"),
         (["analyze", "go", "--player", "mcts:mix=0.5"], "has none; add prior=shipped"),
         (["analyze", "go", "--player", "az:playout=patterns"], "add mix=0.5"),
     ],

@@ -20,7 +20,7 @@ from training.arena.openings import random_opening
 from training.models.tasks import Kills, Prior
 from training.policies import policy_tables
 from training.policies.policy_tables import PolicyTables, with_tables
-from training.policies.tree_bias import UNIFORM_SHARE
+from training.policies.sampling_tables import UNIFORM_SHARE
 
 ALAK = make_game("alak")
 FEW_PIECES = make_game("alak", pieces=2)  # on the same board, so the shipped models fit

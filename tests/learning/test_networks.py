@@ -19,7 +19,7 @@ from training.models.architectures.dead_units import reset_dead_units, without_d
 from training.models.architectures.towers import Tower
 from training.models.model import MODEL, add_files
 from training.models.runtimes import litert_export
-from training.models.runtimes.in_keras import KerasNetwork
+from training.models.runtimes.in_libraries import KerasNetwork
 from training.models.runtimes.litert import LiteNetwork, LiteRTInt8
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior

@@ -5,6 +5,7 @@ import gc
 import io
 import json
 import os
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -63,6 +64,40 @@ def lost():
 def test_without_a_writable_cache_it_runs_uncached(result_of_a_row, tmp_path):
     (tmp_path / "a file").touch()
     assert result_of_a_row(SOURCE, tmp_path / "a file" / "cache") == (1, True)
+
+
+@pytest.mark.slow
+def test_a_called_helper_is_cached_once_and_found_by_cached_kernels(tmp_path):
+    (tmp_path / "halving.py").write_text("""from mcts.compiled.jit import called, inline, kernel
+@called
+def half(number):
+    if number % 2:
+        raise ValueError("odd")
+    return number // 2
+@inline
+def quarter(number):
+    return half(half(number))
+@kernel
+def first(number):
+    return quarter(number)
+@kernel
+def second(number):
+    return half(number) + 1
+""")
+
+    def run(call):
+        words = sys.executable, "-c", f"from halving import *; print({call})"
+        environment = {**os.environ, "ALAKGO_CACHE": str(tmp_path / "cache")}
+        done = subprocess.run(words, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        return (done.stdout + done.stderr).splitlines()[-1]
+
+    assert run("first(12)") == "3"
+    (stored,) = tmp_path.rglob("halving.half-*")
+    written = stored.stat().st_mtime_ns
+    assert run("first(12), second(12), len(first.stats.cache_hits)") == "3 7 1"
+    assert stored.stat().st_mtime_ns == written
+    stored.unlink()
+    assert run("first(6)") == "ValueError: odd"
 
 
 def test_the_key_covers_the_compilers_options(monkeypatch):

@@ -8,7 +8,7 @@ import numpy as np
 from training.models import runtimes
 from training.models.architectures import Built
 from training.models.runtimes import AUTO, FLOAT32, Network, Runtime
-from training.models.runtimes.in_keras import InKeras, KerasNetwork
+from training.models.runtimes.in_libraries import InKeras, KerasNetwork
 from training.models.runtimes.litert_export import CALIBRATION_ROWS
 from training.models.runtimes.runtime import NetworkMaker
 from training.support.frameworks import gpus

@@ -4,8 +4,7 @@ from mcts.support.errors import InputError
 from training.models.libraries import keras_files, skops_files
 from training.models.own_model import OwnModel
 from training.models.runtimes import dense, forest
-from training.models.runtimes.in_keras import InKeras
-from training.models.runtimes.in_libraries import InOnnx, InSklearn
+from training.models.runtimes.in_libraries import InKeras, InOnnx, InSklearn
 from training.support.frameworks import load_keras
 
 

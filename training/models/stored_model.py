@@ -17,7 +17,7 @@ from training.models.card import Card
 from training.models.libraries.keras_files import keras_model
 from training.models.model_files import Carded, ModelFiles
 from training.models.runtimes import AUTO, FLOAT32, Network
-from training.models.runtimes.in_keras import InKeras
+from training.models.runtimes.in_libraries import InKeras
 from training.models.seen_games import SeenGames
 from training.models.tasks import TASKS, Task
 from training.models.tasks.task import spans

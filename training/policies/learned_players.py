@@ -14,7 +14,7 @@ from mcts.search.decision import Candidate, Decision
 from training.data import encoders
 from training.models.runtimes import Network
 from training.models.tasks.task import Task, log_softmax
-from training.policies.shortlists import shortlists
+from training.policies.g2g import shortlists
 
 
 class ModelPlayer(Player):

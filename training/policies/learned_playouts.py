@@ -4,11 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts.compiled.arithmetic import softmax
 from mcts.compiled.jit import Array, Record, called, implement, inline, signed
 from mcts.compiled.randomness import Stream, fraction, scramble
 from mcts.contract import verbs
-from mcts.search.evaluator import forward
+from mcts.search.evaluator import forward, softmax
 from mcts.search.playouts import pick_move
 from training.data.encoders import KILL_CLASSES
 from training.models.tasks import Prior, Task

@@ -5,19 +5,25 @@ meets it, and after that a move is one look-up and one draw, in just one cache l
 on nothing but its position, so what the memo happens to hold changes only the speed.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from mcts.compiled.jit import Array, Record, called, generic, inline, signed, unsigned
+from mcts.compiled.jit import Array, Record, called, generic, implement, inline, signed, unsigned
 from mcts.compiled.randomness import Stream, below, scramble
 from mcts.contract import verbs
 from mcts.contract.game import Game
+from mcts.search.hooks import Walk
 from mcts.search.playouts import Policy
+from mcts.search.simulation import give_priors
+from mcts.search.tree import Tree, children
 
 Span = tuple[Array, int, int]  # an array that holds a table, where that begins, and its length
 TABLE_ENTRIES = 54  # what fits in a cache line beside the key and the count
 _CACHE_LINE = 64
 _MOST_SLOTS, _MOST_BYTES = 2**21, 2**27
 _PROBES = 8
+UNIFORM_SHARE = 0.25  # of the priors, so that no move is ruled out
 
 
 def new_memo(game: Game, has_tables: bool = True) -> np.ndarray:
@@ -68,3 +74,28 @@ def table_of(policy: Policy, state: Record, moves: Array) -> Span:
 def draw_from_table(policy: Policy, state: Record, stream: Stream, moves: Array) -> int:
     entries, first, count = table_of(policy, state, moves)
     return signed(entries[first + unsigned(below(stream, count))])
+
+
+class TreeBias(NamedTuple):
+    """A heavy playout's policy as the tree's priors: what it would play is tried first."""
+
+    policy: Policy  # one with sampling tables
+    shares: Array  # working space, by move
+
+
+def tree_bias(game: Game, policy: Policy) -> TreeBias:
+    return TreeBias(policy, np.zeros(game.move_count, np.float32))
+
+
+def _give_priors(bias: TreeBias, tree: Tree, node: int, walk: Walk) -> None:
+    for child in children(tree, node):
+        bias.shares[tree.move[child]] = UNIFORM_SHARE / tree.child_count[node]
+    entries, first, count = table_of(bias.policy, walk.state, walk.moves)
+    share = np.float32((1 - UNIFORM_SHARE) / count)
+    for index in range(first, first + count):
+        bias.shares[unsigned(entries[index])] += share
+    for child in children(tree, node):
+        tree.prior[child] = bias.shares[tree.move[child]]
+
+
+implement(give_priors, TreeBias, _give_priors)

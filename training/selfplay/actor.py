@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mcts.compiled.randomness import draw_below, new_stream, numpy_generator
-from mcts.compiled.rows import zeroed_rows
+from mcts.compiled.raw_memory import zeroed_rows
 from mcts.contract import verbs
 from mcts.contract.game import Game
 from mcts.contract.records import value_for

@@ -15,7 +15,7 @@ import numpy as np
 
 from mcts.search.evaluator import Predictor
 from mcts.support import interrupts
-from mcts.support.background import in_background
+from mcts.support.interrupts import in_background
 from training.selfplay.actor import Actor, Played, Style, warm_up
 from training.selfplay.curriculum import Board, board_in_turn
 from training.support.jobs import Jobs

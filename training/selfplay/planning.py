@@ -16,7 +16,7 @@ from training.models import runtimes
 from training.models.architectures import Architecture, Own, usual_kind
 from training.models.libraries.keras_files import keras_model
 from training.models.model_files import ModelFiles
-from training.models.runtimes.in_keras import InKeras
+from training.models.runtimes.in_libraries import InKeras
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
 from training.selfplay.actor import Style

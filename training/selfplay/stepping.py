@@ -6,14 +6,13 @@ import numpy as np
 
 from mcts.compiled.jit import Array, Record, inline, kernel, signed
 from mcts.compiled.randomness import below, fraction
-from mcts.compiled.rows import row_of
+from mcts.compiled.raw_memory import row_of
 from mcts.contract import verbs
 from mcts.contract.verbs import Scratch
 from mcts.search import hooks, network_search, root
 from mcts.search.evaluator import Batch, is_waiting, run_compiled
-from mcts.search.hooks import Variants, Walk
+from mcts.search.hooks import Rule, Variants, Walk
 from mcts.search.network_search import Valuation
-from mcts.search.rule import Rule
 from mcts.search.tree import ROOT, Tree, children, clear
 
 _SEARCHED_ONE_IN = 5  # of the moves of a decided game; the bare policy makes the others

@@ -19,7 +19,7 @@ from training.models.stored_model import StoredModel
 from training.models.tasks import Examples, Task
 from training.models.tasks.kills import Kills, KillScores, LargestKills
 from training.models.tasks.task import Tally, share
-from training.policies.shortlists import shortlists
+from training.policies.g2g import shortlists
 from training.supervised import splitting
 from training.supervised.stream import Part, counted, sides
 from training.support.progress import log

@@ -21,7 +21,7 @@ from training.models.runtimes.table import TableLookup, TableNetwork
 from training.models.stored_model import StoredModel
 from training.models.tasks import Kills, PlayoutTable, Task
 from training.models.tasks.task import log_softmax
-from training.policies.shortlists import shortlists
+from training.policies.g2g import shortlists
 from training.supervised.settings import TrainSettings
 from training.supervised.trainer import Teaching, Training
 from training.support.progress import progress

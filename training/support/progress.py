@@ -12,7 +12,7 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-from mcts.support.background import in_background
+from mcts.support.interrupts import in_background
 
 log = logging.getLogger("alakgo")
 _LINE_SECONDS, _REDRAW_SECONDS = 20, 1

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcts.compiled.arithmetic import softmax
 from mcts.compiled.jit import Array, inline, signed
 from mcts.compiled.randomness import fraction
 from mcts.contract.game import Game
-from mcts.search.hooks import OPEN, Outcome, Walk, hook_up
-from mcts.search.rule import Rule
+from mcts.search.evaluator import softmax
+from mcts.search.hooks import OPEN, Outcome, Rule, Walk, hook_up
 from mcts.search.tree import ROOT, Tree, children
 
 # The logits that a difference of 1 in value is worth are `value_scale * (_VISITS_AHEAD + the most

@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcts.compiled.jit import Array, inline, kernel, signed
-from mcts.search.hooks import OPEN, Outcome, Walk, hook_up
-from mcts.search.rule import Rule
+from mcts.search.hooks import OPEN, Outcome, Rule, Walk, hook_up
 from mcts.search.tree import FULL, ROOT, Tree, copy_node, reserve
 
 _ENDS = 0  # the entry that closes the queue into a ring; blocks are counted from 1

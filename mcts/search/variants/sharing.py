@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcts.compiled.atomics import exchange, peek
 from mcts.compiled.jit import Array, inline
-from mcts.search.hooks import Outcome, hook_up
-from mcts.search.rule import Rule
+from mcts.compiled.raw_memory import exchange, peek
+from mcts.search.hooks import Outcome, Rule, hook_up
 from mcts.search.tree import MEMORY, Tree, add_visit
 
 _LOSS = -1.0

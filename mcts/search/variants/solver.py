@@ -11,8 +11,7 @@ import numpy as np
 
 from mcts.compiled.jit import Array, inline
 from mcts.contract import verbs
-from mcts.search.hooks import OPEN, Outcome, Walk, hook_up
-from mcts.search.rule import Rule
+from mcts.search.hooks import OPEN, Outcome, Rule, Walk, hook_up
 from mcts.search.tree import ROOT, Tree, children
 
 _A_PLY_LATER = 0.999

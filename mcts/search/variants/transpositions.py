@@ -15,8 +15,7 @@ from mcts.compiled.jit import Array, inline, signed
 from mcts.compiled.randomness import scramble
 from mcts.contract import verbs
 from mcts.contract.game import Game
-from mcts.search.hooks import OPEN, Outcome, Walk, hook_up
-from mcts.search.rule import Rule
+from mcts.search.hooks import OPEN, Outcome, Rule, Walk, hook_up
 from mcts.search.tree import MEMORY, Tree
 
 _WAYS = 4  # the places that a position can have; a newcomer takes that of the least visited

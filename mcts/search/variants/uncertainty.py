@@ -14,8 +14,7 @@ from mcts.compiled.jit import Array, inline, signed
 from mcts.compiled.randomness import scramble
 from mcts.contract import verbs
 from mcts.contract.game import Game
-from mcts.search.hooks import OPEN, Outcome, Walk, hook_up
-from mcts.search.rule import Rule
+from mcts.search.hooks import OPEN, Outcome, Rule, Walk, hook_up
 from mcts.search.tree import Tree, children
 
 

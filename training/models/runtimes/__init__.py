@@ -13,8 +13,7 @@ from training.models.architectures import Architecture
 from training.models.runtimes.compiled_tower import CompiledInt16, CompiledTower
 from training.models.runtimes.dense import CompiledDense
 from training.models.runtimes.forest import CompiledForest
-from training.models.runtimes.in_keras import InKeras
-from training.models.runtimes.in_libraries import InOnnx, InSklearn
+from training.models.runtimes.in_libraries import InKeras, InOnnx, InSklearn
 from training.models.runtimes.litert import LiteRT, LiteRTInt8
 from training.models.runtimes.runtime import AUTO, FLOAT32, Network, Runtime
 from training.models.runtimes.table import TableLookup

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from training.models.architectures import Architecture, Built, Own
-from training.models.runtimes.in_keras import InKeras
+from training.models.runtimes.in_libraries import InKeras
 from training.models.runtimes.runtime import Network, NetworkMaker, Runtime
 from training.models.tasks import Task
 from training.models.tower.keras_reader import graph_of_file

@@ -7,9 +7,8 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from mcts.contract.encoding import Encoding
+from mcts.contract.encoding import Encoding, Symmetry
 from mcts.contract.game import Game
-from mcts.contract.symmetries import Symmetry
 from mcts.support.errors import InputError
 from training.data import encoders
 from training.data.columns import Rows, identities

@@ -11,9 +11,8 @@ import numpy as np
 import scipy
 from msgspec import Struct
 
-from mcts.contract.encoding import Encoding
+from mcts.contract.encoding import Encoding, Symmetry
 from mcts.contract.game import Game
-from mcts.contract.symmetries import Symmetry
 from training.data import encoders
 from training.data.columns import Rows, identities
 from training.support.frameworks import Tensor

@@ -10,8 +10,8 @@ import numpy as np
 
 from mcts.compiled.jit import Array, inline, kernel
 from mcts.compiled.linking import address_of, caller_of
+from mcts.compiled.vectors import LINE, aligned_zeros, whole
 from training.models.tower.operation import Operation
-from training.models.tower.padding import LINE, aligned_zeros, whole
 from training.models.tower.program import INSTRUCTION, KERNEL_PARAMETERS, Program
 
 _address_of = functools.cache(address_of)

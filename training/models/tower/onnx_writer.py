@@ -13,7 +13,7 @@ class OnnxWriter:
     """Tensors are named by strings, and have a batch's axis first and the channels last."""
 
     def __init__(self, onnx: Any, steps: list[Operation]) -> None:
-        """`onnx` is the package of that name."""
+        """Write the nodes of `steps`, with the helpers of the package `onnx`."""
         self._onnx, self.nodes, self.constants = onnx, list[Any](), list[Any]()
         self._names: dict[Operation, str] = {}
         for step in steps:

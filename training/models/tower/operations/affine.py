@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mcts.compiled.jit import Array, Record, kernel
-from mcts.compiled.vectors import LANES, load, maximum, store
+from mcts.compiled.vectors import LANES, load, maximum, padded, store
 from training.models.tower import products
 from training.models.tower.assembly import Assembler
 from training.models.tower.onnx_writer import OnnxWriter
 from training.models.tower.operation import Operation, Shape
 from training.models.tower.operations.rearranging import rearranged, reshaped
-from training.models.tower.padding import padded
 from training.models.tower.tape import Tape, summed_over_cells
 
 Numbers = np.ndarray | float  # one for each channel, or for all

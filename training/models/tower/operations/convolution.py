@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from mcts.compiled.vectors import aligned_zeros, padded, slot_size, whole
 from training.models.tower import products, tiles, winograd
 from training.models.tower.assembly import Assembler, Code, Pool, room_for, run_code
 from training.models.tower.onnx_writer import OnnxWriter
 from training.models.tower.operations.affine import MatrixProduct
-from training.models.tower.padding import aligned_zeros, padded, slot_size, whole
 from training.models.tower.tape import Tape, summed_over_cells
 
 Place = tuple[int, ...]  # a batch's start in memory, and its steps by position, row and column

@@ -1,8 +1,7 @@
 """A slow, obvious board that flood-fills: the oracle for the fast ones. It takes any shape."""
 
 from go.board.layout import BLACK, EDGE, EMPTY, WHITE
-
-Point = tuple[int, int]  # row from the top, and column
+from go.rules.notation import Point
 
 
 class SlowBoard:
@@ -49,7 +48,10 @@ class SlowBoard:
     def area_lead(self) -> int:
         """Black's stones and the empty points that reach only Black, less the same for White."""
         lead = len(self.stones(BLACK)) - len(self.stones(WHITE))
-        for point in self.stones(EMPTY):
-            reached = {self.colours[stone] for stone in self.flood(point)[1]}
-            lead += (BLACK in reached) - (WHITE in reached)
+        left = set(self.stones(EMPTY))
+        while left:
+            region, border = self.flood(left.pop())
+            reached = {self.colours[stone] for stone in border}
+            lead += len(region) * ((BLACK in reached) - (WHITE in reached))
+            left -= region
         return lead
