@@ -170,7 +170,7 @@ def test_a_shipped_model_refuses_another_length_and_its_data(tmp_path):
     shipped, long = ROOT / "models" / "alak-kills", {"size": 20, "pieces": 9}
     with pytest.raises(alakgo.InputError, match="size, not 20"):
         alakgo.arena("alak", alakgo.player("g2g", shipped), "random", **long)
-    with pytest.raises(alakgo.InputError, match="no rows to use"):
+    with pytest.raises(alakgo.InputError, match="size, not 20"):
         alakgo.evaluate(shipped, alakgo.generate("alak", 2, tmp_path / "data", **long))
     assert alakgo.arena("alak", "g2g", "random", games=1, pieces=6).pairs
 
