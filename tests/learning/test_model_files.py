@@ -309,3 +309,9 @@ def test_a_saved_go_model_plays_over_gtp(cli, go_data):
     move = alakgo.save_model(prior, "mine", data=go_data).predict(alakgo.position("go", size=5))
     played = cli("gtp", "-b", 5, "--player", "policy:model=mine", typed="genmove b\nquit\n")
     assert move["policy"][played.out.split()[1]] == move["policy"].max()
+
+
+def test_an_export_may_lie_in_its_models_folder(tmp_path):
+    folder = shutil.copytree(alakgo.load("alak-kills").path, tmp_path / "model")
+    alakgo.export(folder, folder / "model.onnx")
+    assert alakgo.info(folder / "model.onnx")["task"] == alakgo.info(folder)["task"] == "kills"

@@ -108,7 +108,7 @@ def test_a_loss_that_is_not_finite_stops_the_run(cli):
         (["--search", "gumble"], "did you mean 'gumbel'"),
         (["--runtime", "int8"], "choose from auto, float32, compiled, keras"),
         (["--sims", 100_000, "--parallel-games", 60_000], "the memory has"),
-        (["--opponent", "perfect"], "perfect plays only alak"),
+        (["--opponent", "perfect"], "plays only alak"),
         (["--init", _shipped.shipped_folder("models") / "alak-prior"], "is a model for alak"),
         (["--config", "none.toml"], "'none.toml' does not exist"),
     ],

@@ -1,4 +1,4 @@
-"""Small forms of the six commands that store things, and what must hold of what they leave."""
+"""Small forms of the commands that store things, and what must hold of what they leave."""
 
 import shlex
 import shutil
@@ -14,6 +14,7 @@ from training.selfplay.run import RUN
 JOBS = {
     "generate": "generate alak -n 350 --player greedy --opponent random",
     "import": "import records.sgf",
+    "label": "label data data data --player greedy",
     "train": "train kills data --backend sklearn --epochs 2",
     "selfplay": "selfplay tictactoe --minutes 0.06 --layers 16 --parallel-games 8"
     " --evaluation-games 0",
@@ -22,10 +23,11 @@ JOBS = {
 }
 
 
-# The same six, smaller still, for tests that cross them with everything.
+# The same, smaller still, for tests that cross them with everything.
 TINY = {
     **JOBS,
     "generate": "generate alak -n 101 --player greedy --opponent random",
+    "label": "label data --player greedy",
     "train": "train kills data --backend sklearn --epochs 1 --layers 4",
     "selfplay": "selfplay tictactoe --minutes 0.01 --layers 8 --parallel-games 8"
     " --evaluation-games 0",

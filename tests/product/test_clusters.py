@@ -102,6 +102,15 @@ def test_generate_gives_the_same_rows_though_a_worker_is_killed(cluster, on_clus
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("player", ["policy", "mcts:sims=5"])
+def test_label_gives_the_same_rows(on_cluster, cli, alak_data, player):
+    words = "label", alak_data.path, "--where", "game < 20", "--player", player
+    assert cli(*words, "-o", "near").status == 0
+    finished(on_cluster(*words, "-o", "far"))
+    assert alakgo.load("far").manifest["shards"] == alakgo.load("near").manifest["shards"]
+
+
+@pytest.mark.slow
 def test_a_game_of_the_users_own_travels_with_its_file(on_cluster, cli, tmp_path):
     shutil.copy(ROOT / "examples" / "plain_domineering.py", tmp_path / "my_game.py")
     words = "generate", "my_game:Domineering", "-n", 20

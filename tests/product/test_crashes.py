@@ -110,6 +110,7 @@ def is_locked(folder):
 LONG = {
     "generate": "generate go -n 1000 --player mcts:sims=100000",
     "import": "import" + " records.sgf" * 250,
+    "label": "label go --player mcts:sims=100000",
     "train": "train prior go --epochs 1000 --max-rows 2000",
     "selfplay": "selfplay go -b 5",
     "arena": "arena go gnugo mcts:sims=100000",

@@ -67,7 +67,7 @@ def test_every_file_truncated_flipped_or_deleted(job, finished, cli):
             followed.add(case)
             mended = cli("info", follow(told.err, job, cli))
             assert (mended.status, mended.err) == (0, ""), (name, harm)
-            if job in ("generate", "import"):
+            if job in ("generate", "import", "label"):
                 assert contents(out).items() >= whole.items()
             finished(job)
 

@@ -34,7 +34,7 @@ BASES = {
     "bench": "go9-copy",
 }
 NEVER_RIGHT = "-100000", "1" + "0" * 30, "1e400", "nan", "five", ""
-ZERO_IS_RIGHT = """--seed --komi --handicap --openings --keep-quiet --game --balance
+ZERO_IS_RIGHT = """--seed --komi --handicap --openings --keep-quiet --game
     --evaluation-games --move --mistakes --resign"""
 
 

@@ -119,7 +119,7 @@ def test_no_output_lands_in_a_stored_thing(job, finished, cli):
                 outcome = cli(*line.format(target).split(), "--overwrite")
                 assert outcome.status == 2, (line, target)
     for other in TINY.keys() - {job, *HEAVY * (job not in HEAVY)}:
-        if {job, other} != {"generate", "import"}:
+        if not {job, other} <= {"generate", "import", "label"}:
             assert cli(*tiny(other), "--overwrite").status == 2
     assert contents(out) == before
 

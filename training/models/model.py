@@ -35,6 +35,10 @@ class _Model(Format):
     marks = tuple(each.file for each in RUNTIMES if not each.is_for_own_models)
     other_names = (*(each.file for each in RUNTIMES if each.is_for_own_models), KEYS_FILE)
 
+    def reserves(self, inner: Path) -> bool:
+        """Return whether a name is a model's own. Its export may lie beside it."""
+        return inner.suffix.lower() != ".onnx" and super().reserves(inner)
+
     def files(self, folder: Path, manifest: Manifest) -> list[Path]:
         """An unfinished card of the first release names no files."""
         if manifest.get("complete"):
