@@ -127,7 +127,8 @@ def only_play_changes(game: Game, games: Games) -> None:
 
 
 def _outward(state: State) -> tuple[Any, ...]:
-    moves = [] if state.is_over else sorted(state.legal_moves())
+    """Return all that can be seen of a position; last its sorted moves, as bytes of int32."""
+    moves = b"" if state.is_over else np.sort(state.legal_moves()).tobytes()
     return state.key, state.to_move, state.result, state.board().tobytes(), moves
 
 
@@ -137,7 +138,7 @@ def replays(game: Game, games: Games | None = None) -> None:
     while plies_left > 0:
         line = [_outward(state := game.start())]
         while (moves := line[-1][-1]) and len(line) <= min(game.max_plies, plies_left):
-            state.force(generator.choice(moves))
+            state.force(generator.choice(np.frombuffer(moves, np.int32)))
             line.append(_outward(state))
         plies_left -= len(line) * (1 + game.typical_legal_moves // _MOVES_AS_A_PLY)
         if isinstance(game, PythonGame):
