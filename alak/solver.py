@@ -1,4 +1,4 @@
-"""The exact values of Alak, and the player who knows them. They judge; nothing trains on them."""
+"""The exact values of Alak, and the player who knows them. No shipped model learns from them."""
 
 import functools
 import logging

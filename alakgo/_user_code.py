@@ -33,4 +33,4 @@ def imported(address: str, role: str, remedy: str) -> Any:
     except (Exception, SystemExit) as error:  # a user's file can raise anything
         raise InputError(f"cannot import {role} '{address}': {told(error)}; {remedy}") from error
     finally:
-        sys.path.remove(folder)
+        sys.path[:] = [each for each in sys.path if each is not folder]  # and no equal one

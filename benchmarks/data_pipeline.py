@@ -22,14 +22,14 @@ from training.selfplay.settings import make_settings
 
 ROUNDS = 3
 ONE_PASS = """
-import resource, sys, time
+import re, sys, time
 import alakgo
 data = alakgo.load(sys.argv[1])
 began = time.perf_counter()
 batches = data.batches("prior", model="go9-selfplay", split="train")
 rows, first = len(next(batches)["inputs"]), time.perf_counter() - began
 rows += sum(len(batch["inputs"]) for batch in batches)
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
 print(f"{rows:,} rows: the first batch in {first:.1f} s, and at most {peak:,.0f} MB")
 """
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -141,3 +142,12 @@ def test_a_new_kind_of_stored_folder_is_one_file_and_one_line(cli, alak_data, mo
     assert cli("info", folder).err == ""
     (folder / "diary.json").unlink()
     assert "diary.json' is missing" in cli("info", folder).err
+
+
+def test_importing_a_users_module_leaves_the_path_as_it_was(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "first_move.py").write_text("def play(seen): return seen.legal_moves()[0]")
+    before = list(sys.path)
+    assert alakgo.player("first_move:play").move(alakgo.position("tictactoe")) == "1"
+    assert sys.path == before

@@ -10,6 +10,10 @@ from training.models.tasks import Examples, Task
 Block = dict[Task, Examples]  # rows that are in memory together, by the task on their board
 
 
+def subset(examples: Examples, rows: np.ndarray | slice) -> Examples:
+    return {name: values[rows] for name, values in examples.items()}
+
+
 def joined(parts: list[Examples]) -> Examples:
     """Return parts as one. Each is let go once it is copied, so that no row is held twice."""
     if len(parts) == 1:

@@ -12,6 +12,7 @@ from training.data.columns import Rows
 from training.data.dataset import StoredGames
 from training.data.encoders import KILL_CLASSES
 from training.data.source import is_among
+from training.fitting.batches import subset
 from training.models.card import Metrics
 from training.models.own_model import OwnModel
 from training.models.runtimes import FLOAT32, Network
@@ -35,10 +36,6 @@ class Evaluation(Struct, tag_field="kind", tag="evaluation"):
     data: str
     task: str
     held_out_only: bool  # games that the model may have trained on were left out
-
-
-def subset(examples: Examples, rows: np.ndarray | slice) -> Examples:
-    return {name: values[rows] for name, values in examples.items()}
 
 
 def _add(total: Tally, more: Tally) -> None:

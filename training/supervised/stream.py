@@ -4,7 +4,7 @@ A stored row is small, and its example large. So a shuffled pass holds a *window
 are stored, deals its rows at random into a few blocks, and encodes one block at a time.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -20,7 +20,7 @@ from training.data.game_keys import game_keys
 from training.data.positions import positions_at
 from training.data.shards import LABEL_COLUMNS, ROWS, Shard, rows_table
 from training.data.source import Source, size_of
-from training.fitting.batches import Block, joined
+from training.fitting.batches import Block, joined, subset
 from training.models.tasks import Examples, Task
 from training.supervised.splitting import Side, Split, among
 from training.support.progress import log, progress
@@ -175,31 +175,51 @@ class Stream:
         """Yield every row once, in the order in which they are stored."""
         return (part for each in self.replays() for part in self._encoded(*each))
 
+    def _block(self, dealt: list[tuple[Task, Replay]], room: Block) -> Block:
+        """Encode rows into the `room` of the last block, since fresh memory is slow to touch."""
+        counts, filled = Counter[Task](), Counter[Task]()
+        for task, replay in dealt:
+            counts[task] += len(replay.rows)
+        for task in [each for each in room if not 0 < counts[each] <= len(room[each]["inputs"])]:
+            del room[task]
+        for task, part in (part for each in dealt for part in self._encoded(*each)):
+            if task not in room:
+                size = counts[task] * 9 // 8
+                room[task] = {k: np.empty((size, *v.shape[1:]), v.dtype) for k, v in part.items()}
+            for name, values in part.items():
+                room[task][name][filled[task] :][: len(values)] = values
+            filled[task] += len(values)
+        return {task: subset(room[task], slice(count)) for task, count in filled.items()}
+
     def _dealt(
-        self, window: list[tuple[Task, Replay]], count: int, generator: np.random.Generator
+        self,
+        window: list[tuple[Task, Replay]],
+        count: int,
+        generator: np.random.Generator,
+        room: Block,
     ) -> Iterator[Block]:
         hands = [
             generator.integers(count, size=len(each.rows), dtype=np.int16) for _, each in window
         ]
         for number in range(count):
-            yield gathered(
-                part
-                for (task, replay), hand in zip(window, hands, strict=True)
-                for part in self._encoded(task, replay.only(hand == number))
+            pairs = zip(window, hands, strict=True)
+            yield self._block(
+                [(task, each.only(hand == number)) for (task, each), hand in pairs], room
             )
 
     def blocks(self, generator: np.random.Generator) -> Iterator[Block]:
-        """Yield every row once, in blocks that each draw on a whole window."""
+        """Yield every row once, in blocks from a whole window. Each overwrites the last."""
         most = max(_FEWEST_BLOCKS, self.tasks[0].game.cell_count // _CELLS_A_BLOCK)
         window, blocks, size = [], 0.0, 0
+        room: Block = {}
         for task, replay in self.replays(generator):
             window.append((task, replay))
             blocks += len(replay.rows) * max(task.row_bytes / _BLOCK_BYTES, 1 / _MOST_BLOCK_ROWS)
             size += replay.rows.nbytes
             if blocks >= most or size >= _WINDOW_BYTES:
-                yield from self._dealt(window, int(np.ceil(blocks)), generator)
+                yield from self._dealt(window, int(np.ceil(blocks)), generator, room)
                 window, blocks, size = [], 0.0, 0
-        yield from self._dealt(window, int(np.ceil(blocks)), generator)
+        yield from self._dealt(window, int(np.ceil(blocks)), generator, room)
 
     def kept_if_small(self, rows: float) -> "Stream | InMemory":
         """Return it in memory, if so many rows take little of that."""

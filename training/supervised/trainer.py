@@ -12,7 +12,7 @@ import numpy as np
 
 from training.data.dataset import StoredGames
 from training.data.encoders import KILL_CLASSES
-from training.fitting.batches import joined
+from training.fitting.batches import joined, subset
 from training.fitting.recipe import Fitted, Recipe, TrainingRows
 from training.models import model, runtimes
 from training.models.card import Metrics, Origin, Teacher
@@ -22,7 +22,7 @@ from training.models.seen_games import SeenGames
 from training.models.stored_model import StoredModel
 from training.models.tasks import Kills, Task
 from training.supervised import splitting
-from training.supervised.scoring import score, subset
+from training.supervised.scoring import score
 from training.supervised.stream import counted, sides
 from training.support.claims import claim
 from training.support.manifests import Manifest
