@@ -32,7 +32,9 @@ class TrainSettings:
     )
     where: str | None = setting("Only the games that match: 'komi > 6 and size == 9'.")
     unique: bool | None = setting("Leave out games that repeat another.", check=switch)
-    size: int | None = setting("Only the games on this board.", flags=("-b", "--size"))
+    size: int | None = setting(
+        "Only the games on this board.", check=whole(1, 10_000), flags=("-b", "--size")
+    )
     defend: bool | None = setting("playout: teach G2G that defends.", check=switch)
     history: int | None = setting("Go planes: positions shown, 1 to 8; 2, or 1 for a prior.")
     liberty_planes: bool | None = setting("Go planes: liberties; on.", check=switch)
