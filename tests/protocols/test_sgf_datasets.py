@@ -66,7 +66,7 @@ def test_an_import_that_finds_nothing_keeps_the_old_dataset(folder, tmp_path):
 def test_train_and_evaluate_take_the_boards_that_fit(folder, tmp_path, go_data):
     imported = alakgo.import_sgf(folder, tmp_path / "d")
     model = alakgo.train("prior", [go_data, imported], tmp_path / "m", epochs=1, layers=[4])
-    assert model.card["training_rows"] + model.metrics["rows"] == len(go_data) + 7
+    assert model.card["training_rows"] + model.metrics["rows"] == len(go_data) + len(imported)
     other = alakgo.train("kills", go_data, tmp_path / "k", backend="sklearn", epochs=1, layers=[4])
     assert alakgo.evaluate(other, imported)["rows"] == 5  # on 5x5, and no pass
 
