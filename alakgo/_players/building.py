@@ -74,7 +74,6 @@ def _playout(
     if model:
         rule = spec["threshold"], temperature or PLAYOUT_TEMPERATURE
         playout = learned_playout(model, *rule, defends=bool(spec["defend"]))
-        # On a fixed budget a memo gives the same moves, and asks only what the games need.
         has_clock = bool(spec["time"] or spec["mirror"])
         return with_tables(game, playout, has_clock) if has_memo(model) else playout
     if spec["playout"] == "greedy":

@@ -173,6 +173,16 @@ def test_only_a_player_with_a_clock_waits_for_the_tables(budget, files, folder):
     assert len(list(folder.glob("*"))) == files
 
 
+def test_a_crowd_of_players_shares_tables_and_players_who_come_and_go_do_not(folder):
+    for _ in range(2 * policy_tables.MOST_MEMOS):
+        assert not isinstance(with_tables(FEW_PIECES, playout(Kills), False), PolicyTables)
+    crowd = [with_tables(FEW_PIECES, playout(Kills), False) for _ in range(30)]
+    sharing = [each for each in crowd if isinstance(each, PolicyTables)]
+    assert len(sharing) == 30 - policy_tables.MOST_MEMOS
+    assert all(each.entries is sharing[0].entries for each in sharing)
+    assert played(crowd[0]) == played(crowd[-1])
+
+
 def test_the_tree_s_priors_are_the_playout_s_odds_with_a_uniform_share():
     searcher = entrant(ALAK, "mcts:playout=g2g,defend=on,sims=20").build()
     for state in positions(ALAK, 20):

@@ -34,6 +34,7 @@ from training.support.progress import log
 
 MOST_NUMBERS = 3**14  # a place can reach the tables of so many positions
 MOST_SECONDS = 120.0
+MOST_MEMOS = 3  # of one policy at once; each takes up to 128 MB
 KEPT_FILES = 8
 _LENGTH_BITS, _STEP = 6, 4  # of a place; a table begins at a multiple of so many bytes
 _ROOM = TABLE_ENTRIES + -TABLE_ENTRIES % _STEP
@@ -42,6 +43,7 @@ _TRIAL_SLICES = 8  # that are timed, to tell how long all would take
 
 _lock = threading.Lock()
 _in_use: weakref.WeakValueDictionary[tuple[Path, str], np.ndarray] = weakref.WeakValueDictionary()
+_memos: weakref.WeakValueDictionary[tuple[Path, int], np.ndarray] = weakref.WeakValueDictionary()
 
 
 class PolicyTables(NamedTuple):
@@ -131,10 +133,11 @@ def _known(path: Path) -> PolicyTables | None:
     return PolicyTables(*stored) if stored else None
 
 
-def with_tables(game: Game, policy: Policy, may_work_out: bool) -> Policy:
+def with_tables(game: Game, policy: Policy, has_clock: bool) -> Policy:
     """Return a playout that plays as `policy` does: from its policy tables if they can be had.
 
-    `policy` has a memo, and has not played yet.
+    `policy` has a memo, and has not played yet. A memo asks only what the games need, so the tables
+    are worked out only for a player with a clock, or in place of one memo too many.
     """
     tables_fit = game.move_count <= 256 and game.most_legal_moves <= TABLE_ENTRIES
     if not (tables_fit and 0 < game.position_numbers <= MOST_NUMBERS):
@@ -143,9 +146,11 @@ def with_tables(game: Game, policy: Policy, may_work_out: bool) -> Policy:
         return policy
     with _lock:
         known = _known(path)
-        if not known and may_work_out and (known := _work_out(game, policy)):
+        is_crowded = sum(each == path for each, _ in _memos) == MOST_MEMOS
+        if not known and (has_clock or is_crowded) and (known := _work_out(game, policy)):
             _store(path, known)
         if not known:
+            _memos[path, id(policy.memo)] = policy.memo
             return policy
         _in_use.update({(path, name): array for name, array in known._asdict().items()})
         return known
