@@ -25,16 +25,14 @@ from mcts.search.playouts import Greedy, Light, Policy, run_playouts
 from mcts.search.worker import PythonPlayout
 from training.arena.openings import random_opening
 from training.data import encoders, generator
-from training.models import runtimes
 from training.models.model import Model
-from training.models.runtimes.litert import LiteNetwork
 from training.models.stored_model import StoredModel
 from training.models.tasks import Kills, PlayoutTable, Prior, Task
 from training.policies.policy_tables import with_tables
 
 # Does a little work, and counts its "units" and, if it plays games, their "moves" and "wins".
 Workload = Callable[[], Mapping[str, int]]
-_MOVES_IN_A_CALL, _BARE_CALLS, _TRAINING_ROWS = 200_000, 200, 128
+_MOVES_IN_A_CALL, _BARE_ROWS, _TRAINING_ROWS = 200_000, 8, 128
 
 
 @dataclass(frozen=True)
@@ -109,31 +107,14 @@ def _network_in_search(options: str, seed: int, **rules: Any) -> Workload:
     return run
 
 
-def _bare_network(seed: int, **rules: Any) -> Workload:
-    """Time LiteRT alone on its faster runtime, with no input copied in and no output read."""
-    game = make_game("go", **rules)
-    model = _tower(game)
-    forms = {name: model.network(name) for name in ("litert", "int8")}
-    network = forms[runtimes.fastest(forms, np.zeros((1, *model.task.input_shape), np.uint8))]
-    assert isinstance(network, LiteNetwork)
-    network(np.zeros((1, network.input_size), np.uint8))
-
-    def run() -> dict[str, int]:
-        for _ in range(_BARE_CALLS):
-            network.invoke()
-        return {"units": _BARE_CALLS}
-
-    return run
-
-
-def _runtime_alone(runtime: str, rows: int, seed: int, **rules: Any) -> Workload:
+def _runtime_alone(seed: int, **rules: Any) -> Workload:
     """Time the network on positions of a random game, with no search."""
     game, stream = make_game("go", **rules), new_stream(seed)
     model = _tower(game)
-    states = [random_opening(game, game.cell_count // 2, stream) for _ in range(rows)]
+    states = [random_opening(game, game.cell_count // 2, stream) for _ in range(_BARE_ROWS)]
     assert model.task.encoding is not None
     planes = encoders.planes(game, model.task.encoding, encoders.records_of(states))
-    network = model.network(runtime, rows)
+    network = model.network()
     return lambda: {"units": len(network(planes))}
 
 
@@ -180,8 +161,7 @@ _NETWORK_WORK: dict[str, Callable[..., Workload]] = {
     "network": partial(_network_in_search, ""),
     "float32-network": partial(_network_in_search, "runtime=float32,"),
     "two-thread-network": partial(_network_in_search, "threads=2,"),
-    "runtime": partial(_runtime_alone, "auto", 8),
-    "litert": partial(_runtime_alone, "litert", 8),
+    "runtime": _runtime_alone,
 }
 BENCHMARKS = {
     "alak-generate": Benchmark("games/s", partial(_generation, "alak", 10_000)),
@@ -222,7 +202,6 @@ BENCHMARKS = {
         for name, work in _NETWORK_WORK.items()
     },
     "go9-training": Benchmark("samples/s", _training),
-    "go9-bare-network": Benchmark("evaluations/s", _bare_network),
     "go9-generate": Benchmark("games/s", partial(_generation, "go", 1000)),
     "go9-kept-playouts": Benchmark("playouts/s", go.playouts_from_kept_moves),
     "go9-kept-lists": Benchmark("lists/s", partial(go.move_lists, False)),

@@ -85,7 +85,7 @@ def _prior(game: Game, spec: Spec, model: StoredModel | OwnModel) -> Evaluator |
     if not isinstance(model.task, Prior):
         return PlayoutTable(game).features.table(table_weights(model), game.move_count)
     slots = spec.given.get("batch", 1)
-    return Evaluator(game, model.task.encoding, model.network(spec["runtime"], slots), slots)
+    return Evaluator(game, model.task.encoding, model.network(spec["runtime"]), slots)
 
 
 def _playouts_prior(

@@ -144,7 +144,7 @@ class ModelResult:
         self.title += ", from self-play" * bool(self.card.selfplay)
 
     def facts(self) -> dict[str, str]:
-        card, rounding = self.card, ""
+        card = self.card
         if own := card.own:
             sources = ", ".join(each.name for each in card.data) or "data that it does not name"
             runs = (
@@ -152,20 +152,15 @@ class ModelResult:
             )
             model = f"{card.backend}, {own.title} {card.layers or ''}".strip()
             return {"model": model, "runs": runs, "trained": f"by you, on {sources}"}
-        if int8 := card.int8:
-            rounding = f"the same move in {int8.same_move:.1%} of {int8.rows} positions, values "
-            rounding += f"{int8.value_error:.3f} apart; "
-            rounding += "kept" if int8.kept else "too far, so not kept"
         network = f"{card.architecture} {card.layers or card.encoding.shape}"
         if work := card.selfplay:
             facts = {"network": network + ", for any board size" * card.any_size}
             facts["trained"] = f"{amounts(work)}, on {work.processor}"
-            return _stated(facts | {"command": " && ".join(work.commands), "int8": rounding})
+            return _stated(facts | {"command": " && ".join(work.commands)})
         facts = {
             "network": f"{card.backend}, {network}",
             "trained": f"{counted(card.epochs or 0, 'epoch')} on {card.training_rows:,} rows",
             "class weights": ", ".join(f"{each:.2f}" for each in card.class_weights or ()),
-            "int8": rounding,
             "teacher": card.teacher.name if card.teacher else "",
             "command": card.command,
         }

@@ -10,8 +10,18 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
-from mcts.compiled.vectors import LANES, VECTOR, Group, grouped, members, pointers_to, spaced
+from mcts.compiled.vectors import (
+    FEATURES,
+    LANES,
+    VECTOR,
+    Group,
+    grouped,
+    members,
+    pointers_to,
+    spaced,
+)
 
+ARE_FAST = "sse2" in FEATURES  # other processors have no one instruction for a pair's products
 _SHORT, _LONG = ir.IntType(16), ir.IntType(32)
 _SUMS, _PAIRS = ir.VectorType(_LONG, LANES), ir.VectorType(_SHORT, 2 * LANES)
 # A float32 of this size has no fraction, so adding it rounds a number into the lowest bits.

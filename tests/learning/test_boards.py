@@ -18,7 +18,7 @@ from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
 from training.models.tasks.targets import lambda_and_discount, valuation_in
 from training.models.tower.network import CompiledNetwork
-from training.selfplay import pacing, schedule
+from training.selfplay import schedule
 from training.selfplay.actor import Actor, Style, shard_of
 from training.selfplay.checkpoints import Checkpoints
 from training.selfplay.curriculum import Board, board_in_turn
@@ -201,7 +201,6 @@ def test_a_run_on_several_boards_has_a_dataset_for_each_and_repeats_after_a_cras
     cli, monkeypatch, tmp_path
 ):
     monkeypatch.setattr(schedule, "_CHECKPOINTS", 4)
-    monkeypatch.setattr(pacing.Loop, "convert", lambda loop: None)
     words = (
         "selfplay",
         "go",

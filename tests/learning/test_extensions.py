@@ -89,12 +89,12 @@ class NumPyNetwork:
 
 
 class InNumPy(runtimes.Runtime):
-    name, file, is_timed = "numpy", "weights.npz", False
+    name, file, is_compiled = "numpy", "weights.npz", False
 
     def suits(self, architecture):
         return isinstance(architecture, Dense)
 
-    def load(self, content, architecture, task, rows):
+    def load(self, content, architecture, task):
         return NumPyNetwork(dense.from_bytes(content))
 
 

@@ -67,8 +67,8 @@ def test_each_shipped_export_agrees_with_its_keras_file(folder):
     else:
         inputs = encoders.views(game, records, [state.legal_moves()[-1] for state in states])
     expected = pytest.approx(stored.network("keras")(inputs), abs=5e-3)
-    for name in runtimes.candidates(stored.runtimes, "float32"):
-        assert stored.network(name)(inputs) == expected
+    for runtime in runtimes.candidates(stored.runtimes, "float32"):
+        assert stored.network(runtime.name)(inputs) == expected
     for name in stored.runtimes:
         assert stored.network(name)(inputs[:0]).shape == (0, stored.task.output_size)
     assert sum(file.stat().st_size for file in model.path.iterdir()) < 5 * 2**20
@@ -196,7 +196,7 @@ def test_a_go_networks_playout_is_compiled_and_draws_as_python_does():
     game = make_game("go", size=5)
     model = _shipped.shipped_model(game, Prior, "selfplay")
     compiled = learned_playout(model, temperature=1.0, network=model.network("compiled"))
-    reference = learned_playout(model, temperature=1.0, network=model.network("litert"))
+    reference = learned_playout(model, temperature=1.0, network=model.network("keras"))
     assert not isinstance(compiled, PythonPlayout) and isinstance(reference, PythonPlayout)
     for seed, state in enumerate(positions(game, 60)):
         move = choose_move(compiled, state.record, new_stream(seed), game.scratch().moves)
@@ -213,7 +213,7 @@ def test_a_search_never_leaves_compiled_code_for_a_compiled_network(monkeypatch)
 def test_the_search_is_the_same_on_every_exact_runtime():
     ours, theirs = (
         alakgo.analyze("go", "E5,C3", player=f"az:sims=50,runtime={name}")["positions"][0]
-        for name in ("compiled", "litert")
+        for name in ("compiled", "keras")
     )
     assert (ours["line"], ours["value"]) == (
         theirs["line"],

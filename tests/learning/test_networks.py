@@ -1,7 +1,5 @@
 """Towers as they learn, grow and are exported."""
 
-import shutil
-
 import numpy as np
 import pytest
 
@@ -15,16 +13,12 @@ from training.fitting import export
 from training.fitting.learner import Learner
 from training.fitting.muon import Muon, orthogonalised
 from training.models import runtimes
-from training.models.architectures.dead_units import reset_dead_units, without_dead_branches
+from training.models.architectures.dead_units import reset_dead_units
 from training.models.architectures.towers import Tower
-from training.models.model import MODEL, add_files
-from training.models.runtimes import litert_export
 from training.models.runtimes.in_libraries import KerasNetwork
-from training.models.runtimes.litert import LiteNetwork, LiteRTInt8
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
 from training.support.frameworks import load_keras
-from training.support.manifests import file_digest
 
 GO = make_game("go")
 PLANES = np.random.default_rng(0).integers(2, size=(8, 81, 24), dtype=np.uint8)
@@ -80,10 +74,8 @@ def test_growing_changes_no_output_and_every_export_agrees():
     assert learner.take_losses() == {}
     before = by_keras(learner.averaged(), planes)
     learner.grow_to(Tower((8, 8, 8)))
-    content = litert_export.to_float32(learner.averaged())
-    for rows in (1, 16):
-        network = LiteNetwork(content, learner.architecture, task, rows)
-        assert network(planes) == pytest.approx(before, abs=1e-4)
+    network = runtimes.first_exact(export.files_of(learner.averaged()), learner.architecture, task)
+    assert network(planes) == pytest.approx(before, abs=1e-4)
 
 
 def test_a_step_leaves_the_mean_output_to_the_bias_alone():
@@ -107,33 +99,17 @@ def test_orthogonalising_brings_singular_values_near_one():
         assert np.linalg.norm(found - left @ right, 2) < 0.35
 
 
-@pytest.mark.slow
-def test_a_network_that_int8_cannot_hold_plays_in_float32(shipped):
-    shipped.model.get_layer("stem").bias.assign_sub(1e4 * np.ones(32))
-    publisher = export.Publisher("int8", 8)
-    outputs = publisher.maker(shipped, PLANES)()(PLANES)
-    assert publisher.runtime == "float32"
-    assert outputs == pytest.approx(by_keras(shipped, PLANES), abs=0.01)
-
-
-@pytest.mark.slow
-def test_int8_is_for_the_tower_alone_and_survives_a_dead_block(shipped):
-    from ai_edge_litert.interpreter import Interpreter
-
-    for name in ("block1_in", "block3_in"):  # with pooling, and without
-        shipped.model.get_layer(name).bias.assign_sub(1e4 * np.ones(32))
-    revived = without_dead_branches(shipped, BOARDS)
-    assert revived is not shipped.model
-    for one, other in zip(shipped.model(BOARDS), revived(BOARDS), strict=True):
-        assert np.allclose(one, other, atol=1e-5)
-    signals = Interpreter(model_content=LiteRTInt8().export(shipped, PLANES)).get_tensor_details()
-
-    def types_in(*layers):
-        marks = [f"/{layer}/" for layer in layers]
-        return {each["dtype"] for each in signals if any(mark in each["name"] for mark in marks)}
-
-    assert types_in("stem", "block0_in", "block2_out") == {np.int8, np.int32}  # int32 for biases
-    assert types_in("cells", "ownership", "summary", "value") == {np.float32}
+@pytest.mark.parametrize(("tolerance", "runtime"), [(0.0, "float32"), (0.03, "int16")])
+def test_self_play_rounds_only_if_that_is_near_enough(monkeypatch, shipped, tolerance, runtime):
+    monkeypatch.setattr(runtimes, "ARE_FAST", True)
+    monkeypatch.setattr(export, "_MOST_VALUE_ERROR", tolerance)
+    states = encoders.records_of([random_opening(GO, n, new_stream(n)) for n in range(50)])
+    planes = encoders.planes(GO, shipped.task.encoding, states)
+    publisher = export.Publisher("auto", may_use_gpu=False)
+    outputs = publisher.maker(shipped, planes)()(planes)
+    assert publisher.runtime == runtime
+    stored = StoredModel(alakgo.load("go9-selfplay"), GO)
+    assert np.array_equal(outputs, stored.network(runtime)(planes))
 
 
 def test_resetting_dead_units_changes_no_prediction_and_lets_them_learn_again(shipped):
@@ -151,37 +127,15 @@ def test_resetting_dead_units_changes_no_prediction_and_lets_them_learn_again(sh
     assert np.array_equal(healthy, network.get_layer("block0_out").kernel.numpy())
 
 
-def test_the_faster_runtime_is_chosen_once_and_the_exact_one_wins_a_tie(monkeypatch, tmp_path):
-    monkeypatch.setenv("ALAKGO_CACHE", str(tmp_path))
-    monkeypatch.setattr(runtimes, "_rate", lambda network, inputs: network(inputs))
-    for rates, expected in [((100, 110, 112), 0), ((100, 300, 330), 1), ((100, 150, 300), 2)]:
-        networks = {place: lambda _, rate=rate: rate for place, rate in enumerate(rates)}
-        assert runtimes.fastest(networks, None) == expected
-    assert runtimes.remembered("net", ["int8"], lambda: "int8") == "int8"
-    assert runtimes.remembered("net", ["int8"], None) == "int8"
+@pytest.mark.parametrize(("are_fast", "runtime"), [(True, "int16"), (False, "compiled")])
+def test_the_processor_chooses_the_runtime(monkeypatch, are_fast, runtime):
+    monkeypatch.setattr(runtimes, "ARE_FAST", are_fast)
+    stored = StoredModel(alakgo.load("go9-selfplay"), GO)
+    names = "auto", "float32", "int16", "compiled"
+    outputs = {name: stored.network(name)(PLANES).tolist() for name in names}
+    assert outputs["auto"] == outputs[runtime]
+    assert outputs["float32"] == outputs["compiled"] != outputs["int16"]
 
 
 def test_the_shipped_network_plays_other_sizes():
     assert alakgo.arena("go", "policy", "random", games=4, size=7).pairs[0]["wins"] == 4
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("tolerance", [0.0, 0.2])
-def test_int8_plays_only_if_it_is_near_enough(cli, monkeypatch, tmp_path, shipped, tolerance):
-    states = encoders.records_of([random_opening(GO, n % 50, new_stream(n)) for n in range(200)])
-    monkeypatch.setattr(export, "_MOST_VALUE_ERROR", tolerance)
-    monkeypatch.setattr(export, "_LEAST_SAME_MOVE", 0.6)
-    files, reports = export.conversions(shipped, encoders.planes(GO, shipped.task.encoding, states))
-    folder = shutil.copytree(alakgo.load("go9-selfplay").path, tmp_path / "model")
-    MODEL.amend(folder, files={"model.keras": file_digest(folder / "model.keras")})
-    add_files(folder, files)
-    exact, quantised = (
-        cli("analyze", "go", "E5,C3", "--player", f"policy:model=model,runtime={runtime}", "--json")
-        for runtime in ("float32", "int8")
-    )
-    assert reports["int8"]["kept"] == bool(tolerance)
-    if tolerance:
-        values = [each.json["positions"][0]["value"] for each in (exact, quantised)]
-        assert 0 < abs(values[0] - values[1]) < tolerance
-    else:
-        assert "has no int8 form" in quantised.err

@@ -254,7 +254,7 @@ def test_a_wrapped_network_gives_the_same_logits_in_training_and_in_play(keras, 
     assert np.allclose(
         *(
             np.hstack([log_softmax(each[:, :-1]), np.tanh(each[:, -1:])])
-            for each in (np.array(trained), CompiledTower().maker(twin, planes, 1)()(planes))
+            for each in (np.array(trained), CompiledTower().maker(twin)()(planes))
         ),
         atol=1e-4,
     )

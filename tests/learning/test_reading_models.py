@@ -23,7 +23,6 @@ from alakgo._games import make_game
 from training.models.architectures import Own
 from training.models.libraries.interface import Interface, LibraryNetwork, task_and_layout
 from training.models.libraries.onnx_files import OnnxModel
-from training.models.model import add_files
 from training.models.own_model import OwnModel
 from training.models.runtimes import dense
 from training.models.tasks import Kills, Prior
@@ -34,6 +33,7 @@ from training.models.tower.keras_reader import (
     graph_of_model,
     operations_of,
 )
+from training.support.manifests import file_digest
 
 ALAK = make_game("alak")
 WEIGHTS = np.random.default_rng(0).normal(0, 0.5, (108, 6)).astype(np.float32)
@@ -139,9 +139,10 @@ def test_a_model_that_an_earlier_release_misread_is_read_anew(keras, views, tmp_
     hidden = layers.Dense(8), layers.ReLU(max_value=0.1)
     model = stack(keras, *hidden, layers.Dense(6, "sigmoid" if is_sigmoid else None))
     folder, weights = alakgo.save_model(model, tmp_path / "old", "alak").path, model.get_weights()
-    if not is_sigmoid:
-        add_files(folder, {"weights.npz": dense.to_bytes([weights[:2], weights[2:]])})
     card = json.loads((folder / "card.json").read_text())
+    if not is_sigmoid:
+        (folder / "weights.npz").write_bytes(dense.to_bytes([weights[:2], weights[2:]]))
+        card["files"]["weights.npz"] = file_digest(folder / "weights.npz")
     del card["checksum"], card["unkeyed_data"]
     card["own"]["interface"] = asdict(Interface("keras", "flat"))
     card["own"]["compiled"] = None if is_sigmoid else "dense"

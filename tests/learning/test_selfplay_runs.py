@@ -14,7 +14,7 @@ from conftest import slow, trained_until
 
 import alakgo
 from alakgo import _shipped
-from training.selfplay import pacing, schedule
+from training.selfplay import schedule
 from training.selfplay.checkpoints import Checkpoints
 from training.selfplay.config import read_config
 from training.selfplay.run import RUN
@@ -106,7 +106,7 @@ def test_a_loss_that_is_not_finite_stops_the_run(cli):
         (["--minutes", 1, "--games", 9], "give only one of them"),
         (["--sims", 1], "--sims must be a whole number from 2"),
         (["--search", "gumble"], "did you mean 'gumbel'"),
-        (["--runtime", "int8"], "choose from auto, float32, compiled, keras"),
+        (["--runtime", "int16"], "choose from auto, float32, compiled, keras"),
         (["--sims", 100_000, "--parallel-games", 60_000], "the memory has"),
         (["--opponent", "perfect"], "plays only alak"),
         (["--init", _shipped.shipped_folder("models") / "alak-prior"], "is a model for alak"),
@@ -173,7 +173,7 @@ def test_a_killed_run_goes_on_and_learns(program, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("runtime", "search"), [("int8", "gumbel"), ("keras", "puct")])
+@pytest.mark.parametrize(("runtime", "search"), [("int16", "gumbel"), ("keras", "puct")])
 def test_a_run_starts_from_the_shipped_model_on_another_board(cli, runtime, search):
     initial = alakgo.load(_shipped.shipped_folder("models") / "go9-selfplay")
     words = "selfplay", "go", "-b", 5, "-o", "run", "--init", initial.path, "--minutes", 0.2
@@ -193,7 +193,6 @@ def test_a_run_starts_from_the_shipped_model_on_another_board(cli, runtime, sear
 
 @pytest.mark.slow
 def test_a_tower_gets_more_filters_only_if_they_are_asked_for(monkeypatch, tmp_path):
-    monkeypatch.setattr(pacing.Loop, "convert", lambda loop: None)
 
     def layers(name, games=2, **options):
         run = alakgo.selfplay(
@@ -225,7 +224,6 @@ def test_a_seed_repeats_a_run_of_so_many_games_whatever_the_jobs_and_crashes(
     monkeypatch, tmp_path, game, options
 ):
     monkeypatch.setattr(schedule, "_CHECKPOINTS", 4)
-    monkeypatch.setattr(pacing.Loop, "convert", lambda loop: None)
     run = partial(alakgo.selfplay, game, evaluation_games=0, **options)
     assert run(tmp_path / "whole", jobs=1).summary()["samples"] > 0
     store, calls = Checkpoints.store, itertools.count()

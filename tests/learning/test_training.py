@@ -113,7 +113,7 @@ def test_symmetries_move_inputs_and_labels_together(go_data):
     game = go_data._game()
     found, _ = collected(go_data, Kills, game.encoding())
     plan = Recipe.checked(Kills(game, game.encoding()), KillTower((8,)), "keras", seed=0)
-    rows = TrainingRows(len(found["inputs"]), None, lambda _: [{plan.task: found}])
+    rows = TrainingRows(len(found["inputs"]), lambda _: [{plan.task: found}])
     for _, (inputs, targets) in plan.batches(rows):
         assert (inputs[..., -1] == (targets != encoders.ILLEGAL)).all()  # the plane of legal points
 
@@ -225,18 +225,3 @@ def test_a_failed_retraining_keeps_the_old_model(classifier, tmp_path):
     with pytest.raises(alakgo.InputError, match="2 different games"):
         alakgo.train("kills", alakgo.generate("alak", 1, tmp_path / "one"), folder, overwrite=True)
     assert alakgo.info(folder)["accuracy"] == classifier.metrics["accuracy"]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("error", [AttributeError("no lite"), KeyboardInterrupt()], ids=repr)
-def test_a_model_is_stored_before_it_is_converted_and_plays_without(
-    cli, go_data, monkeypatch, error
-):
-    def fail(*_):
-        raise error
-
-    monkeypatch.setattr("training.models.runtimes.litert_export._converter", fail)
-    outcome = cli("train", "prior", go_data.path, "-o", "m", "--epochs", 1, "--layers", 4)
-    assert outcome.status == 130 or "has no litert form (no lite)" in outcome.err
-    assert list(alakgo.load("m").card["files"]) == ["model.keras", "trained_on.npz"]
-    assert cli("analyze", "go", "-b", 5, "--player", "az:model=m,sims=4").status == 0

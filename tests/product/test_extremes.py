@@ -96,7 +96,7 @@ def test_every_number_of_every_player(refuses):
         ("generate go -o out --liberties exakt", "exact"),
         ("train kills data -o out --backend sklern", "sklearn"),
         ("selfplay go -o out --search gumble", "gumbel"),
-        ("selfplay go -o out --runtime int4", "int8"),
+        ("selfplay go -o out --runtime int4", "int16"),
         ("import game.sgf -o out --result blak", "black"),
         ("arena go random mcts:playout=patern", "patterns"),
         ("arena go random mcts:prior=shiped", "shipped"),

@@ -52,7 +52,7 @@ print(json.dumps([alakgo.__file__, copied, models]))
 def test_doctor_finds_what_is_there_and_names_what_is_wrong(cli, gnugo, tmp_path, monkeypatch):
     found = cli("doctor", "--json").json
     assert (found["problems"], found["version"]) == ([], alakgo.__version__)
-    promised = """numpy numba pandas pyarrow scikit-learn tensorflow keras ai-edge-litert
+    promised = """numpy numba pandas pyarrow scikit-learn tensorflow keras
         matplotlib jupyterlab anywidget ray open-spiel"""
     assert found["packages"].keys() > set(promised.split())
     assert found["engines"]["gnugo"] == str(gnugo)

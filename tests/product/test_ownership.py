@@ -16,7 +16,6 @@ from jobs import CHANGES, HEAVY, TINY, contents, each_tiny_job, finished, tiny  
 import alakgo
 from mcts.support import files
 from training.data.manifest import DATASET
-from training.models.model import add_files
 from training.support.claims import check_output, claim
 
 # Names that are close to ours, and some of ours that these jobs do not write.
@@ -297,17 +296,3 @@ def test_a_temporary_that_is_closed_already_is_removed_too(tmp_path):
         temporary.write_text("half")
         files.remove_temporaries()
     assert not list(tmp_path.iterdir())
-
-
-def test_files_are_added_to_a_model_that_is_whole_at_every_moment(finished):
-    finished("train")
-    out, seen = Path("out"), []
-    with before_each_change("out", lambda _: seen.append(alakgo.info(out)["seed"])):
-        add_files(out, {"extra.bin": b"more"}, seed=5)
-    assert seen == sorted(seen) and seen.count(0) >= 5
-    assert (alakgo.info(out)["seed"], (out / "extra.bin").read_bytes()) == (5, b"more")
-    with pytest.raises(alakgo.InputError, match=r"has another weights\.npz"):
-        add_files(out, {"weights.npz": b"other"})
-    (out / "extra.bin").write_bytes(b"less")
-    with pytest.raises(alakgo.InputError, match=r"extra\.bin' is missing or damaged"):
-        alakgo.info(out)

@@ -26,15 +26,12 @@ class TrainingRows(NamedTuple):
     """What a model is fitted to."""
 
     rows: int
-    typical_inputs: np.ndarray  # of the recipe's own task
     blocks: Callable[[np.random.Generator], Iterable[Block]]  # one pass, in a random order
 
 
 class Fitted(NamedTuple):
     files: dict[str, bytes]
     losses: list[float]  # by epoch
-    # Gives more files, and what the card says of them, once these are stored.
-    convert: Callable[[], tuple[dict[str, bytes], Manifest]] | None = None
 
 
 @dataclass(frozen=True)

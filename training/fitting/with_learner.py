@@ -3,7 +3,6 @@
 import itertools
 import math
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 from threadpoolctl import threadpool_limits
 
@@ -35,6 +34,4 @@ def fit(recipe: Recipe, training: TrainingRows, initial: StoredModel | None) -> 
                 advance(1)
             losses.append(learner.take_losses()["loss"])
             recipe.check_loss(epoch, losses[-1])
-    network = learner.averaged()
-    convert = partial(export.conversions, network, training.typical_inputs)
-    return Fitted(export.files_of(network), losses, convert)
+    return Fitted(export.files_of(learner.averaged()), losses)

@@ -10,7 +10,7 @@ from training.data.manifest import Citation
 from training.models.architectures.own import OwnFacts
 from training.models.seen_games import UnkeyedData
 from training.models.tasks import TASKS, Scores
-from training.support.manifests import Amount, Count, FileName, Manifest, Number, Rules, Share
+from training.support.manifests import Amount, Count, FileName, Manifest, Number, Rules
 
 
 class _Encoding(Struct):
@@ -31,13 +31,6 @@ class SelfPlayWork(Struct):
     processor: str = ""
 
 
-class _Int8(Struct):
-    rows: Count
-    same_move: Share
-    value_error: Number
-    kept: bool
-
-
 class Teacher(Struct, omit_defaults=True):
     name: str
     command: str = ""
@@ -53,7 +46,6 @@ class Origin(Struct, kw_only=True):
     seed: Count | None = None
     samples: Count = 0  # that it was trained on, with those behind `init`
     taught: list[str] = []  # the heads that have had targets
-    int8: _Int8 | None = None
     selfplay: SelfPlayWork | UnsetType = UNSET
     fingerprint: str | UnsetType = UNSET  # where the files' digests would not do
     # The rest is for a model from `train`.
@@ -118,7 +110,7 @@ class Card(ModelFacts, kw_only=True):
     files: dict[FileName, str]
     unkeyed_data: list[UnkeyedData] = []
     copy_is_unproven: bool = False  # an older card may call a model compiled that is not
-    adding: list[FileName] = []  # files that are being added
+    adding: list[FileName] = []  # files that an interrupted command was adding
 
     def __post_init__(self) -> None:
         super().__post_init__()

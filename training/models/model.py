@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
@@ -23,16 +22,17 @@ from training.models.stored_model import StoredModel
 from training.models.tasks import Task
 from training.support import swapping
 from training.support.folders import Fault, Format, Manifest, lost
-from training.support.locks import is_held, locked
-from training.support.manifests import FileName, digest_of, file_digest
+from training.support.manifests import digest_of, file_digest
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_OLDER_FILES = "model.tflite", "model-int8.tflite"  # which a stored model may still have
+
 
 class _Model(Format):
     name, manifest_name, finished, unfinished = "model", "card.json", Card, UnfinishedCard
-    marks = tuple(each.file for each in RUNTIMES if not each.is_for_own_models)
+    marks = (*(each.file for each in RUNTIMES if not each.is_for_own_models), *_OLDER_FILES)
     other_names = (*(each.file for each in RUNTIMES if each.is_for_own_models), KEYS_FILE)
 
     def reserves(self, inner: Path) -> bool:
@@ -76,36 +76,10 @@ def save(folder: Path, job: Manifest, model: Trained) -> None:
     swapping.delete(folder, list(MODEL.owned(folder))[:-1])
     swapping.set_aside(folder, (folder / name for name in files))
     MODEL.write(folder, job, complete=False, adding=list(files))
-    MODEL.write(folder, job, complete=True, **card, files=_write(folder, files))
-
-
-def _write(folder: Path, files: Mapping[str, bytes]) -> dict[str, str]:
     for name, content in files.items():
         write_bytes(folder / name, content)
-    return {name: digest_of(content) for name, content in files.items()}
-
-
-def add_files(folder: Path, files: Mapping[str, bytes], /, **facts: Any) -> None:
-    """Add files, and facts for its card, to a finished model, which is whole at every moment.
-
-    No file of the model is changed. Its fingerprint does change, since it covers every file.
-    """
-    msgspec.convert(list(files), list[FileName])
-    with nullcontext() if is_held(folder) else locked(folder):
-        card = MODEL.read(folder, strict=True)
-        new = {name: content for name, content in files.items() if name not in card["files"]}
-        for name, content in files.items():
-            if name == MODEL.manifest_name or card["files"].get(name) not in (
-                None,
-                digest_of(content),
-            ):
-                raise InputError(f"'{folder}' has another {name}; store this one as a new model")
-        begun = [folder / name for name in card.pop("adding", ()) if name not in card["files"]]
-        MODEL.validate(card | facts)
-        swapping.delete(folder, begun)
-        swapping.set_aside(folder, (folder / name for name in new))
-        MODEL.write(folder, **card, adding=list(new))
-        MODEL.write(folder, **card | facts | {"files": card["files"] | _write(folder, new)})
+    digests = {name: digest_of(content) for name, content in files.items()}
+    MODEL.write(folder, job, complete=True, **card, files=digests)
 
 
 class Model:

@@ -81,7 +81,6 @@ class OwnModel:
         self.architecture = Own(
             own.widths_of(estimator), facts, own.takes_any_board(estimator, task)
         )
-        self._choices: dict[str, str] = {}  # a copy that is sent to a worker keeps them
 
     @property
     def seen(self) -> SeenGames:
@@ -117,16 +116,10 @@ class OwnModel:
             return ForestNetwork(self.copy, self.task)
         return CompiledNetwork(self._steps, int16=runtime == CompiledInt16.name)
 
-    def network(self, runtime: str = AUTO, rows: int = 1) -> Network:
+    def network(self, runtime: str = AUTO) -> Network:
         """Return a network for one thread. A runtime that it lacks means an exact one."""
         if not self.architecture.facts.compiled or runtime == self.interface.library:
             return LibraryNetwork(self.estimator, self.interface, self.task)
-        if runtime == AUTO and runtime not in self._choices:
-            names = [
-                CompiledTower.name,
-                *[CompiledInt16.name] * self.architecture.facts.rounds_well,
-            ]
-            self._choices[AUTO] = runtimes.chosen(
-                names, self._compiled, self.architecture, self.task
-            )
-        return self._compiled(self._choices.get(runtime, runtime))
+        if runtime == AUTO:
+            runtime = runtimes.candidates(runtimes.by_name(self.architecture), AUTO)[0].name
+        return self._compiled(runtime)

@@ -86,31 +86,27 @@ class StoredModel:
         if isinstance(self.architecture, Own) and self.facts.copy_is_unproven:
             self.architecture = _without_false_copy(self.architecture, files, self.task)
         self.runtimes = runtimes.by_name(self.architecture, list(files))
-        self._choices: dict[str, str] = {}  # a copy that is sent to a worker keeps them
 
     @property
     def seen(self) -> SeenGames:
         return SeenGames.of(self)
 
-    def _choose(self, asked: str) -> str:
-        """Return the name of the fastest runtime on this machine that a request may mean."""
-        names = runtimes.candidates(self.runtimes, asked)
-        if not names:
-            raise InputError(f"'{self.path}' has no {asked} form that agrees with it; use float32")
-        return runtimes.chosen(names, self.network, self.architecture, self.task)
-
-    def network(self, runtime: str = AUTO, rows: int = 1) -> Network:
-        """Return a new network for one thread, which will be given `rows` inputs at once."""
-        if runtime not in self._choices:
-            self._choices[runtime] = self._choose(runtime)
-        chosen = self.runtimes[self._choices[runtime]]
-        content = self.files[chosen.file]
+    def _load(self, runtime: runtimes.Runtime) -> Network:
+        content = self.files[runtime.file]
         try:
-            network = chosen.load(content, self.architecture, self.task, rows)
+            return runtime.load(content, self.architecture, self.task)
         except UnsupportedLayerError:
             raise
         except InputError as error:
-            raise InputError(f"cannot use '{self.path / chosen.file}': {error}") from error
+            raise InputError(f"cannot use '{self.path / runtime.file}': {error}") from error
+
+    def network(self, runtime: str = AUTO) -> Network:
+        """Return a new network for one thread, in the fastest runtime that a request may mean."""
+        if not (wanted := runtimes.candidates(self.runtimes, runtime)):
+            raise InputError(
+                f"'{self.path}' has no {runtime} form that agrees with it; use float32"
+            )
+        network = runtimes.first_to_load(wanted, self._load)
         inputs, outputs = math.prod(self.task.input_shape), self.task.output_size
         if (network.input_size, network.output_size) != (inputs, outputs):
             raise InputError(
@@ -129,13 +125,12 @@ class StoredModel:
         """Return, for one thread, a function from a batch of planes to each learned head's logits.
 
         It runs in the first runtime that has all the heads and knows all the layers, of those that
-        are `asked` for, the inexact ones first, and then of the exact ones.
+        are `asked` for and then of the exact ones.
         """
         columns = spans({head.name: head.size for head in self.architecture.heads(self.task)})
         columns = {name: span for name, span in columns.items() if self.has_learned(name)}
-        wanted = (self.runtimes[name] for name in runtimes.candidates(self.runtimes, asked))
-        exact = (each for each in self.runtimes.values() if each.is_exact)
-        for runtime in (*sorted(wanted, key=lambda each: each.is_exact), *exact):
+        wanted, exact = (runtimes.candidates(self.runtimes, each) for each in (asked, FLOAT32))
+        for runtime in wanted + exact:
             with suppress(UnsupportedLayerError):
                 if network := runtime.load_every_head(
                     self.files[runtime.file], self.architecture, self.task

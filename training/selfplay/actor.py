@@ -248,7 +248,6 @@ class InStep:
         assert isinstance(task, Prior)
         network, game = self.model.network(self.runtime), task.game
         count = 1 if hasattr(network, "compiled") else _GAMES_FOR_A_LIBRARY
-        network = network if count == 1 else self.model.network(self.runtime, count)
         sampled = game.max_plies if self.search.temperature else 0
         style = Style(
             self.search, plan.seed, range(plies, plies + 1), game.max_plies, count, sampled, False

@@ -10,12 +10,11 @@ from mcts.compiled.randomness import new_stream
 from mcts.support.errors import InputError
 from training.arena.openings import random_opening
 from training.data import encoders
-from training.fitting.export import Publisher, conversions
+from training.fitting.export import Publisher
 from training.fitting.gradients.compiled import Map
 from training.fitting.learner import Learner, scheduled
 from training.fitting.tensorboard import EventLog
 from training.models.architectures import Own
-from training.models.model import add_files
 from training.models.runtimes.runtime import NetworkMaker
 from training.models.seen_games import SeenGames
 from training.models.stored_model import StoredModel
@@ -29,7 +28,7 @@ from training.selfplay.job import SelfPlayJob
 from training.selfplay.replay_buffer import ReplayBuffer
 from training.selfplay.schedule import Schedule
 
-_SAMPLE_ROWS = 512  # for calibrating and checking an inexact runtime
+_SAMPLE_ROWS = 256  # for checking a rounded network
 _FEWEST_POSITIONS = 1000
 # A network that is good already must not be fitted to a handful of games.
 _FEWEST_AFTER_INIT, _LONGEST_WAIT_SHARE = 50_000, 0.1
@@ -68,13 +67,9 @@ class Loop:
             self.counts.games = max(self.counts.games, self._experience.stored_games)
         self._experience.refill(self._positions, self.counts.games)
         self._generator = np.random.default_rng([settings.seed, self.counts.games])
-        self._publishers = [
-            Publisher(
-                settings.runtime, scaled.parallel_games, job.players.is_remote, not settings.games
-            )
-            for _, scaled, _ in self._boards
-        ]
-        self.publisher = self._publishers[self._own]
+        # Other machines cannot share our GPU, and a run by games is the same with or without one.
+        may_use_gpu = not (job.players.is_remote or settings.games)
+        self.publisher = Publisher(settings.runtime, may_use_gpu)
         self._ticked, self._worked, self._evaluations = 0.0, 0.0, 0
         self.actors = ActorPool(self._boards, job.players, self.counts.games)
         self.training_threads = min(self._learner.threads_for(settings.batch_size), job.threads)
@@ -100,7 +95,7 @@ class Loop:
 
     def _network_maker(self, board: int) -> NetworkMaker:
         network = self._learner.averaged(self._boards[board].task)
-        return self._publishers[board].maker(network, self._sample_planes(board))
+        return self.publisher.maker(network, self._sample_planes(board))
 
     def begin(self) -> None:
         """Start the clock when everything is compiled, on the workers too."""
@@ -185,9 +180,3 @@ class Loop:
         counts.evaluations += evaluations - self._evaluations
         self._ticked, self._worked, self._evaluations = now, worked, evaluations
         return counts.seconds
-
-    def convert(self) -> None:
-        """Give the last network its other forms."""
-        files, reports = conversions(self._learner.averaged(), self._sample_planes(self._own))
-        if self._checkpoints.latest and (files or reports):
-            add_files(self._checkpoints.latest.path, files, **reports)

@@ -99,8 +99,6 @@ def _learn(job: SelfPlayJob) -> None:
                 _by_games(loop, events, pool.map, job.settings.games)
             with stage("storing and evaluating the last network"):
                 loop.store(events, is_last=True)
-        with stage("converting it for other runtimes"):
-            loop.convert()
 
 
 def _write_events_again(folder: Path, rows: list[Row]) -> None:

@@ -155,5 +155,5 @@ def check_feasible(game: Game, planned: Plan, curriculum: Curriculum, threads: i
     remedy = "lower `sims`, `parallel_games`, `window`, `layers` or `batch_size`"
     check_memory(needed, "this run", remedy)
     known = runtimes.by_name(architecture)
-    usable = [name for name, each in known.items() if each.is_timed or not settings.ray]
+    usable = [name for name, each in known.items() if each.is_compiled or not settings.ray]
     check_choice("runtime", settings.runtime, [runtimes.AUTO, runtimes.FLOAT32, *usable])

@@ -51,7 +51,7 @@ class Schedule:
         return VALUE_SCALE * _FIRST_SCALE_FACTOR**youth
 
     def seconds_to_publishing(self, seconds: float, is_slow: bool) -> float:
-        """A young network changes fast. But each change empties the caches, and int8 takes time."""
+        """A young network changes fast. But a change empties the caches, and Keras loads slowly."""
         return _within(seconds / 50, *((15, 40) if is_slow else (2, 20)))
 
     def seconds_to_checkpoint(self) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 
 from training.data.dataset import StoredGames
 from training.data.encoders import KILL_CLASSES
-from training.fitting.batches import joined, subset
+from training.fitting.batches import subset
 from training.fitting.recipe import Fitted, Recipe, TrainingRows
 from training.models import model, runtimes
 from training.models.card import Metrics, Origin, Teacher
@@ -29,7 +29,6 @@ from training.support.manifests import Manifest
 from training.support.progress import log
 
 OWN_ROWS = 100_000  # that a teacher plays, if it is given no data
-_TYPICAL_ROWS = 1000  # for calibrating and checking an inexact export
 
 
 class Survey:
@@ -53,8 +52,7 @@ class Survey:
         scored = np.unique(
             np.concatenate([[], *(each["identity"] for _, each in self._held_out.parts())])
         )
-        is_repeated, generator = np.zeros(len(scored) + 1, bool), np.random.default_rng(seed)
-        rows, typical = 0, []
+        is_repeated, rows, has_rows = np.zeros(len(scored) + 1, bool), 0, False
         self.classes, self.taught = np.zeros(KILL_CLASSES, int), set[str]()
         for task, part in counted("reading", source.parts(), expected):
             rows, self._nothing = rows + len(part["inputs"]), (task, subset(part, np.arange(0)))
@@ -65,14 +63,11 @@ class Survey:
             self.taught |= {name for name in open_heads if (np.abs(part[name]) > 0).any()}
             if isinstance(task, Kills):
                 self.classes += [np.count_nonzero(part["kills"] == k) for k in range(KILL_CLASSES)]
-            if task is tasks[0]:
-                count = int(np.ceil(_TYPICAL_ROWS * len(part["inputs"]) / max(expected, 1)))
-                typical.append({"inputs": generator.choice(part["inputs"], count)})
-        if not typical:
+            has_rows |= task is tasks[0]
+        if not has_rows:
             raise splitting.no_rows(data, tasks[0].game)
         self._repeated = scored[is_repeated[:-1]]
-        inputs = generator.permutation(joined(typical)["inputs"])[:_TYPICAL_ROWS]
-        self.training = TrainingRows(rows, inputs, source.blocks)
+        self.training = TrainingRows(rows, source.blocks)
 
     def scores(self, networks: Mapping[Task, Network]) -> Metrics:
         """Return the scores on the held-out rows, and on those that never occur in training."""
@@ -117,7 +112,7 @@ class Training:
         return job | {"max_rows": self.max_rows, "init": self.initial and self.initial.fingerprint}
 
 
-def _trained(job: Training, data: StoredGames, command: str) -> tuple[Trained, Fitted]:
+def _trained(job: Training, data: StoredGames, command: str) -> Trained:
     recipe, initial, teaching, began = job.recipe, job.initial, job.teaching, time.perf_counter()
     task, architecture = recipe.task, recipe.architecture
     inherited, cited = (initial.seen, initial.facts.data) if initial else (SeenGames(), [])
@@ -158,7 +153,7 @@ def _trained(job: Training, data: StoredGames, command: str) -> tuple[Trained, F
         class_weights=None if task.class_weights is None else task.class_weights.tolist(),
     )
     seen = inherited | SeenGames(split.training) | (teaching.seen if teaching else SeenGames())
-    return Trained(task, architecture, fitted.files, seen, origin, metrics.plain), fitted
+    return Trained(task, architecture, fitted.files, seen, origin, metrics.plain)
 
 
 def train(job: Training, folder: Path, overwrite: bool, command: str) -> None:
@@ -170,8 +165,5 @@ def train(job: Training, folder: Path, overwrite: bool, command: str) -> None:
         with tempfile.TemporaryDirectory() as temporary:
             data = job.teaching.data(Path(temporary)) if job.teaching else job.data
             assert data is not None
-            trained, fitted = _trained(job, data, command)
+            trained = _trained(job, data, command)
         model.save(place, job.job, trained)
-        files, facts = fitted.convert() if fitted.convert else ({}, {})
-        if files or facts:
-            model.add_files(place, files, **facts)

@@ -15,8 +15,8 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 @contextmanager
-def muted_stderr() -> Iterator[None]:
-    """Drop the banners that LiteRT and TensorFlow print from C++, past any logging setting."""
+def _muted_stderr() -> Iterator[None]:
+    """Drop the banners that TensorFlow prints from C++, past any logging setting."""
     with _ONE_AT_A_TIME, open(os.devnull, "w") as nowhere:  # noqa: PTH123
         sys.stderr.flush()
         saved = os.dup(2)
@@ -35,7 +35,7 @@ def load_keras() -> Any:
         # TensorFlow turns oneDNN on only for recent processors, but it halves the time on older.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    with muted_stderr():
+    with _muted_stderr():
         import keras
 
         keras.ops.zeros(1)  # the search for a GPU is just as talkative

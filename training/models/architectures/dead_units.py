@@ -1,7 +1,6 @@
 """Dead units: those whose ReLU lets nothing through."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -29,21 +28,3 @@ def reset_dead_units(network: Built, inputs: np.ndarray) -> None:
         if is_dead.mean() > 0.5:
             branch.feeds[0].bias.assign_sub(is_dead * np.median(level, axis=0))
             branch.exit.kernel.assign(branch.exit.kernel.numpy() * ~is_dead[:, None])
-
-
-def without_dead_branches(network: Built, inputs: np.ndarray) -> Any:
-    """Return a Keras network that gives the same on `inputs`, but in which no branch is dead.
-
-    int8 has no scale for a signal that is always 0, so such a branch gets ones, and ignores them.
-    """
-    dead = [branch for branch, level in _levels(network, inputs) if level.max() <= 0]
-    if not dead:
-        return network.model
-    twin = load_keras().models.clone_model(network.model)
-    twin.set_weights(network.model.get_weights())
-    for branch in dead:
-        for layer in (*branch.feeds, branch.exit):
-            kernel, bias = layer.get_weights()
-            bias = bias if layer is branch.exit else np.ones_like(bias)
-            twin.get_layer(layer.name).set_weights([0 * kernel, bias])
-    return twin

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from training.models.architectures import Architecture, Built, Own
 from training.models.runtimes.in_libraries import InKeras
 from training.models.runtimes.runtime import Network, NetworkMaker, Runtime
@@ -20,14 +18,14 @@ class CompiledTower(Runtime):
             return architecture.interface.library == "keras" and bool(architecture.facts.compiled)
         return architecture.is_convolutional
 
-    def load(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> Network:
+    def load(self, content: bytes, architecture: Architecture, task: Task) -> Network:
         return CompiledNetwork(architecture.steps(graph_of_file(content), task), not self.is_exact)
 
     def load_every_head(self, content: bytes, architecture: Architecture, task: Task) -> Network:
         steps = architecture.steps(graph_of_file(content), task, every_head=True)
         return CompiledNetwork(steps, not self.is_exact)
 
-    def maker(self, network: Built, planes: np.ndarray, rows: int) -> NetworkMaker:
+    def maker(self, network: Built) -> NetworkMaker:
         return partial(CompiledNetwork, network.steps(), not self.is_exact)
 
 

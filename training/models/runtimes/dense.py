@@ -53,11 +53,11 @@ class CompiledDense(Runtime):
             )
         return isinstance(architecture, Dense)
 
-    def export(self, network: Built, planes: np.ndarray) -> bytes:
+    def export(self, network: Built) -> bytes:
         """Return the weights, without the heads that serve only in training."""
         parts = [each for own in network.weights.values() for each in own]
         parts[-2:] = [part[..., : network.task.output_size] for part in parts[-2:]]
         return to_bytes(list(zip(parts[::2], parts[1::2], strict=True)))
 
-    def load(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> Network:
+    def load(self, content: bytes, architecture: Architecture, task: Task) -> Network:
         return CompiledNetwork(dense_steps(from_bytes(content)))

@@ -132,7 +132,7 @@ class CompiledForest(Runtime):
     def suits(self, architecture: Architecture) -> bool:
         return isinstance(architecture, Own) and architecture.facts.compiled == "forest"
 
-    def load(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> Network:
+    def load(self, content: bytes, architecture: Architecture, task: Task) -> Network:
         try:
             trees = Trees(*itemgetter(*Trees._fields)(arrays_in(content)))
             if _is_whole(trees, math.prod(task.input_shape), task.heads[0].size):

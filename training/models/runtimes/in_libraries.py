@@ -31,17 +31,17 @@ class KerasNetwork:
 
 class InKeras(Runtime):
     name, file = "keras", "model.keras"
-    is_timed = False  # loading it takes seconds
+    is_compiled = False
 
     def suits(self, architecture: Architecture) -> bool:
         if isinstance(architecture, Own):
             return architecture.interface.library == "keras"
         return bool(architecture.layers)
 
-    def export(self, network: Built, planes: np.ndarray) -> bytes:
+    def export(self, network: Built) -> bytes:
         return keras_bytes(network.model)
 
-    def load(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> Network:
+    def load(self, content: bytes, architecture: Architecture, task: Task) -> Network:
         if isinstance(architecture, Own):
             return LibraryNetwork(keras_model(content), architecture.interface, task)
         return KerasNetwork(keras_model(content), architecture, task)
@@ -52,13 +52,13 @@ class InKeras(Runtime):
 
 
 class _InLibrary(Runtime):
-    is_timed, is_for_own_models = False, True
+    is_compiled, is_for_own_models = False, True
     opened: Callable[[bytes], Any]
 
     def suits(self, architecture: Architecture) -> bool:
         return isinstance(architecture, Own) and architecture.interface.library == self.name
 
-    def load(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> Network:
+    def load(self, content: bytes, architecture: Architecture, task: Task) -> Network:
         assert isinstance(architecture, Own)
         return LibraryNetwork(self.opened(content), architecture.interface, task)
 

@@ -31,21 +31,20 @@ NetworkMaker = Callable[[], Network]  # each call gives one for another thread
 class Runtime(ABC):
     name: str  # as in `runtime=`
     file: str  # that it reads in a model's folder; runtimes may share one
-    is_exact = True  # or else, if it has a file of its own, that must agree with an exact one
-    is_timed = True  # by `auto`
+    is_exact = True
+    is_compiled = True  # or else a library runs it
     is_for_own_models = False  # only they have its file
-    is_converted = False  # its export takes seconds and may fail, so a model is stored first
 
     @abstractmethod
     def suits(self, architecture: Architecture) -> bool: ...
 
-    def export(self, network: Built, planes: np.ndarray) -> bytes | None:
-        """Return its file, or None if this network has no such form. `planes` are typical ones."""
+    def export(self, network: Built) -> bytes | None:
+        """Return its file, or None if it reads one that another runtime exports."""
         return None
 
     @abstractmethod
-    def load(self, content: bytes, architecture: Architecture, task: Task, rows: int) -> Network:
-        """Return a network for one thread, which will mostly be given `rows` inputs at once."""
+    def load(self, content: bytes, architecture: Architecture, task: Task) -> Network:
+        """Return a network for one thread."""
 
     def load_every_head(
         self, content: bytes, architecture: Architecture, task: Task
@@ -53,11 +52,6 @@ class Runtime(ABC):
         """Return a network that gives all the architecture's heads, if its file has them."""
         return None
 
-    def maker(self, network: Built, planes: np.ndarray, rows: int) -> NetworkMaker | None:
+    def maker(self, network: Built) -> NetworkMaker:
         """Return what loads a network that is still learning, as it is now."""
-        content = self.export(network, planes)
-        return (
-            partial(self.load, content, network.architecture, network.task, rows)
-            if content
-            else None
-        )
+        return partial(self.load, self.export(network) or b"", network.architecture, network.task)

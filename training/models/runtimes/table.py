@@ -23,7 +23,5 @@ class TableLookup(Runtime):
     def suits(self, architecture: Architecture) -> bool:
         return isinstance(architecture, Table)
 
-    def load(
-        self, content: bytes, architecture: Architecture, task: Task, rows: int
-    ) -> TableNetwork:
+    def load(self, content: bytes, architecture: Architecture, task: Task) -> TableNetwork:
         return TableNetwork(arrays_in(content)["weights"], task)
