@@ -1,75 +1,82 @@
-"""Evaluations a second of one tower on one core: ours, LiteRT's, ONNX Runtime's and Keras's.
+"""Evaluations a second on one core: ours against LiteRT's, ONNX Runtime's and OpenVINO's.
 
-python benchmarks/runtimes.py [MODEL_FOLDER]
+    pip install ai-edge-litert onnx onnxruntime openvino nncf
+    python benchmarks/runtimes.py [--towers 6x32 8x48 10x128] [--sizes 9 19]
 
-The runtimes take turns, and each is given its median round in CPU time. A library is timed bare,
-on inputs that are already in place. ONNX Runtime needs `pip install onnx onnxruntime`.
+A library is timed bare, on inputs that are already in place, and quantises the heads too.
 """
 
-import importlib.util
 import os
-import statistics
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import tensorflow as tf
-from ai_edge_litert.interpreter import Interpreter
+from towers import SHIPPED, built, cases, in_turns, planes_for
 
-from training.models.tower.keras_reader import KerasGraph, graph_of_file, operations_of
+from alakgo._bench.workloads import BENCHMARKS
+from training.models.architectures import Built
 from training.models.tower.network import CompiledNetwork
 from training.models.tower.onnx_writer import INPUT, OPSET, OnnxWriter
-from training.models.tower.operation import Operation
-from training.models.tower.steps import steps_of
+from training.support.frameworks import load_keras_on
 
-SIZES, BATCHES, ROUNDS, TURN_SECONDS = (9, 19), (1, 8, 32), 9, 0.03
-OUTPUTS = [0, 1, 2]  # those that a search reads; the first is the logits of the cells
-BASELINE = "LiteRT float32", 8
+BATCHES = 1, 4, 16
+# Each of these libraries reports to its makers as it starts, unless it is stopped like this.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
 
 class Runner(NamedTuple):
     run: Callable[[], Any]
-    logits: np.ndarray  # of the cells, to show that all run the same tower
+    logits: np.ndarray  # of the cells, to show that all run the same network
 
 
-def steps_for(graph: KerasGraph, board_shape: tuple[int, ...]) -> list[Operation]:
-    return steps_of(operations_of(graph, board_shape, OUTPUTS))
+Maker = Callable[[np.ndarray], Runner]
 
 
-def ours(graph: KerasGraph, int16: bool, planes: np.ndarray) -> Runner:
-    """It works on one position at a time, so a batch only spreads the cost of Python's call."""
-    network = CompiledNetwork(steps_for(graph, planes.shape[1:3]), int16)
-    run = partial(network, planes)
-    return Runner(run, run()[:, : planes[0, ..., 0].size])
+def ours(network: Built, int16: bool) -> Maker:
+    def runner(planes: np.ndarray) -> Runner:
+        run = partial(compiled, planes)
+        return Runner(run, run()[:, : planes[0, ..., 0].size])
+
+    compiled = CompiledNetwork(network.steps(), int16)
+    return runner
 
 
-def lite(file: Path, planes: np.ndarray) -> Runner:
-    interpreter = Interpreter(model_path=str(file), num_threads=1)
-    source = interpreter.get_input_details()[0]["index"]
-    interpreter.resize_tensor_input(source, planes.shape)
-    interpreter.allocate_tensors()
-    interpreter.set_tensor(source, planes.astype(np.float32))
-    interpreter.invoke()
-    first = min(interpreter.get_output_details(), key=lambda output: output["name"])
-    return Runner(interpreter.invoke, interpreter.get_tensor(first["index"]))
+def litert(network: Built, int8: bool) -> Maker:
+    import tensorflow as tf
+    from ai_edge_litert.interpreter import Interpreter
+
+    played = tf.keras.Model(network.model.input, network.model.outputs[:3])
+    function = tf.function(lambda planes: played(planes), autograph=False)
+    traced = function.get_concrete_function(tf.TensorSpec(played.input_shape))
+    converter = tf.lite.TFLiteConverter.from_concrete_functions([traced])
+    if int8:
+        converter.optimizations = [tf.lite.Optimize.DEFAULT]
+        converter.representative_dataset = lambda: [[planes_for(network, 16).astype(np.float32)]]
+
+    def runner(planes: np.ndarray) -> Runner:
+        interpreter = Interpreter(model_content=content, num_threads=1)
+        source = interpreter.get_input_details()[0]["index"]
+        interpreter.resize_tensor_input(source, planes.shape)
+        interpreter.allocate_tensors()
+        interpreter.set_tensor(source, planes.astype(np.float32))
+        interpreter.invoke()
+        first = min(interpreter.get_output_details(), key=lambda output: output["name"])
+        return Runner(interpreter.invoke, interpreter.get_tensor(first["index"]))
+
+    content = converter.convert()
+    return runner
 
 
-def keras(model: Any, planes: np.ndarray) -> Runner:
-    function = tf.function(lambda planes: model(planes)[: len(OUTPUTS)], autograph=False)
-    run = partial(function, tf.constant(planes, tf.float32))
-    return Runner(run, run()[0].numpy())
-
-
-def as_onnx(steps: list[Operation]) -> bytes:
+def as_onnx(network: Built) -> bytes:
     import onnx
     from onnx import TensorProto, helper
 
-    writer = OnnxWriter(onnx, steps)
+    writer = OnnxWriter(onnx, steps := network.steps())
     ends = INPUT, *(writer.node("Identity", head) for head in steps[-1].sources)
     planes, *heads = (
         helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", *step.shape])
@@ -80,76 +87,77 @@ def as_onnx(steps: list[Operation]) -> bytes:
     return model.SerializeToString()
 
 
-def onnx(graph: KerasGraph, int8: bool, planes: np.ndarray) -> Runner:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or else it reports to its makers as it starts
+def onnx_runtime(network: Built, int8: bool) -> Maker:
     import onnxruntime
     from onnxruntime import quantization
 
-    feed = {INPUT: planes.astype(np.float32)}
-
     class Examples(quantization.CalibrationDataReader):
-        waiting = iter([feed])
+        waiting = iter([{INPUT: planes_for(network, 16).astype(np.float32)}])
 
         def get_next(self) -> Any:
             return next(self.waiting, None)
 
+    def runner(planes: np.ndarray) -> Runner:
+        run = partial(session.run, None, {INPUT: planes.astype(np.float32)})
+        return Runner(run, run()[0])
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "tower.onnx"
-        file.write_bytes(as_onnx(steps_for(graph, planes.shape[1:3])))
+        (file := Path(folder) / "tower.onnx").write_bytes(as_onnx(network))
         if int8:
             unsigned = quantization.QuantType.QUInt8
             quantization.quantize_static(file, file, Examples(), activation_type=unsigned)
         session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
-    run = partial(session.run, None, feed)
-    return Runner(run, run()[0])
+    return runner
 
 
-def runtimes(
-    folder: Path, graph: KerasGraph
-) -> Iterator[tuple[str, Callable[[np.ndarray], Runner]]]:
-    yield "ours float32", partial(ours, graph, False)
-    yield "ours int16", partial(ours, graph, True)
-    yield "LiteRT float32", partial(lite, folder / "model.tflite")
-    yield "LiteRT int8", partial(lite, folder / "model-int8.tflite")
-    if importlib.util.find_spec("onnxruntime"):
-        yield "ONNX Runtime float32", partial(onnx, graph, False)
-        yield "ONNX Runtime int8", partial(onnx, graph, True)
-    yield "Keras float32", partial(keras, tf.keras.models.load_model(folder / "model.keras"))
+def openvino(network: Built, int8: bool) -> Maker:
+    """Without int8 it chooses its own floats: bfloat16 where the processor has them."""
+    import nncf
+    import openvino
+
+    def runner(planes: np.ndarray) -> Runner:
+        model.reshape(planes.shape)
+        request = core.compile_model(model, "CPU", {"INFERENCE_NUM_THREADS": 1}).create_infer_request()
+        logits = request.infer([planes.astype(np.float32)])[0]
+        return Runner(partial(request.infer, share_outputs=True), logits)
+
+    core = openvino.Core()
+    model = core.read_model(as_onnx(network))
+    if int8:
+        examples = nncf.Dataset(planes_for(network, 16).astype(np.float32)[:, None])
+        model = nncf.quantize(model, examples, subset_size=16, fast_bias_correction=True)
+    return runner
 
 
-def calls_a_second(run: Callable[[], Any]) -> float:
-    run()  # brings its weights back into the cache
-    start, calls = time.process_time(), 0
-    while (spent := time.process_time() - start) < TURN_SECONDS:
-        run()
-        calls += 1
-    return calls / spent
-
-
-def compare(folder: Path, size: int) -> None:
-    graph = graph_of_file((folder / "model.keras").read_bytes())
-    channels = steps_for(graph, (size, size))[0].shape[-1]
-    shape = max(BATCHES), size, size, channels
-    planes = (np.random.default_rng(0).random(shape) < 0.2).astype(np.uint8)
-    makers = dict(runtimes(folder, graph))
+def compare(tower: str, size: int) -> None:
+    network = built(tower, size)
+    makers = {"ours float32": ours(network, False), "ours int16": ours(network, True)}
+    for name, peer in ("LiteRT", litert), ("ONNX Runtime", onnx_runtime), ("OpenVINO", openvino):
+        makers |= {f"{name} float": peer(network, False), f"{name} int8": peer(network, True)}
+    planes = planes_for(network, max(BATCHES))
     runners = {(name, rows): makers[name](planes[:rows]) for name in makers for rows in BATCHES}
-    rounds = [{key: calls_a_second(runners[key].run) for key in runners} for _ in range(ROUNDS)]
-    speeds = {key: key[1] * statistics.median(each[key] for each in rounds) for key in runners}
+    runs = {key: runner.run for key, runner in runners.items()}
+    if SHIPPED.get(tower) == "go9-selfplay":
+        search = BENCHMARKS[f"go{size}-float32-network"].build(0)
+        runs["az", evaluations := search()["units"]] = search
+    speeds = {key: key[1] * calls for key, calls in in_turns(runs, 0.04).items()}
+    best = {name: max(speeds[name, rows] for rows in BATCHES) for name in makers}
+    peer_best = max(best[name] for name in best if not name.startswith("ours"))
     batches = "".join(f"{f'batch {rows}':>10}" for rows in BATCHES)
-    print(f"\n{f'{size}x{size}':22}{batches}  best / {BASELINE[0]} at {BASELINE[1]}  logit error")
-    exact = runners["Keras float32", max(BATCHES)].logits.ravel()
+    print(f"\n{f'{tower} on {size}x{size}':22}{batches}  of the best peer  logit error")
+    exact = np.ravel(network.model(planes.astype(np.float32))[0])
     for name in makers:
-        row = [speeds[name, rows] for rows in BATCHES]
         error = np.abs(runners[name, max(BATCHES)].logits.ravel() - exact).mean()
-        figures = "".join(f"{speed:10,.0f}" for speed in row)
-        print(f"{name:22}{figures}{max(row) / speeds[BASELINE]:28.2f}{error:13.1e}")
+        figures = "".join(f"{speeds[name, rows]:10,.0f}" for rows in BATCHES)
+        print(f"{name:22}{figures}{best[name] / peer_best:18.2f}{error:13.1e}")
+    if SHIPPED.get(tower) == "go9-selfplay":
+        ratio = speeds["az", evaluations] / best["LiteRT float"]
+        print(f"A whole az search in float32 has {ratio:.2f} times the rate of LiteRT's float.")
 
 
 if __name__ == "__main__":
-    tf.config.threading.set_intra_op_parallelism_threads(1)
-    tf.config.threading.set_inter_op_parallelism_threads(1)
-    shipped = Path(__file__).parents[1] / "models" / "go9-selfplay"
-    for size in SIZES:
-        compare(Path(sys.argv[1]) if sys.argv[1:] else shipped, size)
+    load_keras_on(1)
+    for case in cases(__doc__, "6x32", "8x48", "10x128"):
+        compare(*case)
