@@ -73,7 +73,7 @@ def export_model(source: Any, file: Path, size: int | None, overwrite: bool) -> 
     model = named_model(path) if isinstance(path, Path) else None
     if model is None or isinstance(model, BareFile):
         raise InputError("only a stored model says what it is for; give it to save_model first")
-    if real(file) in (real(model.path / name) for name in model.card["files"]):
+    if real(file) in (real(model.path / name) for name in model.card.get("files", [""])):
         raise InputError(f"'{file}' is a file of the model itself; name another")
     check_new_file(file, overwrite)
     rules = model.card["rules"] | ({} if size is None else {"size": size})

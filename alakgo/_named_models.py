@@ -12,6 +12,8 @@ from alakgo._shipped import shipped_folder
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, unknown_name
 from training.models.bare_file import READERS, BareFile, is_pickle
+from training.models.katago.file import is_katago_file
+from training.models.katago.model import KataGoFile
 from training.models.libraries.interface import is_estimator
 from training.models.model import MODEL, Model
 from training.models.own_model import OwnModel
@@ -35,7 +37,8 @@ def model_path(path: Path) -> Path:
 
 def is_model_file(path: Path) -> bool:
     """Return whether a file is meant as a model. A pickle is, and is then refused as one."""
-    return os.path.isfile(path) and (path.suffix.lower() in READERS or is_pickle(path))  # noqa: PTH113
+    is_file = os.path.isfile(path)  # noqa: PTH113
+    return is_file and (path.suffix.lower() in READERS or is_pickle(path) or is_katago_file(path))
 
 
 def _is_in_its_model(path: Path) -> bool:
@@ -47,11 +50,14 @@ def named_model(path: Path) -> Model:
     """Open a model. A file of a stored model stands for all of it, whose card says more."""
     path = model_path(path)
     if os.path.isfile(path):  # noqa: PTH113 (a name that is too long is no error here)
-        return Model(path.parent, stored_game) if _is_in_its_model(path) else BareFile(path)
+        if _is_in_its_model(path):
+            return Model(path.parent, stored_game)
+        is_katago = is_katago_file(path) and not is_pickle(path)
+        return KataGoFile(path, stored_game) if is_katago else BareFile(path)
     if not os.path.lexists(path):
         if difflib.get_close_matches(str(path), _shipped_names(), 1, _NEARLY):
             raise unknown_name("model", path, [*_shipped_names(), "a folder or a file"])
-        if path.suffix.lower() in READERS:
+        if path.suffix.lower() in READERS or is_katago_file(path):
             raise InputError(f"'{path}' does not exist; check the path")
     return open_model(path, stored_game)
 

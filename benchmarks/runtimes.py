@@ -119,7 +119,9 @@ def openvino(network: Built, int8: bool) -> Maker:
 
     def runner(planes: np.ndarray) -> Runner:
         model.reshape(planes.shape)
-        request = core.compile_model(model, "CPU", {"INFERENCE_NUM_THREADS": 1}).create_infer_request()
+        request = core.compile_model(
+            model, "CPU", {"INFERENCE_NUM_THREADS": 1}
+        ).create_infer_request()
         logits = request.infer([planes.astype(np.float32)])[0]
         return Runner(partial(request.infer, share_outputs=True), logits)
 

@@ -29,6 +29,7 @@ from mcts.players.player import Player
 from mcts.players.searching import SearchPlayer
 from mcts.search.decision import Decision, win_rate
 from mcts.support.errors import InputError
+from training.models.katago.model import KataGoModel
 from training.models.own_model import OwnModel
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
@@ -63,15 +64,23 @@ class NetworkForecaster:
         going_on, sign, komi = state.copy(), 1 - 2 * state.to_move, area_komi(state)
         going_on.force(edits.RESUME)
         fair, seen = np.clip([FAIR_KOMI, komi], *self._seen_komi).tolist()
-        result, ownership = self._outlook(at_fair_komi(going_on), is_thorough)
+        result, _, ownership = self._outlook(at_fair_komi(going_on), is_thorough)
         area, points = sign * float(ownership.sum()), spread(ownership)
         if self._outlook.has_outcome:  # which judges a close game better than a sum of owners
             correction = fair + points * log_odds(win_rate(sign * result)) - area
             area += float(np.clip((1 - result**2) * correction, -points, points))
         if seen != fair:
-            result, _ = self._outlook(going_on, is_thorough)
+            result = self._outlook(going_on, is_thorough)[0]
         chance = chance_of(log_odds(win_rate(sign * result)) + (seen - komi) / points)
         return Forecast(chance, area - komi, sign * ownership)
+
+
+def _as_it_says(outlook: Outlook, state: State, is_thorough: bool = False) -> Forecast:
+    """Forecast by a network that sees the rules and komi, and whose figures need no mending."""
+    going_on, sign = state.copy(), 1 - 2 * state.to_move
+    going_on.force(edits.RESUME)
+    result, lead, ownership = outlook(going_on, is_thorough)
+    return Forecast(win_rate(sign * result), sign * lead, sign * ownership, is_calibrated=True)
 
 
 @functools.cache
@@ -111,7 +120,9 @@ def with_judgement(
     slack = LEVELS[spec["level"] - 1][1] if spec.name == "az" and spec["level"] else 0.0
     is_territory = scoring == "territory"
     forecaster: Forecaster = shipped_forecast
-    if isinstance(model, StoredModel) and has_outlook(model) and scoring != "captures":
+    if isinstance(model, KataGoModel):
+        forecaster = functools.partial(_as_it_says, Outlook(model, spec["runtime"]))
+    elif isinstance(model, StoredModel) and has_outlook(model) and scoring != "captures":
         forecaster = NetworkForecaster(model)
     elif slack:
         raise InputError(
@@ -120,7 +131,8 @@ def with_judgement(
         )
     elif not (is_territory and (spec.searches or spec.name == "policy")):
         valued = models.get("prior") if spec.name == "mcts" and spec["mix"] < 1 else model
-        if valued and isinstance(valued.task, Prior) and scoring == "area":
+        sees_komi = isinstance(valued, KataGoModel)
+        if valued and isinstance(valued.task, Prior) and scoring == "area" and not sees_komi:
             player.adviser = functools.partial(_at_any_komi, _learned_komi(valued))
         return player
     passing = Passing(forecaster, leaves_dead_stones or is_territory)

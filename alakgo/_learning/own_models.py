@@ -43,7 +43,7 @@ def _source(estimator: Any) -> Any:
     if is_estimator(source := model_source(estimator)):
         return source
     if not isinstance(opened := named_model(source), BareFile):
-        raise InputError(f"'{source}' is a stored model already; copy its folder")
+        raise InputError(f"'{source}' is a stored model already; copy it")
     return opened
 
 

@@ -18,6 +18,7 @@ from mcts.support.errors import InputError, check_choice
 from training.data import generator
 from training.models.bare_file import BareFile
 from training.models.card import Teacher
+from training.models.katago.model import KataGoFile
 from training.models.model import MODEL, Model
 from training.models.own_model import OwnModel
 from training.models.runtimes import AUTO
@@ -46,6 +47,8 @@ def _name_of(source: Any) -> str:
 
 def _initial(init: Any) -> Model:
     start = named_model(path_of(init))
+    if isinstance(start, KataGoFile):
+        raise InputError(f"`init` '{start.path}' is a KataGo network; give it as `teacher`")
     if isinstance(start, BareFile) or "own" in start.card:
         raise InputError(f"`init` '{start.path}' is a model of your own; train it in its library")
     return start

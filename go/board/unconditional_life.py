@@ -25,7 +25,7 @@ def _touches(state: Record, point: int, chain: int) -> bool:
 
 
 @inline
-def _flood(state: Record, colour: int, region: Array, points: Array, first: int, end: int) -> int:
+def flood(state: Record, colour: int, region: Array, points: Array, first: int, end: int) -> int:
     """Append to `points` the rest of the region of the one at `first`; return their new `end`."""
     while first < end:
         for point in neighbours(state, unsigned(points[first])):
@@ -65,7 +65,7 @@ def mark_pass_alive(state: Record, colour: int, marks: Array) -> None:
         if not is_met[empties[index]]:
             first, chains = signed(starts[regions]), vital[_MOST_VITAL * regions :]
             is_met[empties[index]], points[first] = True, empties[index]
-            starts[regions + 1] = end = _flood(state, colour, is_met, points, first, first + 1)
+            starts[regions + 1] = end = flood(state, colour, is_met, points, first, first + 1)
             _list_vital(state, colour, points[first:end], chains)
             regions += (chains[0] | chains[1] | chains[2] | chains[3]) != 0
     eyes, is_struck, has_changed = local_like(state.chain), local_like(state.colour), regions > 1

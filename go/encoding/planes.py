@@ -9,7 +9,7 @@ import numpy as np
 
 from go.board import board, liberties
 from go.board.layout import EMPTY, NOWHERE, PAST_POSITIONS, colour_to_move, point_at, point_of
-from go.encoding import stones, tactics
+from go.encoding import katago, stones, tactics
 from mcts.compiled.jit import Array, Record, called, signed
 from mcts.compiled.raw_memory import local_array
 from mcts.contract.encoding import Encoding, encoding_of, write_groups
@@ -48,6 +48,8 @@ def switches() -> list[str]:
 
 
 def describe(history: int = 2, **asked: Any) -> Encoding:
+    if asked == katago.OPTIONS:
+        return encoding_of(katago.GROUPS, asked)
     options: dict[str, Any] = {"history": check_whole("`history`", history, 1, PAST_POSITIONS)}
     for name, is_on in (_USUAL | asked).items():
         options[check_choice("go encoding option", name, switches())] = bool(is_on)

@@ -94,6 +94,8 @@ def _runs_free(state: Record, sets: Array, colour: int, escape: int, atari: int)
 def _ladders(state: Record, sets: Array, planes: Array) -> None:
     boards = local_array(np.uint8, _BOARD_BYTES)
     stones, free = local_like(state.chain), local_like(state.chain)
+    for point in range(len(state.colour)):
+        boards[point] = state.colour[point]
     for colour in range(BLACK, WHITE + 1):
         for index in range(point_sets.members(state.stones[colour], stones)):
             root = signed(stones[index])
@@ -104,7 +106,9 @@ def _ladders(state: Record, sets: Array, planes: Array) -> None:
                 atari = signed(free[choice]) if count == 2 else NOWHERE
                 if _runs_free(state, sets, colour, unsigned(free[count - 1 - choice]), atari):
                     continue
-                if ladders.is_captured(state, boards, root, signed(atari)):
+                if ladders.is_captured(
+                    state, boards, root, signed(atari), signed(ladders.IGNORING_KO)
+                ):
                     is_caught = True
                     if atari and colour != colour_to_move(state):
                         planes[unsigned(move_of(state, atari)), 1] = 1

@@ -41,6 +41,7 @@ class Forecast(NamedTuple):
     chance: float  # of winning in self-play, a draw being half
     lead: float  # in points, after komi
     ownership: np.ndarray  # by point, from +1 for Black to -1 for White
+    is_calibrated: bool = False  # its chance is that between careful players already
 
     def for_player(self, player: int) -> tuple[float, float]:
         """Return a player's win rate and lead, which name the same winner.
@@ -50,7 +51,8 @@ class Forecast(NamedTuple):
         """
         implied = self.lead / spread(self.ownership)
         low, high = sorted([implied / _MOST_DISSENT, implied * _MOST_DISSENT])
-        rate = in_careful_play(chance_of(min(max(log_odds(self.chance), low), high)))
+        mended = in_careful_play(chance_of(min(max(log_odds(self.chance), low), high)))
+        rate = self.chance if self.is_calibrated else mended
         return (1 - rate, -self.lead) if player else (rate, self.lead)
 
 
@@ -88,9 +90,9 @@ def _tree_mean(forecaster: Forecaster, tree: Tree, node: int, state: State, leas
         for child, move in zip(children, moves, strict=True)
     ]
     weights = [*shares, 1 - shares.sum()]
-    chances, leads, owners = zip(*found, forecaster(state), strict=True)
+    chances, leads, owners, calibrated = zip(*found, forecaster(state), strict=True)
     chance, lead = np.dot(weights, np.transpose([chances, leads])).tolist()
-    return Forecast(chance, lead, np.dot(weights, owners))
+    return Forecast(chance, lead, np.dot(weights, owners), all(calibrated))
 
 
 def after_moves(

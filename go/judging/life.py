@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from go.board.layout import BLACK, EDGE, WHITE, point_of
+from go.board.layout import BLACK, EDGE, EMPTY, WHITE, point_of
 from go.board.unconditional_life import mark_pass_alive
 from go.judging.forecast import Forecaster, at_fair_komi
 from go.judging.shapes import Points, Shapes
@@ -41,6 +41,17 @@ def pass_alive(state: State, colour: int) -> Points:
     found = np.zeros(state.game.cell_count, bool)
     _write_pass_alive(state.record, colour, found)
     return set(np.flatnonzero(found).tolist())
+
+
+def last_breaths(state: State, colour: int) -> Points:
+    """Return the liberties of enemy stones that pass-alive chains leave no room for two eyes."""
+    shapes, found = Shapes(state), set[int]()
+    alive, enemies = pass_alive(state, colour), shapes.points[colour ^ EDGE]
+    for region in shapes.parts(shapes.points[EMPTY] | enemies) if alive else ():
+        wall = shapes.around(region)
+        if wall <= alive and len(region - shapes.around(wall)) < 2:
+            found |= shapes.liberties(region & enemies)
+    return found
 
 
 def _is_nakade(shapes: Shapes, stones: Points) -> bool:

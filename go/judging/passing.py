@@ -12,7 +12,7 @@ import numpy as np
 from go.board.layout import BLACK
 from go.judging.counting import Count, count_by
 from go.judging.forecast import Forecaster
-from go.judging.life import ownership_either_way
+from go.judging.life import last_breaths, ownership_either_way
 from go.judging.shapes import Shapes
 from go.rules.avoiding import Avoided, avoiding
 from mcts.contract.game import State
@@ -73,6 +73,10 @@ class Passing(NamedTuple):
             and np.abs(self.forecaster(state).ownership).mean() >= NEARLY_SETTLED
         ):
             return []
+        # KataGo's networks take such stones for gone, but on the board they would count.
+        due = set() if self.leaves_dead_stones else last_breaths(state, BLACK + state.to_move)
+        if due.intersection(state.candidate_moves().tolist()):
+            return [each for each in range(pass_move + 1) if each not in due]
         ownership = ownership_either_way(state, self.forecaster)
         counted = count_by(state, ownership.mean(axis=0))
         is_sure = (ownership * counted.owners >= _SURE) | (counted.owners == 0)

@@ -39,7 +39,8 @@ def _read(path: Path) -> Any:
         )
     if path.suffix.lower() not in READERS:
         raise InputError(
-            f"it is not a model; give a model's folder, or a {', '.join(READERS)} file"
+            f"it is not a model; give a model's folder, a KataGo network, or a "
+            f"{', '.join(READERS)} file"
         )
     return READERS[path.suffix.lower()](path)
 

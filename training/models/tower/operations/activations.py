@@ -1,6 +1,7 @@
 """Functions of each number by itself. The ReLU is a part of `Affine`, so that it can be fused."""
 
 import numpy as np
+import scipy
 
 from mcts.compiled.jit import Array, Record, kernel
 from mcts.compiled.vectors import LANES, load, maximum, minimum, store
@@ -12,6 +13,7 @@ from training.models.tower.tape import Tape
 MOST_VALUE = 1 - 1e-6  # so that it has an inverse tanh
 _SATURATED = 9.0  # from here on tanh is 1, in float32
 _DOUBLINGS = 4
+_MISH_SATURATED, _MISH_DOUBLINGS = 20.0, 6
 
 
 @kernel
@@ -64,3 +66,36 @@ class InverseTanh(Operation):
 
     def to_onnx(self, writer: OnnxWriter) -> str:
         return writer.node("Atanh", writer.node("Clip", self.source, -MOST_VALUE, MOST_VALUE))
+
+
+@kernel
+def _mish(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+    """Take the series of m = exp(x) - 1 for a small share of x; doubling x makes it m (m + 2)."""
+    for row in range(step.rows):
+        for channel in range(0, step.width, LANES):
+            x = maximum(load(memory, step.source + row * step.stride + channel), -_MISH_SATURATED)
+            share = minimum(x, _MISH_SATURATED) * 0.5**_MISH_DOUBLINGS
+            m = share + share * share * (1 / 2 + share * (1 / 6 + share * (1 / 24)))
+            for _ in range(_MISH_DOUBLINGS):
+                m = m * (m + 2)
+            odds = (m + 1) * (m + 3)
+            store(memory, step.target + row * step.width + channel, x * odds / (odds + 2))
+
+
+class Mish(Operation):
+    """`x * tanh(log(1 + exp(x)))`."""
+
+    def assemble(self, program: Assembler) -> None:
+        program.emit(_mish, self)
+
+    def forward(self, tape: Tape) -> np.ndarray:
+        return tape[self.source] * np.tanh(np.logaddexp(0, tape[self.source]))
+
+    def backward(self, tape: Tape, gradient: np.ndarray) -> None:
+        x = tape[self.source]
+        gate = np.tanh(np.logaddexp(0, x))
+        tape.give(self.source, gradient * (gate + x * (1 - gate**2) * scipy.special.expit(x)))
+
+    def to_onnx(self, writer: OnnxWriter) -> str:
+        gate = writer.node("Tanh", writer.node("Softplus", self.source))
+        return writer.node("Mul", self.source, gate)
