@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from alakgo._playing.terminal import TerminalGame
     from alakgo._widget.lines import Lines
     from mcts.players.player import Player
+    from training.arena.openings import Start
     from training.arena.referee import Entrant, FinalMargin
     from training.arena.storage import RecordWriter
     from training.data.settling import Judge
@@ -126,6 +127,10 @@ class Profile:
         for name in (name for name in ("sizes", "first_size") if getattr(planned.settings, name)):
             raise InputError(f"`{name}` is for Go, with the built-in network; leave it out")
         return Curriculum((game,))
+
+    def varied_start(self) -> "Start":
+        """Return what gives each game of a dataset a first position of its own."""
+        raise InputError("`varied` is for Go; leave it out, and give `openings`")
 
     def counts_last_board(self, game: Game) -> bool:
         """Return whether a game that is played right out counts as its last board stands."""

@@ -1,9 +1,9 @@
-"""How the games begin from which a network learns any komi and handicap."""
+"""How the games begin from which a network learns any komi, handicap and position."""
 
 import numpy as np
 
 from go.board.layout import BLACK
-from go.game import Go
+from go.game import Go, colours
 from go.rules import edits
 from go.rules.rule_sets import fixed_moves, most_fixed_stones
 from mcts.contract.game import Game, State
@@ -14,6 +14,7 @@ _HANDICAP_SHARE = 0.08
 _CELLS_A_STONE = 40  # of the largest handicap
 _POINTS_A_STONE = 12  # roughly what each handicap stone after the first is worth
 _HANDICAP_KOMI = 0.5
+_SET_UP_SHARE, _SET_UP_MOVES_A_CELL = 0.1, 0.25  # of the games; and the mean of those that scatter
 
 
 def varied_start(game: Game, generator: np.random.Generator) -> State:
@@ -33,3 +34,16 @@ def varied_start(game: Game, generator: np.random.Generator) -> State:
     return game.changed(komi=komi).after_steps(
         [*[edits.HANDICAP_POINT] * stones, *set_up, edits.WHITE_TO_MOVE]
     )
+
+
+def with_set_ups(game: Game, generator: np.random.Generator) -> State:
+    """Return a `varied_start`, or at times the stones of some random moves, with no history."""
+    state = varied_start(game, generator)
+    if state.record["handicap"] or generator.random() >= _SET_UP_SHARE:
+        return state
+    for _ in range(int(min(generator.exponential(_SET_UP_MOVES_A_CELL), 1) * game.cell_count)):
+        state.force(int(generator.choice(state.casual_moves())))
+    stones = [
+        edits.set_up_step(move, each) for move, each in enumerate(colours(state).tolist()) if each
+    ]
+    return state.game.after_steps([*stones, edits.turn_step(int(generator.integers(2)))])

@@ -17,6 +17,8 @@ _PLAYER = Setting("Who plays; see the players command.", choices=player_names)
 _OPPONENT = Setting("Another player; colours alternate.", choices=player_names)
 _LABELLER = Setting("Whose opinions; policy is a bare network.", choices=player_names)
 _KEEP_QUIET = Setting("The share of moves without a kill to keep.", check=number(0, 1))
+_VARIED = Setting("Go: vary each game's komi, and at times add a handicap or set stones up.")
+_LABELLED = Setting("With a lone policy: store every head, as label would, at no more cost.")
 _SIZE = "-b", "--size"
 
 
@@ -31,6 +33,8 @@ def generate(
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
     openings: shared.Openings = None,
+    varied: Annotated[bool, _VARIED] = False,
+    labelled: Annotated[bool, _LABELLED] = False,
     decisive_only: Annotated[bool, Setting("Leave out drawn games.")] = False,
     keep_quiet: Annotated[float, _KEEP_QUIET] = 1.0,
     export: Annotated[
@@ -47,15 +51,18 @@ def generate(
     from alakgo._games import make_game
     from alakgo._learning.making_data import play_into
     from alakgo._players.specs import parse, told_apart
+    from alakgo._profile import profile_of
     from training.data import generator
     from training.data.manifest import DATASET
 
     chosen, folder = make_game(game, **rules), path_of(output)
-    plan = generator.Plan(games, seed, check_openings(chosen, openings), decisive_only, keep_quiet)
+    plies = check_openings(chosen, openings)
+    start = profile_of(chosen.name).varied_start() if varied else None
+    plan = generator.Plan(games, seed, plies, decisive_only, keep_quiet, start)
     may_exist = overwrite or bool((DATASET.proof(folder) or {}).get("complete"))
     files = [check_export(path_of(f), lambda: chosen, [folder], may_exist) for f in as_list(export)]
     specs = told_apart([*map(parse, [player] if opponent is None else [player, opponent])])
-    dataset = play_into(folder, chosen, specs, plan, jobs, ray, move_timeout, overwrite)
+    dataset = play_into(folder, chosen, specs, plan, jobs, ray, move_timeout, overwrite, labelled)
     for file in files:
         export_dataset(dataset, file, overwrite)
     return dataset

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from alakgo._playing.terminal import TerminalGame
     from alakgo._widget.lines import Lines
     from mcts.players.player import Player
+    from training.arena.openings import Start
     from training.arena.referee import FinalMargin
     from training.arena.storage import RecordWriter
     from training.data.settling import Judge
@@ -125,6 +126,11 @@ class GoProfile(Profile):
             seconds=0.02,
             max_rows=150_000,
         )
+
+    def varied_start(self) -> "Start":
+        from go.starts import with_set_ups
+
+        return with_set_ups
 
     def counts_last_board(self, game: Game) -> bool:
         return game.rules["scoring"] != "territory"

@@ -13,11 +13,14 @@ from alakgo._profile import profile_of
 from alakgo._ray import jobs_to_play
 from mcts.contract.game import Game
 from mcts.search.settings import Settings
-from training.arena.referee import Roster
+from mcts.support.errors import InputError
+from training.arena.referee import Entrant, Roster
 from training.data import generator
+from training.models.katago.model import KataGoModel
 from training.models.stored_model import StoredModel
 from training.selfplay.actor import InStep
 from training.supervised import labelling
+from training.supervised.sampling import Sampler
 from training.support.claims import check_not_an_input
 
 # A network with any other option plays before the referee.
@@ -45,9 +48,23 @@ def _in_step(game: Game, specs: Sequence[Spec]) -> InStep | None:
         or not counts_board
     ):
         return None
+    model = models_of(game, spec)["model"]
+    if spec.name == "policy" and (spec["noise"] or isinstance(model, KataGoModel)):
+        return None  # an actor would store the noise, or let KataGo's pass leave dead stones
     bare = Settings(0, uses_priors=True, temperature=spec["temperature"])
     search = search_settings(game, spec) if spec.searches else bare
-    return InStep(models_of(game, spec)["model"], spec["runtime"], search, spec.label)
+    return InStep(model, spec["runtime"], search, spec.label)
+
+
+def _sampler(game: Game, specs: Sequence[Spec], player: Entrant) -> Sampler:
+    spec, *others = specs
+    if others or spec.name != "policy" or game.has_parts:
+        raise InputError(
+            "`labelled` is for a lone policy player, in whole moves; use label afterwards"
+        )
+    labeller = labelling.ByNetwork(models_of(game, spec)["model"], spec["runtime"])
+    counts_board = profile_of(game.name).counts_last_board(game)
+    return Sampler(labeller, player, spec["temperature"], spec["noise"], counts_board)
 
 
 def play_into(
@@ -59,14 +76,19 @@ def play_into(
     ray: str | None = None,
     move_timeout: float = MOVE_TIMEOUT,
     overwrite: bool = False,
+    labelled: bool = False,
 ) -> Dataset:
     entrants = [entrant(game, spec, move_timeout) for spec in specs]
     with jobs_to_play(entrants, jobs, ray) as workers, ExitStack() as stack:
-        if actors := _in_step(game, specs):
+        if labelled:
+            playing = _sampler(game, specs, entrants[0]).playing
+        elif actors := _in_step(game, specs):
             playing = actors.playing
         else:
             roster = stack.enter_context(Roster(game, entrants))
-            playing = generator.with_roster(roster, any(each.name == "policy" for each in specs))
+            playing = generator.with_roster(
+                roster, any(each.name == "policy" for each in specs), bool(plan.start)
+            )
         generator.generate(game, entrants, playing, plan, folder, workers, overwrite)
     return open_dataset(folder)
 

@@ -139,7 +139,9 @@ def _g2g(game: Game, spec: Spec, models: Models) -> Player:
 
 def _policy(game: Game, spec: Spec, models: Models) -> Player:
     model = models["model"]
-    return PriorPlayer(model.task, model.network(spec["runtime"]), spec["temperature"])
+    return PriorPlayer(
+        model.task, model.network(spec["runtime"]), spec["temperature"], spec["noise"]
+    )
 
 
 _BUILDERS: dict[str, Callable[[Game, Spec, Models], Player]] = {

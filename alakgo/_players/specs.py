@@ -141,7 +141,8 @@ PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
     ),
     "policy": (
         "the network's prior, with no search",
-        {"model": _MODEL, "temperature": _TEMPERATURE, "runtime": _RUNTIME},
+        {"model": _MODEL, "temperature": _TEMPERATURE, "runtime": _RUNTIME}
+        | {"noise": Option(_number(0, 1), 0.0, "the share of its moves that are drawn at random")},
     ),
     "mcts": (
         "tree search with playouts",

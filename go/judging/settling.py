@@ -38,7 +38,7 @@ def settled_margin(state: State, players: Sequence[Player], forecaster: Forecast
     claims = [claimant.dead_stones(state) for claimant in claimants]
     if scoring != TERRITORY and all(claim == set() for claim in claims):
         return state.margin
-    if len(claims) == len(players) and claims[0] is not None and claims[0] == claims[1]:
+    if len(claims) == 2 and claims[0] is not None and claims[0] == claims[1]:
         return count(state, claims[0]).margin
     counted = judged(state, forecaster)
     is_disputed = any(claim not in (None, counted.dead) for claim in claims)

@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from katago_files import TinyNetwork
 
 import alakgo
 from training.data import dataset_writer, generator
@@ -204,3 +205,60 @@ def test_a_record_that_was_counted_has_owners_without_its_dead_stones(tmp_path):
     counted, resigned, miscounted, unstated = found.reshape(4, 24, 9, 9)
     assert (counted[0] == [1] * 6 + [-1] * 3).all() and (counted[1] == -counted[0]).all()
     assert np.isnan(resigned).all() and np.isnan(miscounted).all() and (unstated == counted).all()
+
+
+@pytest.mark.parametrize("scoring", ["area", "territory"])
+def test_labelled_games_have_what_label_would_give_them(tmp_path, scoring):
+    player = "policy:temperature=1,noise=0.1,runtime=float32"
+    options = {"player": player, "size": 5, "scoring": scoring, "varied": True, "openings": 2}
+    data = alakgo.generate("go", 40, tmp_path / "games", labelled=True, jobs=1, **options)
+    again = alakgo.label(data, tmp_path / "again", player=player)
+    pd.testing.assert_frame_equal(data.to_pandas(), again.to_pandas())
+    assert data.manifest["labelled_by"] == player
+    alone = alakgo.generate("go", 3, tmp_path / "alone", labelled=True, jobs=2, **options)
+    assert [alone.game(each).moves for each in range(3)] == [data.game(n).moves for n in range(3)]
+    with pytest.raises(alakgo.InputError, match="other settings"):
+        alakgo.generate("go", 40, tmp_path / "games", **options)
+
+
+def test_labelled_games_by_area_end_with_no_dead_stone(tmp_path):
+    network = TinyNetwork()
+    network.content = network.content[:-33] + np.full(8, 50, "<f4").tobytes()  # the mover owns all
+    player = f"policy:model={network.save(tmp_path / 'greedy.bin')},temperature=100"
+    data = alakgo.generate("go", 5, tmp_path / "games", player=player, size=4, labelled=True)
+    for game in map(data.game, range(5)):
+        for ply in np.flatnonzero(np.equal(game.moves, "pass")):
+            before = game.position(int(ply))
+            assert before.board().min() == 0 or len(before.candidate_moves()) == 1
+
+
+@pytest.mark.parametrize("player", ["random", "policy:temperature=1"])
+def test_varied_games_have_their_own_komi_handicap_and_stones(tmp_path, player):
+    data = alakgo.generate("go", 60, tmp_path / "games", player=player, varied=True)
+    games = list(map(data.game, range(60)))
+    firsts = [game.position(0) for game in games]
+    assert len({first.game.komi for first in firsts}) > 10
+    assert any(first.record["handicap"] for first in firsts)
+    assert any(np.ptp(first.board()) == 2 for first in firsts)
+    assert all(game.position().margin == game._log.margin for game in games)
+
+
+def test_a_student_can_be_shown_komi(go_data, tmp_path):
+    model = alakgo.train("prior", go_data, tmp_path / "m", layers=[4], epochs=1, komi_planes=True)
+    low, high = (model.predict(alakgo.position("go", size=5, komi=komi)) for komi in (-5, 5))
+    assert low.attrs["value"] != high.attrs["value"]
+
+
+def test_a_noisy_policy_plays_that_share_of_its_moves_at_random():
+    start, favourite = alakgo.position("go"), alakgo.player("policy")
+    moves = [alakgo.player("policy:noise=0.5").move(start, seed=seed) for seed in range(30)]
+    assert 8 < moves.count(favourite.move(start)) < 22 and len(set(moves)) > 8
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [("go --labelled --player az", "lone policy"), ("alak --varied", "--varied is for Go")],
+)
+def test_labelled_and_varied_are_refused_where_they_mean_nothing(cli, words, reason):
+    outcome = cli("generate", *words.split(), "-o", "games")
+    assert outcome.status == 2 and reason in outcome.err

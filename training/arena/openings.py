@@ -1,10 +1,15 @@
 """Random openings, which keep deterministic players from repeating one game."""
 
 import math
+from collections.abc import Callable
+
+import numpy as np
 
 from mcts.compiled.randomness import Stream, new_stream
 from mcts.contract.game import Game, State
 from mcts.search.playouts import Light, choose_move
+
+Start = Callable[[Game, np.random.Generator], State]  # its game may have another komi
 
 _OPENING = 2  # the purpose of these random streams
 _ATTEMPTS = 50

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from mcts.compiled.jit import Array, Record, kernel, signed
-from mcts.compiled.randomness import Stream, fraction, new_stream, reseed
+from mcts.compiled.randomness import Stream, fraction, new_stream, numpy_generator, reseed
 from mcts.contract import verbs
 from mcts.contract.game import Game
 from mcts.players.player import PolicyPlayer
@@ -19,7 +19,7 @@ from mcts.players.searching import SearchPlayer
 from mcts.search.playouts import Policy, pick_move
 from mcts.support import interrupts
 from mcts.support.errors import check_whole
-from training.arena.openings import plies_for, random_opening
+from training.arena.openings import Start, played_on, plies_for
 from training.arena.referee import Entrant, Roster
 from training.data import shards
 from training.data.dataset_writer import DatasetWriter, Encoded, encode
@@ -47,6 +47,7 @@ class Plan:
     openings: int | None = None  # random plies first; None: only for deterministic players
     decisive_only: bool = False
     keep_quiet: float = 1.0  # the share of the moves without a kill that get a row
+    start: Start | None = None  # gives each game a first position of its own
 
 
 @kernel
@@ -139,6 +140,7 @@ class Playing(NamedTuple):
     is_deterministic: bool
     has_policy: bool  # its rows have that column
     quick_games: int = 0  # in a shard, if they are so quick that a whole shard is one task
+    is_labelled: bool = False  # its rows have all that its player thinks, as after `label`
 
 
 def _by_compiled_policy(roster: Roster, plan: Plan, numbers: range) -> Shard:
@@ -150,11 +152,12 @@ def _by_compiled_policy(roster: Roster, plan: Plan, numbers: range) -> Shard:
 
 
 def _by_referee(roster: Roster, columns: pa.Schema | None, plan: Plan, numbers: range) -> Shard:
-    game, logs, thoughts = roster.game, [], []
+    game, logs, thoughts, komi = roster.game, [], [], []
     for number in numbers:
         stream = new_stream(plan.seed, number, _PLAYING)
         first, second = (seat % len(roster.entrants) for seat in (number, number + 1))
-        state = random_opening(game, plan.openings or 0, stream)
+        state = plan.start(game, numpy_generator(stream)) if plan.start else game.start()
+        komi.append(played_on(state, plan.openings or 0, stream).game.rules.get("komi"))
         logs.append(log := roster.play(state, first, second, stream))
         if log.is_forfeit:  # a breakdown says nothing of who was winning
             log.result = None
@@ -162,7 +165,7 @@ def _by_referee(roster: Roster, columns: pa.Schema | None, plan: Plan, numbers: 
         thoughts += [
             shards.decision_row(d, 0) if d and shards.has_opinion(d) else {} for d in decisions
         ]
-    games = shards.logged_games(game, numbers, logs, source=GENERATED)
+    games = shards.logged_games(game, numbers, logs, source=GENERATED, komi=komi)
     rows = shards.rows_table(game, games)
     return Shard(
         games,
@@ -173,11 +176,12 @@ def _by_referee(roster: Roster, columns: pa.Schema | None, plan: Plan, numbers: 
 def with_roster(
     roster: Roster,
     has_network_policy: bool = False,
+    is_varied: bool = False,
 ) -> Playing:
     """Return how any players play: in compiled code if they can, and else before the referee."""
     game, players = roster.game, roster.samples
     is_deterministic = all(player.is_deterministic for player in players)
-    if len(players) == 1 and isinstance(players[0], PolicyPlayer):
+    if len(players) == 1 and isinstance(players[0], PolicyPlayer) and not is_varied:
         games = max(CELLS_IN_A_SHARD // (game.typical_plies * game.cell_count), 1)
         return Playing(partial(_by_compiled_policy, roster), is_deterministic, False, games)
     searches = [player.settings for player in players if isinstance(player, SearchPlayer)]
@@ -212,7 +216,12 @@ def generate(
     names = [entrant.name for entrant in entrants]
     job: Manifest = {"command": "generate", "game": game.name, "rules": game.rules}
     job |= {"players": names, "models": [entrant.identity for entrant in entrants], **asdict(plan)}
-    job |= {"policy": True} if playing.has_policy else {}
+    marks = {
+        "policy": playing.has_policy,
+        "labelled": playing.is_labelled,
+        "varied": job.pop("start"),
+    }
+    job |= {name: True for name, is_so in marks.items() if is_so}
     size = playing.quick_games or SLOW_GAMES_IN_A_SHARD
     check_whole("`games`, for one such dataset,", plan.games, 1, size * _MOST_SHARDS)
     with claim(DATASET, folder, job, overwrite) as (folder, is_done):
@@ -235,7 +244,8 @@ def generate(
                 advance(len(numbers))
                 if isinstance(piece, Shard):
                     _warn_of_forfeits(piece.games)
-        writer.finish(job, game, players=names, seed=plan.seed, played=plan.games)
+        labeller: Manifest = {"labelled_by": names[0]} if playing.is_labelled else {}
+        writer.finish(job, game, players=names, seed=plan.seed, played=plan.games, **labeller)
 
 
 def _cut(numbers: range, size: int) -> list[range]:

@@ -65,14 +65,20 @@ class G2GPlayer(ModelPlayer):
 
 
 class PriorPlayer(ModelPlayer):
-    """Plays the prior's favourite, or at a temperature above 0 a sample of it."""
+    """Plays the prior's favourite, or at a temperature above 0 a sample of it.
 
-    def __init__(self, task: Task, network: Network, temperature: float) -> None:
+    A share of its moves, the `noise`, are drawn at random instead.
+    """
+
+    def __init__(
+        self, task: Task, network: Network, temperature: float, noise: float = 0.0
+    ) -> None:
         super().__init__(task.game)
         assert task.encoding is not None
         self._network, self._layout = network, task.encoding.layout
         self._planes = np.zeros((1, *task.input_shape), np.uint8)
-        self._temperature, self.is_deterministic = temperature, temperature == 0
+        self._temperature, self._noise = temperature, noise
+        self.is_deterministic = not (temperature or noise)
 
     def _logits(self, state: State) -> np.ndarray:
         """Return a logit for every move of the game, and then the value's."""
@@ -81,7 +87,7 @@ class PriorPlayer(ModelPlayer):
         return self._network(self._planes)[0]
 
     def _sample(self, logits: np.ndarray, stream: Stream) -> int:
-        if self.is_deterministic:
+        if not self._temperature:
             return int(logits.argmax())
         totals = np.exp((logits.astype(np.float64) - logits.max()) / self._temperature).cumsum()
         drawn = draw_fraction(stream) * totals[-1]
@@ -98,4 +104,7 @@ class PriorPlayer(ModelPlayer):
             Candidate(int(moves[index]), prior=float(priors[index]))
             for index in np.argsort(-priors)
         ]
+        if self._noise and draw_fraction(stream) < self._noise:
+            moves = state.casual_moves()
+            return Decision(int(moves[draw_below(stream, len(moves))]), value, candidates)
         return Decision(int(moves[self._sample(logits[moves], stream)]), value, candidates)

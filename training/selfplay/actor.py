@@ -20,7 +20,7 @@ from mcts.search.settings import Settings
 from mcts.search.tree import BYTES_PER_NODE, ROOT, new_tree
 from mcts.search.variants.gumbel import VALUE_SCALE, Gumbel
 from mcts.support import interrupts
-from training.arena.openings import played_on, random_opening
+from training.arena.openings import Start, played_on, random_opening
 from training.arena.referee import GameLog
 from training.data import generator, shards
 from training.data.manifest import SELFPLAY
@@ -28,7 +28,7 @@ from training.models.own_model import OwnModel
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
 from training.models.tasks.targets import CUT_OFF, valuation_in
-from training.selfplay.curriculum import Board, Start
+from training.selfplay.curriculum import Board
 from training.selfplay.settings import GUMBEL, SelfPlaySettings
 from training.selfplay.stepping import ENDED, PLAYING, PROGRESS, VACANT, GameInPlay, Plan, advance
 
@@ -252,7 +252,7 @@ class InStep:
         style = Style(
             self.search, plan.seed, range(plies, plies + 1), game.max_plies, count, sampled, False
         )
-        return Actor(task, style, network, 0)
+        return Actor(task, style, network, 0, plan.start)
 
     def __call__(self, plan: generator.Plan, numbers: range) -> shards.Shard:
         try:

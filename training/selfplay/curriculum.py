@@ -1,17 +1,16 @@
 """The boards that a run plays on, and when."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from mcts.contract.encoding import Encoding
-from mcts.contract.game import Game, State
+from mcts.contract.game import Game
+from training.arena.openings import Start
 from training.models.tasks import Prior
 from training.selfplay.settings import SelfPlaySettings
-
-Start = Callable[[Game, np.random.Generator], State]  # its game may have another komi
 
 _FIRST_SHARE, _MOST_FIRST_SECONDS = 0.3, 240
 # All boards have joined by then, or once the network has seen so many positions.

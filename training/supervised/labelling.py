@@ -41,6 +41,25 @@ _NETWORK_CELLS_IN_A_TASK = 300_000
 Labeller = Callable[[Game, Shard], pa.Table]  # gives `LABEL_COLUMNS` for the rows of one board
 
 
+def label_columns(game: Game, states: np.ndarray, logits: Mapping[str, np.ndarray]) -> pa.Table:
+    """Return `LABEL_COLUMNS` from the logits of a network's heads."""
+    is_legal = encoders.legal_masks(game, states)
+    policies = softmax(np.where(is_legal, logits["policy"], np.float32(-1e9))) * is_legal
+    moves = np.broadcast_to(np.arange(game.move_count, dtype=np.int32), policies.shape)
+    values = np.tanh(logits["value"][:, 0]) if "value" in logits else np.zeros(len(states), "f4")
+    found = shards.policy_columns(values, moves, policies)
+    found = found if "value" in logits else found.drop_columns("value")
+    if "score" in logits:
+        points = logits["score"][:, 0] * np.float32(valuation_in(game).margin_scale)
+        found = found.append_column("score", pa.array(points))
+    if OUTCOME.name in logits:
+        found = found.append_column("chances", shards.list_column(softmax(logits[OUTCOME.name])))
+    if "ownership" in logits:
+        owners = shards.in_percent(np.tanh(logits["ownership"]))
+        found = found.append_column("ownership", shards.list_column(owners))
+    return shards.conformed(found, LABEL_COLUMNS)
+
+
 @dataclass
 class ByNetwork:
     """Labels positions with a prior's own predictions, many at a time."""
@@ -49,37 +68,21 @@ class ByNetwork:
     runtime: str
     _idle: list[EveryHead] = field(default_factory=list)
 
-    def _columns(self, game: Game, states: np.ndarray, network: EveryHead) -> pa.Table:
-        assert self.model.task.encoding is not None
-        logits = network(encoders.planes(game, self.model.task.encoding, states))
-        is_legal = encoders.legal_masks(game, states)
-        policies = softmax(np.where(is_legal, logits["policy"], np.float32(-1e9))) * is_legal
-        moves = np.broadcast_to(np.arange(game.move_count, dtype=np.int32), policies.shape)
-        values = (
-            np.tanh(logits["value"][:, 0]) if "value" in logits else np.zeros(len(states), "f4")
-        )
-        found = shards.policy_columns(values, moves, policies)
-        found = found if "value" in logits else found.drop_columns("value")
-        if "score" in logits:
-            points = logits["score"][:, 0] * np.float32(valuation_in(game).margin_scale)
-            found = found.append_column("score", pa.array(points))
-        if OUTCOME.name in logits:
-            found = found.append_column(
-                "chances", shards.list_column(softmax(logits[OUTCOME.name]))
-            )
-        if "ownership" in logits:
-            owners = shards.in_percent(np.tanh(logits["ownership"]))
-            found = found.append_column("ownership", shards.list_column(owners))
-        return shards.conformed(found, LABEL_COLUMNS)
-
-    def __call__(self, game: Game, shard: Shard) -> pa.Table:
+    def logits(self, states: np.ndarray) -> dict[str, np.ndarray]:
+        """Return each learned head's logits, from a network that no other thread is using."""
         try:
             network = self._idle.pop()
         except IndexError:
             network = learned_heads(self.model, self.runtime)
-        replay = Replay(game, shard.games, shard.rows, shard.game_places(shard.rows))
-        tables = [self._columns(game, states, network) for states, _ in replay.positions()]
+        task = self.model.task
+        assert task.encoding is not None
+        found = network(encoders.planes(task.game, task.encoding, states))
         self._idle.append(network)
+        return found
+
+    def __call__(self, game: Game, shard: Shard) -> pa.Table:
+        replay = Replay(game, shard.games, shard.rows, shard.game_places(shard.rows))
+        tables = [label_columns(game, each, self.logits(each)) for each, _ in replay.positions()]
         return pa.concat_tables([LABEL_COLUMNS.empty_table(), *tables])
 
 

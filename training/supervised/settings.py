@@ -5,7 +5,7 @@ from typing import Any
 
 from training.support.settings import declared, number, setting, switch, whole
 
-PLANES = "history", "liberty_planes", "ko_plane", "legal_plane"
+PLANES = "history", "liberty_planes", "ko_plane", "legal_plane", "komi_planes"
 
 
 def _widths(name: str, layers: Any, job: Any) -> tuple[int, ...]:
@@ -40,6 +40,7 @@ class TrainSettings:
     liberty_planes: bool | None = setting("Go planes: liberties; on.", check=switch)
     ko_plane: bool | None = setting("Go planes: the ko point; on.", check=switch)
     legal_plane: bool | None = setting("Go planes: legal points; on.", check=switch)
+    komi_planes: bool | None = setting("Go planes: komi, for data with many; off.", check=switch)
     seed: int = setting("The same seed gives the same result; 0.", 0, whole(0, 2**63 - 1))
 
     def given(self, *names: str) -> dict[str, Any]:
