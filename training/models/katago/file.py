@@ -25,9 +25,10 @@ RELU, MISH = "ACTIVATION_RELU", "ACTIVATION_MISH"
 _ACTIVATIONS = "ACTIVATION_IDENTITY", RELU, MISH
 _BLOCKS = _PLAIN, _POOLING, _NESTED = "ordinary_block", "gpool_block", "nested_bottleneck_block"
 _GZIP, _BINARY = b"\x1f\x8b", b"@BIN@"
-_START = re.compile(rb"\s*[!-~]+\s+\d+\s+\d+\s+\d+\s")  # its name, version and two kinds of input
+_START = re.compile(rb"\s*[\w.+-]+\s+\d+\s+\d+\s+\d+\s")  # its name, version and two kinds of input
 _LONGEST_WORD, _LONGEST_NUMBER = 1000, 40  # with the spaces before it
 _MOST_LAYERS = 20_000
+_LARGEST_WEIGHT = 1e7  # far beyond any that was learned; a changed one could make outputs overflow
 _BYTES_A_WEIGHT = (
     40  # its own 4, and 16 for Winograd's form, which is copied once as it is laid out
 )
@@ -161,7 +162,7 @@ class _Reader:
             except ValueError:
                 raise _damaged(f"{self._layer} has a weight that is no number") from None
         self._check(len(found) == count, "is cut short" if len(found) < count else "is too long")
-        self._check(np.isfinite(found).all(), "has a weight that is not finite")
+        self._check(np.abs(found).max() < _LARGEST_WEIGHT, "has a weight that is out of range")
         return found.reshape(shape)
 
     def number(self) -> float:
