@@ -48,6 +48,7 @@ class Scale:
     teacher: str = "mcts:sims=1000,temperature=0.5"  # who plays the search games
     openings: int = 2  # their random plies, which spread them over more positions
     seconds: float = 0.01  # a move, in the matches at equal time
+    resign: float | None = None  # as in `arena`
     max_rows: int | None = None  # for each model
 
 
@@ -75,6 +76,9 @@ class Profile:
 
     def widget_engine(self, game: Game) -> str:
         return "az"
+
+    def expect_network(self) -> None:
+        """Hear that a network is about to be loaded as a player."""
 
     def with_judgement(
         self, player: "Player", game: Game, spec: "Spec", models: "Models", leaves_dead: bool

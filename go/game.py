@@ -1,6 +1,7 @@
 """Go under the game contract."""
 
 import functools
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from go.playouts import bitboard_playout, features, light_playout
 from go.rules import edits, notation, rules, scoring
 from go.rules.rule_sets import fixed_moves
 from go.rules.undo import JournalledState
-from mcts.compiled.jit import Record, implement, kernel
+from mcts.compiled.families import new_family
+from mcts.compiled.jit import Kind, Record, general_kernel, implement
 from mcts.contract import verbs
 from mcts.contract.encoding import Encoding, Symmetry, square_symmetries
 from mcts.contract.features import Features
@@ -34,7 +36,7 @@ _BOARDS = {"pseudo": pseudo_board, "exact": exact_board}
 _BOARD_INTERFACE = (
     *(board.clear_liberties, board.place, board.touches_empty),
     *(board.is_last_liberty, board.is_in_atari, board.only_liberty),
-    *(board.suspect_point, board.joins_into_atari, board.add_liberties),
+    *(board.joins_into_atari, board.add_liberties),
 )
 _OBSTACLES = {
     rules.OCCUPIED: "there is a stone there",
@@ -45,31 +47,31 @@ _OBSTACLES = {
 }
 
 
-@functools.cache
-def _registered_dtype(capacity: int, liberties: str) -> np.dtype:
-    dtype = layout.state_dtype(capacity, liberties == "exact")
+def _register(kind: Kind, liberties: str, playouts: ModuleType) -> None:
     for function in _BOARD_INTERFACE:
-        implement(function, dtype, getattr(_BOARDS[liberties], function.__name__))
+        implement(function, kind, getattr(_BOARDS[liberties], function.__name__))
     verbs.register(
-        dtype,
+        kind,
         *(rules.legal_moves, rules.play, rules.to_move, rules.is_over, rules.key, rules.kills),
-        *(
-            rules.candidate_moves,
-            rules.casual_moves,
-            rules.random_move,
-            rules.copy_state,
-            (
-                bitboard_playout if capacity == bitboard_playout.CAPACITY else light_playout
-            ).light_playout,
-        ),
+        *(rules.candidate_moves, rules.casual_moves, rules.random_move, rules.copy_state),
         *(scoring.result, scoring.estimate, scoring.margin, scoring.write_owners),
-        *(edits.edit, features.write_move_features),
+        *(playouts.light_playout, edits.edit, features.write_move_features),
         *(planes.write_board, planes.write_planes, planes.write_move_view),
     )
-    return dtype
 
 
-@kernel
+@functools.cache
+def _registered_dtypes(liberties: str) -> dict[int, np.dtype]:
+    """Return the record of each capacity, with its verbs and those of their family in place."""
+    dtypes = {each: layout.state_dtype(each, liberties == "exact") for each in layout.CAPACITIES}
+    _register(new_family(dtypes), liberties, light_playout)
+    for capacity, dtype in dtypes.items():
+        has_bitboards = capacity == bitboard_playout.CAPACITY
+        _register(dtype, liberties, bitboard_playout if has_bitboards else light_playout)
+    return dtypes
+
+
+@general_kernel
 def _obstacle(state: Record, move: int) -> int:
     return rules.obstacle(state, move)
 
@@ -79,7 +81,7 @@ def obstacle(state: State, move: int) -> int:
     return _obstacle(state.record, int(move))
 
 
-@kernel
+@general_kernel
 def _area_komi(state: Record) -> float:
     return scoring.area_komi(state)
 
@@ -140,7 +142,7 @@ class Go(Game):
             raise InputError(f"'{handicap}' is not a handicap; give `handicap` 2 or more")
         self.handicap_moves = [] if free_handicap or not handicap else fixed_moves(size, handicap)
 
-        self.dtype = _registered_dtype(layout.capacity_for(self.size), liberties)
+        self.dtype = _registered_dtypes(liberties)[layout.capacity_for(self.size)]
         self.board_shape = (self.size, self.size)
         self.pass_move = cells
         self.move_count = self.most_legal_moves = cells + 1

@@ -65,7 +65,7 @@ def _learned_playouts(task: type[Task], seed: int, runtime: str = "auto") -> Wor
     model = shipped_model(game := make_game("alak"), task)
     if runtime != "auto":
         return _playouts(game, learned_playout(model, network=model.network(runtime)), seed)
-    return _playouts(game, with_tables(game, learned_playout(model), True), seed)
+    return _playouts(game, with_tables(game, partial(learned_playout, model), True), seed)
 
 
 def _search(name: str, options: str, simulations: int, seed: int, **rules: Any) -> Workload:

@@ -4,15 +4,19 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from alakgo._profile import GRID, Layout, Profile, Scale
-from go.board.layout import SMALLEST
+from go.board.layout import BLACK, SMALLEST
 from go.encoding.planes import reading_options
 from go.encoding.stones import KOMI
 from go.game import Go
 from go.rules import edits, notation
+from mcts.compiled.cache import compile_on_the_side
 from mcts.contract.game import Game, State
 from mcts.support.errors import InputError, check_whole
 from training.selfplay.settings import SelfPlaySettings, checked_sizes
+from training.support.jobs import job_count
 
 if TYPE_CHECKING:
     from alakgo._analysis.sources import Sources
@@ -40,6 +44,20 @@ def _first_size(smallest: Go, settings: SelfPlaySettings, is_from_zero: bool) ->
     is_long = settings.games is None and settings.minutes >= _FEWEST_MINUTES
     suits = smallest.size >= _LEAST_SIZE_AFTER_IT and not smallest.handicap
     return _FIRST_SIZE if is_from_zero and is_long and suits else smallest.size
+
+
+def _compile_for_networks() -> None:
+    """Compile what a network needs of Go: first what takes longest, and then what it needs last."""
+    from go.judging.life import pass_alive
+    from go.rules.avoiding import Avoided, avoiding
+    from training.data.encoders import write_planes
+
+    game = Go()
+    state, encoding = game.start(), game.encoding()
+    planes = np.zeros((game.cell_count, encoding.channels), np.uint8)
+    write_planes(state.record, encoding.layout, planes)
+    state.play(0)
+    state.board(), pass_alive(state, BLACK), avoiding(state, Avoided(0, [0]))
 
 
 class GoProfile(Profile):
@@ -72,6 +90,10 @@ class GoProfile(Profile):
             return None
         size = min(size for size in _USUAL_SIMULATIONS if size >= game.board_shape[0])
         return _USUAL_SIMULATIONS[size][is_reviewing]
+
+    def expect_network(self) -> None:
+        if job_count(None) > 1:
+            compile_on_the_side(_compile_for_networks)
 
     def with_judgement(
         self, player: "Player", game: Game, spec: "Spec", models: "Models", leaves_dead: bool
@@ -123,7 +145,8 @@ class GoProfile(Profile):
             match_games=40,
             teacher="mcts:sims=600",
             openings=4,
-            seconds=0.02,
+            seconds=0.005,
+            resign=0.1,
             max_rows=150_000,
         )
 

@@ -73,9 +73,9 @@ def _playout(
         return table_playout(model, temperature or TABLE_TEMPERATURE)
     if model:
         rule = spec["threshold"], temperature or PLAYOUT_TEMPERATURE
-        playout = learned_playout(model, *rule, defends=bool(spec["defend"]))
+        build = partial(learned_playout, model, *rule, defends=bool(spec["defend"]))
         has_clock = bool(spec["time"] or spec["mirror"])
-        return with_tables(game, playout, has_clock) if has_memo(model) else playout
+        return with_tables(game, build, has_clock) if has_memo(model) else build()
     if spec["playout"] == "greedy":
         return _greedy(game)
     return Light() if spec["playout"] == "light" else Uniform()
@@ -164,8 +164,11 @@ def with_model(player: str, model: Path | Any) -> Spec:
 
 
 def _build(game: Game, played: Game, spec: Spec, models: Models, leaves_dead: bool) -> Player:
+    profile = profile_of(game.name)
+    if any(isinstance(model.task, Prior) for model in models.values()):
+        profile.expect_network()
     player = _BUILDERS[spec.name](played, spec, models)
-    player = profile_of(game.name).with_judgement(player, game, spec, models, leaves_dead)
+    player = profile.with_judgement(player, game, spec, models, leaves_dead)
     if played is game:
         return player
     assert isinstance(played, Stepwise)

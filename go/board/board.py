@@ -58,12 +58,6 @@ def only_liberty(state: Record, chain: int) -> int:
 
 
 @generic
-def suspect_point(state: Record, chain: int) -> int:
-    """A chain's liberty if it has just one, and else any point at all, whichever is quickest."""
-    raise NotImplementedError
-
-
-@generic
 def joins_into_atari(state: Record, point: int, colour: int) -> bool:
     """Whether a stone on this empty point would have just one liberty, if it captured nothing."""
     raise NotImplementedError
@@ -97,42 +91,34 @@ def ataris_around(state: Record, point: int, colour: int) -> int:
 
 
 @inline
-def breathers(state: Record, point: int) -> int:
-    """The bits of the colours for which a point with no empty neighbour is still not suicide.
+def would_breathe(state: Record, point: int, colour: int) -> bool:
+    """Whether a stone on a point with no empty neighbour is still not suicide.
 
-    A stone must join a chain with another liberty, or capture. Written with `&` and `|`, since
-    branches on the colours of a random position are mispredicted half the time.
+    It must join a chain with another liberty, or capture. Written with `&` and `|`, since branches
+    on the colours of a random position are mispredicted half the time.
     """
     helped = 0
     for neighbour in neighbours(state, point):
         is_last = is_last_liberty(state, state.chain[neighbour], point)
         helped |= _HELPS[unsigned(is_last), state.colour[neighbour]]
-    return helped
+    return helped & colour != 0
 
 
 @inline
-def would_breathe(state: Record, point: int, colour: int) -> bool:
-    return breathers(state, point) & colour != 0
-
-
-@inline
-def eye_owner(state: Record, point: int) -> int:
-    """Whose eye an empty point is, or EMPTY.
-
-    The owner has all the neighbours, and its enemy under two diagonals, the edge counting as one.
-    """
-    owner = EDGE  # which has the bits of both colours
-    for neighbour in neighbours(state, point):
-        owner &= state.colour[neighbour]
+def is_true_eye(state: Record, point: int, owner: int) -> bool:
+    """Whether the enemy of the neighbours' `owner` has under two diagonals; the edge is as one."""
     flaws = 0
     for diagonal in diagonals(state, point):
         flaws += _FLAW[unsigned(owner), state.colour[diagonal]]
-    return owner * (flaws < _FALSE_EYE)
+    return flaws < _FALSE_EYE
 
 
 @inline
 def is_own_eye(state: Record, point: int, colour: int) -> bool:
-    return eye_owner(state, point) == colour
+    owner = EDGE  # which has the bits of both colours
+    for neighbour in neighbours(state, point):
+        owner &= state.colour[neighbour]
+    return (owner == colour) & is_true_eye(state, point, owner)
 
 
 @inline

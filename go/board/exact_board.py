@@ -7,7 +7,7 @@ at once instead of compressing paths later, so reading the board never writes to
 from typing import Any
 
 from go.board import point_sets
-from go.board.board import atari_point, is_stone
+from go.board.board import is_stone
 from go.board.journal import remember
 from go.board.layout import EDGE, EMPTY, neighbours
 from mcts.compiled.jit import Array, Record, inline, unsigned
@@ -94,10 +94,6 @@ def is_in_atari(state: Record, chain: int) -> bool:
 
 def only_liberty(state: Record, chain: int) -> int:
     return point_sets.nth(state.liberties[chain], 0)
-
-
-def suspect_point(state: Record, chain: int) -> int:
-    return atari_point(state, chain)
 
 
 def joins_into_atari(state: Record, point: int, colour: int) -> bool:

@@ -6,6 +6,7 @@ line. A *move* is `row * size + column` from the top left, and `size * size` is 
 
 A record has room for 9, 13 or 19 lines, and a smaller board just has more edge. The compiler
 thus knows the distance between rows, and there are three boards to compile instead of eighteen.
+They are one family, so code that need not be the fastest is compiled just once.
 """
 
 import functools

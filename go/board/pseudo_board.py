@@ -6,7 +6,6 @@ point's *weight* updates them. An empty point is kept like a chain of no stones:
 empty neighbours, and is ready to be the liberties of a stone that lands there.
 """
 
-import math
 from typing import Any
 
 import numpy as np
@@ -21,8 +20,6 @@ _SUM_SHIFT, _SQUARES_SHIFT = 12, 32
 _COUNT_MASK, _SUM_MASK = (1 << _SUM_SHIFT) - 1, (1 << _SQUARES_SHIFT - _SUM_SHIFT) - 1
 _POINTS = np.arange(MOST_POINTS, dtype=np.uint64)
 _WEIGHT = 1 + (_POINTS << _SUM_SHIFT) + (_POINTS * _POINTS << _SQUARES_SHIFT)
-# In 65,536ths, rounded up: a multiplication by one of these divides by 1 to 4.
-_RECIPROCAL = np.array([0, *(math.ceil(2**16 / count) for count in range(1, 5)), 0])
 
 
 def clear_liberties(state: Record) -> None:
@@ -140,13 +137,6 @@ def is_in_atari(state: Record, chain: int) -> bool:
 def only_liberty(state: Record, chain: int) -> int:
     word = signed(state.liberties[chain])
     return unsigned(np.uint32(word >> _SUM_SHIFT & _SUM_MASK) // np.uint32(word & _COUNT_MASK))
-
-
-def suspect_point(state: Record, chain: int) -> int:
-    """The mean of the pseudo-liberties. More than four cannot be one point, and give NOWHERE."""
-    word = signed(state.liberties[chain])
-    total = word >> _SUM_SHIFT & _SUM_MASK
-    return unsigned(total * _RECIPROCAL[unsigned(min(word & _COUNT_MASK, 5))] >> 16)
 
 
 def joins_into_atari(state: Record, point: int, colour: int) -> bool:

@@ -1,11 +1,13 @@
 """The planes that show a position as it stands: stones, turn, liberties, ko, legality and komi."""
 
+import numpy as np
+
 from go.board import liberties, point_sets
-from go.board.layout import BLACK, NOWHERE, PAST_POSITIONS, move_of
+from go.board.layout import BLACK, MOST_POINTS, NOWHERE, PAST_POSITIONS, move_of
 from go.rules.rules import list_stone_moves
 from go.rules.scoring import area_komi
 from mcts.compiled.jit import Array, Record, inline, signed, unsigned
-from mcts.compiled.raw_memory import local_like
+from mcts.compiled.raw_memory import local_array, local_like
 from mcts.contract.encoding import PlaneGroup
 
 SIDES = "mover", "opponent"
@@ -58,7 +60,7 @@ def _ko(state: Record, sets: Array, planes: Array) -> None:
 
 @inline
 def _legal(state: Record, sets: Array, planes: Array) -> None:
-    moves = local_like(state.chain)
+    moves = local_array(np.int32, MOST_POINTS)  # as a search lists them, so that code is shared
     for index in range(list_stone_moves(state, moves, False)):
         planes[unsigned(moves[index]), 0] = 1
 

@@ -3,7 +3,17 @@
 import numpy as np
 
 from go.board import ladders, liberties, point_sets, tactics
-from go.board.layout import BLACK, EDGE, EMPTY, NOWHERE, WHITE, colour_to_move, move_of, point_of
+from go.board.layout import (
+    BLACK,
+    EDGE,
+    EMPTY,
+    NOWHERE,
+    WHITE,
+    colour_to_move,
+    move_of,
+    neighbours,
+    point_of,
+)
 from go.board.unconditional_life import mark_pass_alive
 from go.encoding.stones import SIDES
 from go.rules import scoring
@@ -57,10 +67,16 @@ def _liberties_after(state: Record, sets: Array, planes: Array) -> None:
     own, empties = colour_to_move(state), local_like(state.chain)
     for index in range(point_sets.members(state.stones[EMPTY], empties)):
         point = unsigned(empties[index])
-        marks = planes[unsigned(move_of(state, point))]
+        marks, least = planes[unsigned(move_of(state, point))], 0
+        for neighbour in neighbours(state, point):
+            least += state.colour[neighbour] == EMPTY
+        if least > _OWN_LEVELS:
+            continue
         left = max(liberties.after_move(state, sets, point, own), 1)
         for level in range(_OWN_LEVELS):
             marks[level] = left == level + 1
+        if least > _ENEMY_LEVELS:
+            continue
         left = max(liberties.after_move(state, sets, point, own ^ EDGE), 1)
         for level in range(_ENEMY_LEVELS):
             marks[_OWN_LEVELS + level] = left == level + 1

@@ -7,7 +7,7 @@ from go.board.unconditional_life import mark_pass_alive
 from go.judging.forecast import Forecaster, at_fair_komi
 from go.judging.shapes import Points, Shapes
 from go.rules import edits
-from mcts.compiled.jit import Array, Record, kernel
+from mcts.compiled.jit import Array, Record, general_kernel
 from mcts.compiled.raw_memory import local_like
 from mcts.contract.game import State
 
@@ -28,7 +28,7 @@ def ownership_either_way(state: State, forecaster: Forecaster) -> np.ndarray:
     return np.array(found)
 
 
-@kernel
+@general_kernel
 def _write_pass_alive(state: Record, colour: int, found: Array) -> None:
     marks = local_like(state.colour)
     mark_pass_alive(state, colour, marks)

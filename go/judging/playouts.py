@@ -6,7 +6,7 @@ from go.board import board, point_sets
 from go.board.layout import EMPTY, colour_to_move, move_of, neighbours, pass_move, point_of
 from go.playouts.light_playout import MOVES_A_POINT
 from go.rules import scoring
-from mcts.compiled.jit import Array, Record, inline, kernel, signed, unsigned
+from mcts.compiled.jit import Array, Record, general_kernel, inline, signed, unsigned
 from mcts.compiled.randomness import Stream, below, new_stream
 from mcts.compiled.raw_memory import local_like
 from mcts.contract import verbs
@@ -54,7 +54,7 @@ def _careful_move(state: Record, stream: Stream) -> int:
     return pass_move(state)
 
 
-@kernel
+@general_kernel
 def _add_owners(start: Record, state: Record, stream: Stream, count: int, totals: Array) -> None:
     for playout in range(count):
         verbs.copy_state(state, start)

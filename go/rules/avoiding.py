@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from go.board import point_sets
 from go.board.layout import point_of
-from mcts.compiled.jit import Record, kernel
+from mcts.compiled.jit import Record, general_kernel
 from mcts.contract.game import State
 from mcts.contract.records import clone
 
@@ -17,7 +17,7 @@ class Avoided(NamedTuple):
     is_inverted: bool = False  # then `moves` are the only ones allowed
 
 
-@kernel
+@general_kernel
 def _avoid(state: Record, player: int, move: int, plies: int) -> None:
     point_sets.add(state.avoided[player], point_of(state, move))
     state.avoided_until[player] = max(state.avoided_until[player], state.plies + plies)

@@ -7,7 +7,7 @@ from go.board import board, point_sets
 from go.board.layout import BLACK, EDGE, EMPTY, NOWHERE, WHITE, point_at, point_of
 from go.rules.repetition import record_position
 from go.rules.rules import put_stone
-from mcts.compiled.jit import Record, inline, kernel, signed, unsigned
+from mcts.compiled.jit import Record, called, general_kernel, inline, signed, unsigned
 from mcts.compiled.raw_memory import local_like
 
 BLACK_TO_MOVE, WHITE_TO_MOVE = -1, -2
@@ -54,7 +54,7 @@ def _clear_board(state: Record) -> None:
     board.clear_liberties(state)
 
 
-@kernel
+@general_kernel
 def begin_game(state: Record) -> None:
     """Finish a record of zeros that has its rules filled in."""
     _clear_board(state)
@@ -75,6 +75,7 @@ def _set_up(state: Record, changed: int, colour: int) -> None:
             put_stone(state, unsigned(point), signed(wanted[point]), None)
 
 
+@called
 def edit(state: Record, step: int) -> None:
     if step == HANDICAP_POINT:
         state.handicap += 1

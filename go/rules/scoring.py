@@ -1,8 +1,10 @@
 """Counting a board as it stands, with every stone alive: by area, territory or captures."""
 
+import numpy as np
+
 from go.board import board, point_sets
 from go.board.layout import AREA, BLACK, EDGE, EMPTY, TERRITORY, WHITE, neighbours, point_of, stride
-from mcts.compiled.jit import Array, Record, inline, unsigned
+from mcts.compiled.jit import Array, Record, called, inline, signed, unsigned
 from mcts.compiled.raw_memory import local_like
 
 
@@ -50,13 +52,14 @@ def area_lead(state: Record) -> int:
 @inline
 def settled_area_lead(state: Record) -> int:
     """`area_lead`, when no two empty points touch, as at the end of a playout."""
-    lead, row = 0, stride(state)
+    lead, row = np.int16(0), stride(state)  # narrow, so that a vector holds more points
     for index in range(row, len(state.colour) - row):
         point, owner = unsigned(index), EDGE  # which has the bits of both colours
         for neighbour in neighbours(state, point):
             owner &= state.colour[neighbour]
-        lead += board.sign_of(state.colour[point] | owner * (state.colour[point] == EMPTY))
-    return lead
+        colour = state.colour[point]
+        lead = np.int16(lead + board.sign_of(colour if colour else owner))
+    return signed(lead)
 
 
 @inline
@@ -108,7 +111,7 @@ def value_of(black_margin: float, player: int) -> float:
     return -value if player else value
 
 
-@inline
+@called
 def margin(state: Record) -> float:
     return margin_on_board(state, area_lead(state))
 

@@ -9,7 +9,7 @@ from go.board.layout import BLACK, EDGE, EMPTY, pass_move, point_of
 from go.game import Go
 from go.rules import edits
 from go.sgf.record import MOVE, RULE_NAMES, SET_UP, GameRecord, occupied, smothered
-from mcts.compiled.jit import Array, kernel, signed
+from mcts.compiled.jit import Array, general_kernel, signed
 from mcts.contract.game import State
 from mcts.contract.records import take_step
 
@@ -47,7 +47,7 @@ def _steps(record: GameRecord) -> list[int]:
     return [edits.HANDICAP_POINT] * record.handicap + steps
 
 
-@kernel
+@general_kernel
 def _first_fault(states: Array, steps: Array) -> int:
     """Return the index of the first step that cannot be taken as meant, or -1.
 

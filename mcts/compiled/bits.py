@@ -47,6 +47,20 @@ def pick(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     return kind(types.boolean, kind, kind), build
 
 
+@intrinsic
+def rarely(typing: Any, condition: Any) -> Any:
+    """The condition itself, and a hint to keep the registers for the code that runs without it."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bit = values[0].type
+        expect = builder.module.declare_intrinsic(
+            "llvm.expect", [bit], ir.FunctionType(bit, [bit] * 2)
+        )
+        return builder.call(expect, [values[0], bit(0)])
+
+    return types.boolean(types.boolean), build
+
+
 def _is_deposit_fast(context: Any) -> bool:
     """x86's PDEP, which AMD's first two Zen designs have only in slow microcode."""
     _, processor, features = context.codegen().magic_tuple()

@@ -5,27 +5,31 @@ helper ten calls deep goes through that ten times. Ours never run alone, and onc
 """
 
 from collections.abc import Callable
-from types import SimpleNamespace
+from types import CodeType, SimpleNamespace
 from typing import Any
 
 from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, Flags
 from numba.core.targetconfig import ConfigStack
+from numba.core.typed_passes import NopythonRewrites
 from numba.core.typing.templates import infer, infer_global, make_overload_template
+from numba.core.untyped_passes import InlineClosureLikes
 
 from mcts.support import interrupts
 
 
-class _ForLinking(JITCodeLibrary):
-    """Holds one helper's code. What it calls is joined to it only if a kernel asks."""
-
+class _Library(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
         for function in module.functions:
             if not function.is_declaration:  # numba would set up all its passes for those too
                 passes, builder = self._codegen._function_pass_manager()
                 passes.run(function, builder)
+
+
+class _ForLinking(_Library):
+    """Holds one helper's code. What it calls is joined to it only if a kernel asks."""
 
     def finalize(self) -> None:
         self._reload_init.update(*(callee._reload_init for callee in self._linking_libraries))
@@ -57,10 +61,26 @@ def _gather(library: Any, modules: dict[Any, Any]) -> None:
         modules[library] = JITCodeLibrary._get_module_for_linking(library)
 
 
-class HelperCompiler(Compiler):
-    def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
+class KernelCompiler(Compiler):
+    library_class = _Library
+
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
         interrupts.check()
-        super().__init__(typing, target, _ForLinking(target.codegen(), "helper"), *rest)
+        library = self.library_class(target.codegen(), "compiled")
+        library.enable_object_caching()
+        super().__init__(typing, target, library, *rest)
+
+    def define_pipelines(self) -> list[Any]:
+        """Leave out the fusing of array expressions, which allocate, and the hunt for closures."""
+        (pipeline,), constants = super().define_pipelines(), self.state.func_id.code.co_consts
+        has_closures = any(isinstance(each, CodeType) for each in constants)
+        idle = [NopythonRewrites] + [InlineClosureLikes] * (not has_closures)
+        pipeline.passes = [each for each in pipeline.passes if each[0] not in idle]
+        return [pipeline]
+
+
+class HelperCompiler(KernelCompiler):
+    library_class = _ForLinking
 
 
 def declare(helper: Callable[..., Any], choose: Callable[..., Any], options: Any) -> None:

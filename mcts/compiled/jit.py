@@ -9,14 +9,17 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import types
+from numba.core.compiler_lock import global_compiler_lock
 
 from mcts.compiled.cache import KernelCache, note_implementation
-from mcts.compiled.helpers import HelperCompiler, declare
+from mcts.compiled.families import Family, generalised
+from mcts.compiled.helpers import HelperCompiler, KernelCompiler, declare
 from mcts.compiled.linking import LINKED, link_by_name
 from mcts.support import interrupts
 
 Record: TypeAlias = Any  # one element of a structured array, passed by reference
 Array: TypeAlias = Any  # a NumPy array, as compiled code sees it
+Kind: TypeAlias = np.dtype | type | Family  # what generic helpers are chosen by
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Casts to 64 bits. An unsigned index spares numba's check for counting from the end.
@@ -50,15 +53,39 @@ def _compiling() -> Iterator[None]:
 
 
 def _cached(function: Callable[..., Any], **options: bool) -> Any:
-    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    dispatcher = numba.njit(**_OPTIONS, **options, pipeline_class=KernelCompiler)(function)
     dispatcher._cache = KernelCache(function)
-    dispatcher.compile = _compiling()(dispatcher.compile)
+    load_or_compile = dispatcher.compile
+
+    def compile_for(parameters: tuple[Any, ...]) -> Callable[..., Any]:
+        with _compiling(), global_compiler_lock, dispatcher._cache.locks:
+            return load_or_compile(parameters)
+
+    dispatcher.compile = compile_for
     return dispatcher
 
 
 def kernel(function: Function) -> Function:
     """An entry point that Python calls: compiled on first use, cached, and free of the GIL."""
     return cast(Function, _cached(function, nogil=True))
+
+
+def general_kernel(function: Function) -> Function:
+    """A kernel that is compiled once for a whole family of records, such as Go's on any board."""
+    dispatcher = _cached(function, nogil=True)
+    compile_as_given = dispatcher.compile
+
+    @global_compiler_lock
+    @functools.cache
+    def compile_for_family(parameters: tuple[Any, ...]) -> Callable[..., Any]:
+        general = tuple(map(generalised, parameters))
+        entry = compile_as_given(general)
+        if general != parameters:
+            dispatcher._insert([each._code for each in parameters], entry, False)
+        return entry
+
+    dispatcher.compile = compile_for_family
+    return cast(Function, dispatcher)
 
 
 def entry_of(compiled: Any, *arguments: Any) -> Callable[..., Any]:
@@ -96,13 +123,13 @@ def generic(default: Function) -> Function:
 
 
 @functools.cache  # numba takes a millisecond over a large record
-def kind_of(first: np.dtype | type) -> Any:
+def kind_of(first: Kind) -> Any:
     """Return the key under which a dtype or a tuple class has its implementations."""
     return numba.from_dtype(first) if isinstance(first, np.dtype) else first
 
 
-def implement(verb: Callable[..., Any], first: np.dtype | type, body: Callable[..., Any]) -> None:
-    """Make the generic `verb` run `body` for records of one dtype, or tuples of one class."""
+def implement(verb: Callable[..., Any], first: Kind, body: Callable[..., Any]) -> None:
+    """Make the generic `verb` run `body` for records of one dtype or family, or a tuple class."""
     kind = kind_of(first)
     earlier = _implementations[verb].setdefault(kind, body)
     if earlier is not body:
@@ -113,7 +140,7 @@ def implement(verb: Callable[..., Any], first: np.dtype | type, body: Callable[.
     note_implementation(kind, verb.__name__, body)
 
 
-def body_of(verb: Callable[..., Any], first: np.dtype | type) -> Callable[..., Any] | None:
+def body_of(verb: Callable[..., Any], first: Kind) -> Callable[..., Any] | None:
     """Return the body that `implement` has given a verb for a dtype or a tuple class, if any."""
     return _implementations[verb].get(kind_of(first))
 

@@ -9,43 +9,48 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
+from mcts.compiled.families import memory_of
+
 _WORD = ir.IntType(64)
 
 
-def array_at(context: Any, builder: Any, kind: Any, address: Any, length: int) -> Any:
+def array_at(context: Any, builder: Any, kind: Any, address: Any, length: Any) -> Any:
     array = context.make_array(kind)(context, builder)
     width = _WORD(kind.dtype.bitwidth // 8)
     data = builder.bitcast(address, array.data.type)
-    populate_array(
-        array, data, shape=[_WORD(length)], strides=[width], itemsize=width, meminfo=None
-    )
+    shape = [_WORD(length) if isinstance(length, int) else length]
+    populate_array(array, data, shape, strides=[width], itemsize=width, meminfo=None)
     return array._getvalue()
 
 
-def _zeros_on_stack(element: Any, length: int) -> tuple[Any, Any]:
-    kind = types.Array(element, 1, "C")
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        with builder.goto_entry_block():  # numba's `alloca_once` would store each element apart
-            address = builder.alloca(ir.ArrayType(context.get_data_type(element), length))
-        address.align = 32  # so that no vector store straddles two cache lines
-        cgutils.memset(builder, address, _WORD(length * element.bitwidth // 8), 0)
-        return array_at(context, builder, kind, address, length)
-
-    return kind, build
+def _zeros_on_stack(context: Any, builder: Any, kind: Any, room: int, length: Any) -> Any:
+    with builder.goto_entry_block():  # numba's `alloca_once` would store each element apart
+        address = builder.alloca(ir.ArrayType(context.get_data_type(kind.dtype), room))
+    address.align = 32  # so that no vector store straddles two cache lines
+    cgutils.memset(builder, address, _WORD(room * kind.dtype.bitwidth // 8), 0)
+    return array_at(context, builder, kind, address, length)
 
 
 @intrinsic(prefer_literal=True)
 def local_array(typing: Any, element: Any, length: Any) -> Any:
     """Zeros on the stack, which live until the function returns. The length must be a constant."""
-    kind, build = _zeros_on_stack(element.instance_type, length.literal_value)
+    kind, room = types.Array(element.instance_type, 1, "C"), length.literal_value
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _zeros_on_stack(context, builder, kind, room, room)
+
     return kind(element, length), build
 
 
 @intrinsic
 def local_like(typing: Any, field: Any) -> Any:
     """A `local_array` with the type and length of a record's field."""
-    kind, build = _zeros_on_stack(field.dtype, field.nitems)
+    kind = types.Array(field.dtype, 1, "C")
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        length = context.make_array(field)(context, builder, values[0]).nitems
+        return _zeros_on_stack(context, builder, kind, field.nitems, length)
+
     return kind(field), build
 
 
@@ -91,8 +96,8 @@ def copy_all_but(typing: Any, target: Any, source: Any, skipped: Any) -> Any:
     """Copy a record, except for its last `skipped` bytes."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        length = builder.sub(_WORD(source.size), values[2])
-        cgutils.raw_memcpy(builder, values[0], values[1], length, 1)
+        (place, _), (origin, size) = (memory_of(builder, source, each) for each in values[:2])
+        cgutils.raw_memcpy(builder, place, origin, builder.sub(size, values[2]), 1)
         return context.get_dummy_value()
 
     return (types.none(target, source, types.int64), build) if target == source else None

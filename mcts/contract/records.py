@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mcts.compiled.jit import Array, Record, inline, kernel, signed
+from mcts.compiled.jit import Array, Record, general_kernel, inline, signed
 from mcts.contract import verbs
 
 
@@ -14,39 +14,39 @@ def take_step(state: Record, step: int) -> None:
         verbs.edit(state, step)
 
 
-@kernel
+@general_kernel
 def make_step(state: Record, step: int) -> None:
     take_step(state, step)
 
 
-@kernel
+@general_kernel
 def status(state: Record) -> tuple[int, bool, float, np.uint64]:
     is_over = verbs.is_over(state)
     value = verbs.value_for(state, 0) if is_over else 0.0
     return signed(verbs.to_move(state)), is_over, value, verbs.key(state)
 
 
-@kernel
+@general_kernel
 def list_moves(state: Record, which: int, moves: Array) -> int:
     return 0 if verbs.is_over(state) else verbs.list_moves(state, which, moves)
 
 
-@kernel
+@general_kernel
 def kills(state: Record, move: int) -> int:
     return verbs.kills(state, move)
 
 
-@kernel
+@general_kernel
 def margin(state: Record) -> float:
     return verbs.margin(state)
 
 
-@kernel
+@general_kernel
 def value_for(state: Record, player: int) -> float:
     return verbs.value_for(state, player)
 
 
-@kernel
+@general_kernel
 def write_board(state: Record, board: Array) -> None:
     verbs.write_board(state, board)
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts.compiled.jit import Array, Record, generic, implement, inline
+from mcts.compiled.jit import Array, Kind, Record, generic, implement, inline
 from mcts.compiled.randomness import Stream, below, scramble
 from mcts.compiled.raw_memory import bytes_of, copy_all_but
 
@@ -246,7 +246,7 @@ _GROUPS = (part_choices, join_parts, split_move), (resample, observe)  # all of 
 ALL: tuple[Any, ...] = (*_REQUIRED, *_OPTIONAL, *_GROUPS[0], *_GROUPS[1])
 
 
-def register(dtype: np.dtype, *functions: Callable[..., Any]) -> None:
+def register(dtype: Kind, *functions: Callable[..., Any]) -> None:
     """Implement the verbs for a game's state, each by the function of the same name."""
     verbs = {verb.__name__: verb for verb in ALL}
     names = {function.__name__ for function in functions}

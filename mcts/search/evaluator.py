@@ -11,7 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts.compiled.jit import Array, Record, generic, inline, kernel, signed, unsigned
+from mcts.compiled.jit import (
+    Array,
+    Record,
+    general_kernel,
+    generic,
+    inline,
+    kernel,
+    signed,
+    unsigned,
+)
 from mcts.compiled.randomness import scramble
 from mcts.compiled.raw_memory import copy_row
 from mcts.contract import verbs
@@ -124,7 +133,7 @@ def run_compiled(network: Any, batch: Batch) -> bool:
     return True
 
 
-@kernel
+@general_kernel
 def _request(batch: Batch, state: Record) -> int:
     return request(batch, 0, state, 0)
 

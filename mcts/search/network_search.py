@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts.compiled.jit import Array, Record, called, inline, kernel, signed
+from mcts.compiled.jit import Array, Record, called, general_kernel, inline, signed
 from mcts.compiled.randomness import Stream
 from mcts.contract import verbs
 from mcts.contract.verbs import Scratch
@@ -87,7 +87,7 @@ def advance(
     return begun
 
 
-@kernel
+@general_kernel
 def simulate_with_network(
     variants: Variants,
     tree: Tree,

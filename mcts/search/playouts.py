@@ -6,7 +6,7 @@ one, `implement` `pick_move` for its class.
 
 from typing import Any, NamedTuple, TypeAlias
 
-from mcts.compiled.jit import Array, Record, generic, implement, kernel
+from mcts.compiled.jit import Array, Record, general_kernel, generic, implement, kernel
 from mcts.compiled.randomness import Stream, below
 from mcts.contract import verbs
 from mcts.contract.verbs import Scratch
@@ -83,7 +83,7 @@ implement(pick_move, Greedy, _pick_greedily)
 implement(play_out, NoPlayout, _call_it_even)
 
 
-@kernel
+@general_kernel
 def choose_move(policy: Policy, state: Record, stream: Stream, moves: Array) -> int:
     return pick_move(policy, state, stream, moves)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcts.compiled.randomness import Stream, numpy_generator
+from mcts.compiled.randomness import Stream, draw_fraction
 from mcts.search.decision import Candidate, Decision
 from mcts.search.hooks import OPEN
 from mcts.search.root import sample_by_visits
@@ -79,4 +79,4 @@ class Reader(NamedTuple):
 
 
 def draw_by_visits(visits: np.ndarray, temperature: float, stream: Stream) -> int:
-    return sample_by_visits(visits.astype(np.int32), temperature, numpy_generator(stream).random())
+    return sample_by_visits(visits.astype(np.int32), temperature, draw_fraction(stream))

@@ -6,7 +6,17 @@ two, `open_leaf` and `close_leaf`.
 
 import numpy as np
 
-from mcts.compiled.jit import Array, Record, called, generic, inline, kernel, signed, unsigned
+from mcts.compiled.jit import (
+    Array,
+    Record,
+    called,
+    general_kernel,
+    generic,
+    inline,
+    kernel,
+    signed,
+    unsigned,
+)
 from mcts.compiled.randomness import Stream
 from mcts.contract import verbs
 from mcts.contract.features import Table, write_logits
@@ -157,7 +167,7 @@ def simulate(
         learn(variants, tree, outcome, rule, scratch.trail[:plies], None)
 
 
-@kernel
+@general_kernel
 def open_leaf(
     variants: Variants,
     tree: Tree,

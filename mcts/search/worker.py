@@ -50,7 +50,7 @@ class Worker:
         self._cutoff = game.max_plies if settings.cutoff is None else settings.cutoff
         self.scratch, self._leaf = game.scratch(), clone(game.initial_record())
         self._valuation = Valuation(guides.playout, share, self._cutoff)
-        self._leaves = np.zeros(settings.batch, game.dtype)  # for a network's batch
+        self._leaves = np.array([self._leaf] * settings.batch)  # for a network's batch
         self._paths = np.zeros((settings.batch, game.max_plies + 1), np.uint32)
         self.rate, self.largest_slice = 1.0, 1
         self._step: Callable[..., tuple[int, bool]] | None = None

@@ -1,8 +1,9 @@
+import itertools
 import re
 
 import numpy as np
 import pytest
-from conftest import ROOT
+from conftest import ROOT, slow
 from slow_board import SlowBoard
 
 import alakgo
@@ -126,3 +127,15 @@ def test_the_plot_shows_the_planes_of_the_shipped_network():
     titles = [axes.get_title() for axes in alakgo.plot.planes(alakgo.position("go")).axes]
     assert len(titles) == alakgo.load(ROOT / "models" / "go9-selfplay").card["encoding"]["shape"][1]
     assert titles[18] == "18  captures"
+
+
+@pytest.mark.parametrize("sizes", [(2, 9), slow((10, 13, 14, 19))])
+def test_one_general_kernel_writes_the_planes_that_each_board_s_own_does(sizes):
+    options, compiled = dict.fromkeys(switches(), True) | {"history": 3}, set()
+    for size, seed in itertools.product(sizes, range(12)):
+        state = random_opening(Go(size), seed * size * size // 8, new_stream(seed))
+        found = np.zeros_like(expected := planes_of(state, **options))
+        encoders.write_planes(state.record, state.game.encoding(**options).layout, found)
+        assert (found == expected).all()
+        compiled.add(len(encoders.write_planes.overloads))
+    assert len(compiled) == 1

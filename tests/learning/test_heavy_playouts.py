@@ -1,5 +1,7 @@
 """What makes heavy playouts pay: defence, policy tables, the tree's priors, tuning."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from conftest import slow
@@ -112,48 +114,48 @@ def test_games_stay_among_the_listed_positions(suicide):
 )
 def test_tables_play_as_the_memo_does(task, options, folder):
     game = make_game("alak", pieces=3)
-    worked_out = with_tables(game, playout(task, game, **options), True)
+    worked_out = with_tables(game, lambda: playout(task, game, **options), True)
     assert isinstance(worked_out, PolicyTables)
     assert played(worked_out, game) == played(playout(task, game, **options), game)
 
 
 def test_tables_are_worked_out_once_shared_and_mended(folder):
-    assert not isinstance(with_tables(FEW_PIECES, playout(Prior), False), PolicyTables)
-    first = with_tables(FEW_PIECES, playout(Prior), True)
-    assert with_tables(FEW_PIECES, playout(Prior), False).entries is first.entries
+    assert not isinstance(with_tables(FEW_PIECES, lambda: playout(Prior), False), PolicyTables)
+    first = with_tables(FEW_PIECES, lambda: playout(Prior), True)
+    assert with_tables(FEW_PIECES, lambda: playout(Prior), False).entries is first.entries
     policy_tables._in_use.clear()
-    read = with_tables(FEW_PIECES, playout(Prior), False)
+    read = with_tables(FEW_PIECES, lambda: playout(Prior), False)
     assert read.entries is not first.entries and played(read) == played(first)
     (file,) = folder.iterdir()
     content = bytearray(file.read_bytes())
     content[len(content) // 2] ^= 1
     file.write_bytes(content)
     policy_tables._in_use.clear()
-    assert not isinstance(with_tables(FEW_PIECES, playout(Prior), False), PolicyTables)
-    assert played(with_tables(FEW_PIECES, playout(Prior), True)) == played(first)
+    assert not isinstance(with_tables(FEW_PIECES, lambda: playout(Prior), False), PolicyTables)
+    assert played(with_tables(FEW_PIECES, lambda: playout(Prior), True)) == played(first)
 
 
 def test_tables_are_found_again_wherever_the_network_s_kernels_lie(folder):
     policy = playout(Prior)
-    with_tables(FEW_PIECES, policy, True)
+    with_tables(FEW_PIECES, lambda: playout(Prior), True)
     elsewhere = policy.network._replace(interpreter=0, kernels=0 * policy.network.kernels)
     moved = policy._replace(prior=policy.prior._replace(network=elsewhere))
-    assert isinstance(with_tables(FEW_PIECES, moved, False), PolicyTables)
+    assert isinstance(with_tables(FEW_PIECES, lambda: moved, False), PolicyTables)
 
 
 def test_other_weights_options_or_rules_have_other_tables_and_old_ones_go(folder, monkeypatch):
-    other_weights = learned_playout(shipped_model(FEW_PIECES, Prior, "selfplay"))
+    other_weights = partial(learned_playout, shipped_model(FEW_PIECES, Prior, "selfplay"))
     suicidal = make_game("alak", pieces=2, suicide=True)
-    for game, policy in [
-        (FEW_PIECES, playout(Prior)),
-        (FEW_PIECES, playout(Prior, temperature=1.0)),
+    for game, build in [
+        (FEW_PIECES, partial(playout, Prior)),
+        (FEW_PIECES, partial(playout, Prior, temperature=1.0)),
         (FEW_PIECES, other_weights),
-        (suicidal, playout(Prior, suicidal)),
+        (suicidal, partial(playout, Prior, suicidal)),
     ]:
-        with_tables(game, policy, True)
+        with_tables(game, build, True)
     assert len(list(folder.iterdir())) == 4
     monkeypatch.setattr(policy_tables, "KEPT_FILES", 2)
-    with_tables(FEW_PIECES, playout(Kills), True)
+    with_tables(FEW_PIECES, lambda: playout(Kills), True)
     assert len(list(folder.iterdir())) == 2
 
 
@@ -161,9 +163,9 @@ def test_too_many_positions_or_too_slow_a_model_fall_back_to_the_memo(folder, mo
     policy = playout(Prior)
     with monkeypatch.context() as patch:
         patch.setattr(policy_tables, "MOST_NUMBERS", 3**13)
-        assert with_tables(FEW_PIECES, policy, True) is policy
+        assert with_tables(FEW_PIECES, lambda: policy, True) is policy
     monkeypatch.setattr(policy_tables, "MOST_SECONDS", -1)
-    assert with_tables(FEW_PIECES, policy, True) is policy
+    assert with_tables(FEW_PIECES, lambda: policy, True) is policy
     assert not folder.exists()
 
 
@@ -175,8 +177,8 @@ def test_only_a_player_with_a_clock_waits_for_the_tables(budget, files, folder):
 
 def test_a_crowd_of_players_shares_tables_and_players_who_come_and_go_do_not(folder):
     for _ in range(2 * policy_tables.MOST_MEMOS):
-        assert not isinstance(with_tables(FEW_PIECES, playout(Kills), False), PolicyTables)
-    crowd = [with_tables(FEW_PIECES, playout(Kills), False) for _ in range(30)]
+        assert not isinstance(with_tables(FEW_PIECES, lambda: playout(Kills), False), PolicyTables)
+    crowd = [with_tables(FEW_PIECES, lambda: playout(Kills), False) for _ in range(30)]
     sharing = [each for each in crowd if isinstance(each, PolicyTables)]
     assert len(sharing) == 30 - policy_tables.MOST_MEMOS
     assert all(each.entries is sharing[0].entries for each in sharing)

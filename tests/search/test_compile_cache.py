@@ -100,6 +100,40 @@ def second(number):
     assert run("first(6)") == "ValueError: odd"
 
 
+@pytest.mark.slow
+def test_a_side_job_runs_only_if_there_is_compiling_to_do_and_is_waited_for(tmp_path):
+    (tmp_path / "sides.py").write_text("""import pathlib, time
+from mcts.compiled.cache import KernelCache, compile_on_the_side
+from mcts.compiled.jit import kernel
+@kernel
+def first(number):
+    return number + 1
+@kernel
+def second(number):
+    return number + 2
+def job():
+    save = KernelCache.save_overload
+    def save_late(*arguments):
+        pathlib.Path("begun").touch()
+        time.sleep(1)
+        save(*arguments)
+    KernelCache.save_overload = save_late
+    second(1)
+def main():
+    compile_on_the_side(job)
+    first(1)
+    while first.stats.cache_misses and not pathlib.Path("begun").exists():
+        time.sleep(0.01)
+    print(second(1), len(second.stats.cache_hits))
+""")
+    words = sys.executable, "-c", "import sides; sides.main()"
+    options = {"cwd": tmp_path, "env": {**os.environ, "ALAKGO_CACHE": str(tmp_path / "cache")}}
+    for has_begun in True, False:
+        assert subprocess.check_output(words, **options, timeout=120).split() == [b"3", b"1"]
+        assert (tmp_path / "begun").exists() == has_begun
+        (tmp_path / "begun").unlink(missing_ok=True)
+
+
 def test_the_key_covers_the_compilers_options(monkeypatch):
     before, read = source_digest([tictactoe.__name__]), sources._source_of
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcts.compiled.jit import Array, Record, kernel, signed
+from mcts.compiled.jit import Array, Record, general_kernel, kernel, signed
 from mcts.contract import verbs
 from mcts.contract.encoding import Encoding
 from mcts.contract.game import Game, State
@@ -13,7 +13,7 @@ ILLEGAL = -1
 KILL_CLASSES = 6  # 0 to 4 kills, and 5 or more
 
 
-@kernel
+@general_kernel
 def write_planes(state: Record, layout: Array, planes: Array) -> None:
     verbs.write_planes(state, layout, planes)
 

@@ -44,7 +44,8 @@ class Outlook:
             if is_thorough
             else self._symmetries[[state.key % len(self._symmetries)]]
         )
-        (planes,) = encoders.planes(state.game, self._task.encoding, encoders.records_of([state]))
+        planes = np.zeros(self._task.input_shape, np.uint8)
+        encoders.write_planes(state.record, self._task.encoding.layout, planes)
         with self._lock:
             outputs = self._network(planes[orders])
         ownership = np.empty(orders.shape)

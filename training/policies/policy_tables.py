@@ -9,6 +9,7 @@ import contextlib
 import threading
 import time
 import weakref
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ from training.policies.sampling_tables import (
     fill_table,
     table_of,
 )
+from training.support.jobs import job_count, ordered_map
 from training.support.progress import log
 
 MOST_NUMBERS = 3**14  # a place can reach the tables of so many positions
@@ -38,7 +40,7 @@ MOST_MEMOS = 3  # of one policy at once; each takes up to 128 MB
 KEPT_FILES = 8
 _LENGTH_BITS, _STEP = 6, 4  # of a place; a table begins at a multiple of so many bytes
 _ROOM = TABLE_ENTRIES + -TABLE_ENTRIES % _STEP
-_POSITIONS_IN_A_SLICE = 256
+_POSITIONS_IN_A_SLICE, _MOST_THREADS = 256, 8
 _TRIAL_SLICES = 8  # that are timed, to tell how long all would take
 
 _lock = threading.Lock()
@@ -83,23 +85,28 @@ def _packed(game: Game, numbers: np.ndarray, rows: np.ndarray) -> PolicyTables:
     return PolicyTables(places, entries[np.arange(_ROOM) < _STEP * steps[:, None]])
 
 
-def _work_out(game: Game, policy: Policy) -> PolicyTables | None:
+def _work_out(game: Game, build: Callable[[], Policy]) -> PolicyTables | None:
     """Fill the table of every position, or return None if the model is too slow for that."""
-    states, moves = game.every_position(), game.scratch().moves
+    states, policy = game.every_position(), build()
     numbers = np.zeros(len(states), np.int64)
     rows = np.zeros((len(states), 1 + _ROOM), np.uint8)
-    slices = -(-len(states) // _POSITIONS_IN_A_SLICE)
-    _fill_rows(policy, states[:0], moves, numbers, rows)  # it may compile
-    began = time.thread_time()
-    for done, index in enumerate(np.random.default_rng(0).permutation(slices)):
-        interrupts.check()
-        if done == _TRIAL_SLICES:
-            if (time.thread_time() - began) * slices / done > MOST_SECONDS * policy.cold_factor:
-                log.warning("This model is too slow to ask about every position before it plays.")
-                return None
-            log.info(f"Asking the model about all {len(states):,} positions, once.")
-        part = slice(index * _POSITIONS_IN_A_SLICE, (index + 1) * _POSITIONS_IN_A_SLICE)
-        _fill_rows(policy, states[part], moves, numbers[part], rows[part])
+    firsts = np.random.default_rng(0).permutation(range(0, len(states), _POSITIONS_IN_A_SLICE))
+
+    def fill(work: tuple[Policy, np.ndarray]) -> float:
+        moves, began = game.scratch().moves, time.thread_time()
+        for part in (slice(first, first + _POSITIONS_IN_A_SLICE) for first in work[1]):
+            interrupts.check()
+            _fill_rows(work[0], states[part], moves, numbers[part], rows[part])
+        return time.thread_time() - began
+
+    _fill_rows(policy, states[:0], game.scratch().moves, numbers, rows)  # it may compile
+    trial, rest = np.split(firsts, [_TRIAL_SLICES])
+    if fill((policy, trial)) * len(firsts) / len(trial) > MOST_SECONDS * policy.cold_factor:
+        log.warning("This model is too slow to ask about every position before it plays.")
+        return None
+    log.info(f"Asking the model about all {len(states):,} positions, once.")
+    threads = min(job_count(None), _MOST_THREADS)
+    list(ordered_map(fill, ((build(), each) for each in np.array_split(rest, threads)), threads))
     return _packed(game, numbers, rows)
 
 
@@ -133,12 +140,13 @@ def _known(path: Path) -> PolicyTables | None:
     return PolicyTables(*stored) if stored else None
 
 
-def with_tables(game: Game, policy: Policy, has_clock: bool) -> Policy:
-    """Return a playout that plays as `policy` does: from its policy tables if they can be had.
+def with_tables(game: Game, build: Callable[[], Policy], has_clock: bool) -> Policy:
+    """Return a playout that plays as those from `build` do: from policy tables if it can.
 
-    `policy` has a memo, and has not played yet. A memo asks only what the games need, so the tables
+    Each call must give a new one. It has a memo, which asks only what the games need, so the tables
     are worked out only for a player with a clock, or in place of one memo too many.
     """
+    policy = build()
     tables_fit = game.move_count <= 256 and game.most_legal_moves <= TABLE_ENTRIES
     if not (tables_fit and 0 < game.position_numbers <= MOST_NUMBERS):
         return policy
@@ -147,7 +155,7 @@ def with_tables(game: Game, policy: Policy, has_clock: bool) -> Policy:
     with _lock:
         known = _known(path)
         is_crowded = sum(each == path for each, _ in _memos) == MOST_MEMOS
-        if not known and (has_clock or is_crowded) and (known := _work_out(game, policy)):
+        if not known and (has_clock or is_crowded) and (known := _work_out(game, build)):
             _store(path, known)
         if not known:
             _memos[path, id(policy.memo)] = policy.memo
