@@ -56,6 +56,21 @@ def _distances(suicide: bool, size: int, pieces: int) -> np.ndarray:
     return distances
 
 
+@functools.lru_cache(maxsize=1)
+def _decisive_positions(suicide: bool, size: int, pieces: int) -> np.ndarray:
+    game, positions = (
+        Alak(suicide, size=size, pieces=pieces),
+        retrograde.all_positions(size, pieces),
+    )
+    values = np.sign(_distances(suicide, size, pieces)).astype(np.int8)
+    is_decisive = np.empty(len(positions), bool)
+    for part in retrograde.slices(len(positions)):
+        successors = retrograde.successor_table(game, positions[part])
+        replies = values[successors]
+        is_decisive[part] = ((replies != replies[:, :1]) & (successors >= 0)).any(axis=1)
+    return positions[is_decisive]
+
+
 def _pieces(state: State) -> tuple[int, int]:
     return int(state.record["own"]), int(state.record["enemy"])
 
@@ -97,14 +112,7 @@ class Solver:
 
     def decisive_positions(self) -> np.ndarray:
         """Rows of (own, enemy) masks, for the positions whose moves differ in value."""
-        positions = retrograde.all_positions(self.game.size, self.game.pieces)
-        values = np.sign(self._distances).astype(np.int8)
-        is_decisive = np.empty(len(positions), bool)
-        for part in retrograde.slices(len(positions)):
-            successors = retrograde.successor_table(self.game, positions[part])
-            replies = values[successors]
-            is_decisive[part] = ((replies != replies[:, :1]) & (successors >= 0)).any(axis=1)
-        return positions[is_decisive]
+        return _decisive_positions(self.game.suicide, self.game.size, self.game.pieces)
 
 
 class PerfectPlayer(Player):

@@ -19,6 +19,7 @@ _STORE = Setting("Store every game here; resume, or add to it.", flags=shared.OU
 _PLAYERS = argument("Two or more; see the players command.", choices=player_names)
 _AGAINST = Setting("A gauntlet: they meet only these; may be repeated.", choices=player_names)
 _SPRT = Setting("Stop once one is shown this many Elo stronger or weaker.", check=number(1, 1000))
+_RESIGN = Setting("Resign under this win rate, if the opponent agrees.", check=number(0, 0.5))
 
 
 @checked
@@ -32,6 +33,7 @@ def arena(
     time: shared.Time = None,
     openings: shared.Openings = None,
     sprt: Annotated[float | None, _SPRT] = None,
+    resign: Annotated[float | None, _RESIGN] = None,
     output: Annotated[PathLike | None, _STORE] = None,
     comments: shared.Comments = False,
     overwrite: shared.Overwrite = False,
@@ -52,7 +54,7 @@ def arena(
     from alakgo._playing.arena import Schedule, Venue, line_up
 
     venue = Venue(output, overwrite, jobs, move_timeout, ray, comments)
-    chosen, schedule = make_game(game, **rules), Schedule(games, seed, openings, sprt)
+    chosen, schedule = make_game(game, **rules), Schedule(games, seed, openings, sprt, resign)
     return venue.play(chosen, line_up(players, against, anchor, sims, time), schedule)
 
 

@@ -17,7 +17,7 @@ from alakgo._games import as_learned, make_game
 from alakgo._pages import write_page
 from alakgo._pipeline.plan import TABLES, Match, budget_text, matches, short_name, with_time
 from alakgo._pipeline.stages import Stages
-from alakgo._pipeline.storage import PIPELINE, Unfinished
+from alakgo._pipeline.storage import PIPELINE, STAGES, Unfinished
 from alakgo._players.building import entrant
 from alakgo._players.specs import Spec, parse
 from alakgo._profile import Scale, profile_of
@@ -43,26 +43,37 @@ _POSITIONS_A_GAME = 50  # to grade: good searches err in about one of a hundred
 
 
 def _learn(game: Game, scale: Scale, stages: Stages, backend: str) -> dict[str, Manifest]:
+    """Make the data and the models. A network trains on one core, so other work goes beside it."""
     fitting: dict[str, Any] = {"epochs": scale.epochs, "max_rows": scale.max_rows}
-    log.info(f"Playing {scale.games:,} random games.")
-    made: dict[str, Any] = {"random": stages.generate("random", games=scale.games)}
-    if game.has_kills:
-        log.info("Training the kill classifier.")
-        made["kills"] = stages.train("kills", "kills", made["random"], backend=backend, **fitting)
-    log.info(f"Playing {scale.search_games:,} search games.")
-    teaching = {"player": scale.teacher, "openings": min(scale.openings, game.max_plies // 4)}
-    made["search"] = stages.generate("search", games=scale.search_games, **teaching)
-    log.info("Training the prior.")
-    made["prior"] = stages.train("prior", "prior", made["search"], **fitting)
-    if game.features():
-        log.info("Distilling both into playout tables.")
-        for name, options in TABLES.items():
-            table, taught = f"{name}-table", {**fitting, **options, "teacher": made[name].path}
+    made: dict[str, Any] = {}
+
+    def play_searches(stages: Stages) -> None:
+        log.info(f"Playing {scale.search_games:,} search games.")
+        teaching = {"player": scale.teacher, "openings": min(scale.openings, game.max_plies // 4)}
+        made["search"] = stages.generate("search", games=scale.search_games, **teaching)
+
+    def distil(name: str, stages: Stages) -> None:
+        if game.features():
+            log.info(f"Distilling '{name}' into a playout table.")
+            table, taught = f"{name}-table", {**fitting, **TABLES[name], "teacher": made[name].path}
             made[table] = stages.train(table, "playout", made["search"], **taught)
-    return {name: stage.summary() for name, stage in made.items()}
+
+    log.info(f"Playing {scale.games:,} random games.")
+    made["random"] = stages.generate("random", games=scale.games)
+    with stages.meanwhile(play_searches):
+        if game.has_kills:
+            log.info("Training the kill classifier.")
+            made["kills"] = stages.train(
+                "kills", "kills", made["random"], backend=backend, **fitting
+            )
+    with stages.meanwhile(partial(distil, "kills")):
+        log.info("Training the prior.")
+        made["prior"] = stages.train("prior", "prior", made["search"], **fitting)
+    distil("prior", stages)
+    return {name: made[name].summary() for name in STAGES if name in made}
 
 
-def _pit(plan: dict[str, list[Match]], stages: Stages) -> dict[str, Any]:
+def _pit(plan: dict[str, list[Match]], resign: float | None, stages: Stages) -> dict[str, Any]:
     """Play the matches. Return the report's fields for them, and for each search's real options."""
     planned = [match for matches in plan.values() for match in matches]
     results, searches = dict[int, PipelineMatch](), dict[str, dict[str, str]]()
@@ -71,6 +82,7 @@ def _pit(plan: dict[str, list[Match]], stages: Stages) -> dict[str, Any]:
         one, other, options, seconds = match = planned[number]
         names, budget = (short_name(one), short_name(other)), budget_text(match)
         log.info(f"Pitting {names[0]} against {names[1]}. {budget}".strip())
+        options = options | {"resign": resign}
         played = result_of(stages.arena(number, with_time(one, seconds), other, **options))
         fields = msgspec.structs.asdict(played.pairs[0])
         results[number] = PipelineMatch(**fields, budget=budget, seconds=seconds or msgspec.UNSET)
@@ -145,7 +157,12 @@ def pipeline(
         stages = Stages(name, place, threads, playing, unfinish)
         stages.commands += [whole, "# which is, stage by stage:"]
         made, plan = _learn(game, scale, stages, backend), matches(learned, scale, place)
-        facts = {"path": str(place), "game": name, "rules": game.rules, **_pit(plan, stages)}
+        facts = {
+            "path": str(place),
+            "game": name,
+            "rules": game.rules,
+            **_pit(plan, scale.resign, stages),
+        }
         result = PipelineResult(**facts, stages=made, grades=[], commands=stages.commands)
         if profile.can_grade(game):
             players = dict.fromkeys(match.player for match in plan["matches"])

@@ -1,7 +1,11 @@
 """A pipeline's calls of the other commands."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import wait
+from contextlib import contextmanager
+from contextvars import copy_context
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,11 +15,12 @@ from alakgo._arguments import command_line
 from alakgo._datasets import Dataset
 from alakgo._pipeline.plan import short_name
 from alakgo._results.pipeline import match_folder
+from mcts.support import interrupts
 from training.arena.storage import TOURNAMENT
 from training.arena.tournament import Tournament
 from training.models.model import Model
 from training.support.claims import OtherSettings
-from training.support.progress import log
+from training.support.progress import log, quiet
 
 
 @dataclass
@@ -41,6 +46,32 @@ class Stages:
         made = stage(output=place, **options, overwrite=True)
         self.on_change()
         return made
+
+    @contextmanager
+    def meanwhile(self, work: Callable[["Stages"], None]) -> Iterator[None]:
+        """Do some stages on another thread during a block, or with one job after it.
+
+        If the block fails, they stop as at Ctrl-C.
+        """
+        if self.jobs == 1:
+            yield
+            work(self)
+            return
+        aside, stop = replace(self, commands=[]), threading.Event()
+
+        def work_aside() -> None:
+            interrupts.listen_to(stop)
+            with quiet():
+                work(aside)
+
+        working = interrupts.in_background(copy_context().run, work_aside)
+        try:
+            yield
+            working.result()
+        finally:
+            stop.set()
+            wait([working])
+        self.commands += aside.commands
 
     def generate(self, name: str, **options: Any) -> Dataset:
         stage, words = partial(alakgo.generate, self.game, jobs=self.jobs), ["generate", self.game]

@@ -14,9 +14,11 @@ from training.data.manifest import DATASET
 from training.models.model import MODEL
 from training.support.folders import PAGE, Fault, Format, Manifest
 
-_STAGES: dict[str, Format] = {
-    **dict.fromkeys(("random", "search"), DATASET),
-    **dict.fromkeys(("kills", "prior", "kills-table", "prior-table"), MODEL),
+STAGES: dict[str, Format] = {
+    "random": DATASET,
+    "kills": MODEL,
+    "search": DATASET,
+    **dict.fromkeys(("prior", "kills-table", "prior-table"), MODEL),
 }
 _MATCH_KEYS = "matches", "ranking_matches", "time_matches", "playout_matches"
 _MOST_MATCHES = 29
@@ -27,7 +29,7 @@ class _Finished(Struct):
 
     def __post_init__(self) -> None:
         for name, summary in self.report.stages.items():
-            if name not in _STAGES or summary.get("kind") != _STAGES[name].name:
+            if name not in STAGES or summary.get("kind") != STAGES[name].name:
                 raise ValueError("it has a stage that is not known")
         self.report.stage_results()
 
@@ -50,7 +52,7 @@ class _Pipeline(Format):
     name, manifest_name, finished, unfinished = "pipeline", "pipeline.json", _Finished, Unfinished
     marks = (f"matches/00/{TOURNAMENT.manifest_name}",)
     other_names = (
-        *(pattern for stage, kind in _STAGES.items() for pattern in kind.patterns(stage)),
+        *(pattern for stage, kind in STAGES.items() for pattern in kind.patterns(stage)),
         *TOURNAMENT.patterns("matches/[0-2][0-9]"),
         PAGE,
     )
@@ -60,8 +62,8 @@ class _Pipeline(Format):
 
     def parts(self, folder: Path, manifest: Manifest) -> Iterator[tuple[Format, Path]]:
         report = manifest["report"] if manifest.get("complete") else None
-        for stage in report["stages"] if report else _STAGES:
-            yield _STAGES[stage], folder / stage
+        for stage in report["stages"] if report else STAGES:
+            yield STAGES[stage], folder / stage
         # To a report that lacks some matches, the same command may have begun to add them.
         has_all = report and all(key in report for key in _MATCH_KEYS)
         for number in range(_match_count(report) if report and has_all else _MOST_MATCHES):
@@ -70,7 +72,7 @@ class _Pipeline(Format):
     def check(self, folder: Path, manifest: Manifest) -> Iterator[Fault]:
         report = manifest["report"]
         for stage in report["stages"]:
-            yield from _STAGES[stage].faults(folder / stage)
+            yield from STAGES[stage].faults(folder / stage)
         for number in range(_match_count(report)):
             yield from TOURNAMENT.faults(match_folder(folder, number))
         yield from self.page_faults(folder)

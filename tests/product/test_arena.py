@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 import alakgo
@@ -160,3 +162,31 @@ def test_players_that_repeat_themselves_get_openings(tmp_path, capsys):
     assert (steps[:8].nunique(), steps[8:].nunique()) == (1, 16)
     assert played(match) == played(repeating(40, jobs=3))
     assert alakgo.load(tmp_path / "t").pairs == match.pairs
+
+
+class Opinionated(FirstMove):
+    def __init__(self, value):
+        self.value = value
+
+    def choose(self, state, stream):
+        return super().choose(state, stream)._replace(value=self.value)
+
+
+@pytest.mark.parametrize(
+    ("values", "resigns"),
+    [((-0.9, 0.9), True), ((-0.9, 0.7), False), ((-0.7, 0.9), False), ((-0.9, None), False)],
+)
+def test_a_player_resigns_only_if_its_opponent_agrees(values, resigns):
+    entrants = [Entrant(str(value), partial(Opinionated, value)) for value in values]
+    schedule = round_robin.Schedule(2, resign=0.1)
+    games = round_robin.run(make_game("tictactoe"), entrants, schedule, Threads()).games_table()
+    assert set(games.ending) == {"resignation" if resigns else "finished"}
+    assert list(games.result) == ([-1, 1] if resigns else [1, 1])
+    assert list(map(len, games.steps)) == ([2, 1] if resigns else [7, 7])
+
+
+def test_games_that_were_resigned_are_not_reused_by_a_match_that_plays_on(cli):
+    words = "arena", "tictactoe", "mcts:sims=50", "mcts:sims=9", "-o", "t"
+    assert cli(*words, "-n", 2, "--resign", 0.2).status == 0
+    assert cli(*words, "-n", 4, "--resign", 0.2).status == 0
+    assert "other settings (games, resign)" in cli(*words, "-n", 6).err

@@ -25,7 +25,10 @@ def _earlier(folder: Path, job: Job) -> tuple[Job, list[int], int | None] | None
     if not (manifest := TOURNAMENT.proof(folder)):
         return None
     old = msgspec.convert(manifest["job"], Job)
-    fixed = ([each.game, each.rules, each.seed, each.openings, each.sprt] for each in (old, job))
+    fixed = (
+        [each.game, each.rules, each.seed, each.openings, each.sprt, each.resign]
+        for each in (old, job)
+    )
     if next(fixed) != next(fixed) or old.games > job.games:
         return None
     seats = enumerate(zip(job.players, job.models, strict=True))

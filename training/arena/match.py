@@ -23,6 +23,7 @@ class Schedule:
     seed: int = 0
     openings: int | None = None  # random plies; None: only where games would repeat
     sprt: float | None = None  # the Elo difference of the sequential test
+    resign: float | None = None  # the win rate under which both must see a player, to end a game
 
 
 class _Pairing(NamedTuple):
@@ -42,11 +43,11 @@ def opening_of(roster: Roster, schedule: Schedule, pair: Pair, tally: Tally) -> 
     return Opening(plies, are_deterministic, first)
 
 
-def _play(roster: Roster, seed: int, keeps_thoughts: bool, pairing: _Pairing) -> MatchGame:
+def _play(roster: Roster, schedule: Schedule, keeps_thoughts: bool, pairing: _Pairing) -> MatchGame:
     a, b, number, opening = pairing
     first, second = (b, a) if number % 2 else (a, b)
-    stream = new_stream(seed, number, _FIRST_PURPOSE + b * b + a)
-    game_log = roster.play(roster.game.after_steps(opening), first, second, stream)
+    stream = new_stream(schedule.seed, number, _FIRST_PURPOSE + b * b + a)
+    game_log = roster.play(roster.game.after_steps(opening), first, second, stream, schedule.resign)
     if not keeps_thoughts:
         game_log.decisions = {}
     return MatchGame(a, b, number, game_log)
@@ -61,7 +62,7 @@ def play_match(
     keeps_thoughts: bool,
 ) -> Generator[MatchGame, None, None]:
     """Go on from the games in `played`. They come in order, so `jobs` changes no result."""
-    tally, play = Tally(played), partial(_play, roster, schedule.seed, keeps_thoughts)
+    tally, play = Tally(played), partial(_play, roster, schedule, keeps_thoughts)
     while tally.games < schedule.games and not tally.verdict(schedule.sprt):
         opening = opening_of(roster, schedule, pair, tally)
         if opening.first:

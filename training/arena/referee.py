@@ -75,16 +75,24 @@ class GameLog:
         return self.ending.startswith(FORFEIT)
 
 
+def _is_hopeless(own: Decision, opponents: Decision | None, resign: float) -> bool:
+    """Whether a player's win rate is under `resign`, and by its opponent's last decision too."""
+    if own.win_rate is None or opponents is None or opponents.win_rate is None:
+        return False
+    return max(own.win_rate, 1 - opponents.win_rate) < resign
+
+
 def play_game(
     state: State,
     players: Sequence[Player],
     names: tuple[str, str],
     stream: Stream,
     final_margin: FinalMargin | None = None,
+    resign: float | None = None,
 ) -> GameLog:
     """Play `state` to its end. Whoever breaks down or moves illegally loses."""
     log = GameLog(state.steps, None, "", names)
-    ply, side = len(state.moves), 0
+    ply, side, last = len(state.moves), 0, dict[int, Decision]()
     try:
         for side in (0, 1):
             players[side].new_game()
@@ -92,9 +100,11 @@ def play_game(
             while not state.is_over:
                 interrupts.check()
                 side, began = state.to_move, time.perf_counter()
-                decision = players[side].choose(state, stream)
+                decision = last[side] = players[side].choose(state, stream)
                 log.seconds[side] += time.perf_counter() - began
                 log.turns[side] += 1
+                if resign and _is_hopeless(decision, last.get(1 - side), resign):
+                    raise Resigned
                 try:
                     state.play(decision.move)
                 except InputError as error:
@@ -155,11 +165,13 @@ class Roster:
         finally:
             self._idle[index].append(player)
 
-    def play(self, state: State, first: int, second: int, stream: Stream) -> GameLog:
+    def play(
+        self, state: State, first: int, second: int, stream: Stream, resign: float | None = None
+    ) -> GameLog:
         names = self.entrants[first].name, self.entrants[second].name
         with self.borrow(first) as first_player, self.borrow(second) as second_player:
-            players = first_player, second_player
-            return play_game(state, players, names, stream, self.entrants[first].final_margin)
+            players, count = (first_player, second_player), self.entrants[first].final_margin
+            return play_game(state, players, names, stream, count, resign)
 
 
 def ask_about_each(

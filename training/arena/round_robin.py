@@ -92,6 +92,7 @@ def run(
     """
     asked = {"game": game.name, "rules": game.rules, **asdict(schedule)}
     asked |= {"players": [e.name for e in entrants], "models": [e.identity for e in entrants]}
+    asked = {key: value for key, value in asked.items() if value or key != "resign"}
     job = msgspec.json.decode(json.dumps(asked), type=Job)  # as it would be read back
     job = job.with_pairs(pairs or job.pairs)
     job, grows = growing.grown(folder, job) if folder and not overwrite else (job, False)

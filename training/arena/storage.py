@@ -85,6 +85,7 @@ class Job(Struct, kw_only=True):
     seed: Count
     openings: Count | None = None
     sprt: Annotated[float, Meta(ge=1, le=1000)] | None
+    resign: Annotated[float, Meta(gt=0, le=0.5)] | UnsetType = UNSET
     listed_pairs: list[tuple[Count, Count]] | UnsetType = msgspec.field(default=UNSET, name="pairs")
 
     def __post_init__(self) -> None:

@@ -12,7 +12,7 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-from mcts.support.interrupts import in_background
+from mcts.support import interrupts
 
 log = logging.getLogger("alakgo")
 _LINE_SECONDS, _REDRAW_SECONDS = 20, 1
@@ -71,7 +71,7 @@ def _sent_to(write: Callable[[str], Any], form: str, every: float) -> dict[str, 
 
 @contextmanager
 def progress(what: str, total: int | None, done: int = 0) -> Iterator[Callable[[int], None]]:
-    """Yield a function to call with each amount of work done."""
+    """Yield a function to call with each amount of work done. It may raise as at Ctrl-C."""
     if in_notebook():
         bar = f'<progress value="{{n}}" max="{total}">' if total else "<progress>"
         form = bar + "</progress> {desc}: {n:,}"
@@ -85,7 +85,12 @@ def progress(what: str, total: int | None, done: int = 0) -> Iterator[Callable[[
         style = _sent_to(_log_line, form, _LINE_SECONDS)
     style |= {"disable": getattr(_this_thread, "is_quiet", False), "leave": False, "miniters": 0}
     with bars()(desc=what, total=total, initial=done, **style) as meter:
-        yield meter.update
+
+        def advance(amount: int) -> None:
+            interrupts.check()
+            meter.update(amount)
+
+        yield advance
 
 
 @contextmanager
@@ -98,7 +103,7 @@ def stage(what: str) -> Iterator[None]:
             while not done.wait(1):
                 advance(1)
 
-    counting = in_background(count_seconds)
+    counting = interrupts.in_background(count_seconds)
     try:
         yield
     finally:
