@@ -1,9 +1,9 @@
 """Groups of float32 vectors, each vector as wide as one of the processor's registers.
 
-They exist only in compiled code, where they have `+`, `-`, `*` and `/`, lane by lane. A single
-vector, or a number, combines with every vector of a group. A group's size is fixed at compile
-time, so no loop runs over it and it can stay in registers. The vectors are LLVM's own, which it
-lowers for any processor. `training/models/tower/winograd.py` shows their use.
+They exist only in compiled code, where they have `+`, `-`, `*` and `/`, lane by lane. A number, or a
+smaller group, is repeated to match the larger. A group's size is fixed at compile time, so no loop
+runs over it and it can stay in registers. The vectors are LLVM's own, which it lowers for any
+processor. `training/models/tower/winograd.py` shows their use.
 """
 
 import operator
@@ -26,6 +26,7 @@ LANES = 16 if "avx512f" in FEATURES else 8 if "avx" in FEATURES else 4
 REGISTERS = 32 if LANES == 16 or _TRIPLE.startswith(("aarch64", "arm64")) else 16
 
 _INDEX, _WORD = ir.IntType(32), ir.IntType(64)
+_NO_SHIFT = _WORD(0)
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
 FUSED = ("contract", "nsz")  # a product and a sum may become one instruction
 LINE = 16  # the numbers in a cache line
@@ -53,9 +54,9 @@ def members(builder: Any, group: Any) -> list[Any]:
     return cgutils.unpack_tuple(builder, group)
 
 
-def _repeated(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(VECTOR(None), number, _INDEX(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
+def repeated(builder: Any, number: Any, lanes: int = LANES) -> Any:
+    first = builder.insert_element(ir.VectorType(number.type, lanes)(None), number, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, lanes)(None))
 
 
 def _define(function: Callable[..., Any], emit: Callable[..., Any]) -> None:
@@ -65,7 +66,7 @@ def _define(function: Callable[..., Any], emit: Callable[..., Any]) -> None:
     def result_of(typing: Any) -> Any:
         def typer(one: Any, other: Any) -> Any:
             counts = [kind.count for kind in (one, other) if isinstance(kind, Group)]
-            return Group(max(counts)) if counts and {*counts} <= {1, max(counts)} else None
+            return Group(max(counts)) if counts and max(counts) % min(counts) == 0 else None
 
         return typer
 
@@ -77,7 +78,7 @@ def _define(function: Callable[..., Any], emit: Callable[..., Any]) -> None:
             if isinstance(kind, Group):
                 vectors = members(builder, value)
             else:
-                vectors = [_repeated(builder, context.cast(builder, value, kind, types.float32))]
+                vectors = [repeated(builder, context.cast(builder, value, kind, types.float32))]
             return vectors * (signature.return_type.count // len(vectors))
 
         pairs = zip(*map(operand, signature.args, values), strict=True)
@@ -121,18 +122,44 @@ _define(minimum, _choice("<"))
 _define(where_positive, _gated)
 
 
+def _reduction(emit: Callable[..., Any]) -> Callable[[Vectors], Vectors]:
+    """Make the function that combines a group into one vector, in pairs, so that few steps wait."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vectors = members(builder, values[0])
+        while len(vectors) > 1:
+            vectors = [*vectors[2:], emit(builder, *vectors[:2])]
+        return grouped(builder, vectors)
+
+    return intrinsic(lambda typing, group: (Group(1)(group), build))
+
+
+highest, total = _reduction(_choice(">")), _reduction(_arithmetic("fadd"))
+
+
 def pointers_to(
-    context: Any, builder: Any, kind: Any, array: Any, places: list[Any], element: Any = VECTOR
+    context: Any,
+    builder: Any,
+    kind: Any,
+    array: Any,
+    places: list[Any],
+    element: Any = VECTOR,
+    shift: Any = _NO_SHIFT,
 ) -> list[Any]:
     """Return pointers into a float32 array, which are checked if numba checks bounds."""
     if context.enable_boundscheck:
         size = context.make_array(kind)(context, builder, array).nitems
         end, is_outside = builder.sub(size, _WORD(getattr(element, "count", 1))), cgutils.false_bit
         for place in places:
-            is_outside = builder.or_(is_outside, builder.icmp_unsigned(">", place, end))
+            is_outside = builder.or_(
+                is_outside, builder.icmp_unsigned(">", builder.add(place, shift), end)
+            )
         with cgutils.if_unlikely(builder, is_outside):
             context.call_conv.return_user_exc(builder, IndexError, ("vector is out of bounds",))
     data = data_of(context, builder, kind, array)
+    if shift is not _NO_SHIFT:  # as a number, or LLVM would add it to each place apart
+        address = builder.add(builder.ptrtoint(data, _WORD), builder.mul(shift, _WORD(4)))
+        data = builder.inttoptr(address, data.type)
     return [builder.bitcast(builder.gep(data, [place]), element.as_pointer()) for place in places]
 
 
@@ -140,10 +167,14 @@ def spaced(builder: Any, start: Any, step: Any, count: int) -> list[Any]:
     return [builder.add(start, builder.mul(step, _WORD(index))) for index in range(count)]
 
 
-def _listed(context: Any, builder: Any, kind: Any, table: Any, shift: Any, count: int) -> list[Any]:
-    data = data_of(context, builder, kind, table)
-    entries = [builder.load(builder.gep(data, [_WORD(index)])) for index in range(count)]
-    return [builder.add(shift, builder.zext(entry, _WORD)) for entry in entries]
+def _listed(context: Any, builder: Any, signature: Any, values: Any, count: int) -> list[Any]:
+    """Return pointers to the places that the values (array, table, shift) name."""
+    (array, table, *_), shift = signature.args, values[2]
+    entries = data_of(context, builder, table, values[1])
+    places = [
+        builder.zext(builder.load(builder.gep(entries, [_WORD(i)])), _WORD) for i in range(count)
+    ]
+    return pointers_to(context, builder, array, values[0], places, shift=shift)
 
 
 def _read(builder: Any, pointers: list[Any]) -> Any:
@@ -193,18 +224,6 @@ def load_spaced(typing: Any, array: Any, start: Any, step: Any, count: Any) -> A
     return Group(count.literal_value)(array, types.int64, types.int64, count), build
 
 
-@intrinsic(prefer_literal=True)
-def broadcast_spaced(typing: Any, array: Any, start: Any, step: Any, count: Any) -> Any:
-    """As `load_spaced`, but each vector has one of the array's numbers in all its lanes."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        places = spaced(builder, values[1], values[2], count.literal_value)
-        pointers = pointers_to(context, builder, array, values[0], places, VECTOR.element)
-        return grouped(builder, (_repeated(builder, builder.load(each)) for each in pointers))
-
-    return Group(count.literal_value)(array, types.int64, types.int64, count), build
-
-
 @intrinsic
 def store_spaced(typing: Any, array: Any, start: Any, step: Any, group: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -215,13 +234,68 @@ def store_spaced(typing: Any, array: Any, start: Any, step: Any, group: Any) -> 
     return types.none(array, types.int64, types.int64, group), build
 
 
+def _block(builder: Any, start: Any, stride: Any, height: int, across: int) -> list[Any]:
+    rows = spaced(builder, start, stride, height)
+    return [place for row in rows for place in spaced(builder, row, _WORD(LANES), across)]
+
+
+@intrinsic(prefer_literal=True)
+def load_block(typing: Any, array: Any, start: Any, stride: Any, height: Any, across: Any) -> Any:
+    """Return `height` rows, each of so many vectors `across`, whose starts are `stride` apart."""
+    shape = height.literal_value, across.literal_value
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        places = _block(builder, values[1], values[2], *shape)
+        return _read(builder, pointers_to(context, builder, array, values[0], places))
+
+    return Group(shape[0] * shape[1])(array, types.int64, types.int64, height, across), build
+
+
+def outer_adder(add_product: Callable[..., Any]) -> Callable[..., Vectors]:
+    """Make `add(sums, array, start, stride, factors)`. To each row of a block of `sums` it adds
+    `factors` times a number, one of `array[start::stride]`. `add_product` does one vector."""
+
+    @intrinsic
+    def add(typing: Any, sums: Any, array: Any, start: Any, stride: Any, factors: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            places = spaced(builder, values[2], values[3], sums.count // factors.count)
+            totals, results = iter(members(builder, values[0])), []
+            # Each number is read just before its use, so that all share one register.
+            for pointer in pointers_to(context, builder, array, values[1], places, VECTOR.element):
+                number = repeated(builder, builder.load(pointer))
+                for factor in members(builder, values[4]):
+                    results.append(add_product(builder, next(totals), number, factor))
+            return grouped(builder, results)
+
+        return sums(sums, array, types.int64, types.int64, factors), build
+
+    return add
+
+
+@outer_adder
+def add_outer_product(builder: Any, total: Any, one: Any, other: Any) -> Any:
+    return builder.fadd(total, builder.fmul(one, other, flags=FUSED), flags=FUSED)
+
+
+@intrinsic(prefer_literal=True)
+def store_block(typing: Any, array: Any, start: Any, stride: Any, height: Any, group: Any) -> Any:
+    """Store each vector where `load_block` would find it."""
+    shape = height.literal_value, group.count // height.literal_value
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        places = _block(builder, values[1], values[2], *shape)
+        pointers = pointers_to(context, builder, array, values[0], places)
+        return _write(context, builder, pointers, values[4])
+
+    return types.none(array, types.int64, types.int64, height, group), build
+
+
 @intrinsic(prefer_literal=True)
 def gather(typing: Any, array: Any, table: Any, shift: Any, count: Any) -> Any:
     """Return the `count` vectors that begin at `table[0] + shift`, `table[1] + shift`, ..."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        places = _listed(context, builder, table, values[1], values[2], count.literal_value)
-        return _read(builder, pointers_to(context, builder, array, values[0], places))
+        return _read(builder, _listed(context, builder, signature, values, count.literal_value))
 
     return Group(count.literal_value)(array, table, types.int64, count), build
 
@@ -231,11 +305,26 @@ def scatter(typing: Any, array: Any, table: Any, shift: Any, group: Any) -> Any:
     """Store each vector where `gather` would find it."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        places = _listed(context, builder, table, values[1], values[2], group.count)
-        pointers = pointers_to(context, builder, array, values[0], places)
+        pointers = _listed(context, builder, signature, values, group.count)
         return _write(context, builder, pointers, values[3])
 
     return types.none(array, table, types.int64, group), build
+
+
+@intrinsic(prefer_literal=True)
+def prefetch(typing: Any, array: Any, start: Any, lines: Any) -> Any:
+    """Ask for so many cache lines from `array[start]` on, even past its end, without waiting."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = data_of(context, builder, array, values[0])
+        kind = ir.FunctionType(ir.VoidType(), [data.type, _INDEX, _INDEX, _INDEX])
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        to_read, to_keep, as_data = map(_INDEX, (0, 3, 1))
+        for place in spaced(builder, values[1], _WORD(LINE), lines.literal_value):
+            builder.call(function, [builder.gep(data, [place]), to_read, to_keep, as_data])
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64, lines), build
 
 
 def whole(count: int, unit: int = LANES) -> int:

@@ -45,6 +45,7 @@ class Batch(NamedTuple):
     inputs: Array  # (slots, cells, channels)
     outputs: Array  # (slots, moves + 1)
     requests: Array  # (slots,): the hash of the inputs, and the depth of the leaf that waits
+    waiting: Array  # (slots,): working space
     evaluations: Array  # (1,): positions that the network has been shown
     hashes: Array  # (entries,): of the cache; 0 where it is empty
     cache: Array  # (entries, moves + 1): logits, then the value
@@ -121,15 +122,24 @@ def forward(network: Any, inputs: Array, outputs: Array) -> None:
     raise NotImplementedError
 
 
+@generic
+def forward_rows(network: Any, inputs: Array, outputs: Array, rows: Array) -> None:
+    """Run a network's `compiled` form on some rows of a batch."""
+    for row in rows:
+        forward(network, inputs[row], outputs[row])
+
+
 @inline
 def run_compiled(network: Any, batch: Batch) -> bool:
     """Run a network's `compiled` form on the leaves that wait. False if it has none."""
     if network is None:
         return False
+    count = 0
     for slot in range(len(batch.requests)):
-        if is_waiting(batch, slot):
-            forward(network, batch.inputs[slot], batch.outputs[slot])
-            batch.evaluations[0] += 1
+        batch.waiting[count] = slot
+        count += is_waiting(batch, slot)
+    forward_rows(network, batch.inputs, batch.outputs, batch.waiting[:count])
+    batch.evaluations[0] += count
     return True
 
 
@@ -159,6 +169,7 @@ class Evaluator:
             inputs=np.zeros((slots, *shape), np.uint8),
             outputs=np.zeros((slots, width), np.float32),
             requests=np.array([(0, IDLE)] * slots, _REQUEST),
+            waiting=np.zeros(slots, np.int64),
             evaluations=np.zeros(1, np.int64),
             hashes=np.zeros(entries, np.uint64),
             cache=np.zeros((entries, width), np.float32),

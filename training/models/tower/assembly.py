@@ -3,19 +3,31 @@
 import functools
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from mcts.compiled.jit import Array, inline, kernel
-from mcts.compiled.linking import address_of, caller_of
+from mcts.compiled.jit import kernel
+from mcts.compiled.linking import address_of
 from mcts.compiled.vectors import LINE, aligned_zeros, whole
 from training.models.tower.operation import Operation
 from training.models.tower.program import INSTRUCTION, KERNEL_PARAMETERS, Program
 
 _address_of = functools.cache(address_of)
-_call = caller_of(KERNEL_PARAMETERS)
+
+
+def specialised(make: Callable[..., Callable[..., None]]) -> Callable[..., Any]:
+    """Turn what makes a function for some constants into what gives that function's kernel."""
+
+    @functools.cache
+    def kernel_for(*constants: int) -> Any:
+        function = make(*constants)
+        name = "_".join([function.__name__, *(f"{each:d}" for each in constants)])
+        function.__name__ = function.__qualname__ = name  # by which the cache knows a kernel
+        return kernel(function)
+
+    return kernel_for
 
 
 def room_for(step: Operation) -> int:
@@ -24,34 +36,28 @@ def room_for(step: Operation) -> int:
 
 
 class Pool:
-    """An array that is put together from parts."""
+    """An array that is put together from parts. Equal parts are stored once."""
 
     def __init__(self, dtype: type) -> None:
         self._dtype, self._size = dtype, 0
-        self._parts: dict[int, np.ndarray] = {}
+        self._parts: dict[bytes, int] = {}
 
     def reserve(self, size: int) -> int:
         start, self._size = self._size, self._size + whole(size, LINE)
         return start
 
     def add(self, part: np.ndarray) -> int:
-        self._parts[start := self.reserve(part.size)] = part
-        return start
+        content = np.ascontiguousarray(part, self._dtype).tobytes()
+        if content not in self._parts:
+            self._parts[content] = self.reserve(part.size)
+        return self._parts[content]
 
     def joined(self) -> np.ndarray:
         joined = aligned_zeros(self._size, self._dtype)
-        for start, part in self._parts.items():
-            joined[start : start + part.size] = part.ravel()
+        for content, start in self._parts.items():
+            part: np.ndarray = np.frombuffer(content, self._dtype)
+            joined[start : start + part.size] = part
         return joined
-
-
-@inline
-def run(kernels: Array, instructions: Array, tables: Array, weights: Array, memory: Array) -> None:
-    for index in range(len(kernels)):
-        _call(kernels[index], (instructions[index], tables, weights, memory))
-
-
-run_code = kernel(run)
 
 
 class Code:
@@ -62,6 +68,7 @@ class Code:
         self._kernels, self._instructions = list[int](), list[tuple[float, ...]]()
 
     def add(self, function: Any, **fields: float) -> None:
+        fields = {"most": 1, "boards": 1} | fields
         fields["name"] = zlib.crc32(f"{function.__module__}.{function.__name__}".encode())
         self._kernels.append(_address_of(function, KERNEL_PARAMETERS))
         self._instructions.append(tuple(fields.get(key, 0) for key in INSTRUCTION.names or ()))
@@ -79,15 +86,16 @@ class Assembler(Code):
     asked or emitted here is for the current `board`.
     """
 
-    def __init__(self, steps: list[Operation], is_rounded: bool, boards: int = 1) -> None:
+    def __init__(self, steps: list[Operation], bits: int, boards: int = 1) -> None:
         super().__init__()
         self.boards, self.board = boards, 0
-        self.is_rounded, self._input, self._output = is_rounded, steps[0], steps[-1]
+        self.bits, self._input, self._output = bits, steps[0], steps[-1]
         self.weights, self._memory = Pool(np.float32), Pool(np.float32)
         self._starts = {self._input: self._memory.reserve(boards * room_for(self._input))}
         widest = whole(max(step.shape[-1] for step in steps))
         # Cells that are off the board are read from one row, and written to another.
         self.zeros, self.discard = self._memory.reserve(widest), self._memory.reserve(widest)
+        self._notes: dict[Operation, int] = {}
         self._free: dict[int, list[int]] = defaultdict(list)  # by size
         self._finished: list[tuple[int, int]] = []  # sizes and starts that are free after this step
         owners = [step for step in steps[1:] if step.owner is step]
@@ -112,7 +120,7 @@ class Assembler(Code):
         self._finished.append((size, start := self._allocate(size)))
         return start
 
-    def _stride(self, step: Operation) -> int:
+    def stride_of(self, step: Operation) -> int:
         """Return the distance between a tensor's rows.
 
         Rows are whole vectors, whose spare lanes never reach a result. Only the planes' rows are
@@ -120,12 +128,19 @@ class Assembler(Code):
         """
         return step.shape[-1] if step.owner is self._input else whole(step.shape[-1])
 
-    def _spacing(self, step: Operation) -> int:
-        """Return the distance from one board's tensor to the next's."""
-        return step.owner.size if step.owner is self._input else room_for(step.owner)
-
     def _start(self, step: Operation) -> int:
-        return self._starts[step.owner] + self.board * self._spacing(step)
+        return self._starts[step.owner] + self.board * room_for(step.owner)
+
+    def has_notes(self, step: Operation) -> bool:
+        return step in self._notes
+
+    def notes_of(self, step: Operation) -> int:
+        """Return where the largest size in each of a tensor's channels is noted. Whichever
+        instruction first asks for the place must write them."""
+        width = whole(step.shape[-1])
+        if step not in self._notes:
+            self._notes[step] = self._memory.reserve(self.boards * width)
+        return self._notes[step] + self.board * width
 
     def each_board(self) -> Iterator[int]:
         """Make each board the current one in turn."""
@@ -137,7 +152,7 @@ class Assembler(Code):
     def rows_of(self, step: Operation) -> np.ndarray:
         """Return where each row of a tensor starts in memory."""
         rows = np.arange(step.rows).reshape(step.shape[:-1])
-        return self._start(step) + rows * self._stride(step)
+        return self._start(step) + rows * self.stride_of(step)
 
     def emit(self, function: Any, step: Operation, **fields: float) -> None:
         """Add an instruction. Unless `fields` say otherwise, it goes from a step's source to it."""
@@ -146,17 +161,15 @@ class Assembler(Code):
             "depth": step.source.shape[-1],
             "width": whole(step.shape[-1]),
             "source": self._start(step.source),
-            "stride": self._stride(step.source),
+            "stride": self.stride_of(step.source),
             "target": self._start(step),
-            "is_rounded": self.is_rounded,
+            "fewest": self.board + 1,
+            "most": self.boards,
         }
         self.add(function, **usual | fields)
 
-    def program(self, interpreter: int) -> Program:
-        """Return the program. The outputs of several boards come with the room between them."""
-        outputs = (
-            self._output.size if self.boards == 1 else self.boards * self._spacing(self._output)
-        )
-        sizes = self.boards * self._input.size, self._start(self._output), outputs
+    def program(self) -> Program:
+        first, last = self._input, self._output
+        sizes = first.size, room_for(first), self._start(last), last.size, room_for(last.owner)
         pools = self.weights.joined(), self._memory.joined()
-        return Program(interpreter, *sizes, *self.arrays(), *pools)
+        return Program(self.boards, *sizes, *self.arrays(), *pools)

@@ -40,6 +40,11 @@ class Operation(ABC):
         """The operation in whose memory this tensor lies."""
         return self
 
+    @property
+    def boards_at_once(self) -> int:
+        """How many positions it would best work out together, to read its weights only once."""
+        return 1
+
     def output_shape(self) -> Shape:
         """Return the tensor's shape, or raise ValueError if the sources do not fit."""
         return self.source.shape

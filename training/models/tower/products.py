@@ -1,160 +1,178 @@
-"""Matrix products, in blocks whose sums stay in registers. Networks spend most time here."""
+"""Matrix products, in blocks whose sums stay in registers. Networks spend most time here.
 
+An instruction has `count` products, whose sources and targets are a `slot` apart. Each multiplies
+the (rows, depth) matrices of some boards by one (depth, width) matrix of weights, which lies in
+panels of a few columns. The factors are float32, int16 or bytes, and the results always float32.
+"""
+
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba.core import types
-from numba.extending import intrinsic
 
+from mcts.compiled import integers
+from mcts.compiled.integers import BYTE_ZERO, LARGEST_BYTE, as_floats
 from mcts.compiled.jit import Array, Record, inline, kernel, signed, unsigned
-from mcts.compiled.pairs import add_pair_products
-from mcts.compiled.raw_memory import data_of
 from mcts.compiled.vectors import (
     LANES,
+    LINE,
     REGISTERS,
-    Vectors,
-    broadcast_spaced,
+    add_outer_product,
     load,
+    load_block,
     load_spaced,
+    prefetch,
+    store,
+    store_block,
     store_spaced,
     zeros,
 )
+from training.models.tower.assembly import specialised
 
-PANEL = 2 * LANES  # the columns of a block; a matrix may end in half a panel
-# A block needs three registers a row: two for sums and one for the number that they take in.
-_TALL = 9 if REGISTERS == 32 else 5
-_SHORT = 4
-_AHEAD = 512  # weights are asked for so far ahead, since those of a network outgrow the cache
-_ROW_VECTORS = 4  # the sums that a single row keeps going, so that none waits for the last
+LARGEST_SHORT = 2**15 - 2  # of a rounded number; one is spare for the errors of float32
+TINY = 1e-20  # stands in for a scale of 0
+_LARGEST_SUM = 2**16  # of the sizes of a column's int16 weights: so their sums fit in an int32
+_TALLEST, _MOST_ROWS = 13, 36  # of a block, and of a matrix that gets a block of its own
+_SUMS_IN_FLIGHT = 10  # with fewer, each waits for its last product
+_AHEAD = 1024  # weights are asked for so far beyond the next panel, since they outgrow the cache
+_ROW_VECTORS = 4  # the sums that a single row keeps going
 ROW_PANEL = _ROW_VECTORS * LANES
+_ADDERS = {32: add_outer_product, 16: integers.add_pair_products, 8: integers.add_byte_products}
 
 
-class Product(NamedTuple):
-    """A (rows, depth) matrix in memory, times a (depth, width) matrix of weights."""
+class Block(NamedTuple):
+    """The part of a product that is summed at once."""
 
-    source: int
-    stride: int  # from one of the source's rows to the next
-    rows: int
-    depth: int
-    matrix: int
-    target: int
-    width: int
+    height: int  # in rows
+    across: int  # in vectors
+
+    @classmethod
+    def best(cls, rows: int, width: int, may_overlap: bool = True) -> "Block":
+        """Return the block that covers a (rows, width) product in the fewest steps."""
+        rows = min(rows, _MOST_ROWS) if may_overlap else rows
+
+        def cost(block: Block) -> float:
+            steps = max(math.prod(block) + (sum(block) + 5) / 3, _SUMS_IN_FLIGHT)  # loads cost less
+            return math.ceil(rows / block.height) * steps / block.across
+
+        blocks = (
+            cls(height, across)
+            for height in range(1, min(rows, _TALLEST) + 1)
+            for across in range(1, (REGISTERS - 1) // (height + 1) + 1)
+            if width % (across * LANES) == 0 and (may_overlap or rows % height == 0)
+        )
+        return min(blocks, key=cost)
+
+    @property
+    def columns(self) -> int:
+        return self.across * LANES
+
+    def multiplier(self, rows: int, stride: int, bits: int = 32) -> Any:
+        """Return the kernel for boards of so many rows, which lie so many lanes apart."""
+        lines = math.ceil(self.columns / LINE / math.ceil(rows / self.height))
+        return _multiplier(*self, stride, bits, lines)
 
 
-def in_panels(matrices: np.ndarray, columns: int = PANEL) -> np.ndarray:
+def in_panels(matrices: np.ndarray, columns: int) -> np.ndarray:
     """Put (count, depth, width) weights in the order in which a product reads them."""
-    panels = np.split(matrices, range(columns, matrices.shape[-1], columns), axis=-1)
-    return np.hstack([panel.reshape(len(matrices), -1) for panel in panels])
+    return matrices.reshape(*matrices.shape[:2], -1, columns).swapaxes(1, 2)
 
 
-@intrinsic
-def _prefetch(typing: Any, array: Any, start: Any) -> Any:
-    """Ask for the cache line of `array[start]`, which may lie past the end, without waiting."""
+def rounded(matrices: np.ndarray, bits: int) -> np.ndarray:
+    """Round (count, depth, width) weights, and pack a few rows into each one of lanes.
 
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        place = builder.gep(data_of(context, builder, array, values[0]), [values[1]])
-        number = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [place.type, number, number, number])
-        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
-        builder.call(function, [place, number(0), number(3), number(1)])  # to read, keep, as data
-        return context.get_dummy_value()
-
-    return types.none(array, types.int64), build
-
-
-def _block_of(height: int, add_products: Callable[..., Vectors]) -> Callable[..., None]:
-    @inline
-    def block(memory: Array, weights: Array, product: Product, row: int, column: int) -> None:
-        source, stride, _, depth, matrix, target, width = product
-        source, panel = source + row * stride, matrix + column * depth
-        target = target + row * width + column
-        left = right = zeros(height)
-        if column + PANEL <= width:
-            for channel in range(depth):
-                numbers = broadcast_spaced(memory, source + channel, stride, height)
-                _prefetch(weights, panel + channel * PANEL + _AHEAD)
-                _prefetch(weights, panel + channel * PANEL + _AHEAD + LANES)
-                left = add_products(left, numbers, load(weights, panel + channel * PANEL))
-                right = add_products(right, numbers, load(weights, panel + channel * PANEL + LANES))
-            store_spaced(memory, target + LANES, width, right)
-        else:
-            for channel in range(depth):
-                numbers = broadcast_spaced(memory, source + channel, stride, height)
-                _prefetch(weights, panel + channel * LANES + _AHEAD)
-                left = add_products(left, numbers, load(weights, panel + channel * LANES))
-        store_spaced(memory, target, width, left)
-
-    return block
+    Two more rows come first: what one unit of each column stands for, and the sums to start from.
+    """
+    (count, depth, width), pack, sizes = matrices.shape, 32 // bits, np.abs(matrices)
+    units = sizes.max(axis=1, keepdims=True) / (LARGEST_BYTE if bits == 8 else LARGEST_SHORT) + TINY
+    if bits == 16:  # rounding may add up to a half to each weight
+        units = np.maximum(units, sizes.sum(axis=1, keepdims=True) / (_LARGEST_SUM - depth))
+    whole = np.zeros((count, depth + -depth % pack, width), f"int{bits}")
+    whole[:, :depth] = np.rint(matrices / units)
+    starts = whole.sum(axis=1, keepdims=True, dtype=np.int32) * (-BYTE_ZERO if bits == 8 else 0)
+    packed = np.ascontiguousarray(whole.reshape(count, -1, pack, width).swapaxes(2, 3))
+    return np.hstack([units, starts.view(np.float32), packed.view(np.float32)[..., 0]])
 
 
-def _multiplier(add_products: Callable[..., Vectors]) -> Callable[..., None]:
-    tall, short, single = (_block_of(height, add_products) for height in (_TALL, _SHORT, 1))
+@kernel
+def narrow(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+    """Round the int16 of each source to bytes, by a scale of its own, and note their units."""
+    size, slot = signed(step.rows) * step.stride, signed(step.slot)
+    last, unit = size - 2 * LANES, memory[step.notes]  # the last two vectors may overlap others
+    for index in range(step.count):
+        source, target = step.source + index * slot, step.target + index * slot
+        ends = load_spaced(memory, source + last, LANES, 2)
+        sizes = integers.larger_sizes(zeros(1), ends)
+        for first in range(source, source + last, 2 * LANES):
+            sizes = integers.larger_sizes(sizes, load_spaced(memory, first, LANES, 2))
+        largest = np.float32(max(integers.largest_of(sizes), BYTE_ZERO))
+        factor = np.int16(np.float32(2**15 * LARGEST_BYTE) / largest)
+        memory[unsigned(step.unit + index)] = unit * np.float32(2**15) / np.float32(factor)
+        store(memory, target + (last >> 1), integers.as_bytes(ends, factor))
+        for first in range(source, source + last, 2 * LANES):
+            store(memory, target, integers.as_bytes(load_spaced(memory, first, LANES, 2), factor))
+            target += LANES
 
-    @inline
-    def multiply(memory: Array, weights: Array, product: Product) -> None:
-        for column in range(0, product.width, PANEL):
-            row = 0
-            while row < product.rows:
-                left = product.rows - row
-                if left >= _TALL and (left % _SHORT or left >= _TALL * _SHORT):
-                    tall(memory, weights, product, row, column)
-                    row += _TALL
-                elif left >= _SHORT:
-                    short(memory, weights, product, row, column)
-                    row += _SHORT
-                else:
-                    single(memory, weights, product, row, column)
-                    row += 1
+
+@specialised
+def _multiplier(
+    height: int, across: int, stride: int, bits: int, lines: int
+) -> Callable[..., None]:
+    """A rounded source has a unit for each board, and in bytes for each board and product."""
+    add_products, size, columns = _ADDERS[bits], height * across, across * LANES
+    is_rounded, is_in_bytes = bits < 32, bits == 8
+    head = 2 * is_rounded
+
+    def multiply(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+        rows, width, boards = signed(step.rows), signed(step.width), signed(step.boards)
+        panel, depth = signed(step.factors), signed(step.depth)
+        # While its blocks use one panel of weights, they share out the asking for the next.
+        pace = -(-depth * columns // ((depth - head) * boards * -(-rows // height)))
+        for index in range(step.count):
+            source, target = step.source + index * step.slot, step.target + index * step.slot
+            for column in range(0, width, columns):
+                ahead = panel + depth * columns + _AHEAD
+                for board in range(boards):
+                    unit = step.unit + (board * step.count + index if is_in_bytes else board)
+                    for first in range(0, rows, height):
+                        row = board * rows + min(first, rows - height)  # the last may overlap
+                        start, sums = source + row * stride - head, zeros(size)
+                        if is_in_bytes:
+                            sums = load_block(weights, panel + columns, 0, height, across)
+                        for lane in range(head, depth):
+                            prefetch(weights, ahead, lines)
+                            ahead += pace
+                            factors = load_spaced(weights, panel + lane * columns, LANES, across)
+                            sums = add_products(sums, memory, start + lane, stride, factors)
+                        if is_rounded:
+                            scales = load_spaced(weights, panel, LANES, across)
+                            sums = as_floats(sums) * (scales * memory[unsigned(unit)])
+                        store_block(memory, target + row * width + column, width, height, sums)
+                panel += depth * columns
 
     return multiply
 
 
-@inline
-def _add_products(sums: Vectors, numbers: Vectors, weights: Vectors) -> Vectors:
-    return sums + numbers * weights
+@specialised
+def outer_multiplier(height: int, across: int) -> Callable[..., None]:
+    def add_outer_products(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+        """Add each source's transpose times its target to a (stride, width) matrix of weights."""
+        rows, stride, width = signed(step.rows), signed(step.stride), signed(step.width)
+        for index in range(step.count):
+            source, target = step.source + index * step.slot, step.target + index * step.slot
+            for column in range(0, width, across * LANES):
+                for channel in range(0, stride, height):
+                    start = step.factors + (index * stride + channel) * width + column
+                    sums = load_block(weights, start, width, height, across)
+                    for row in range(rows):
+                        others = load_spaced(memory, target + row * width + column, LANES, across)
+                        sums = add_outer_product(
+                            sums, memory, source + row * stride + channel, 1, others
+                        )
+                    store_block(weights, start, width, height, sums)
 
-
-multiply = _multiplier(_add_products)
-_multiply_pairs = _multiplier(add_pair_products)
-
-
-@inline
-def _product(step: Record, index: int) -> Product:
-    """Return one of an instruction's products, whose sources and targets are a `slot` apart."""
-    rows, depth, width = signed(step.rows), signed(step.depth), signed(step.width)
-    source, target = step.source + index * step.slot, step.target + index * step.slot
-    matrix = step.factors + index * depth * width
-    return Product(source, signed(step.stride), rows, depth, matrix, target, width)
-
-
-@kernel
-def multiply_each(step: Record, tables: Array, weights: Array, memory: Array) -> None:
-    for index in range(step.count):
-        multiply(memory, weights, _product(step, index))
-
-
-@kernel
-def multiply_each_in_pairs(step: Record, tables: Array, weights: Array, memory: Array) -> None:
-    """Multiply int16 matrices into int32. The instruction's depth and stride count pairs."""
-    for index in range(step.count):
-        _multiply_pairs(memory, weights, _product(step, index))
-
-
-@kernel
-def add_outer_products(step: Record, tables: Array, weights: Array, memory: Array) -> None:
-    """Add each source's transpose times its target to a (stride, width) matrix in the weights."""
-    for index in range(step.count):
-        source, stride, rows, _, _, target, width = _product(step, index)
-        for channel in range(0, stride, LANES):
-            for column in range(0, width, LANES):
-                start = step.factors + (index * stride + channel) * width + column
-                block = load_spaced(weights, start, width, LANES)
-                for row in range(rows):
-                    numbers = broadcast_spaced(memory, source + row * stride + channel, 1, LANES)
-                    block = block + numbers * load(memory, target + row * width + column)
-                store_spaced(weights, start, width, block)
+    return add_outer_products
 
 
 @kernel

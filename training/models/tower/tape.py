@@ -24,6 +24,8 @@ class Tape:
         self.weights: Weights = {}  # those of this batch, which stand in for the steps' own
         self._values: dict[Operation, np.ndarray] = {}
         self._gradients: dict[Operation, np.ndarray] = {}
+        # For a gradient so far that is already through its step's ReLU: the sum of each channel.
+        self.sums: dict[Operation, np.ndarray] = {}
         self._by_layer: dict[str, list[np.ndarray]] = {}
         self._kept: dict[Hashable, Any] = {}
         self.learning: set[Operation] = set()  # those with weights in or before them
@@ -42,6 +44,7 @@ class Tape:
 
     def give(self, step: Operation, gradient: np.ndarray) -> None:
         """Add to a step's gradient. Nothing else may use `gradient` afterwards."""
+        self.sums.pop(step, None)
         if step in self._gradients:
             self._gradients[step] += gradient
         elif step in self.learning:
@@ -54,6 +57,10 @@ class Tape:
     def take(self, step: Operation) -> np.ndarray | None:
         """Remove and return a step's gradient so far, for a kernel that adds to it as it goes."""
         return self._gradients.pop(step, None)
+
+    def holds(self, memory: np.ndarray) -> bool:
+        """Return whether a gradient that is yet to be used may lie in some memory."""
+        return any(np.may_share_memory(memory, each) for each in self._gradients.values())
 
     def give_weights(self, layer: str, gradients: list[np.ndarray]) -> None:
         """Add to the gradients of a layer's weights, which several steps may share."""
@@ -69,7 +76,7 @@ class Tape:
 
     def backward(self, gradient: np.ndarray) -> dict[str, list[np.ndarray]]:
         """Return the gradients of each layer's weights, from that of the last outputs."""
-        self._gradients, self._by_layer = {self.steps[-1]: gradient}, {}
+        self._gradients, self._by_layer, self.sums = {self.steps[-1]: gradient}, {}, {}
         for step in reversed(self.steps):
             if step in self.learning:
                 step.backward(self, self._gradients.pop(step))

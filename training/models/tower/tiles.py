@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial.polynomial import polyfromroots, polyvalfromroots, polyvander
 
+AT_ONCE = 50  # tiles, so that a matrix is used often while their points still fit in the cache
+
 
 class Transforms(NamedTuple):
     patch: np.ndarray  # B: (m + 2, m + 2)
@@ -31,8 +33,11 @@ def _transforms(*points: float) -> Transforms:
     return Transforms(patch, evaluation(3) / divisors[:, None], evaluation(len(points) - 1).T)
 
 
-# By the side of a tile. These points halve the errors of the usual 0, 1, -1, 2 and -2 in int16.
-TRANSFORMS = {3: _transforms(0, 1, -1, 0.5), 4: _transforms(0, 0.625, -0.625, 1.5, -1.5)}
+# By the side of a tile. These points magnify the errors of rounding least: 2.6 and 4.8 times.
+TRANSFORMS = {
+    3: _transforms(0.375, -0.375, 1.25, -1.25),
+    4: _transforms(0, 0.625, -0.625, 1.5, -1.5),
+}
 
 
 def best_side(board_shape: tuple[int, ...]) -> int:
@@ -42,6 +47,11 @@ def best_side(board_shape: tuple[int, ...]) -> int:
         return math.prod(math.ceil(length / side) * (side + 2) for length in board_shape)
 
     return min(TRANSFORMS, key=products)
+
+
+def count(board_shape: tuple[int, ...]) -> int:
+    """Return how many tiles of the best side cover a board."""
+    return math.prod(math.ceil(length / best_side(board_shape)) for length in board_shape)
 
 
 def transformed(kernel: np.ndarray, side: int) -> np.ndarray:

@@ -3,120 +3,132 @@
 Between the passes the numbers lie in slots: a (tiles, channels) matrix for each point of a patch.
 A point's product goes into the slot before its own, which was just read and is still in the cache.
 
-For int16, both factors are scaled so that no product or sum can overflow. The patches' scale
-follows the largest number of each position, so nothing is calibrated.
+Patches are rounded to int16 by a scale that follows the largest number of each position, so nothing
+can overflow and nothing is calibrated.
 """
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
 from mcts.compiled.constant_matrices import two_sided_product
 from mcts.compiled.jit import Array, Record, inline, kernel, signed
-from mcts.compiled.pairs import as_floats, store_rounded
+from mcts.compiled.integers import store_rounded
 from mcts.compiled.vectors import (
     LANES,
     gather,
+    highest,
     load,
     load_spaced,
     maximum,
     minimum,
+    slot_size,
+    whole,
     scatter,
     store,
     store_spaced,
+    total,
+    where_positive,
     zeros,
 )
-from training.models.tower.tiles import TRANSFORMS
-
-_LARGEST = 2**15 - 2  # of a rounded number; one is spare for the errors of float32
-_LARGEST_SUM = 2**16  # of the sizes of a column's weights: times _LARGEST, it fits in an int32
-_TINY = 1e-20  # stands in for a scale of 0
+from training.models.tower.assembly import specialised
+from training.models.tower.tiles import AT_ONCE, TRANSFORMS
+from training.models.tower.products import LARGEST_SHORT, TINY
 
 
-def rounded(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Round (points, depth, width) weights. Return them with each two rows paired up in one, and
-    for each point and column what one unit of them stands for, in the order of use."""
-    points, depth, width = matrices.shape
-    sizes = np.abs(matrices)
-    # Rounding may add up to a half to each weight.
-    units = np.maximum(sizes.sum(axis=1) / (_LARGEST_SUM - depth), sizes.max(axis=1) / _LARGEST)
-    whole = np.rint(matrices / (units[:, None] + _TINY))
-    pairs = np.zeros((points, (depth + 1) // 2, width, 2), np.int16)
-    pairs[..., 0], pairs[:, : depth // 2, :, 1] = whole[:, ::2], whole[:, 1::2]
-    return pairs.view(np.float32)[..., 0], units.reshape(points, -1, LANES).swapaxes(0, 1)
+def slot_for(rows: int, depth: int, width: int) -> int:
+    """Return a slot's size, which kernels are compiled for. So it is the same on most boards."""
+    return slot_size(max(rows, AT_ONCE) * whole(max(depth, width)))
 
 
-@inline
-def _largest_input(step: Record, memory: Array) -> float:
-    """Return the largest size of a number that a convolution reads. It writes on the slots."""
+def product_fields(slots: int, slot: int, shape: tuple[int, ...]) -> dict[str, int]:
+    """Return the fields that multiply each point's slot, by (points, depth, width) weights."""
+    places = {"source": slots + slot, "target": slots, "slot": slot}
+    return places | dict(zip(("count", "depth", "width"), shape, strict=True))
+
+
+@kernel
+def measure(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+    """Note the largest size of a number in each of the source's channels."""
     for channel in range(0, step.depth, LANES):
         high = low = zeros(1)
-        for cell in range(step.count):
-            numbers = load(memory, step.source + cell * step.stride + channel)
+        for row in range(step.rows):
+            numbers = load(memory, step.source + row * step.stride + channel)
             high, low = maximum(high, numbers), minimum(low, numbers)
-        store(memory, step.slots + channel, maximum(high, 0 - low))
-    largest, sizes = np.float32(_TINY), memory[step.slots :]
-    for channel in range(step.depth):  # which leaves out the spare lanes
-        largest = max(largest, sizes[channel])
-    return float(largest)
+        store(memory, step.notes + channel, maximum(high, 0 - low))
 
 
-def _kernels_for(side: int) -> tuple[Any, ...]:
-    points, cells = (side + 2) ** 2, side**2
-    patch_product = two_sided_product(TRANSFORMS[side].patch)
-    output_product = two_sided_product(TRANSFORMS[side].output)
-    transposed_product = two_sided_product(TRANSFORMS[side].output.T)
+@specialised
+def to_points(side: int, slot: int, is_rounded: bool) -> Callable[..., None]:
+    points, transform = (side + 2) ** 2, two_sided_product(TRANSFORMS[side].patch)
     gain = abs(TRANSFORMS[side].patch).sum(axis=1).max() ** 2  # the most by which a number can grow
+    pack = 2 if is_rounded else 1
 
-    def to_points(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+    def transform_patches(step: Record, tables: Array, weights: Array, memory: Array) -> None:
         """Transform each patch into the slots, and note what one unit there stands for."""
-        slot, is_rounded, depth = signed(step.slot), step.is_rounded, signed(step.depth)
-        unit = _largest_input(step, memory) * gain / _LARGEST if is_rounded else 1.0
-        stride = depth + -depth % LANES >> is_rounded
+        depth, scale = signed(step.depth), np.float32(1)
         if is_rounded:
-            memory[step.unit] = unit
+            largest, sizes = np.float32(TINY), memory[step.notes :]
+            for channel in range(depth):  # which leaves out the spare lanes
+                largest = max(largest, sizes[channel])
+            memory[step.unit] = unit = largest * gain / LARGEST_SHORT
+            scale = np.float32(1 / unit)
+        place = step.slots + slot
         for tile in range(step.rows):
-            sources, row = tables[step.sources + tile * points :], step.slots + slot + tile * stride
-            if is_rounded:
-                for channel in range(0, depth, LANES):
-                    patch = patch_product(gather(memory, sources, channel, points))
-                    store_rounded(memory, row + channel // 2, slot, patch * (1 / unit))
-            else:
-                for channel in range(0, depth, LANES):
-                    patch = patch_product(gather(memory, sources, channel, points))
-                    store_spaced(memory, row + channel, slot, patch)
+            sources = tables[step.sources + tile * points :]
+            for channel in range(0, depth, LANES):
+                patch = transform(gather(memory, sources, channel, points))
+                if is_rounded:
+                    store_rounded(memory, place, slot, patch * scale)
+                else:
+                    store_spaced(memory, place, slot, patch)
+                place += LANES // pack
 
-    def to_cells(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+    return transform_patches
+
+
+@specialised
+def to_cells(side: int, slot: int, is_gated: bool) -> Callable[..., None]:
+    """It notes each channel's highest result. Or if it is gated, it gives 0 wherever the partner is
+    not above 0, as the gradient of a ReLU does, and adds each channel's results to its note."""
+    points, cells, transform = (side + 2) ** 2, side**2, two_sided_product(TRANSFORMS[side].output)
+
+    def transform_products(step: Record, tables: Array, weights: Array, memory: Array) -> None:
         """Transform the products into each tile's cells, with their bias, addend and ReLU."""
-        slot, floor, is_rounded = signed(step.slot), step.floor, step.is_rounded
-        unit = memory[step.unit] if is_rounded else np.float32(1)
+        width, notes, place = signed(step.width), signed(step.notes), signed(step.slots)
+        if not is_gated:
+            for channel in range(0, width, LANES):
+                store(memory, notes + channel, zeros(1))
         for tile in range(step.rows):
             addends = tables[step.addends + tile * cells :]
             targets = tables[step.targets + tile * cells :]
-            row = step.slots + tile * step.width
-            for channel in range(0, step.width, LANES):
-                products = load_spaced(memory, row + channel, slot, points)
-                if is_rounded:
-                    units = load_spaced(weights, step.units + channel * points, LANES, points)
-                    sums = output_product(as_floats(products) * units)
-                else:
-                    sums = output_product(products)
-                sums = sums * unit + load(weights, step.bias + channel)
+            for channel in range(0, width, LANES):
+                sums = transform(load_spaced(memory, place, slot, points))
                 sums = sums + gather(memory, addends, channel, cells)
-                scatter(memory, targets, channel, maximum(sums, floor))
+                note = load(memory, notes + channel)
+                if is_gated:
+                    partners = tables[step.partners + tile * cells :]
+                    sums = where_positive(gather(memory, partners, channel, cells), sums)
+                    store(memory, notes + channel, note + total(sums))
+                else:
+                    sums = maximum(sums + load(weights, step.bias + channel), step.floor)
+                    store(memory, notes + channel, maximum(note, highest(sums)))
+                scatter(memory, targets, channel, sums)
+                place += LANES
 
-    def from_cells(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+    return transform_products
+
+
+@specialised
+def from_cells(side: int, slot: int) -> Callable[..., None]:
+    cells, transform = side**2, two_sided_product(TRANSFORMS[side].output.T)
+
+    def transform_gradients(step: Record, tables: Array, weights: Array, memory: Array) -> None:
         """Take the gradients of each tile's cells back to its products, in the target's slots."""
         for tile in range(step.rows):
             partners, row = tables[step.partners + tile * cells :], step.target + tile * step.width
             for channel in range(0, step.width, LANES):
-                gradients = transposed_product(gather(memory, partners, channel, cells))
-                store_spaced(memory, row + channel, signed(step.slot), gradients)
+                gradients = transform(gather(memory, partners, channel, cells))
+                store_spaced(memory, row + channel, slot, gradients)
 
-    functions = to_points, to_cells, from_cells
-    for function in functions:  # the cache and the linker know a kernel by its name
-        function.__name__ = function.__qualname__ = f"{function.__name__}_{side}x{side}"
-    return tuple(map(kernel, functions))
-
-
-TRANSFORM_KERNELS = {side: _kernels_for(side) for side in TRANSFORMS}
+    return transform_gradients

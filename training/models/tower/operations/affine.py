@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mcts.compiled.jit import Array, Record, kernel
-from mcts.compiled.vectors import LANES, load, maximum, padded, store
+from mcts.compiled.vectors import LANES, load, maximum, padded, store, whole, zeros
 from training.models.tower import products
 from training.models.tower.assembly import Assembler
 from training.models.tower.onnx_writer import OnnxWriter
@@ -28,10 +28,13 @@ def _map(step: Record, tables: Array, weights: Array, memory: Array) -> None:
     addends, floor = tables[step.addends :], step.floor
     for channel in range(0, width, LANES):
         scale, bias = load(weights, step.factors + channel), load(weights, step.bias + channel)
+        high = zeros(1)
         for row in range(step.rows):
             result = load(memory, source + row * stride + channel) * scale + bias
-            result = result + load(memory, addends[row] + channel)
-            store(memory, target + row * width + channel, maximum(result, floor))
+            result = maximum(result + load(memory, addends[row] + channel), floor)
+            store(memory, target + row * width + channel, result)
+            high = maximum(high, result)
+        store(memory, step.notes + channel, high)
 
 
 @kernel
@@ -83,12 +86,19 @@ class Affine(Operation):
         rows = program.rows_of(self.addend) if self.addend else program.zeros
         return np.broadcast_to(rows, self.shape[:-1])
 
+    def _notes(self, program: Assembler) -> int:
+        """Return where to note each channel's highest number, which after a ReLU is its largest."""
+        return (
+            program.notes_of(self)
+            if self.has_relu
+            else program.working_space(whole(self.shape[-1]))
+        )
+
     def _emit_map(self, program: Assembler, scale: Numbers, bias: Numbers, **fields: int) -> None:
         factors, bias = (program.weights.add(padded(self._by_channel(e))) for e in (scale, bias))
         addends = program.tables.add(self._addend_rows(program))
-        program.emit(
-            _map, self, factors=factors, bias=bias, addends=addends, floor=self.floor, **fields
-        )
+        fields |= {"addends": addends, "notes": self._notes(program)}
+        program.emit(_map, self, factors=factors, bias=bias, floor=self.floor, **fields)
 
     def assemble(self, program: Assembler) -> None:
         self._emit_map(program, self.scale, self.bias)
@@ -106,7 +116,7 @@ class Affine(Operation):
         tape.give(self.source, gradient * np.float32(self.scale))
 
     def backward(self, tape: Tape, gradient: np.ndarray) -> None:
-        if self.has_relu:
+        if self.has_relu and self not in tape.sums:
             _through_relu(rows := _matrix(gradient), _matrix(tape[self]))
             gradient = rows.reshape(gradient.shape)
         self._back_through_product(tape, gradient)
@@ -163,7 +173,9 @@ class MatrixProduct(Affine):
 
     def assemble(self, program: Assembler) -> None:
         kernel, bias = self._scaled(self.weights)
-        matrix, multiply, panel = padded(_matrix(kernel)), products.multiply_each, products.PANEL
+        matrix = padded(_matrix(kernel))
+        block = products.Block.best(self.rows, matrix.shape[1])
+        multiply, panel = block.multiplier(self.rows, program.stride_of(self.source)), block.columns
         if self.rows == 1:
             multiply, panel = products.multiply_row, products.ROW_PANEL
             matrix = padded(matrix, panel)

@@ -1,0 +1,144 @@
+"""Arithmetic on int16 and on bytes, which x86 multiplies two and four times as fast as float32.
+
+The numbers travel in the vectors and arrays of `vectors.py`, as bits that only these functions
+understand: a lane holds two int16, or four bytes, or an int32 sum of their products.
+"""
+
+from typing import Any
+
+from llvmlite import binding, ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from mcts.compiled.vectors import (
+    FEATURES,
+    LANES,
+    VECTOR,
+    Group,
+    grouped,
+    members,
+    outer_adder,
+    pointers_to,
+    repeated,
+    spaced,
+)
+
+# VNNI's instructions multiply and add up a lane's numbers. They are written out, since LLVM would
+# split each in two, and then run out of registers.
+_HAS_VNNI = bool(FEATURES & {"avx512vnni", "avxvnni"})
+_PREFIX = "" if "avx512vnni" in FEATURES else "$(vex$) "
+binding.initialize_native_asmparser()
+FEWEST_BITS = 8 if _HAS_VNNI else 16 if "sse2" in FEATURES else 32  # of the fastest products
+BYTE_ZERO, LARGEST_BYTE = 128, 127  # an unsigned byte stands for so much less than it holds
+
+_SHORT, _LONG = ir.IntType(16), ir.IntType(32)
+_SUMS, _PAIRS = ir.VectorType(_LONG, LANES), ir.VectorType(_SHORT, 2 * LANES)
+# A float32 of this size has no fraction, so adding it rounds a number into the lowest bits.
+_ROUNDER = VECTOR([1.5 * 2**23] * LANES)
+
+
+@intrinsic
+def store_rounded(typing: Any, array: Any, start: Any, step: Any, group: Any) -> Any:
+    """As `store_spaced`, but as int16, which must hold the numbers. They take half the room."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        places = spaced(builder, values[1], values[2], group.count)
+        half = ir.VectorType(_LONG, LANES // 2)
+        pointers = pointers_to(context, builder, array, values[0], places, half)
+        for pointer, vector in zip(pointers, members(builder, values[3]), strict=True):
+            bits = builder.bitcast(builder.fadd(vector, _ROUNDER, flags=["contract"]), _SUMS)
+            shorts = builder.trunc(bits, ir.VectorType(_SHORT, LANES))
+            builder.store(builder.bitcast(shorts, half), pointer, align=4)
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64, types.int64, group), build
+
+
+def _vnni(builder: Any, name: str, operands: list[Any]) -> Any:
+    kind = ir.FunctionType(VECTOR, [VECTOR] * 3)
+    return builder.asm(kind, f"{_PREFIX}{name} $3, $2, $0", "=v,0,v,v", operands, False)
+
+
+@outer_adder
+def add_pair_products(builder: Any, total: Any, one: Any, other: Any) -> Any:
+    """Each lane of the total takes in its two products of int16."""
+    if _HAS_VNNI:
+        return _vnni(builder, "vpdpwssd", [total, one, other])
+    wide = ir.VectorType(_LONG, 2 * LANES)
+    products = builder.mul(*(builder.sext(builder.bitcast(e, _PAIRS), wide) for e in (one, other)))
+    even, odd = (
+        builder.shuffle_vector(products, products, _SUMS([*range(first, 2 * LANES, 2)]))
+        for first in (0, 1)
+    )
+    total = builder.add(builder.bitcast(total, _SUMS), builder.add(even, odd))
+    return builder.bitcast(total, VECTOR)
+
+
+@outer_adder
+def add_byte_products(builder: Any, total: Any, unsigned: Any, signed: Any) -> Any:
+    """Each lane of the total takes in its four products of bytes. It needs VNNI."""
+    return _vnni(builder, "vpdpbusd", [total, unsigned, signed])
+
+
+@intrinsic
+def as_floats(typing: Any, sums: Any) -> Any:
+    """Convert the int32 sums of products."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        whole = (builder.bitcast(each, _SUMS) for each in members(builder, values[0]))
+        return grouped(builder, (builder.sitofp(each, VECTOR) for each in whole))
+
+    return sums(sums), build
+
+
+def _llvm(builder: Any, name: str, result: Any, *operands: Any) -> Any:
+    kind = ir.FunctionType(result, [each.type for each in operands])
+    name = f"llvm.{name}.v{_PAIRS.count}i16"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
+@intrinsic
+def larger_sizes(typing: Any, sizes: Any, pairs: Any) -> Any:
+    """Return for each int16 of `sizes` the largest of it and its like in a group, by size."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        largest = builder.bitcast(*members(builder, values[0]), _PAIRS)
+        for vector in members(builder, values[1]):
+            size = _llvm(builder, "abs", _PAIRS, builder.bitcast(vector, _PAIRS), cgutils.false_bit)
+            largest = _llvm(builder, "smax", _PAIRS, largest, size)
+        return grouped(builder, [builder.bitcast(largest, VECTOR)])
+
+    return Group(1)(Group(1), pairs), build
+
+
+@intrinsic
+def largest_of(typing: Any, pairs: Any) -> Any:
+    """Return the largest int16 of one vector."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        numbers = builder.bitcast(*members(builder, values[0]), _PAIRS)
+        return _llvm(builder, "vector.reduce.smax", _SHORT, numbers)
+
+    return types.int16(Group(1)), build
+
+
+@intrinsic
+def as_bytes(typing: Any, pairs: Any, factor: Any) -> Any:
+    """Round two vectors of int16 into one of bytes, `number * factor / 2**15 + BYTE_ZERO`, on x86."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def x86(name: str, *operands: Any) -> Any:
+            kind = ir.FunctionType(VECTOR, [each.type for each in operands])
+            return builder.asm(kind, f"{name} $2, $1, $0", "=v,v,v", operands, False)
+
+        factors = repeated(builder, values[1], _PAIRS.count)
+        halves = (x86("vpmulhrsw", each, factors) for each in members(builder, values[0]))
+        # Packing takes eight numbers from each vector in turn.
+        words = ir.VectorType(ir.IntType(64), LANES // 2)
+        packed = builder.bitcast(x86("vpacksswb", *halves), words)
+        order = [*range(0, words.count, 2), *range(1, words.count, 2)]
+        packed = builder.shuffle_vector(packed, packed, ir.VectorType(_LONG, words.count)(order))
+        packed = builder.xor(packed, words(int.from_bytes([BYTE_ZERO] * 8, signed=True)))
+        return grouped(builder, [builder.bitcast(packed, VECTOR)])
+
+    return Group(1)(Group(2), types.int16), build
