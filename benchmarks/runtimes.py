@@ -37,12 +37,12 @@ class Runner(NamedTuple):
 Maker = Callable[[np.ndarray], Runner]
 
 
-def ours(network: Built, int16: bool) -> Maker:
+def ours(network: Built, bits: int) -> Maker:
     def runner(planes: np.ndarray) -> Runner:
         run = partial(compiled, planes)
         return Runner(run, run()[:, : planes[0, ..., 0].size])
 
-    compiled = CompiledNetwork(network.steps(), int16)
+    compiled = CompiledNetwork(network.steps(), bits)
     return runner
 
 
@@ -135,7 +135,7 @@ def openvino(network: Built, int8: bool) -> Maker:
 
 def compare(tower: str, size: int) -> None:
     network = built(tower, size)
-    makers = {"ours float32": ours(network, False), "ours int16": ours(network, True)}
+    makers = {f"ours, {bits} bits": ours(network, bits) for bits in (32, 16, 8)}
     for name, peer in ("LiteRT", litert), ("ONNX Runtime", onnx_runtime), ("OpenVINO", openvino):
         makers |= {f"{name} float": peer(network, False), f"{name} int8": peer(network, True)}
     planes = planes_for(network, max(BATCHES))

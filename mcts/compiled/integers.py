@@ -124,7 +124,7 @@ def largest_of(typing: Any, pairs: Any) -> Any:
 
 @intrinsic
 def as_bytes(typing: Any, pairs: Any, factor: Any) -> Any:
-    """Round two vectors of int16 into one of bytes, `number * factor / 2**15 + BYTE_ZERO`, on x86."""
+    """On x86, round two vectors of int16 to one of bytes: `number * factor / 2**15 + 128`."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def x86(name: str, *operands: Any) -> Any:

@@ -1,7 +1,7 @@
 """Groups of float32 vectors, each vector as wide as one of the processor's registers.
 
-They exist only in compiled code, where they have `+`, `-`, `*` and `/`, lane by lane. A number, or a
-smaller group, is repeated to match the larger. A group's size is fixed at compile time, so no loop
+They exist only in compiled code, where they have `+`, `-`, `*` and `/`, lane by lane. A number or
+a smaller group is repeated to match the larger. A group's size is fixed at compile time, so no loop
 runs over it and it can stay in registers. The vectors are LLVM's own, which it lowers for any
 processor. `training/models/tower/winograd.py` shows their use.
 """

@@ -99,9 +99,9 @@ def test_orthogonalising_brings_singular_values_near_one():
         assert np.linalg.norm(found - left @ right, 2) < 0.35
 
 
-@pytest.mark.parametrize(("tolerance", "runtime"), [(0.0, "float32"), (0.03, "int16")])
+@pytest.mark.parametrize(("tolerance", "runtime"), [(0.0, "float32"), (0.03, "int8")])
 def test_self_play_rounds_only_if_that_is_near_enough(monkeypatch, shipped, tolerance, runtime):
-    monkeypatch.setattr(runtimes, "ARE_FAST", True)
+    monkeypatch.setattr(runtimes, "FEWEST_BITS", 8)
     monkeypatch.setattr(export, "_MOST_VALUE_ERROR", tolerance)
     states = encoders.records_of([random_opening(GO, n, new_stream(n)) for n in range(50)])
     planes = encoders.planes(GO, shipped.task.encoding, states)
@@ -127,12 +127,13 @@ def test_resetting_dead_units_changes_no_prediction_and_lets_them_learn_again(sh
     assert np.array_equal(healthy, network.get_layer("block0_out").kernel.numpy())
 
 
-@pytest.mark.parametrize(("are_fast", "runtime"), [(True, "int16"), (False, "compiled")])
-def test_the_processor_chooses_the_runtime(monkeypatch, are_fast, runtime):
-    monkeypatch.setattr(runtimes, "ARE_FAST", are_fast)
-    stored = StoredModel(alakgo.load("go9-selfplay"), GO)
-    names = "auto", "float32", "int16", "compiled"
-    outputs = {name: stored.network(name)(PLANES).tolist() for name in names}
+@pytest.mark.parametrize(("bits", "runtime"), [(8, "int8"), (16, "int16"), (32, "compiled")])
+def test_the_processor_chooses_the_runtime(monkeypatch, bits, runtime):
+    monkeypatch.setattr(runtimes, "FEWEST_BITS", bits)
+    stored = StoredModel(alakgo.load("go-selfplay"), GO)
+    planes = np.random.default_rng(0).integers(2, size=(2, *stored.task.input_shape))
+    names = "auto", "float32", runtime, "int16", "compiled"
+    outputs = {name: stored.network(name)(planes).tolist() for name in names}
     assert outputs["auto"] == outputs[runtime]
     assert outputs["float32"] == outputs["compiled"] != outputs["int16"]
 

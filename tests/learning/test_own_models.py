@@ -23,7 +23,7 @@ from training.arena.openings import random_opening
 from training.data import encoders
 from training.models.architectures import Own
 from training.models.own_model import OwnModel
-from training.models.runtimes.compiled_tower import CompiledTower
+from training.models.runtimes.compiled_tower import COMPILED
 from training.models.tasks import Kills, Prior
 from training.models.tasks.task import log_softmax
 
@@ -254,7 +254,7 @@ def test_a_wrapped_network_gives_the_same_logits_in_training_and_in_play(keras, 
     assert np.allclose(
         *(
             np.hstack([log_softmax(each[:, :-1]), np.tanh(each[:, -1:])])
-            for each in (np.array(trained), CompiledTower().maker(twin)()(planes))
+            for each in (np.array(trained), COMPILED.maker(twin)()(planes))
         ),
         atol=1e-4,
     )

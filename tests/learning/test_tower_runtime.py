@@ -12,10 +12,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import alakgo
+from go.game import Go
+from mcts.compiled.integers import FEWEST_BITS
 from mcts.compiled.jit import kernel
+from mcts.compiled.randomness import new_stream
 from mcts.compiled.vectors import FEATURES
 from mcts.support import interrupts
 from mcts.support.errors import InputError
+from training.arena.openings import random_opening
+from training.data import encoders
+from training.models.stored_model import StoredModel
 from training.models.tower.keras_reader import (
     UnsupportedLayerError,
     graph_of_file,
@@ -42,6 +49,7 @@ TOWERS = [
     ((13, 13), (67,), False),
     ((19, 19), (21, 21, 21), False),
     ((19, 19), (48, 48), True),
+    ((3, 4), (80, 48), False),
 ]
 
 
@@ -82,8 +90,8 @@ def random_tower(keras, widths, is_normalised, channels=5):
     return randomised(keras.Model(planes, heads))
 
 
-def compiled(graph, board, outputs, int16=False):
-    return CompiledNetwork(steps_of(operations_of(graph, tuple(board), outputs)), int16)
+def compiled(graph, board, outputs, bits=32, boards=0):
+    return CompiledNetwork(steps_of(operations_of(graph, tuple(board), outputs)), bits, boards)
 
 
 def planes_for(board, channels, rows=3):
@@ -106,15 +114,12 @@ def check(graph, board, outputs, planes, wanted):
     assert (network.input_size, network.output_size) == (planes[0].size, wanted.shape[1])
     assert np.ptp(wanted, axis=0).max() > 100 * TOLERANCE  # the planes make a difference
     np.testing.assert_allclose(network(planes), wanted, rtol=0, atol=TOLERANCE)
-    for int16 in (False, True):  # as a large network runs: two boards at once, and then one
-        alone, together = (compiled(graph, board, outputs, int16) for _ in range(2))
-        together._boards = 2
-        assert np.array_equal(together(planes), alone(planes))
-    # Rounding errs by a share of the signals, and the same whatever ran before.
-    rounded = compiled(graph, board, outputs, int16=True)
-    found = rounded(planes)
-    assert np.abs(found - wanted).max() < 0.02 * np.abs(wanted).max()
-    np.testing.assert_array_equal(rounded(planes[::-1]), found[::-1])
+    for bits, share in (32, TOLERANCE), (16, 0.02), (8, 0.15):
+        alone, together = (compiled(graph, board, outputs, bits, boards) for boards in (1, 2))
+        found = alone(planes)
+        assert np.abs(found - wanted).max() < share * np.abs(wanted).max()
+        # A position gets the same whatever ran before it, or beside it.
+        np.testing.assert_array_equal(together(planes[::-1]), found[::-1])
 
 
 @pytest.fixture(scope="module")
@@ -178,12 +183,19 @@ def test_other_architectures_agree_live_and_from_their_files(keras, build, tmp_p
         check(*case_of(model, graph, (3, 4)))
 
 
-def test_int16_plays_as_the_shipped_network_does():
-    graph = graph_of_file((ROOT / "models/go9-selfplay/model.keras").read_bytes())
-    planes = np.random.default_rng(0).random((300, 81, 24)) < 0.2
-    exact, found = (compiled(graph, (9, 9), [0, 1, 2], each)(planes) for each in (False, True))
-    assert np.mean(exact[:, :-1].argmax(axis=1) == found[:, :-1].argmax(axis=1)) > 0.97
-    assert 0 < np.abs(np.tanh(exact[:, -1]) - np.tanh(found[:, -1])).mean() < 0.005
+@pytest.mark.parametrize("size", [9, 19])
+def test_rounded_products_play_as_the_shipped_network_does(size):
+    graph, game = graph_of_file((ROOT / "models/go-selfplay/model.keras").read_bytes()), Go(size)
+    states = [random_opening(game, ply % 60, new_stream(ply)) for ply in range(120)]
+    encoding = StoredModel(alakgo.load("go-selfplay"), game).task.encoding
+    planes = encoders.planes(game, encoding, encoders.records_of(states))
+    exact, *others = (
+        compiled(graph, (size, size), [0, 1, 2], bits)(planes) for bits in (32, 16, 8)
+    )
+    for found, same, error in zip(others, (0.97, 0.8), (0.002, 0.025), strict=True):
+        assert np.mean(exact[:, :-1].argmax(axis=1) == found[:, :-1].argmax(axis=1)) > same
+        assert 0 < np.abs(np.tanh(exact[:, -1]) - np.tanh(found[:, -1])).mean() < error
+    assert np.array_equal(*others) == (FEWEST_BITS > 8)
 
 
 @pytest.mark.parametrize("side", TRANSFORMS)
@@ -195,7 +207,7 @@ def test_int16_holds_the_largest_sums_and_the_smallest(keras, side):
     signs = np.pad(np.sign(TRANSFORMS[side].patch), [(0, 0), (side - 1, side - 1)])
     boards = np.vstack([np.kron(signs, signs), np.zeros(9 * side**2)])
     planes = np.repeat(boards[..., None] + 1, 64, axis=-1)
-    exact, found = (compiled(graph, [3 * side] * 2, [0], each)(planes) for each in (False, True))
+    exact, found = (compiled(graph, [3 * side] * 2, [0], each)(planes) for each in (32, 16))
     np.testing.assert_allclose(found, exact, rtol=0, atol=0.01 * exact.max())
 
 
@@ -254,7 +266,7 @@ def test_one_compilation_of_a_caller_serves_every_tower(cases):
 
 
 def test_many_rows_go_in_slices_that_ctrl_c_can_stop(cases, monkeypatch):
-    graph, board, outputs, planes, wanted = cases[-1]
+    graph, board, outputs, planes, wanted = cases[-2]
     network, stop, looks = compiled(graph, board, outputs), threading.Event(), []
     assert network(planes[:0]).shape == (0, network.output_size)
     stop.set()

@@ -18,10 +18,12 @@ def orthogonalised(matrix: np.ndarray) -> np.ndarray:
     matrix = matrix / (np.linalg.norm(matrix) + 1e-8)
     linear, cubic, quintic = _POLYNOMIAL
     diagonal = linear * np.eye(matrix.shape[1], dtype=matrix.dtype)
+    # Each step multiplies by a polynomial of the Gram matrix, so only that small one is kept up.
+    gram, product = matrix.T @ matrix.copy(), None  # BLAS's symmetric product is slower
     for _ in range(_ITERATIONS):
-        gram = matrix.T @ matrix.copy()  # BLAS's routine for a symmetric product is slower
-        matrix = matrix @ (diagonal + cubic * gram + quintic * (gram @ gram))
-    return matrix
+        factor = diagonal + cubic * gram + quintic * (gram @ gram)
+        gram, product = factor @ gram @ factor, factor if product is None else product @ factor
+    return matrix @ product
 
 
 class Muon:

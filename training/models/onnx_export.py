@@ -6,7 +6,7 @@ from mcts.support.errors import InputError
 from training.models.architectures import Own
 from training.models.libraries.onnx_files import METADATA_KEY, Purpose, onnx_package
 from training.models.own_model import OwnModel
-from training.models.runtimes.compiled_tower import CompiledTower
+from training.models.runtimes.compiled_tower import COMPILED
 from training.models.runtimes.in_libraries import InOnnx
 from training.models.stored_model import StoredModel
 from training.models.tasks import Prior
@@ -25,7 +25,7 @@ def _steps(model: StoredModel | OwnModel) -> list[Operation]:
             raise InputError(
                 f"this {facts.title} cannot be written as ONNX ({reason}); use its library's export"
             )
-    network = model.network(CompiledTower.name)
+    network = model.network(COMPILED.name)
     assert isinstance(network, CompiledNetwork)
     return network.steps
 

@@ -18,7 +18,7 @@ from training.models.libraries.keras_graph import own_steps
 from training.models.libraries.onnx_files import Purpose, purpose_of
 from training.models.own_copies import NoCopy, copy_of_sklearn
 from training.models.runtimes import AUTO, Network
-from training.models.runtimes.compiled_tower import CompiledInt16, CompiledTower
+from training.models.runtimes.compiled_tower import COMPILED, INT16
 from training.models.runtimes.dense import Layer, dense_steps
 from training.models.runtimes.forest import ForestNetwork, Trees
 from training.models.seen_games import SeenGames
@@ -105,16 +105,16 @@ class OwnModel:
         return "tower" if own.has_convolutions(model) else "dense"
 
     def _rounds_well(self, probe: np.ndarray, outputs: np.ndarray) -> bool:
-        both = outputs, self._compiled(CompiledInt16.name)(probe)
+        both = outputs, self._compiled(INT16.name)(probe)
         policies = [np.exp(log_softmax(each[:, :-1])) for each in both]
         values = [np.tanh(each[:, -1]) for each in both]
         moved = np.abs(np.subtract(*policies)).sum(axis=1) / 2, np.abs(np.subtract(*values))
         return all(each.mean() <= _ROUNDING_ERROR for each in moved)
 
-    def _compiled(self, runtime: str = CompiledTower.name) -> Network:
+    def _compiled(self, runtime: str = COMPILED.name) -> Network:
         if isinstance(self.copy, Trees):
             return ForestNetwork(self.copy, self.task)
-        return CompiledNetwork(self._steps, int16=runtime == CompiledInt16.name)
+        return CompiledNetwork(self._steps, (INT16 if runtime == INT16.name else COMPILED).bits)
 
     def network(self, runtime: str = AUTO) -> Network:
         """Return a network for one thread. A runtime that it lacks means an exact one."""

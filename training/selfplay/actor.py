@@ -247,7 +247,7 @@ class InStep:
         task, plies = self.model.task, plan.openings or 0
         assert isinstance(task, Prior)
         network, game = self.model.network(self.runtime), task.game
-        count = 1 if hasattr(network, "compiled") else _GAMES_FOR_A_LIBRARY
+        count = getattr(network, "rows_at_once", _GAMES_FOR_A_LIBRARY)
         sampled = game.max_plies if self.search.temperature else 0
         style = Style(
             self.search, plan.seed, range(plies, plies + 1), game.max_plies, count, sampled, False

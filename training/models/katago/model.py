@@ -15,7 +15,7 @@ from training.models.katago.network import heads_of
 from training.models.model import Model
 from training.models.predicting import Predictor
 from training.models.runtimes import AUTO, FLOAT32
-from training.models.runtimes.compiled_tower import CompiledInt16, CompiledTower
+from training.models.runtimes.compiled_tower import TOWER_RUNTIMES
 from training.models.seen_games import SeenGames
 from training.models.stored_model import EveryHead, StoredModel, by_head
 from training.models.tasks import Head, Prior, Task
@@ -80,7 +80,7 @@ class KataGoModel(StoredModel):
         self.fingerprint = self.card["fingerprint"]
         taught = [head.name for head in self.task.taught_heads]
         self.facts = Origin(command="", backend=_BACKEND, data=[], taught=taught)
-        self.runtimes = {each.name: each for each in (CompiledInt16(), CompiledTower())}
+        self.runtimes = {each.name: each for each in TOWER_RUNTIMES}
 
     @property
     def seen(self) -> SeenGames:
@@ -91,7 +91,7 @@ class KataGoModel(StoredModel):
             raise InputError(f"'{self.path}' has no {asked} form; use float32")
         parts = heads_of(self._weights, self.task)
         steps = steps_of([part for head in heads for part in parts[head.name]])
-        return CompiledNetwork(steps, not wanted[0].is_exact)
+        return CompiledNetwork(steps, wanted[0].bits)
 
     def network(self, runtime: str = AUTO) -> CompiledNetwork:
         return self._compiled(runtime, self.task.heads)

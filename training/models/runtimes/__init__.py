@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from mcts.compiled.pairs import ARE_FAST
+from mcts.compiled.integers import FEWEST_BITS
 from training.models.architectures import Architecture
-from training.models.runtimes.compiled_tower import CompiledInt16, CompiledTower
+from training.models.runtimes.compiled_tower import TOWER_RUNTIMES
 from training.models.runtimes.dense import CompiledDense
 from training.models.runtimes.forest import CompiledForest
 from training.models.runtimes.in_libraries import InKeras, InOnnx, InSklearn
@@ -19,7 +19,7 @@ __all__ = ["AUTO", "FLOAT32", "RUNTIMES", "Network", "Runtime"]
 Loaded = TypeVar("Loaded")
 # The fastest come first.
 RUNTIMES: list[Runtime] = [
-    *(CompiledDense(), TableLookup(), CompiledForest(), CompiledInt16(), CompiledTower()),
+    *(CompiledDense(), TableLookup(), CompiledForest(), *TOWER_RUNTIMES),
     *(InKeras(), InSklearn(), InOnnx()),
 ]
 
@@ -34,7 +34,7 @@ def candidates(usable: Mapping[str, Runtime], asked: str) -> list[Runtime]:
     """Return the runtimes that a request may mean. AUTO rounds only where that is faster."""
     if asked not in (AUTO, FLOAT32):
         return [usable[asked]] if asked in usable else []
-    return [each for each in usable.values() if each.is_exact or (asked == AUTO and ARE_FAST)]
+    return [each for each in usable.values() if each.bits >= (FEWEST_BITS if asked == AUTO else 32)]
 
 
 def first_to_load(runtimes: Sequence[Runtime], load: Callable[[Runtime], Loaded]) -> Loaded:

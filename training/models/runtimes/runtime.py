@@ -31,7 +31,7 @@ NetworkMaker = Callable[[], Network]  # each call gives one for another thread
 class Runtime(ABC):
     name: str  # as in `runtime=`
     file: str  # that it reads in a model's folder; runtimes may share one
-    is_exact = True
+    bits = 32  # of the numbers that it multiplies; with fewer it rounds them
     is_compiled = True  # or else a library runs it
     is_for_own_models = False  # only they have its file
 

@@ -1,12 +1,12 @@
 """Both passes of training through 3x3 convolutions, by the same kernels that play."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mcts.compiled.jit import kernel as compiled
-from mcts.compiled.vectors import aligned_zeros, padded, slot_size, whole
+from mcts.compiled.vectors import aligned_zeros, padded, whole
 from training.models.tower import products, program, tiles, winograd
 from training.models.tower.assembly import Code, Pool, room_for
 from training.models.tower.operation import Operation
@@ -19,7 +19,7 @@ _KERNEL_TRANSFORMS = {
     side: np.kron(each.kernel, each.kernel).astype(np.float32)
     for side, each in tiles.TRANSFORMS.items()
 }
-_run = compiled(program.run)
+_run: Callable[..., None] = compiled(program.run)
 
 
 class Gradients(NamedTuple):
@@ -137,10 +137,10 @@ class BatchConvolution:
     def _run(self, job: _Pass, kernel: np.ndarray, bias: np.ndarray | float) -> np.ndarray:
         """Work out a pass, and return the gradient of each point's matrix if it has a partner."""
         transform, width = _KERNEL_TRANSFORMS[job.side], job.shape[-1]
-        points, panels = len(transform), padded(kernel).reshape(9, job.depth, width)
+        points, matrices = len(transform), padded(kernel).reshape(9, job.depth, width)
         end = width * (1 + points * job.depth)
         self._weights[: kernel.shape[-1]], self._weights[kernel.shape[-1] : width] = bias, 0
-        panels = products.in_panels(panels, job.block.columns).reshape(9, -1)
+        panels = products.in_panels(matrices, job.block.columns).reshape(9, -1)
         np.matmul(transform, panels, out=self._weights[width:end].reshape(points, -1))
         gradients = self._weights[end:][: points * whole(job.depth) * width * bool(job.partner)]
         gradients.fill(0)

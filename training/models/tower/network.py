@@ -28,6 +28,7 @@ class InKernels:
     compiled: Any
     input_size: int
     output_size: int
+    rows_at_once = 1  # that it works out faster together
     _slice: int  # the rows between two looks at Ctrl-C
 
     def __call__(self, planes: np.ndarray) -> np.ndarray:
@@ -52,7 +53,7 @@ class CompiledNetwork(InKernels):
     def __init__(self, steps: list[Operation], bits: int = 32, boards: int = 0) -> None:
         self.steps, self._bits = steps, bits
         self.input_size, self.output_size = steps[0].size, steps[-1].size
-        boards = boards or max(step.boards_at_once for step in steps)
+        self.rows_at_once = boards = boards or max(step.boards_at_once for step in steps)
         self.compiled = Assembler(steps, bits, boards).program()
         products = max(step.rows for step in steps) * self.compiled.weights.size
         self._slice = boards * (1 + _SLICE_PRODUCTS // (1 + boards * products))

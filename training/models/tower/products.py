@@ -5,6 +5,7 @@ the (rows, depth) matrices of some boards by one (depth, width) matrix of weight
 panels of a few columns. The factors are float32, int16 or bytes, and the results always float32.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -13,13 +14,12 @@ import numpy as np
 
 from mcts.compiled import integers
 from mcts.compiled.integers import BYTE_ZERO, LARGEST_BYTE, as_floats
-from mcts.compiled.jit import Array, Record, inline, kernel, signed, unsigned
+from mcts.compiled.jit import Array, Record, kernel, signed, unsigned
 from mcts.compiled.vectors import (
     LANES,
     LINE,
     REGISTERS,
     add_outer_product,
-    load,
     load_block,
     load_spaced,
     prefetch,
@@ -48,6 +48,7 @@ class Block(NamedTuple):
     across: int  # in vectors
 
     @classmethod
+    @functools.cache
     def best(cls, rows: int, width: int, may_overlap: bool = True) -> "Block":
         """Return the block that covers a (rows, width) product in the fewest steps."""
         rows = min(rows, _MOST_ROWS) if may_overlap else rows

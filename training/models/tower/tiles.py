@@ -6,6 +6,7 @@ is squared. For a patch d and a kernel g, the tile of outputs is A [(G g G') * (
 So if dY is that tile's gradient, G g G' has the gradient (B d B') * (A' dY A).
 """
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -40,6 +41,7 @@ TRANSFORMS = {
 }
 
 
+@functools.cache
 def best_side(board_shape: tuple[int, ...]) -> int:
     """Return the side of the tiles that cover a board with the fewest products."""
 

@@ -12,8 +12,8 @@ from collections.abc import Callable
 import numpy as np
 
 from mcts.compiled.constant_matrices import two_sided_product
-from mcts.compiled.jit import Array, Record, inline, kernel, signed
 from mcts.compiled.integers import store_rounded
+from mcts.compiled.jit import Array, Record, kernel, signed
 from mcts.compiled.vectors import (
     LANES,
     gather,
@@ -22,9 +22,8 @@ from mcts.compiled.vectors import (
     load_spaced,
     maximum,
     minimum,
-    slot_size,
-    whole,
     scatter,
+    slot_size,
     store,
     store_spaced,
     total,
@@ -32,13 +31,14 @@ from mcts.compiled.vectors import (
     zeros,
 )
 from training.models.tower.assembly import specialised
-from training.models.tower.tiles import AT_ONCE, TRANSFORMS
 from training.models.tower.products import LARGEST_SHORT, TINY
+from training.models.tower.tiles import AT_ONCE, TRANSFORMS
 
 
 def slot_for(rows: int, depth: int, width: int) -> int:
-    """Return a slot's size, which kernels are compiled for. So it is the same on most boards."""
-    return slot_size(max(rows, AT_ONCE) * whole(max(depth, width)))
+    """Return a slot's size, which kernels are compiled for. So it is the same for most boards and
+    for like widths: the room that is not used costs nothing."""
+    return slot_size(max(rows, AT_ONCE) * max(64, 1 << (max(depth, width) - 1).bit_length()))
 
 
 def product_fields(slots: int, slot: int, shape: tuple[int, ...]) -> dict[str, int]:

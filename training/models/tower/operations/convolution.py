@@ -1,12 +1,11 @@
 """The 3x3 convolution, on Winograd's tiles. `tiles.py` has the algebra."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mcts.compiled import integers
-from mcts.compiled.vectors import LANES, LINE, padded, slot_size, whole
+from mcts.compiled.vectors import LANES, LINE, padded, whole
 from training.models.tower import products, tiles, winograd
 from training.models.tower.assembly import Assembler
 from training.models.tower.batch_convolution import BatchConvolution
