@@ -311,20 +311,37 @@ def scatter(typing: Any, array: Any, table: Any, shift: Any, group: Any) -> Any:
     return types.none(array, table, types.int64, group), build
 
 
+def _ask_for(context: Any, builder: Any, pointers: Iterable[Any], cache_level: int) -> Any:
+    to_read, locality, as_data = map(_INDEX, (0, 4 - cache_level, 1))
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
+    function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+    for pointer in pointers:
+        address = builder.bitcast(pointer, cgutils.voidptr_t)
+        builder.call(function, [address, to_read, locality, as_data])
+    return context.get_dummy_value()
+
+
 @intrinsic(prefer_literal=True)
 def prefetch(typing: Any, array: Any, start: Any, lines: Any) -> Any:
     """Ask for so many cache lines from `array[start]` on, even past its end, without waiting."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = data_of(context, builder, array, values[0])
-        kind = ir.FunctionType(ir.VoidType(), [data.type, _INDEX, _INDEX, _INDEX])
-        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
-        to_read, to_keep, as_data = map(_INDEX, (0, 3, 1))
-        for place in spaced(builder, values[1], _WORD(LINE), lines.literal_value):
-            builder.call(function, [builder.gep(data, [place]), to_read, to_keep, as_data])
-        return context.get_dummy_value()
+        places = spaced(builder, values[1], _WORD(LINE), lines.literal_value)
+        return _ask_for(context, builder, (builder.gep(data, [place]) for place in places), 1)
 
     return types.none(array, types.int64, lines), build
+
+
+@intrinsic(prefer_literal=True)
+def prefetch_listed(typing: Any, array: Any, table: Any, shift: Any, count: Any) -> Any:
+    """Ask for what `gather` would read, without waiting."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointers = _listed(context, builder, signature, values, count.literal_value)
+        return _ask_for(context, builder, pointers, 2)
+
+    return types.none(array, table, types.int64, count), build
 
 
 def whole(count: int, unit: int = LANES) -> int:

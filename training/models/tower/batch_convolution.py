@@ -14,11 +14,8 @@ from training.models.tower.tape import Tape
 
 Place = tuple[int, ...]  # a batch's start in memory, and its steps by position, row and column
 _TILES_AT_ONCE = 36  # fewer than in play, since the gradients need room in the cache too
+_AHEAD = 3  # tiles
 _MOST_POINTS = (max(tiles.TRANSFORMS) + 2) ** 2
-_KERNEL_TRANSFORMS = {
-    side: np.kron(each.kernel, each.kernel).astype(np.float32)
-    for side, each in tiles.TRANSFORMS.items()
-}
 _run: Callable[..., None] = compiled(program.run)
 
 
@@ -117,9 +114,9 @@ class BatchConvolution:
         for first in range(0, count, _TILES_AT_ONCE):
             group = {key: starts[key] + first * covers[key].shape[1] for key in covers}
             group["rows"] = rows = min(_TILES_AT_ONCE, count - first)
-            code.add(winograd.to_points(side, slot, False), **fields | group)
+            code.add(winograd.to_points(side, slot, False, _AHEAD), **fields | group)
             if job.partner:
-                code.add(winograd.from_cells(side, slot), **others | group)
+                code.add(winograd.from_cells(side, slot, _AHEAD), **others | group)
                 code.add(outer, factors=width * (1 + points * depth), rows=rows, **others)
             if job.is_wanted:  # a last group that is less than a block is filled with older rows
                 rows = max(rows, job.block.height)
@@ -130,13 +127,16 @@ class BatchConvolution:
                     **matrices,
                 )
                 code.add(
-                    winograd.to_cells(side, slot, job.is_gated), floor=job.floor, **fields | group
+                    winograd.to_cells(side, slot, job.is_gated, _AHEAD),
+                    floor=job.floor,
+                    **fields | group,
                 )
+        code.tables.reserve(_AHEAD * points)
         return code.arrays()
 
     def _run(self, job: _Pass, kernel: np.ndarray, bias: np.ndarray | float) -> np.ndarray:
         """Work out a pass, and return the gradient of each point's matrix if it has a partner."""
-        transform, width = _KERNEL_TRANSFORMS[job.side], job.shape[-1]
+        transform, width = tiles.KERNEL_TRANSFORMS[job.side], job.shape[-1]
         points, matrices = len(transform), padded(kernel).reshape(9, job.depth, width)
         end = width * (1 + points * job.depth)
         self._weights[: kernel.shape[-1]], self._weights[kernel.shape[-1] : width] = bias, 0
@@ -192,6 +192,6 @@ class BatchConvolution:
             result.shape, depth, *places, -np.inf, partner, is_gated, source in tape.learning
         )
         (sums := self._array(self._sums, (width,))).fill(0)
-        of_kernel = _KERNEL_TRANSFORMS[job.side].T @ self._run(job, kernel, 0)
+        of_kernel = tiles.KERNEL_TRANSFORMS[job.side].T @ self._run(job, kernel, 0)
         of_kernel = of_kernel.reshape(3, 3, -1, result.shape[-1])[..., :depth, :width]
         return Gradients(result[..., :width], sums.copy(), of_kernel)

@@ -39,6 +39,9 @@ TRANSFORMS = {
     3: _transforms(0.375, -0.375, 1.25, -1.25),
     4: _transforms(0, 0.625, -0.625, 1.5, -1.5),
 }
+KERNEL_TRANSFORMS = {  # G g G', for a flat kernel
+    side: np.kron(each.kernel, each.kernel).astype(np.float32) for side, each in TRANSFORMS.items()
+}
 
 
 @functools.cache
@@ -58,8 +61,18 @@ def count(board_shape: tuple[int, ...]) -> int:
 
 def transformed(kernel: np.ndarray, side: int) -> np.ndarray:
     """Turn (3, 3, depth, width) weights into a (depth, width) matrix for each point of a patch."""
-    matrix = TRANSFORMS[side].kernel
-    return (np.kron(matrix, matrix) @ kernel.reshape(9, -1)).reshape(-1, *kernel.shape[2:])
+    matrix = KERNEL_TRANSFORMS[side]
+    return (matrix @ kernel.reshape(9, -1)).reshape(-1, *kernel.shape[2:])
+
+
+@functools.cache
+def _cells(board_shape: tuple[int, ...], side: int, margin: int) -> np.ndarray:
+    """List each tile's cells and those of its margin, with -1 for any that is off the board."""
+    cells, window = np.arange(math.prod(board_shape)).reshape(board_shape), side + 2 * margin
+    widths = [(margin, margin + -length % side) for length in board_shape]
+    padded = np.pad(cells, widths, constant_values=-1)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (window, window))
+    return windows[::side, ::side].reshape(-1, window**2)
 
 
 def cover(places: np.ndarray, side: int, margin: int, outside: int) -> np.ndarray:
@@ -67,9 +80,6 @@ def cover(places: np.ndarray, side: int, margin: int, outside: int) -> np.ndarra
 
     The last two axes of `places` are a board's; the tiles of several boards follow each other.
     """
-    *boards, rows, columns = places.shape
-    shape = [length + -length % side + 2 * margin for length in (rows, columns)]
-    padded, window = np.full((*boards, *shape), outside), side + 2 * margin
-    padded[..., margin : margin + rows, margin : margin + columns] = places
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (window, window), (-2, -1))
-    return windows[..., ::side, ::side, :, :].reshape(-1, window**2)
+    cells = _cells(places.shape[-2:], side, margin)
+    found = places.reshape(*places.shape[:-2], -1)[..., cells]
+    return np.where(cells < 0, outside, found).reshape(-1, cells.shape[1])

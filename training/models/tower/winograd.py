@@ -5,6 +5,9 @@ A point's product goes into the slot before its own, which was just read and is 
 
 Patches are rounded to int16 by a scale that follows the largest number of each position, so nothing
 can overflow and nothing is calibrated.
+
+A training batch outgrows the cache, so there each pass asks for the cells of the tile that is so
+many `ahead`. Its tables must go on for that long.
 """
 
 from collections.abc import Callable
@@ -22,6 +25,7 @@ from mcts.compiled.vectors import (
     load_spaced,
     maximum,
     minimum,
+    prefetch_listed,
     scatter,
     slot_size,
     store,
@@ -59,7 +63,7 @@ def measure(step: Record, tables: Array, weights: Array, memory: Array) -> None:
 
 
 @specialised
-def to_points(side: int, slot: int, is_rounded: bool) -> Callable[..., None]:
+def to_points(side: int, slot: int, is_rounded: bool, ahead: int = 0) -> Callable[..., None]:
     points, transform = (side + 2) ** 2, two_sided_product(TRANSFORMS[side].patch)
     gain = abs(TRANSFORMS[side].patch).sum(axis=1).max() ** 2  # the most by which a number can grow
     pack = 2 if is_rounded else 1
@@ -77,6 +81,8 @@ def to_points(side: int, slot: int, is_rounded: bool) -> Callable[..., None]:
         for tile in range(step.rows):
             sources = tables[step.sources + tile * points :]
             for channel in range(0, depth, LANES):
+                if ahead:
+                    prefetch_listed(memory, sources[ahead * points :], channel, points)
                 patch = transform(gather(memory, sources, channel, points))
                 if is_rounded:
                     store_rounded(memory, place, slot, patch * scale)
@@ -88,7 +94,7 @@ def to_points(side: int, slot: int, is_rounded: bool) -> Callable[..., None]:
 
 
 @specialised
-def to_cells(side: int, slot: int, is_gated: bool) -> Callable[..., None]:
+def to_cells(side: int, slot: int, is_gated: bool, ahead: int = 0) -> Callable[..., None]:
     """It notes each channel's highest result. Or if it is gated, it gives 0 wherever the partner is
     not above 0, as the gradient of a ReLU does, and adds each channel's results to its note."""
     points, cells, transform = (side + 2) ** 2, side**2, two_sided_product(TRANSFORMS[side].output)
@@ -103,6 +109,9 @@ def to_cells(side: int, slot: int, is_gated: bool) -> Callable[..., None]:
             addends = tables[step.addends + tile * cells :]
             targets = tables[step.targets + tile * cells :]
             for channel in range(0, width, LANES):
+                if ahead:
+                    prefetch_listed(memory, targets[ahead * cells :], channel, cells)
+                    prefetch_listed(memory, addends[ahead * cells :], channel, cells)
                 sums = transform(load_spaced(memory, place, slot, points))
                 sums = sums + gather(memory, addends, channel, cells)
                 note = load(memory, notes + channel)
@@ -120,7 +129,7 @@ def to_cells(side: int, slot: int, is_gated: bool) -> Callable[..., None]:
 
 
 @specialised
-def from_cells(side: int, slot: int) -> Callable[..., None]:
+def from_cells(side: int, slot: int, ahead: int) -> Callable[..., None]:
     cells, transform = side**2, two_sided_product(TRANSFORMS[side].output.T)
 
     def transform_gradients(step: Record, tables: Array, weights: Array, memory: Array) -> None:
@@ -128,6 +137,7 @@ def from_cells(side: int, slot: int) -> Callable[..., None]:
         for tile in range(step.rows):
             partners, row = tables[step.partners + tile * cells :], step.target + tile * step.width
             for channel in range(0, step.width, LANES):
+                prefetch_listed(memory, partners[ahead * cells :], channel, cells)
                 gradients = transform(gather(memory, partners, channel, cells))
                 store_spaced(memory, row + channel, slot, gradients)
 

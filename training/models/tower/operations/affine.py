@@ -160,16 +160,19 @@ class MatrixProduct(Affine):
             raise ValueError(f"it takes {depth} channels, not {self.source.shape[-1]}")
         return *self.source.shape[:-1], width
 
+    def _times_scale(self, numbers: np.ndarray) -> np.ndarray:
+        is_unscaled = isinstance(self.scale, float) and self.scale == 1
+        return numbers if is_unscaled else numbers * np.float32(self.scale)
+
     def _scaled(self, weights: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """Return a kernel and a bias that stand for these weights, and then `scale` and `bias`."""
         bias = sum(weights[1:]) * self.scale + self.bias
-        return weights[0] * np.float32(self.scale), self._by_channel(bias)
+        return self._times_scale(weights[0]), self._by_channel(bias)
 
     def _give_weights(self, tape: Tape, *gradients: np.ndarray) -> None:
         """Pass the gradients of the `_scaled` kernel and bias on to the layer's own."""
         own = zip(gradients, tape.weights[self.layer], strict=False)
-        scale = np.float32(self.scale)
-        tape.give_weights(self.layer, [each.reshape(like.shape) * scale for each, like in own])
+        tape.give_weights(self.layer, [self._times_scale(e.reshape(like.shape)) for e, like in own])
 
     def assemble(self, program: Assembler) -> None:
         kernel, bias = self._scaled(self.weights)

@@ -43,19 +43,9 @@ class Convolution(MatrixProduct):
         (kernel, bias), bits = self._scaled(self.weights), self._bits(program.bits)
         side, rows = tiles.best_side(self.shape[:-1]), tiles.count(self.shape[:-1])
         matrices, is_rounded = padded(tiles.transformed(kernel, side)), bits < 32
-        points, depth, width = matrices.shape
-        if is_rounded:
-            matrices = products.rounded(matrices, bits)
-            if not program.has_notes(self.source):
-                for _ in program.each_board():
-                    program.emit(winograd.measure, self, notes=program.notes_of(self.source))
-        stride, block = whole(depth) >> is_rounded, products.Block.best(rows, width)
+        (points, depth, width), stride = matrices.shape, whole(kernel.shape[2]) >> is_rounded
         slot = winograd.slot_for(program.boards * rows, depth, width)
         slots, unit = map(program.working_space, (slot * (points + 1), program.boards))
-        fields = winograd.product_fields(slots, slot, matrices.shape) | {"rows": rows, "unit": unit}
-        if bits == 8:  # they come after the int16 in each slot
-            fields["source"] += whole(program.boards * rows * stride, LINE)
-            fields["unit"] = program.working_space(program.boards * points)
 
         def emit(function: Any, stride: int, **fields: float) -> None:
             own = {"slots": slots + program.board * rows * stride, "unit": unit + program.board}
@@ -64,24 +54,15 @@ class Convolution(MatrixProduct):
         def cover(places: np.ndarray, margin: int, outside: int) -> int:
             return program.tables.add(tiles.cover(places, side, margin, outside))
 
+        is_measured = program.has_notes(self.source) or not is_rounded
         for _ in program.each_board():
-            sources = cover(program.rows_of(self.source), 1, program.zeros)
             notes = program.notes_of(self.source) if is_rounded else 0
+            if not is_measured:
+                program.emit(winograd.measure, self, notes=notes)
+            sources = cover(program.rows_of(self.source), 1, program.zeros)
             emit(winograd.to_points(side, slot, is_rounded), stride, sources=sources, notes=notes)
-            if bits == 8:
-                first = program.board * rows * stride
-                own = {"source": slots + slot + first, "target": fields["source"] + first // 2}
-                own |= {
-                    "unit": fields["unit"] + program.board * points,
-                    "notes": unit + program.board,
-                }
-                program.emit(products.narrow, self, stride=stride, **fields | own)
-        fields["factors"] = program.weights.add(products.in_panels(matrices, block.columns))
-        for count in range(1, program.boards + 1):
-            only = dict.fromkeys(("boards", "fewest", "most"), count)
-            program.emit(
-                block.multiplier(rows, whole(depth) * bits // 32, bits), self, **fields, **only
-            )
+        fields = winograd.product_fields(slots, slot, matrices.shape) | {"rows": rows, "unit": unit}
+        self._emit_products(program, matrices, bits, fields)
         for _ in program.each_board():
             emit(
                 winograd.to_cells(side, slot, False),
@@ -92,6 +73,30 @@ class Convolution(MatrixProduct):
                 bias=program.weights.add(padded(bias)),
                 floor=self.floor,
             )
+
+    def _emit_products(
+        self, program: Assembler, matrices: np.ndarray, bits: int, fields: dict[str, int]
+    ) -> None:
+        """Add an instruction for each number of boards that the program may be given."""
+        (points, depth, width), rows = matrices.shape, fields["rows"]
+        stride, block = whole(depth) * bits // 32, products.Block.best(rows, width)
+        if bits == 8:  # in each slot the bytes come after the int16, which take twice the room
+            size, units = rows * stride, program.working_space(program.boards * points)
+            start = fields["source"] + whole(2 * program.boards * size, LINE)
+            for board in program.each_board():
+                own = {
+                    "source": fields["source"] + 2 * board * size,
+                    "notes": fields["unit"] + board,
+                }
+                own |= {"target": start + board * size, "unit": units + board * points}
+                program.emit(products.narrow, self, stride=2 * stride, **fields | own)
+            fields |= {"source": start, "unit": units}
+        matrices = products.rounded(matrices, bits) if bits < 32 else matrices
+        factors = program.weights.add(products.in_panels(matrices, block.columns))
+        fields |= {"depth": matrices.shape[1], "factors": factors}
+        for count in range(1, program.boards + 1):
+            only = dict.fromkeys(("boards", "fewest", "most"), count)
+            program.emit(block.multiplier(rows, stride, bits), self, **fields, **only)
 
     def _in_batches(self, tape: Tape) -> BatchConvolution:
         steps = [each for each in tape.steps if isinstance(each, Convolution)]
@@ -108,7 +113,7 @@ class Convolution(MatrixProduct):
         sums = tape.sums[self] if self in tape.sums else summed_over_cells(gradient).sum(axis=0)
         is_gated = getattr(source, "has_relu", False)
         found = self._in_batches(tape).backward(tape, source, kernel, gradient, is_gated)
-        self._give_weights(tape, _mirrored(found.of_kernel), sums)
+        self._give_weights(tape, _mirrored(found.of_kernel).copy(), sums)
         tape.give(source, found.of_source)
         if is_gated:
             tape.sums[source] = found.sums
