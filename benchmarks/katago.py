@@ -1,6 +1,6 @@
 """One of KataGo's networks in our search, against the same network in KataGo's CPU engine.
 
-python benchmarks/katago.py speed NETWORK [VISITS] [ROUNDS]
+python benchmarks/katago.py speed NETWORK [VISITS] [ROUNDS] [THREADS]
 python benchmarks/katago.py match NETWORK SIZE SECONDS GAMES FOLDER
 
 `katago` must be on the PATH. Run it on one idle core, as with `taskset -c 0`.
@@ -19,7 +19,7 @@ import alakgo
 from alakgo._players.building import entrant
 from mcts.compiled.randomness import new_stream
 
-POSITIONS, PLIES, THREADS = 6, 200, "1,2,4"
+POSITIONS, PLIES = 5, 200
 SETTINGS = {
     **dict.fromkeys(["logAllGTPCommunication", "logSearchInfo", "ponderingEnabled"], "false"),
     "koRule": "POSITIONAL",
@@ -41,7 +41,9 @@ def command(job: str, network: str, config: Path, **more: object) -> list[str]:
     return ["katago", job, "-config", str(config), "-model", network]
 
 
-def speed(network: str, visits: str | int = 400, rounds: str | int = 5) -> None:
+def speed(
+    network: str, visits: str | int = 400, rounds: str | int = 5, threads: str = "1,2,4"
+) -> None:
     """Visits a second in one 19x19 game, from an empty cache. KataGo gets its best threads."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -57,7 +59,7 @@ def speed(network: str, visits: str | int = 400, rounds: str | int = 5) -> None:
         ratios = []
         for _ in range(int(rounds)):
             said = subprocess.check_output(
-                [*words, "-t", THREADS], text=True, stderr=subprocess.DEVNULL
+                [*words, "-t", threads], text=True, stderr=subprocess.DEVNULL
             )
             finished = re.findall(r"(\d+) / \1 positions, visits/s = ([\d.]+)", said)
             theirs, began = max(float(rate) for _, rate in finished), time.perf_counter()

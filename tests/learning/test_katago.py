@@ -88,6 +88,13 @@ def test_every_head_is_what_plain_numpy_finds(tmp_path, version, size, rules, nu
         np.testing.assert_allclose(model.network(runtime)(planes), played, atol=1e-5)
 
 
+def test_labels_are_rounded_to_bytes_only_if_that_is_asked_for(tmp_path):
+    model = in_game(TinyNetwork(width=272).save(tmp_path / "wide.bin"), game := Go(5))
+    planes = inputs_of(game.position("C3"), model.task)
+    exact, found = (model.every_head(each)(planes)["ownership"] for each in ("float32", "auto"))
+    assert np.abs(found - exact).max() < 0.01
+
+
 def test_the_new_operations_have_the_gradients_that_differences_show():
     random, planes = np.random.default_rng(0), Input([], (1, 1, 3))
     weights = {name: [random.normal(size=(4, 4))] for name in "ab"}

@@ -1,14 +1,13 @@
 """A first convolution of any size, which adds up weights only where a plane is set."""
 
-import functools
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from mcts.compiled.jit import Array, Record, kernel, signed, unsigned
 from mcts.compiled.vectors import LANES, load_spaced, padded, store_spaced
-from training.models.tower.assembly import Assembler
+from training.models.tower.assembly import Assembler, specialised
 from training.models.tower.onnx_writer import OnnxWriter
 from training.models.tower.operation import Operation, Shape
 from training.models.tower.tape import Tape
@@ -32,8 +31,8 @@ def _list_set_planes(step: Record, tables: Array, weights: Array, memory: Array)
     memory[unsigned(listed - 1)] = count
 
 
-@functools.cache
-def _adder_of(vectors: int) -> Any:
+@specialised
+def _adder_of(vectors: int) -> Callable[..., None]:
     def add_weights(step: Record, tables: Array, weights: Array, memory: Array) -> None:
         """In each row of a cell's patch, the planes that are set are one stretch of the list."""
         firsts, listed = memory[step.slots :], memory[step.slots + step.rows + 1 :]
@@ -49,8 +48,7 @@ def _adder_of(vectors: int) -> Any:
                         sums = sums + load_spaced(weights, place, LANES, vectors)
                 store_spaced(memory, step.target + cell * step.width + channel, LANES, sums)
 
-    add_weights.__name__ = add_weights.__qualname__ = f"add_weights_{vectors}"  # for the cache
-    return kernel(add_weights)
+    return add_weights
 
 
 def _convolved(planes: np.ndarray, weights: np.ndarray) -> np.ndarray:
