@@ -74,11 +74,13 @@ def compare(tower: str, size: int) -> None:
     network = built(tower, size)
     planes = planes_for(network, BATCHES.get(size, 64))
     runs = {"ours": ours(network, planes)}
-    for dtype in "float32", "bfloat16":
-        runs[f"PyTorch {dtype}"] = pytorch(network, planes, dtype, False)
-        runs[f"PyTorch {dtype}, compiled"] = pytorch(network, planes, dtype, True)
+    eager = {dtype: pytorch(network, planes, dtype, False) for dtype in ("float32", "bfloat16")}
+    runs |= {f"PyTorch {dtype}": run for dtype, run in eager.items()}
     with threadpool_limits(1, "blas"):
-        speeds = {name: len(planes) * calls for name, calls in in_turns(runs, 0.2).items()}
+        trial = in_turns(eager, 0.1, rounds=1)
+        faster = max(trial, key=trial.__getitem__)
+        runs[f"PyTorch {faster}, compiled"] = pytorch(network, planes, faster, True)
+        speeds = {name: len(planes) * calls for name, calls in in_turns(runs, 0.2, 5).items()}
     peer_best = max(speed for name, speed in speeds.items() if name != "ours")
     print(f"\n{tower} on {size}x{size}, in batches of {len(planes)}")
     for name, speed in speeds.items():

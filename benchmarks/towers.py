@@ -55,7 +55,9 @@ def _calls_a_second(run: Callable[[], Any], seconds: float) -> float:
     return calls / spent
 
 
-def in_turns(runs: Mapping[Key, Callable[[], Any]], seconds: float) -> dict[Key, float]:
-    """Time each in turn, in seven rounds, and return its median calls a CPU second."""
-    rounds = [{key: _calls_a_second(runs[key], seconds) for key in runs} for _ in range(7)]
-    return {key: statistics.median(each[key] for each in rounds) for key in runs}
+def in_turns(
+    runs: Mapping[Key, Callable[[], Any]], seconds: float, rounds: int = 7
+) -> dict[Key, float]:
+    """Time each in turn, round after round, and return its median calls a CPU second."""
+    found = [{key: _calls_a_second(runs[key], seconds) for key in runs} for _ in range(rounds)]
+    return {key: statistics.median(each[key] for each in found) for key in runs}

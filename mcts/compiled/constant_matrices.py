@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from mcts.compiled.vectors import FUSED, LANES, VECTOR, Group, Vectors, grouped, members
@@ -34,12 +36,13 @@ def _shared_terms(matrix: np.ndarray) -> tuple[list[list[float]], list[list[floa
 
 def _weighted_sum(builder: Any, factors: Sequence[float], vectors: Sequence[Any]) -> Any:
     """It skips factors of 0, and begins with one of 1 or -1, for which LLVM drops the product."""
-    total = VECTOR(None)
+    total, kind = VECTOR(None), ir.FunctionType(VECTOR, [VECTOR] * 3)
+    # Fused from the start, since LLVM would share a product between two sums, and fuse neither.
+    fused = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
     terms = sorted(zip(factors, vectors, strict=True), key=lambda term: abs(term[0]) != 1)
     for factor, vector in terms:
         if factor:
-            product = builder.fmul(vector, VECTOR([factor] * LANES), flags=FUSED)
-            total = builder.fadd(total, product, flags=FUSED)
+            total = builder.call(fused, [vector, VECTOR([factor] * LANES), total], fastmath=FUSED)
     return total
 
 

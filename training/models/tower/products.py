@@ -71,7 +71,7 @@ class Block(NamedTuple):
 
     def multiplier(self, rows: int, stride: int, bits: int = 32) -> Any:
         """Return the kernel for boards of so many rows, which lie so many lanes apart."""
-        lines = math.ceil(self.columns / LINE / math.ceil(rows / self.height))
+        lines = math.ceil((1 + (bits < 32)) * self.columns / LINE / math.ceil(rows / self.height))
         return _multiplier(*self, stride, bits, lines)
 
 
@@ -83,13 +83,13 @@ def in_panels(matrices: np.ndarray, columns: int) -> np.ndarray:
 def rounded(matrices: np.ndarray, bits: int) -> np.ndarray:
     """Round (count, depth, width) weights, and pack a few rows into each one of lanes.
 
-    Two more rows come first: what one unit of each column stands for, and the sums to start from.
+    They come in twos, and two more come first: what one unit of each column stands for, and the sums to start from.
     """
     (count, depth, width), pack, sizes = matrices.shape, 32 // bits, np.abs(matrices)
     units = sizes.max(axis=1, keepdims=True) / (LARGEST_BYTE if bits == 8 else LARGEST_SHORT) + TINY
     if bits == 16:  # rounding may add up to a half to each weight
         units = np.maximum(units, sizes.sum(axis=1, keepdims=True) / (_LARGEST_SUM - depth))
-    whole = np.zeros((count, depth + -depth % pack, width), f"int{bits}")
+    whole = np.zeros((count, depth + -depth % (2 * pack), width), f"int{bits}")
     whole[:, :depth] = np.rint(matrices / units)
     starts = whole.sum(axis=1, keepdims=True, dtype=np.int32) * (-BYTE_ZERO if bits == 8 else 0)
     packed = np.ascontiguousarray(whole.reshape(count, -1, pack, width).swapaxes(2, 3))
@@ -123,13 +123,13 @@ def _multiplier(
     """A rounded source has a unit for each board, and in bytes for each board and product."""
     add_products, size, columns = _ADDERS[bits], height * across, across * LANES
     is_rounded, is_in_bytes = bits < 32, bits == 8
-    head = 2 * is_rounded
+    head, steps = 2 * is_rounded, 1 + is_rounded  # in rows of weights
 
     def multiply(step: Record, tables: Array, weights: Array, memory: Array) -> None:
         rows, width, boards = signed(step.rows), signed(step.width), signed(step.boards)
         panel, depth = signed(step.factors), signed(step.depth)
         # While its blocks use one panel of weights, they share out the asking for the next.
-        pace = -(-depth * columns // ((depth - head) * boards * -(-rows // height)))
+        pace = -(-steps * depth * columns // ((depth - head) * boards * -(-rows // height)))
         for index in range(step.count):
             source, target = step.source + index * step.slot, step.target + index * step.slot
             for column in range(0, width, columns):
@@ -141,11 +141,16 @@ def _multiplier(
                         start, sums = source + row * stride - head, zeros(size)
                         if is_in_bytes:
                             sums = load_block(weights, panel + columns, 0, height, across)
-                        for lane in range(head, depth):
+                        for lane in range(head, depth, steps):
                             prefetch(weights, ahead, lines)
                             ahead += pace
                             factors = load_spaced(weights, panel + lane * columns, LANES, across)
                             sums = add_products(sums, memory, start + lane, stride, factors)
+                            if is_rounded:
+                                factors = load_spaced(
+                                    weights, panel + (lane + 1) * columns, LANES, across
+                                )
+                                sums = add_products(sums, memory, start + lane + 1, stride, factors)
                         if is_rounded:
                             scales = load_spaced(weights, panel, LANES, across)
                             sums = as_floats(sums) * (scales * memory[unsigned(unit)])

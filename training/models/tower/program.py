@@ -25,7 +25,7 @@ INSTRUCTION = np.dtype(
         ("stride", np.int32),  # from one of its rows to the next
         ("target", np.int32),
         ("sources", np.int32),  # where tables of places in `memory` start, in `tables`
-        ("addends", np.int32),
+        ("addends", np.int32),  # or -1, where a convolution has none
         ("targets", np.int32),
         ("partners", np.int32),
         ("factors", np.int32),  # where the kernel or the scale starts, in `weights`

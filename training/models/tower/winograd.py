@@ -113,7 +113,8 @@ def to_cells(side: int, slot: int, is_gated: bool, ahead: int = 0) -> Callable[.
                     prefetch_listed(memory, targets[ahead * cells :], channel, cells)
                     prefetch_listed(memory, addends[ahead * cells :], channel, cells)
                 sums = transform(load_spaced(memory, place, slot, points))
-                sums = sums + gather(memory, addends, channel, cells)
+                if step.addends >= 0:
+                    sums = sums + gather(memory, addends, channel, cells)
                 note = load(memory, notes + channel)
                 if is_gated:
                     partners = tables[step.partners + tile * cells :]

@@ -67,7 +67,7 @@ class Convolution(MatrixProduct):
             emit(
                 winograd.to_cells(side, slot, False),
                 width,
-                addends=cover(self._addend_rows(program), 0, program.zeros),
+                addends=cover(self._addend_rows(program), 0, program.zeros) if self.addend else -1,
                 targets=cover(program.rows_of(self), 0, program.discard),
                 notes=self._notes(program),
                 bias=program.weights.add(padded(bias)),
