@@ -83,7 +83,7 @@ def in_panels(matrices: np.ndarray, columns: int) -> np.ndarray:
 def rounded(matrices: np.ndarray, bits: int) -> np.ndarray:
     """Round (count, depth, width) weights, and pack a few rows into each one of lanes.
 
-    They come in twos, and two more come first: what one unit of each column stands for, and the sums to start from.
+    Such rows come in twos. Before them are each column's unit, and the sums to start from.
     """
     (count, depth, width), pack, sizes = matrices.shape, 32 // bits, np.abs(matrices)
     units = sizes.max(axis=1, keepdims=True) / (LARGEST_BYTE if bits == 8 else LARGEST_SHORT) + TINY
