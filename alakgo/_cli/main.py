@@ -1,6 +1,7 @@
 """The entry point: how errors leave the program."""
 
 import errno
+import gc
 import io
 import os
 import re
@@ -16,6 +17,7 @@ from alakgo._messages import rewordings, shown
 from mcts.support.errors import InputError
 
 BAD_INPUT, CLOSED_PIPE = 2, 141
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, a fifth of starting goes on collecting
 _REMEDIES = {
     **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), "free some space"),
     **dict.fromkeys((errno.EACCES, errno.EPERM, errno.EROFS), "allow that, or use another place"),
@@ -81,6 +83,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # it was closed before we began
             setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
@@ -97,4 +100,5 @@ def main() -> NoReturn:
         status = stopping.INTERRUPTED
     if status == stopping.INTERRUPTED:
         stopping.leave()
+    gc.freeze()  # or Python would sweep all of numba as it exits
     sys.exit(status)

@@ -12,13 +12,14 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import types
+from numba.core import boxing, pythonapi, types  # noqa: F401 (one of its unboxers is replaced)
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import NativeValue, models, register_model, unbox
 from numba.np.arrayobj import populate_array
 
 _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
+_ADDRESS_OFFSET = object.__basicsize__ + 8  # of `obval`, in NumPy's PyVoidScalarObject
 _families: dict[Any, "Family"] = {}  # by member
 
 
@@ -83,11 +84,17 @@ class _AddressAndSize(models.StructModel):
 
 
 @unbox(Family)
-def _from_python(family: Family, record: Any, unboxing: Any) -> NativeValue:
-    native, builder = unboxing.unbox(family.largest, record), unboxing.builder
-    address = builder.bitcast(native.value, _BYTE.as_pointer())
-    value = unboxing.context.unpack_value(builder, family, address)
-    return NativeValue(value, native.is_error, native.cleanup)
+def _from_python(kind: Any, record: Any, unboxing: Any) -> NativeValue:
+    """Read where a NumPy record lies from its object. numba would ask for its buffer, for which
+    NumPy describes every field: that takes several times as long as most calls."""
+    builder = unboxing.builder
+    field = builder.gep(builder.bitcast(record, _BYTE.as_pointer()), [_WORD(_ADDRESS_OFFSET)])
+    element = unboxing.context.get_data_type(kind)
+    address = builder.load(builder.bitcast(field, element.as_pointer().as_pointer()))
+    return NativeValue(unboxing.context.unpack_value(builder, kind, address))
+
+
+pythonapi._unboxers.functions[types.Record] = _from_python
 
 
 @infer_getattr

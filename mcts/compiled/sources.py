@@ -45,9 +45,11 @@ def _source_of(module: ModuleType, _spec_id: int) -> _Source | None:
     if file is None or not Path(file).is_file():
         return _Source(b"", []) if hasattr(module, "__path__") else None
     content = Path(file).read_bytes()
-    tree = syntax_tree(content if file.endswith(".py") else b"")
-    # Our own late imports never bring in compiled helpers; a user's may.
-    statements = tree.body if _package(module.__name__) in _OWN_PACKAGES else ast.walk(tree)
+    # Our own imports come before the first definition, or bring in no compiled helpers.
+    is_ours = _package(module.__name__) in _OWN_PACKAGES
+    code = content.partition(b"\n\n\n")[0] if is_ours else content
+    tree = syntax_tree(code if file.endswith(".py") else b"")
+    statements = tree.body if is_ours else ast.walk(tree)
     imports = list(_imported_names(statements, module.__package__))
     return _Source(hashlib.sha256(content).digest(), imports)
 

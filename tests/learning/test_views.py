@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import alakgo
+from training.data.source import parse
 
 RECORDS = """
 (;SZ[5]KM[6.5]PB[Ann]PW[Bo]BR[3d]WR[1p]DT[1999-03-04,05]RE[B+R];B[bb];W[cc];B[bc])
@@ -120,3 +121,18 @@ def test_info_says_which_targets_there_are_and_how_many_positions_repeat(cli, go
     assert alakgo.info(go_data)["repeated_positions"] == pytest.approx(1 - len(kinds) / len(boards))
     text = cli("info", go_data.path).out
     assert "the moves of random" in text and "repeated" in text
+
+
+def test_a_game_is_found_in_any_order_and_only_its_own_shard_is_read_again(tmp_path, monkeypatch):
+    monkeypatch.setattr("training.data.generator.SLOW_GAMES_IN_A_SHARD", 4)
+    data = alakgo.generate("tictactoe", 14, tmp_path / "d", player="random", opponent="random")
+    lengths, odd = data.games_table().steps.map(len), data.filter("game % 2 == 1 and game > 4")
+    for number in 13, 0, 7, 8, 3, 12:
+        assert len(data.game(number).moves) == lengths[number]
+    assert odd.game(9).moves == data.game(9).moves
+    with pytest.raises(alakgo.InputError, match="no game 6"):
+        odd.game(6)
+    read = []
+    monkeypatch.setattr("training.data.source.parse", lambda file: read.append(1) or parse(file))
+    assert (data.game(12).result, data.game(13).result) == tuple(data.games_table().result[12:])
+    assert len(read) == 1 + 4  # and the table reads all

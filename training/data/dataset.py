@@ -226,9 +226,8 @@ class StoredGames:
         """The game with this number in the `game` column."""
         check_whole("a game's number", number, 0, 2**62)
         for source in self._sources:
-            for games in source.games():
-                for place in np.flatnonzero(games["game"].to_numpy() == number):
-                    return _played(source, games.slice(place, 1).to_pylist()[0])
+            if row := source.stored_game(int(number)):
+                return _played(source, row)
         raise InputError(f"'{self._name}' has no game {number}; games_table() lists those it has")
 
     def games_table(self) -> pd.DataFrame:

@@ -93,7 +93,7 @@ def _width(dataset: StoredGames, field: pa.Field) -> int:
 
 def write_npz(dataset: StoredGames, path: Path) -> None:
     cells = _cell_count(dataset)
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for field in _schema(dataset):
             width = cells if field.name == "board" else _width(dataset, field) or 1
             with archive.open(f"{field.name}.npy", "w", force_zip64=True) as file:

@@ -127,6 +127,27 @@ class Source:
         """Yield each shard's table of games."""
         return (shard.games for shard in self.shards(()))
 
+    @functools.lru_cache(maxsize=1)  # noqa: B019 (for the games of one shard, asked for in turn)
+    def _games_at(self, place: int) -> pa.Table:
+        return self.shard(place, ()).games
+
+    @functools.cached_property
+    def _spans(self) -> dict[int, range]:
+        """The numbers of the games in each shard that `stored_game` has looked into."""
+        return {}
+
+    def stored_game(self, number: int) -> dict[str, Any] | None:
+        """Return the row of the table of games that has this number, if there is one."""
+        for place in range(len(self.facts.shards)):
+            if number in self._spans.get(place, [number]):
+                numbers = (games := self._games_at(place))["game"].to_numpy()
+                self._spans[place] = range(
+                    numbers.min(initial=2**31 - 1), numbers.max(initial=0) + 1
+                )
+                for row in np.flatnonzero(numbers == number):
+                    return games.slice(row, 1).to_pylist()[0]
+        return None
+
     def with_owners(self, game: Game, place: int, shard: Shard) -> Shard:
         """Return part of the shard at `place` with its dead stones settled, if it needs that."""
         rows = shard.rows
