@@ -1,13 +1,16 @@
 import shlex
 import shutil
+import sys
 from dataclasses import replace
 
 import pytest
 
 import alakgo
 from alakgo._pages.rendering import page as page_of
+from alakgo._pipeline.stages import Stages
 from alakgo._pipeline.storage import PIPELINE
 from alakgo._profile import profile_of
+from training.support.progress import progress
 
 SMALL = "-n", 60, "--search-games", 6, "--match-games", 2, "--sims", 20, "--epochs", 1
 
@@ -111,3 +114,21 @@ def test_a_second_run_redoes_just_the_stages_whose_settings_changed(cli, tmp_pat
         assert cli(*shlex.split(command)[1:]).status == 0
     assert alakgo.load("out/search").manifest == alakgo.load("first/search").manifest
     assert alakgo.load("out/matches/01").pairs[0]["wins"] == last["matches"][1]["wins"]
+
+
+def test_a_stage_that_fails_stops_the_one_beside_it(tmp_path):
+    stages, ends = Stages("alak", tmp_path, 2, {}, lambda: None), []
+
+    def endless(_):
+        try:
+            with progress("games", None) as advance:
+                while True:
+                    advance(1)
+        finally:
+            ends.append(sys.exception())
+
+    with pytest.raises(ZeroDivisionError), stages.meanwhile(endless):
+        raise ZeroDivisionError
+    assert list(map(type, ends)) == [KeyboardInterrupt]
+    with pytest.raises(ZeroDivisionError), stages.meanwhile(lambda _: 1 / 0):
+        pass
