@@ -145,7 +145,6 @@ class GoProfile(Profile):
             match_games=40,
             teacher="mcts:sims=600",
             openings=4,
-            seconds=0.005,
             resign=0.1,
             max_rows=150_000,
         )
