@@ -77,8 +77,8 @@ class Profile:
     def widget_engine(self, game: Game) -> str:
         return "az"
 
-    def expect_network(self) -> None:
-        """Hear that a network is about to be loaded as a player."""
+    def expect_player(self, has_network: bool) -> None:
+        """Hear that a player is about to be built, and so that code may have to be compiled."""
 
     def with_judgement(
         self, player: "Player", game: Game, spec: "Spec", models: "Models", leaves_dead: bool

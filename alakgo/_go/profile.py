@@ -13,6 +13,7 @@ from go.encoding.stones import KOMI
 from go.game import Go
 from go.rules import edits, notation
 from mcts.compiled.cache import compile_on_the_side
+from mcts.compiled.randomness import new_stream
 from mcts.contract.game import Game, State
 from mcts.support.errors import InputError, check_whole
 from training.selfplay.settings import SelfPlaySettings, checked_sizes
@@ -44,6 +45,13 @@ def _first_size(smallest: Go, settings: SelfPlaySettings, is_from_zero: bool) ->
     is_long = settings.games is None and settings.minutes >= _FEWEST_MINUTES
     suits = smallest.size >= _LEAST_SIZE_AFTER_IT and not smallest.handicap
     return _FIRST_SIZE if is_from_zero and is_long and suits else smallest.size
+
+
+def _compile_rules() -> None:
+    """Compile what a referee needs of Go, and a search does not."""
+    from training.arena.openings import random_opening
+
+    random_opening(Go(), 1, new_stream(0)).legal_moves()
 
 
 def _compile_for_networks() -> None:
@@ -91,9 +99,9 @@ class GoProfile(Profile):
         size = min(size for size in _USUAL_SIMULATIONS if size >= game.board_shape[0])
         return _USUAL_SIMULATIONS[size][is_reviewing]
 
-    def expect_network(self) -> None:
+    def expect_player(self, has_network: bool) -> None:
         if job_count(None) > 1:
-            compile_on_the_side(_compile_for_networks)
+            compile_on_the_side(_compile_for_networks if has_network else _compile_rules)
 
     def with_judgement(
         self, player: "Player", game: Game, spec: "Spec", models: "Models", leaves_dead: bool

@@ -165,8 +165,7 @@ def with_model(player: str, model: Path | Any) -> Spec:
 
 def _build(game: Game, played: Game, spec: Spec, models: Models, leaves_dead: bool) -> Player:
     profile = profile_of(game.name)
-    if any(isinstance(model.task, Prior) for model in models.values()):
-        profile.expect_network()
+    profile.expect_player(any(isinstance(model.task, Prior) for model in models.values()))
     player = _BUILDERS[spec.name](played, spec, models)
     player = profile.with_judgement(player, game, spec, models, leaves_dead)
     if played is game:

@@ -163,9 +163,9 @@ class Engine:
     def _warm_player(self) -> Player:
         self._fit_player(self.board.game)
         if not self._is_warm:
+            self._player.warm_up(self.board.game)  # first, while another process compiles planes
             self.board.warm_up()
             draw_below(new_stream(0), 2**31)  # as pondering does
-            self._player.warm_up(self.board.game)
             self._is_warm = True
         return self._player
 
