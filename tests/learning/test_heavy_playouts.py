@@ -138,7 +138,7 @@ def test_tables_are_worked_out_once_shared_and_mended(folder):
 def test_tables_are_found_again_wherever_the_network_s_kernels_lie(folder):
     policy = playout(Prior)
     with_tables(FEW_PIECES, lambda: playout(Prior), True)
-    elsewhere = policy.network._replace(interpreter=0, kernels=0 * policy.network.kernels)
+    elsewhere = policy.network._replace(kernels=0 * policy.network.kernels)
     moved = policy._replace(prior=policy.prior._replace(network=elsewhere))
     assert isinstance(with_tables(FEW_PIECES, lambda: moved, False), PolicyTables)
 
