@@ -17,6 +17,7 @@ from pathlib import Path
 
 import alakgo
 from alakgo._players.building import entrant
+from alakgo._report import result_of
 from mcts.compiled.randomness import new_stream
 
 POSITIONS, PLIES = 5, 200
@@ -33,6 +34,7 @@ SETTINGS = {
     "chosenMoveTemperature": 0,
     "numSearchThreads": 1,
     "numEigenThreadsPerModel": 1,
+    "resignThreshold": -1,
 }
 
 
@@ -78,7 +80,7 @@ def match(network: str, size: str, seconds: str, games: str, folder: str) -> Non
     engine = command("gtp", network, Path(f"{folder}.cfg"), maxTime=seconds)
     players = f"az:model={network},mirror=on,time={4 * float(seconds)}", f"gtp:{shlex.join(engine)}"
     options = {"size": int(size), "openings": 2, "seed": 2801, "jobs": 1, "output": folder}
-    print(alakgo.arena("go", *players, games=int(games), **options))
+    print(result_of(alakgo.arena("go", *players, games=int(games), **options)))
 
 
 if __name__ == "__main__":
