@@ -1,6 +1,8 @@
-"""Writes datasets and models in other formats."""
+"""Writes datasets, models and ratings in other formats."""
 
+import csv
 import filecmp
+import io
 import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -13,14 +15,18 @@ from alakgo._games import as_learned, stored_game
 from alakgo._go import exporting as sgf
 from alakgo._go.records import as_go
 from alakgo._named_models import named_model
+from alakgo._report import result_of
+from alakgo._results.matches import TournamentResult
 from mcts.contract.game import Game
 from mcts.support.errors import InputError
-from mcts.support.files import replacing, write_bytes
+from mcts.support.files import readable, replacing, write_bytes
 from training.data.other_formats import WRITERS
 from training.models.bare_file import BareFile
 from training.models.libraries.onnx_files import onnx_package
 from training.models.onnx_export import to_onnx
 from training.support.locks import real
+
+_FORMULAS = "=", "+", "-", "@"
 
 
 def check_export(
@@ -65,6 +71,19 @@ def export_dataset(
         if file.exists() and not _is_same(temporary, file):
             check_new_file(file, overwrite)
     return count
+
+
+def export_ratings(tournament: Any, file: Path, overwrite: bool) -> None:
+    """Write a tournament's standings. A spreadsheet would run text that begins as formulas do."""
+    if file.suffix.lower() != ".csv":
+        raise InputError(f"'{file}' names no format for a tournament's ratings; end it in .csv")
+    result, text = result_of(tournament), io.StringIO()
+    assert isinstance(result, TournamentResult)
+    csv.writer(text).writerows(
+        [f"'{e}" if isinstance(e, str) and e.lstrip().startswith(_FORMULAS) else e for e in row]
+        for row in result.standings()
+    )
+    write_bytes(check_new_file(file, overwrite), readable(text.getvalue()).encode("utf-8-sig"))
 
 
 def export_model(source: Any, file: Path, size: int | None, overwrite: bool) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from alakgo._games import stored_game
 from alakgo._shipped import shipped_folder
+from alakgo._user_code import imported, is_address
 from mcts.contract.game import Game
 from mcts.support.errors import InputError, unknown_name
 from training.models.bare_file import READERS, BareFile, is_pickle
@@ -63,7 +64,11 @@ def named_model(path: Path) -> Model:
 
 
 def in_game(source: Any, game: Game, *tasks: type[Task]) -> StoredModel | OwnModel:
-    """Return an estimator, a `Model` or what a path names, ready to run as one of `tasks`."""
+    """Return an estimator, a `Model`, or what a path or `module:name` names, as one of `tasks`."""
+    if is_address(source):
+        name, source = source, imported(source, "the model", "give module:name, or a path")
+        if not is_estimator(source):
+            raise InputError(f"'{name}' is no model; name a Keras model or a fitted classifier")
     if is_estimator(source):
         return OwnModel(source, game, *tasks)
     if not isinstance(source, Model):

@@ -52,6 +52,11 @@ def is_view(source: Any) -> bool:
     return isinstance(source, list | tuple) or getattr(source, "_is_view", False)
 
 
+def is_tournament(source: Any) -> bool:
+    is_path = isinstance(source, str | os.PathLike)
+    return TOURNAMENT.is_at(path_of(source)) if is_path else isinstance(source, Tournament)
+
+
 def load(source: Any) -> Any:
     if is_view(source):
         return _dataset(source)

@@ -135,7 +135,9 @@ _GAME_NUMBER = Setting("SGF: only the game with this number.", check=whole(0, 2*
 
 @checked
 def export(
-    data: Annotated[Source | Sequence[Source], argument("Datasets; for .onnx, a model.")],
+    data: Annotated[
+        Source | Sequence[Source], argument("Datasets, a tournament, or for .onnx a model.")
+    ],
     output: Annotated[PathLike, _FILE],
     *,
     where: shared.Where = None,
@@ -148,17 +150,23 @@ def export(
     """Write a dataset in the format that the ending of `output` names, or a model as `.onnx`.
 
     For SGF, `game` picks one by its number, and `comments` adds the searches' thoughts. For
-    ONNX, `size` picks the board of a network that fits any.
+    ONNX, `size` picks the board of a network that fits any. A tournament gives its ratings, as CSV.
     """
     from alakgo._arguments import as_list, path_of
     from alakgo._datasets import Dataset, open_dataset
-    from alakgo._exports import check_export, export_dataset, export_model
+    from alakgo._exports import check_export, export_dataset, export_model, export_ratings
     from alakgo._named_models import model_path
     from alakgo._report import Report
     from alakgo._results.stored import Export
+    from alakgo._stored import is_tournament, opened
     from training.models.model import MODEL
 
     file, sources = path_of(output), as_list(data)
+    if any(map(is_tournament, sources)):
+        if game is not None or comments or where or unique or size or len(sources) != 1:
+            raise InputError(f"'{file}' holds one tournament's ratings; give just that")
+        export_ratings(opened(sources[0]), file, overwrite)
+        return Report(Export(str(file)))
     if file.suffix.lower() == ".onnx":
         if game is not None or comments or where or unique or len(sources) != 1:
             raise InputError(f"'{file}' holds one model; give just that, and perhaps `size`")

@@ -19,6 +19,7 @@ _STORE = Setting("Store every game here; resume, or add to it.", flags=shared.OU
 _PLAYERS = argument("Two or more; see the players command.", choices=player_names)
 _AGAINST = Setting("A gauntlet: they meet only these; may be repeated.", choices=player_names)
 _SPRT = Setting("Stop once one is shown this many Elo stronger or weaker.", check=number(1, 1000))
+_ON_ERROR = Setting("If a player fails: stop, or forfeit only its game.")
 _RESIGN = Setting("Resign under this win rate, if the opponent agrees.", check=number(0, 0.5))
 
 
@@ -40,6 +41,7 @@ def arena(
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
     move_timeout: shared.MoveTimeout = 60.0,
+    on_error: Annotated[str, _ON_ERROR] = "stop",
     ray: shared.Ray = None,
     **rules: Any,
 ) -> "Tournament":
@@ -48,12 +50,14 @@ def arena(
     The `anchor` is the player whose Elo is 0.
     `sims` or `time` is the budget of each searching player that names none of its own. With an
     `output` folder every game is stored, Go's as SGF too, and the same call resumes. One with
-    more games or players plays only what is new.
+    more games or players plays only what is new. A folder stands for every `.py` file and model in
+    it, and with `on_error="forfeit"` one that fails loses only its own games.
     """
     from alakgo._games import make_game
     from alakgo._playing.arena import Schedule, Venue, line_up
 
-    venue = Venue(output, overwrite, jobs, move_timeout, ray, comments)
+    forfeits = check_choice("`on_error`", on_error, ("stop", "forfeit")) == "forfeit"
+    venue = Venue(output, overwrite, jobs, move_timeout, ray, comments, forfeits)
     chosen, schedule = make_game(game, **rules), Schedule(games, seed, openings, sprt, resign)
     return venue.play(chosen, line_up(players, against, anchor, sims, time), schedule)
 

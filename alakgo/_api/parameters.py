@@ -67,7 +67,10 @@ Openings = Annotated[
     int | None, Setting("Random plies at the start; by default only between deterministic players.")
 ]
 MoveTimeout = Annotated[
-    float, Setting("Seconds for each reply of an outside engine.", check=number(0.01, 86_400))
+    float,
+    Setting(
+        "Seconds for each reply of an outside engine, or of your code.", check=number(0.01, 86_400)
+    ),
 ]
 Comments = Annotated[bool, Setting("Put the search's thoughts into the SGF.")]
 Ray = Annotated[str | None, Setting("Play on a Ray cluster: HOST:PORT, auto or local.")]

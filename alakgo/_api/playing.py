@@ -130,7 +130,8 @@ def player(
     """A player such as `"g2g"` or `"mcts:playout=prior"`, or a `function(position) -> move`.
 
     `model` and `prior` are Keras models, scikit-learn classifiers, or alakgo's own models, runs or
-    their paths. Further keywords are the player's options, such as `sims=200`. The result goes
+    their paths. Further keywords are the player's options, such as `sims=200`. A search's
+    `playout`, `value` and `prior` may be functions of a position. The result goes
     wherever a player is named, and its `move(position)` asks it for one move.
     """
     from alakgo._playing.player import asked_player

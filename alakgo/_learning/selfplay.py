@@ -45,10 +45,10 @@ def _given(options: Mapping[str, Any]) -> dict[str, Any]:
 def _builder(given: Any) -> Function:
     load_keras()  # quietly, before their module does
     if isinstance(given, str):
-        return Function.imported(given, "`network`", _WANTED)
+        return Function(given, "`network`")
     if not callable(given) or hasattr(given, "layers"):
         raise InputError(f"`network` is a {type(given).__name__}; give a function {_WANTED}")
-    return Function.of(given)
+    return Function(given)
 
 
 def _built_by(builder: Function, task: Prior) -> Architecture:

@@ -90,14 +90,14 @@ def _run(run: runs.RunResult) -> list[Section]:
 @sections.register
 def _tournament(played: TournamentResult) -> list[Section]:
     title = f"Matches of {game_with_rules(played.game, played.rules)}, seed {played.seed}"
-    tables = [pairs_table(played.pairs), options_table(played.players, played.options or [])]
-    if len(played.players) > 2:
-        tables, pictures = (
-            [*tables, played.ratings_table()],
-            {"Elo ratings": matches.elo(played.ratings)},
-        )
-    else:
-        pictures = {"The score": matches.scores(played.pairs)}
+    has_many = len(played.players) > 2
+    tables = [played.ratings_table() if has_many else None, played.forfeits_table()]
+    tables += [pairs_table(played.pairs), options_table(played.players, played.options or [])]
+    pictures = (
+        {"Elo ratings": matches.elo(played.ratings)}
+        if has_many
+        else {"The score": matches.scores(played.pairs)}
+    )
     verdicts = [each.verdict for each in played.pairs] * (len(played.pairs) <= _MOST_VERDICTS)
     return [Section(title, {}, [*filter(None, tables)], pictures, played.note, verdicts)]
 

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from alakgo._games import GAMES, OPEN_SPIEL, as_learned
+from alakgo._named_models import in_game
 from alakgo._players.fingerprints import code_fingerprint, command_fingerprint, rules_fingerprint
+from alakgo._players.function_guides import with_functions
 from alakgo._players.functions import FunctionPlayer
 from alakgo._players.models import Models, models_of, uses_models
 from alakgo._players.playouts import (
@@ -21,6 +23,7 @@ from alakgo._players.playouts import (
 )
 from alakgo._players.search_options import search_settings, searched_game
 from alakgo._players.specs import (
+    FOLDER,
     FUNCTION,
     MOVE_TIMEOUT,
     PLAYOUT_TEMPERATURE,
@@ -44,12 +47,13 @@ from mcts.support.errors import InputError
 from training.arena.referee import Entrant
 from training.models.own_model import OwnModel
 from training.models.stored_model import StoredModel
-from training.models.tasks import PlayoutTable, Prior
+from training.models.tasks import Kills, PlayoutTable, Prior
 from training.policies.learned_players import G2GPlayer, PriorPlayer
 from training.policies.policy_tables import with_tables
 from training.policies.sampling_tables import TreeBias, tree_bias
 
 _LEAST_BATCHES, _LARGEST_BATCH = 25, 16  # in a move: fewer and larger ones would blunt the search
+_PLAYER_OF = {Prior: "az", Kills: "g2g", PlayoutTable: "mcts:playout=patterns"}  # in a folder
 
 
 def _greedy(game: Game) -> Greedy:
@@ -103,11 +107,11 @@ def _guides(game: Game, spec: Spec, models: Models) -> Guides:
     """Return a new playout and prior for one thread of a search."""
     model = models.get("prior") or models.get("model")
     prior = _prior(game, spec, model) if model else None
-    if spec["mix"] < 1 and not isinstance(prior, Evaluator):
+    if spec.playout_share < 1 and not (isinstance(prior, Evaluator) or spec["value"]):
         raise InputError(
             f"'{spec.text}' mixes in a network's value but has none; add prior=shipped"
         )
-    if spec.name == "mcts" or spec["mix"]:
+    if spec.name == "mcts" or spec.playout_share:
         playout = _playout(game, spec, models.get("playout"))
         if isinstance(playout, PythonPlayout) and spec.given.get("batch", 1) > 1:
             raise InputError(
@@ -123,10 +127,11 @@ def _guides(game: Game, spec: Spec, models: Models) -> Guides:
 
 def _searcher(game: Game, spec: Spec, models: Models) -> Player:
     settings = search_settings(game, spec)
-    search = Search(game, settings, *(_guides(game, spec, models) for _ in range(spec.threads)))
+    guides = (_guides(game, spec, models) for _ in range(spec.threads))
+    search = Search(game, settings, *(with_functions(game, spec, each) for each in guides))
     if spec.given.get("hidden") == "separate":
         return SamplingPlayer(search, spec["samples"])
-    has_chance = settings.temperature or settings.noise or spec["mix"] or spec.threads > 1
+    has_chance = settings.temperature or settings.noise or spec.playout_share or spec.threads > 1
     is_deterministic = spec.name == "az" and not has_chance
     return SearchPlayer(search, is_deterministic)
 
@@ -184,12 +189,13 @@ def _in_batches(game: Game, spec: Spec, models: Models) -> Spec:
         search_settings(game, batched)
     except InputError:  # some variants take one leaf at a time
         return spec
-    return spec if spec["mix"] else batched
+    return spec if spec.playout_share or spec.functions else batched
 
 
 def _identity(spec: Spec, models: Models) -> str:
     """Return all that sets a player apart from another of the same label."""
     parts = [model.fingerprint for model in models.values()]
+    parts += [code_fingerprint(each.call) for each in spec.functions.values()]
     if spec.name == FUNCTION:
         return code_fingerprint(spec.given["function"].call)
     if "name" in spec.given:
@@ -197,6 +203,19 @@ def _identity(spec: Spec, models: Models) -> str:
         options = sorted(spec.given.keys() - hidden)
         parts += [spec.name, *models, *(f"{key}={spec.given[key]}" for key in options)]
     return " ".join(parts)
+
+
+def _resolved(game: Game, spec: Spec) -> Spec:
+    """Return the player that a user's file, name or model turns out to be."""
+    if spec.name == FOLDER:
+        task = in_game(path := spec.given["model"], game).task
+        found = with_model(_PLAYER_OF[type(task)], path)
+    elif spec.name == FUNCTION and isinstance(spec.given["function"].call, Spec):
+        found = _resolved(game, spec.given["function"].call)
+    else:
+        return spec
+    found = found.with_budget(*spec.budget)
+    return replace(found, given={**found.given, "name": spec.label})
 
 
 def entrant(
@@ -207,7 +226,7 @@ def entrant(
     leaves_dead_stones: bool = False,
 ) -> Entrant:
     """Return the recipe for a player. With `leaves_dead_stones`, a game counts without them."""
-    spec, profile = at_its_level(game, parse(player)), profile_of(game.name)
+    spec, profile = at_its_level(game, _resolved(game, parse(player))), profile_of(game.name)
     count = profile.final_margin()
     if spec.name == "human":
         raise InputError(f"'{spec.text}' plays only in the play command; name another player")
@@ -239,4 +258,7 @@ def entrant(
     build = partial(_build, game, played, spec, models, leaves_dead_stones)
     options = real_options(played, spec, models)
     full_name = f"{spec.label} ({','.join(added)})" if added else ""
-    return Entrant(spec.label, build, identity, spec.threads, memory, count, options, full_name)
+    in_python = bool(spec.functions) and not spec["tabulate"]
+    return Entrant(
+        spec.label, build, identity, spec.threads, memory, count, options, full_name, in_python
+    )

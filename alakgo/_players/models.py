@@ -28,6 +28,7 @@ _NAMES_NO_MODEL = "none", "uniform", "playout"  # of `prior=`
 
 def uses_models(spec: Spec) -> bool:
     has_prior = spec.given.get("prior", "none") not in _NAMES_NO_MODEL
+    has_prior = has_prior and "prior" not in spec.functions
     return spec.name in _NEEDS or spec.given.get("playout") in _PLAYOUT_NEEDS or has_prior
 
 
@@ -56,7 +57,7 @@ def models_of(game: Game, spec: Spec) -> Models:
         raise InputError(
             f"'{spec.text}' would not use its model; add playout=g2g, prior or patterns"
         )
-    prior = spec["prior"] if spec.name == "mcts" else "none"
+    prior = spec["prior"] if spec.name == "mcts" and "prior" not in spec.functions else "none"
     if prior == "patterns":
         is_own = spec["playout"] == "patterns"
         models["prior"] = models["playout"] if is_own else _find(None, game, _PLAYOUT_NEEDS[prior])

@@ -21,7 +21,7 @@ _FEW_SIMULATIONS = 20_000
 
 def searched_game(game: Game, spec: Spec) -> Game:
     """Return the game as a search sees it: with moves split into parts, unless it widens."""
-    is_split = game.has_parts and "widen" not in spec.given
+    is_split = game.has_parts and "widen" not in spec.given and not spec.functions
     split = spec.given.get("split", "fixed" if is_split else "off")
     if split == "free" and len(game.part_names) > 1:
         return FreeOrder(game)
@@ -32,6 +32,7 @@ def _misfit(game: Game, spec: Spec) -> str | None:
     """Return what is wrong with the options that `Settings` does not know of."""
     given, is_separate = spec.given, spec.given.get("hidden") == "separate"
     whole = game.whole if isinstance(game, Stepwise) else game
+    in_python = spec.functions and not spec["tabulate"]
     faults = {
         f"{game.name} hides nothing; leave hidden out": "hidden" in given and not game.hides,
         "samples is for hidden=separate": "samples" in given and not is_separate,
@@ -43,6 +44,12 @@ def _misfit(game: Game, spec: Spec) -> str | None:
         ),
         "threads would only wait for one another in a game in Python; leave them out": (
             spec.threads > 1 and isinstance(game, PythonGame)
+        ),
+        "tabulate is for functions; leave it out": spec["tabulate"] and not spec.functions,
+        "a function is asked about one whole position at a time; leave out threads, batch and "
+        "split": in_python and (spec.threads > 1 or given.get("batch", 1) > 1 or whole is not game),
+        "its playout would count for nothing; leave mix out": (
+            "playout" in spec.functions and not spec.playout_share and spec.name == "mcts"
         ),
         "noise needs priors; add prior=uniform": spec["noise"] and not _uses_priors(spec),
     }
@@ -70,7 +77,7 @@ def _as_given(game: Game, spec: Spec) -> Settings:
         reuses_tree=spec["reuse"] and not game.hides,
         fpu_reduction=_AZ_FPU_REDUCTION[game.has_score] if is_az else 0.0,
         plays_by_lcb=bool(given.get("lcb", is_az and game.has_score)),
-        playout_share=spec["mix"],
+        playout_share=spec.playout_share,
         nodes=spec["nodes"],
         transposes=bool(spec["transpositions"]),
         solves=bool(spec["solver"]),

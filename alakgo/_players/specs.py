@@ -1,14 +1,17 @@
 """The players that can be named, their options, and how `name:key=value,...` is read."""
 
 import inspect
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from alakgo._players.functions import Function
+from alakgo._user_code import ADDRESS, is_address
 from mcts.search.settings import MAX_NODES, MAX_SIMULATIONS
 from mcts.support.errors import InputError, check_choice, check_number, check_whole
 from mcts.support.files import readable
@@ -22,8 +25,9 @@ PLAYOUT_TEMPERATURE, TABLE_TEMPERATURE = 0.25, 0.6  # of a network in a playout,
 MOVE_TIMEOUT = 60.0  # seconds for each reply of an outside engine
 MAX_SECONDS = 86_400
 SAMPLES = 10
-FUNCTION = "MODULE:FUNCTION"
-_ADDRESS = re.compile(r"([^\W\d][\w.]*:[^\W\d][\w.]*)(?:,(.*))?", re.DOTALL)
+FUNCTION, FOLDER = "MODULE:FUNCTION", "FOLDER"
+FUNCTION_ROLES = "playout", "value", "prior"
+_ADDRESS = re.compile(rf"({ADDRESS})(?:,(.*))?", re.DOTALL)
 
 
 def _ranged(kind: type, check: Callable[..., Any], low: float, high: float) -> Reader:
@@ -52,6 +56,16 @@ def _runtime(name: str, text: str) -> str:
     return check_choice(
         name, text, dict.fromkeys([AUTO, FLOAT32, *(each.name for each in RUNTIMES)])
     )
+
+
+def _or_function(read: Reader) -> Reader:
+    return lambda name, text: (
+        Function(text, f"the {name}") if is_address(text) else read(name, text)
+    )
+
+
+def _no_function(name: str, text: str) -> None:
+    raise InputError(f"{name} '{text}' names no function; write it as module:function")
 
 
 def _text(name: str, text: str) -> str:
@@ -112,7 +126,13 @@ _NETWORK_SEARCH = {
 }
 _PLAYOUT_NAMES = "light", "uniform", "greedy", "g2g", "prior", "patterns"
 _PLAYOUTS = {
-    "playout": Option(_one_of(*_PLAYOUT_NAMES), "light", ", ".join(_PLAYOUT_NAMES)),
+    "playout": Option(
+        _or_function(_one_of(*_PLAYOUT_NAMES)),
+        "light",
+        f"{', '.join(_PLAYOUT_NAMES)}, or a function",
+    ),
+    "value": Option(_or_function(_no_function), None, "a function or regressor that values a leaf"),
+    "tabulate": Option(_switch, None, "in Alak, ask functions about every position, once"),
     "cutoff": Option(_whole(0, 10**6), None, "score a playout after this many moves"),
     "threshold": _THRESHOLD,
     "defend": Option(_switch, None, "G2G also asks what the opponent would kill; on in Go"),
@@ -123,7 +143,9 @@ _PLAYOUTS = {
 
 
 def _mix(default: float) -> Option:
-    return Option(_number(0, 1), default, "the playout's share of a leaf's value, beside a network")
+    return Option(
+        _number(0, 1), default, "the playout's share of a leaf's value, beside a network or value"
+    )
 
 
 PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
@@ -151,7 +173,9 @@ PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
             **_PLAYOUTS,
             "model": Option(_text, None, "the playout's network or table; by default shipped"),
             "prior": Option(
-                _text, "none", "none (UCB1), or PUCT on: uniform, playout, shipped, a folder"
+                _or_function(_text),
+                "none",
+                "none (UCB1), or PUCT on: uniform, playout, shipped, a model, a function",
             ),
             "tuned": Option(
                 _switch, True, "in Alak and Go, the best settings known; off: textbook"
@@ -172,7 +196,8 @@ PLAYERS: dict[str, tuple[str, dict[str, Option]]] = {
     "perfect": ("Alak's exact solver, setting traps among equal moves", {}),
     "gnugo": ("GNU Go, if it is installed", {"level": Option(_whole(0, 30), 10, "its strength")}),
     "gtp": ("any Go engine, as gtp:COMMAND LINE; {seed} in it varies by game", {}),
-    FUNCTION: ("a Python function of your own, from a position to a move", {}),
+    FUNCTION: ("a Python function of your own, from a position to a move; or FILE.py", {}),
+    FOLDER: ("in an arena, every .py file and model in it", {}),
 }
 
 
@@ -181,6 +206,7 @@ class Spec:
     text: str
     name: str
     given: dict[str, Any]  # `model`, `prior` and `function` may be a user's objects
+    budget: tuple[int | None, float | None] = (None, None)  # if it turns out to be a search
 
     def __getitem__(self, option: str) -> Any:
         return self.given.get(option, PLAYERS[self.name][1][option].default)
@@ -193,6 +219,24 @@ class Spec:
     @property
     def searches(self) -> bool:
         return "sims" in PLAYERS[self.name][1]
+
+    @property
+    def functions(self) -> dict[str, Function]:
+        """The user's functions inside its search, by their roles."""
+        given = ((role, self.given.get(role)) for role in FUNCTION_ROLES)
+        return {role: each for role, each in given if isinstance(each, Function)}
+
+    @property
+    def runs_users_code(self) -> bool:
+        models = (self.given.get(key) for key in ("model", "prior"))
+        has_model = any(is_address(each) or is_estimator(each) for each in models)
+        return has_model or self.name == FUNCTION or bool(self.functions)
+
+    @property
+    def playout_share(self) -> float:
+        """`mix`; by default a `value` stands alone, or counts as much as a named playout."""
+        is_named = bool(self.given.keys() & {"playout", "cutoff"})
+        return self.given.get("mix", is_named / 2) if "value" in self.given else self["mix"]
 
     @property
     def is_outside(self) -> bool:
@@ -215,7 +259,7 @@ class Spec:
 
     def with_budget(self, sims: int | None, time: float | None) -> "Spec":
         """Give a searching player that has no budget of its own this one."""
-        spec = self
+        spec = replace(self, budget=(sims, time)) if self.name in (FUNCTION, FOLDER) else self
         for key, value in (("sims", sims), ("time", time)):
             if value is not None and self.searches and not self.has_budget:
                 checked = PLAYERS[self.name][1][key].read(key, str(value))
@@ -226,12 +270,18 @@ class Spec:
         return f"<Player {self.label}>"
 
 
+def _is_python_file(path: Any) -> bool:
+    return str(path).lower().endswith(".py") and os.path.isfile(path)  # noqa: PTH113 (never raises)
+
+
 def parse(text: Any) -> Spec:
     if isinstance(text, Spec):
         return text
     if callable(text) and not is_estimator(text) and not inspect.isclass(text):
-        function = Function.of(text)
+        function = Function(text)
         return Spec(function.name, FUNCTION, {"function": function})
+    if isinstance(text, str | os.PathLike) and _is_python_file(text):
+        return Spec(str(text), FUNCTION, {"function": Function(Path(text))})
     if not isinstance(text, str):
         raise InputError(
             f"a {type(text).__name__} is not a player; name one, or make one with alakgo.player"
@@ -239,8 +289,10 @@ def parse(text: Any) -> Spec:
     name, _, rest = text.strip().partition(":")
     given: dict[str, Any] = {}
     if name not in PLAYERS and (found := _ADDRESS.fullmatch(text.strip())):
-        name, rest, given = FUNCTION, found[2] or "", {"function": Function.imported(found[1])}
+        name, rest, given = FUNCTION, found[2] or "", {"function": Function(found[1])}
     options = PLAYERS[check_choice("player", name, PLAYERS)][1] | {"name": _NAME}
+    if name in (FUNCTION, FOLDER) and not given:
+        raise InputError(f"'{text}' stands for a name of your own; give that")
     if name == "gtp":
         return Spec(text.strip(), name, {"command": rest})
     for part in filter(str.strip, rest.split(",")):
@@ -256,8 +308,9 @@ def parse(text: Any) -> Spec:
 
 def _objects(spec: Spec) -> list[int]:
     """Return the identities of the user's models and function in a player."""
-    held = [each.call if isinstance(each, Function) else each for each in spec.given.values()]
-    return [id(each) for each in held if is_estimator(each) or callable(each)]
+    options = spec.given.values()
+    functions = [each.call for each in options if isinstance(each, Function) and not each.is_named]
+    return list(map(id, [*functions, *filter(is_estimator, options)]))
 
 
 def told_apart(specs: Sequence[Spec]) -> list[Spec]:

@@ -40,9 +40,12 @@ def at_its_level(game: Game, spec: Spec) -> Spec:
 
 
 def tuned(game: Game, spec: Spec, models: Models) -> Spec:
-    """Return the player with the tuned value of each option that it leaves out."""
+    """Return the player with the tuned value of each option that it leaves out.
+
+    Nothing is known of a user's functions, so a search with one is not tuned.
+    """
     profile = profile_of(game.name)
-    if spec.name != "mcts" or not spec["tuned"] or not profile.tuning:
+    if spec.name != "mcts" or not spec["tuned"] or not profile.tuning or spec.functions:
         return spec
     given, by_playout = spec.given, profile.tuning
     options = dict(by_playout.get(spec["playout"], by_playout["light"]))

@@ -1,5 +1,6 @@
 """A player that is made in Python, and can be asked for single moves."""
 
+import inspect
 import os
 import threading
 import weakref
@@ -10,7 +11,9 @@ from typing import Any
 
 from alakgo._arguments import check_seed, path_of
 from alakgo._players.building import entrant
-from alakgo._players.specs import PLAYERS, Spec, parse
+from alakgo._players.functions import Function
+from alakgo._players.specs import FUNCTION_ROLES, PLAYERS, Spec, parse
+from alakgo._user_code import is_address
 from mcts.compiled.randomness import new_stream
 from mcts.contract.game import Game, State
 from mcts.players.player import Player
@@ -81,6 +84,12 @@ def _setting(spec: Spec, option: str, value: Any) -> tuple[Any, str]:
     return known[option].read(option, text), text
 
 
+def _is_function(role: str, given: Any) -> bool:
+    """Return whether an option is meant as a function, as any object is for a `value`."""
+    is_plain = callable(given) and not (is_estimator(given) or inspect.isclass(given))
+    return is_plain or (role == "value" and not isinstance(given, str))
+
+
 def asked_player(
     kind: Any, models: Mapping[str, Any], options: Mapping[str, Any], name: object
 ) -> AskedPlayer:
@@ -94,7 +103,13 @@ def asked_player(
             raise InputError(f"'{shown}' uses no {option}; these do: {users}")
         if option in spec.given:
             raise InputError(f"'{shown}' names a {option} already; give only one")
-        setting = _setting(spec, option, value) if option in options else _source(value)
+        if option in FUNCTION_ROLES and _is_function(option, value):
+            check_choice(f"option of {spec.name}", option, PLAYERS[spec.name][1])
+            setting = (function := Function(value, f"the {option}")), function.name
+        elif option in options or is_address(value):
+            setting = _setting(spec, option, value)
+        else:
+            setting = _source(value)
         spec = spec.with_option(option, *setting)
     if name is not None:
         spec = replace(spec, given={**spec.given, "name": str(name)})

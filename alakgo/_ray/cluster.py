@@ -11,8 +11,8 @@ from collections.abc import Callable, Generator, Iterable
 from typing import Any
 
 from alakgo import __version__
+from alakgo._players.packing import pack
 from alakgo._ray import offline, worker
-from alakgo._ray.packing import pack
 from mcts.support import interrupts
 from mcts.support.errors import InputError
 from training.support.jobs import Result, Task

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from alakgo._results.tables import Table, number, printable
+from alakgo._results.tables import Table, counted, number, printable
 from training.arena.results import (
     MatchResult,
     Rating,
@@ -18,6 +18,7 @@ from training.selfplay.curves import CurvePoint, RatedNetwork
 from training.support.manifests import Count, Interval, Rules, Share
 
 _MOST_COLUMNS = 12
+_MOST_LISTED_MATCHES = 100  # in a terminal, where more would bury the ratings
 
 
 class PipelineMatch(MatchResult, kw_only=True):
@@ -94,26 +95,40 @@ def _many_matches(pairs: Sequence[MatchResult]) -> str:
 
 
 class TournamentResult(TournamentSummary):
+    @property
+    def _ranking(self) -> list[int]:
+        """The places of the players, from the highest rating to the lowest."""
+        return sorted(range(len(self.players)), key=lambda place: -self.ratings[place].elo)
+
     def ratings_table(self) -> Table:
-        """Tabulate scores and ratings. A gauntlet has columns only for its baselines."""
-        scores, count = self.cross_table, len(self.players)
-        is_round_robin = len(self.pairs) == math.comb(count, 2)
-        shown = [
-            b
-            for b in range(count)
-            if is_round_robin or any(row[b] is not None for row in scores[:b])
-        ]
+        """Tabulate scores and ratings, by rank. A gauntlet has columns only for its baselines."""
+        scores, ranks = self.cross_table, {a: rank for rank, a in enumerate(self._ranking, 1)}
+        is_round_robin = len(self.pairs) == math.comb(len(ranks), 2)
+        shown = [b for b in ranks if is_round_robin or any(r[b] is not None for r in scores[:b])]
         shown *= len(shown) <= _MOST_COLUMNS
         rows = [
             [
-                f"{a + 1} {each.player}",
+                f"{rank} {self.players[a]}",
                 *(number(scores[a][b], ".1%") for b in shown),
-                *elo_cells(each),
+                *elo_cells(self.ratings[a]),
             ]
-            for a, each in enumerate(self.ratings)
+            for a, rank in ranks.items()
         ]
         first = "score against" if shown else "player"
-        return Table([first, *(str(b + 1) for b in shown), "Elo", "95%"], rows)
+        return Table([first, *(str(ranks[b]) for b in shown), "Elo", "95%"], rows)
+
+    def forfeits_table(self) -> Table | None:
+        rows = [[each.player, counted(each.games, "game"), each.reason] for each in self.forfeits]
+        return Table(["player", "forfeited", "first reason"], rows, 3) if rows else None
+
+    def standings(self) -> list[list[object]]:
+        """Return a header and a row for each player, by rank, with plain numbers."""
+        lost = {each.player: [each.games, each.reason] for each in self.forfeits}
+        rows: list[list[object]] = [["rank", "player", "elo", "low", "high", "forfeits", "reason"]]
+        for rank, rating in enumerate((self.ratings[place] for place in self._ranking), 1):
+            figures = (round(each, 1) for each in (rating.elo, *rating.interval))
+            rows.append([rank, rating.player, *figures, *lost.get(rating.player, [0, ""])])
+        return rows
 
     @property
     def note(self) -> str:
@@ -122,9 +137,11 @@ class TournamentResult(TournamentSummary):
 
     def __str__(self) -> str:
         has_many = len(self.pairs) > 1
+        matches = _many_matches(self.pairs) if has_many else _one_match(self.pairs[0])
         parts = [
-            _many_matches(self.pairs) if has_many else _one_match(self.pairs[0]),
+            matches if len(self.pairs) <= _MOST_LISTED_MATCHES else None,
             self.ratings_table() if has_many or self.anchor else None,
+            self.forfeits_table(),
             options_table(self.players, self.options or []),
             self.note,
         ]

@@ -7,7 +7,6 @@ import numpy as np
 from mcts.compiled.jit import kernel
 from mcts.compiled.randomness import Stream, draw_below, numpy_generator
 from mcts.contract.game import Game, State
-from mcts.contract.records import clone
 from mcts.search import hooks
 from mcts.search.budget import Budget, Request, never
 from mcts.search.choosing import chosen_variants, combined
@@ -72,13 +71,13 @@ class Search:
                 _restart(combined(self._variants), len(state.steps))
         else:
             self._keep_subtree(node, state, seconds)
-        self._root, self._stream, record = state.copy(), stream, clone(state.record)
+        self._root, self._stream = (root := state.copy()), stream
         first, *helpers = self.workers
-        first.move_to(self.tree, record, stream)
+        first.move_to(self.tree, root, stream)
         for helper in helpers:
             own_stream = lone_word(np.uint64)
             own_stream[0] = draw_below(stream, 2**31)
-            helper.move_to(with_own_working_space(self.tree), record, own_stream)
+            helper.move_to(with_own_working_space(self.tree), root, own_stream)
         if first.evaluator or first.is_in_python or self.settings.noise:
             if not self.tree.child_count[ROOT]:
                 first.simulate(1)

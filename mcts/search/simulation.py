@@ -1,7 +1,7 @@
 """One simulation: descend to a leaf, value it, and back the value up.
 
-`simulate` does it all in compiled code. For a playout written in Python the same steps are split in
-two, `open_leaf` and `close_leaf`.
+`simulate` does it all in compiled code. For whatever is written in Python the same steps are split
+in two, `open_leaf` and `close_leaf`.
 """
 
 import numpy as np

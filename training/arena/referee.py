@@ -20,6 +20,7 @@ FORFEIT = "forfeit"
 RESIGNATION = "resignation"
 # Counts a finished game with its players, or gives None if it has resumed it over a dispute.
 FinalMargin = Callable[[State, Sequence[Player]], float | None]
+Errors = tuple[type[Exception], ...]
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,23 @@ class Entrant:
     final_margin: FinalMargin | None = None  # where the board may not count as it stands
     options: dict[str, str] = field(default_factory=dict)  # as it really plays, tuning included
     full_name: str = ""  # with what tuning has added to `name`
+    searches_in_python: bool = False  # so a second game at once would only slow the first
+
+
+class Broken(Player):
+    """Stands in for a player that cannot be made, and forfeits each game for that reason."""
+
+    def __init__(self, reason: object) -> None:
+        self._reason = str(reason)
+
+    def warm_up(self, game: Game) -> None:
+        """Do nothing, since no game is at stake yet."""
+
+    def new_game(self) -> None:
+        raise Forfeit(self._reason)
+
+    def choose(self, state: State, stream: Stream) -> Decision:
+        raise Forfeit(self._reason)
 
 
 def jobs_for(entrants: Sequence[Entrant], jobs: int | None) -> int:
@@ -41,6 +59,7 @@ def jobs_for(entrants: Sequence[Entrant], jobs: int | None) -> int:
     count = job_count(jobs, max(each.threads for each in entrants))
     needed = max(sum(each.memory for each in entrants), 1)
     if jobs is None:
+        count = 1 if any(each.searches_in_python for each in entrants) else count
         return max(min(count, physical_memory() // needed), 1)
     check_memory(count * needed, f"{count} such searches at once", "lower `jobs` or their sims")
     return count
@@ -74,6 +93,10 @@ class GameLog:
     def is_forfeit(self) -> bool:
         return self.ending.startswith(FORFEIT)
 
+    @property
+    def loser(self) -> str:
+        return self.players[self.result == 1]
+
 
 def _is_hopeless(own: Decision, opponents: Decision | None, resign: float) -> bool:
     """Whether a player's win rate is under `resign`, and by its opponent's last decision too."""
@@ -89,9 +112,11 @@ def play_game(
     stream: Stream,
     final_margin: FinalMargin | None = None,
     resign: float | None = None,
+    errors: Errors = (),
 ) -> GameLog:
-    """Play `state` to its end. Whoever breaks down or moves illegally loses."""
+    """Play `state` to its end. Whoever breaks down, moves illegally or raises `errors` loses."""
     log = GameLog(state.steps, None, "", names)
+    stops: Errors = Forfeit, Resigned, *errors
     ply, side, last = len(state.moves), 0, dict[int, Decision]()
     try:
         for side in (0, 1):
@@ -117,7 +142,7 @@ def play_game(
             margin = final_margin(state, players) if final_margin else state.margin
             if state.is_over:
                 break
-    except (Forfeit, Resigned) as stop:
+    except stops as stop:
         log.result = 1 if side else -1
         log.ending = RESIGNATION if isinstance(stop, Resigned) else f"{FORFEIT}: {stop}"
         return log
@@ -130,8 +155,9 @@ def play_game(
 class Roster:
     """Lends each thread players of its own, built and warmed up when first needed."""
 
-    def __init__(self, game: Game, entrants: Sequence[Entrant]) -> None:
-        self.game, self.entrants = game, entrants
+    def __init__(self, game: Game, entrants: Sequence[Entrant], errors: Errors = ()) -> None:
+        """A player that raises one of `errors`, even as it is built, forfeits its game."""
+        self.game, self.entrants, self.errors = game, entrants, errors
         self._lock = threading.Lock()
         self._everyone: list[Player] = []
         self._idle: list[list[Player]] = [[] for _ in entrants]
@@ -151,9 +177,11 @@ class Roster:
             player.close()
 
     def _build(self, index: int) -> Player:
-        player = self.entrants[index].build()
-        self._everyone.append(player)
-        player.warm_up(self.game)
+        try:
+            self._everyone.append(player := self.entrants[index].build())
+            player.warm_up(self.game)
+        except self.errors as error:
+            return Broken(error)
         return player
 
     @contextmanager
@@ -171,7 +199,7 @@ class Roster:
         names = self.entrants[first].name, self.entrants[second].name
         with self.borrow(first) as first_player, self.borrow(second) as second_player:
             players, count = (first_player, second_player), self.entrants[first].final_margin
-            return play_game(state, players, names, stream, count, resign)
+            return play_game(state, players, names, stream, count, resign, self.errors)
 
 
 def ask_about_each(

@@ -95,6 +95,12 @@ class Rating(Struct):
     interval: Interval
 
 
+class Forfeits(Struct):
+    player: str
+    games: Count
+    reason: str  # the first
+
+
 class TournamentSummary(Struct, kw_only=True, tag_field="kind", tag="tournament"):
     path: str | None
     game: str
@@ -107,4 +113,5 @@ class TournamentSummary(Struct, kw_only=True, tag_field="kind", tag="tournament"
     ratings: list[Rating]
     anchor: str | None
     cross_table: list[list[float | None]]
+    forfeits: list[Forfeits] = []
     is_one_sided: bool | UnsetType = UNSET  # only its heavy playouts were tuned

@@ -16,7 +16,7 @@ from mcts.support.memory import check_memory
 from training.arena import growing, storage
 from training.arena.growing import Inherited
 from training.arena.match import Schedule, opening_of, play_match
-from training.arena.referee import Entrant, Roster
+from training.arena.referee import Entrant, Errors, Roster
 from training.arena.replays import Tally
 from training.arena.storage import TOURNAMENT, Finished, Job, MatchGame, Pair, Place, RecordWriter
 from training.arena.tournament import Tournament, by_pair
@@ -84,11 +84,13 @@ def run(
     *,
     pairs: Sequence[Pair] | None = None,
     anchor: int | None = None,
+    errors: Errors = (),
 ) -> Tournament:
     """Play a tournament. With a `folder`, each game is stored as it ends, and a call resumes.
 
     A call for more games, players or `pairs` than the folder holds plays only what is new, in a
     successor. With `keeps_thoughts`, `write_record` finds the players' decisions in each log.
+    A player that raises one of `errors` forfeits that game.
     """
     asked = {"game": game.name, "rules": game.rules, **asdict(schedule)}
     asked |= {"players": [e.name for e in entrants], "models": [e.identity for e in entrants]}
@@ -103,9 +105,9 @@ def run(
     games: list[MatchGame] = []
     stored: dict[Pair, dict[int, MatchGame]] = defaultdict(dict)
     older: dict[Place, Inherited] = {}
-    place = None
+    place, warned = None, set()
     with ExitStack() as stack:
-        roster = stack.enter_context(Roster(game, entrants))
+        roster = stack.enter_context(Roster(game, entrants, errors))
         if folder:
             # What an earlier growth has played is about to be deleted, if its job was another.
             older = growing.inherited(folder / SUCCESSOR, job, with_records=False) if grows else {}
@@ -129,9 +131,9 @@ def run(
                 play_match, roster, schedule, pair, jobs=jobs, keeps_thoughts=keeps_thoughts
             )
             for each, is_new in stack.enter_context(closing(_with_stored(stored[pair], play))):
-                if is_new and each.log.is_forfeit:
-                    loser = each.log.players[each.log.result == 1]
-                    log.warning(f"game {len(games)}: {loser} loses by {each.log.ending}")
+                if is_new and each.log.is_forfeit and each.log.loser not in warned:
+                    warned.add(each.log.loser)
+                    log.warning(f"game {len(games)}: {each.log.loser} loses by {each.log.ending}")
                 if place and is_new:
                     _store(each, len(games), place, write_record)
                 elif place:

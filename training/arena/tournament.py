@@ -15,8 +15,16 @@ from mcts.contract.game import GameMaker
 from mcts.support.errors import check_choice, check_whole
 from training.arena.played_game import PlayedGame
 from training.arena.ratings import fit_ratings, points_of, rated
+from training.arena.referee import FORFEIT
 from training.arena.replays import Tally, interval_of
-from training.arena.results import MatchResult, Outcomes, Rating, TournamentSummary, differences
+from training.arena.results import (
+    Forfeits,
+    MatchResult,
+    Outcomes,
+    Rating,
+    TournamentSummary,
+    differences,
+)
 from training.arena.storage import Finished, MatchGame, Opening, Pair, read_finished
 from training.support.manifests import plain
 
@@ -152,6 +160,13 @@ class Tournament:
         game = self._games[check_whole("a game's number", number, 0, len(self._games) - 1)]
         return PlayedGame(self._make_game(self._job.game, **self._job.rules), game.log)
 
+    def _forfeits(self) -> list[Forfeits]:
+        found: dict[str, Forfeits] = {}
+        for log in (game.log for game in self._games if game.log.is_forfeit):
+            reason = log.ending.removeprefix(FORFEIT).lstrip(": ")
+            found.setdefault(log.loser, Forfeits(log.loser, 0, reason)).games += 1
+        return list(found.values())
+
     def summary(self) -> dict[str, Any]:
         anchor = self._manifest.anchor
         summary = TournamentSummary(
@@ -164,6 +179,7 @@ class Tournament:
             ratings=self._ratings(),
             anchor=None if anchor is None else self.players[anchor],
             cross_table=self._scores(),
+            forfeits=self._forfeits(),
             is_one_sided=self._manifest.is_one_sided or UNSET,
         )
         return plain(summary)

@@ -39,7 +39,7 @@ MOST_SECONDS = 120.0
 MOST_MEMOS = 3  # of one policy at once; each takes up to 128 MB
 KEPT_FILES = 8
 _LENGTH_BITS, _STEP = 6, 4  # of a place; a table begins at a multiple of so many bytes
-_ROOM = TABLE_ENTRIES + -TABLE_ENTRIES % _STEP
+ROOM = TABLE_ENTRIES + -TABLE_ENTRIES % _STEP
 _POSITIONS_IN_A_SLICE, _MOST_THREADS = 256, 8
 _TRIAL_SLICES = 8  # that are timed, to tell how long all would take
 
@@ -74,7 +74,7 @@ def _fill_rows(policy: Policy, states: Array, moves: Array, numbers: Array, rows
         )
 
 
-def _packed(game: Game, numbers: np.ndarray, rows: np.ndarray) -> PolicyTables:
+def packed(game: Game, numbers: np.ndarray, rows: np.ndarray) -> PolicyTables:
     """Store each distinct table once, from rows that hold a table's length and its entries."""
     distinct, which = np.unique(rows.view(f"V{rows.shape[1]}").ravel(), return_inverse=True)
     rows = distinct.view(np.uint8).reshape(len(distinct), -1)
@@ -82,14 +82,14 @@ def _packed(game: Game, numbers: np.ndarray, rows: np.ndarray) -> PolicyTables:
     steps = -(-lengths // _STEP)
     places = np.zeros(game.position_numbers, np.uint32)
     places[numbers] = ((steps.cumsum() - steps) << _LENGTH_BITS | lengths)[which]
-    return PolicyTables(places, entries[np.arange(_ROOM) < _STEP * steps[:, None]])
+    return PolicyTables(places, entries[np.arange(ROOM) < _STEP * steps[:, None]])
 
 
 def _work_out(game: Game, build: Callable[[], Policy]) -> PolicyTables | None:
     """Fill the table of every position, or return None if the model is too slow for that."""
     states, policy = game.every_position(), build()
     numbers = np.zeros(len(states), np.int64)
-    rows = np.zeros((len(states), 1 + _ROOM), np.uint8)
+    rows = np.zeros((len(states), 1 + ROOM), np.uint8)
     firsts = np.random.default_rng(0).permutation(range(0, len(states), _POSITIONS_IN_A_SLICE))
 
     def fill(work: tuple[Policy, np.ndarray]) -> float:
@@ -107,7 +107,7 @@ def _work_out(game: Game, build: Callable[[], Policy]) -> PolicyTables | None:
     log.info(f"Asking the model about all {len(states):,} positions, once.")
     threads = min(job_count(None), _MOST_THREADS)
     list(ordered_map(fill, ((build(), each) for each in np.array_split(rest, threads)), threads))
-    return _packed(game, numbers, rows)
+    return packed(game, numbers, rows)
 
 
 def _path(game: Game, policy: Policy) -> Path | None:
@@ -140,6 +140,11 @@ def _known(path: Path) -> PolicyTables | None:
     return PolicyTables(*stored) if stored else None
 
 
+def can_tabulate(game: Game) -> bool:
+    tables_fit = game.move_count <= 256 and game.most_legal_moves <= TABLE_ENTRIES
+    return tables_fit and 0 < game.position_numbers <= MOST_NUMBERS
+
+
 def with_tables(game: Game, build: Callable[[], Policy], has_clock: bool) -> Policy:
     """Return a playout that plays as those from `build` do: from policy tables if it can.
 
@@ -147,8 +152,7 @@ def with_tables(game: Game, build: Callable[[], Policy], has_clock: bool) -> Pol
     are worked out only for a player with a clock, or in place of one memo too many.
     """
     policy = build()
-    tables_fit = game.move_count <= 256 and game.most_legal_moves <= TABLE_ENTRIES
-    if not (tables_fit and 0 < game.position_numbers <= MOST_NUMBERS):
+    if not can_tabulate(game):
         return policy
     if not (path := _path(game, policy)):
         return policy

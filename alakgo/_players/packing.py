@@ -1,4 +1,4 @@
-"""Makes work fit to travel to a worker that shares no disk with us.
+"""Makes work fit to travel to another process, which may share no disk with us.
 
 Games go by name, since building one is what registers its rules; a game of the user's own takes its
 file along, and a user's function its code. Models take their files, and a roster leaves its
@@ -13,8 +13,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import cloudpickle
+
 from alakgo._games import GAMES, OPEN_SPIEL, build_game
 from alakgo._players.functions import Function
+from alakgo._user_code import FILE_MODULES
 from mcts.contract.game import Game
 from mcts.contract.stepwise import Stepwise
 from mcts.support.errors import InputError
@@ -52,21 +55,22 @@ def _reduced(item: Any) -> Any:
     if isinstance(item, ModelFiles):
         return dict, (dict(item),)
     if isinstance(item, Roster):
-        return Roster, (item.game, item.entrants)
+        return Roster, (item.game, item.entrants, item.errors)
     return NotImplemented
 
 
 def _lone_module(function: Function) -> ModuleType | None:
     """Return a function's module if that is one file of the user's, which a worker may lack."""
+    if function.is_named and "call" not in vars(function):  # the worker is to import it
+        return None
     call = getattr(function.call, "func", function.call)
     module = sys.modules.get(name := getattr(call, "__module__", None) or "")
     file = Path(getattr(module, "__file__", None) or "")
-    return module if file.name == f"{name}.py" and "site-packages" not in file.parts else None
+    is_lone = file.name == f"{name}.py" and "site-packages" not in file.parts
+    return module if is_lone or name.startswith(FILE_MODULES) else None
 
 
 def pack(item: Any) -> bytes:
-    from ray import cloudpickle
-
     class Packer(cloudpickle.CloudPickler):
         def reducer_override(self, part: Any) -> Any:
             module = _lone_module(part) if isinstance(part, Function) else None
