@@ -6,6 +6,7 @@ A *position* is what `alakgo.position` returns, or a played game, which stands f
 from os import PathLike
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
 import alakgo
@@ -32,6 +33,7 @@ from mcts.search.decision import Decision
 from mcts.support.errors import InputError, check_whole
 from training.arena.played_game import PlayedGame, state_of
 from training.arena.referee import Roster
+from training.policies.g2g import DEFAULT_THRESHOLD
 
 __all__ = [
     "board",
@@ -41,6 +43,7 @@ __all__ = [
     "learning_curve",
     "ownership",
     "planes",
+    "precision_recall",
     "prior",
     "scores",
     "search_tree",
@@ -71,6 +74,16 @@ def confusion_matrix(model: Any) -> Figure:
     if not (scores and scores.of_kills):
         raise _unfit(model, "a kill classifier")
     return learning.confusion_matrix(scores.of_kills)
+
+
+def precision_recall(model: Any, data: Any) -> Figure:
+    """A kill classifier's precision and recall by class, against the threshold."""
+    from alakgo._learning.training import evaluate
+
+    thresholds = 1 / (1 + np.exp(np.linspace(-7, 5, 61)))
+    report = evaluate(model, data, None, False, None, *thresholds.tolist())
+    scored = _result(report, EvaluationResult, "a kill classifier").scores.of_kills
+    return learning.precision_recall(scored, DEFAULT_THRESHOLD)
 
 
 def learning_curve(model: Any, *others: Any) -> Figure:

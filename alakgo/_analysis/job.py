@@ -61,11 +61,13 @@ def _positions(opening: Opening, sources: Sources, analyst: Analyst) -> Analysis
     return Analysis(opening.game.name, label, found, problems.count, problems.listed)
 
 
-def _write_page(reviewed: Reviewed, file: Path) -> None:
+def _write_page(reviewed: Reviewed, source: Source, file: Path) -> None:
     from alakgo._pages.rendering import review_page  # late, as it loads matplotlib
 
     lines = list(map(reviewed.better_line, reviewed.review.mistakes))
-    write_html(review_page(reviewed.review, reviewed.states, reviewed.decisions, lines), file)
+    facts, comments = source.notes(reviewed.end)
+    positions = reviewed.states, reviewed.decisions, lines, comments
+    write_html(review_page(reviewed.review, facts, *positions), file)
 
 
 def _one_game(job: _Job, source: Source, end: State, files: Outputs, adds: bool = False) -> Review:
@@ -77,7 +79,7 @@ def _one_game(job: _Job, source: Source, end: State, files: Outputs, adds: bool 
     if files.sgf:
         job.sources.annotate(source, reviewed, files.sgf, adds)
     if files.html:
-        _write_page(reviewed, files.html)
+        _write_page(reviewed, source, files.html)
     return reviewed.review
 
 

@@ -54,6 +54,10 @@ class Source:
         states = every_position(state)
         return states[-1 if move is None else check_whole("`move`", move, 0, len(states) - 1)]
 
+    def notes(self, end: State) -> tuple[dict[str, str], dict[int, str]]:
+        """Return what it says of the whole game, and its comments by the moves played."""
+        return {name: str(rule) for name, rule in end.game.rules.items()}, {}
+
     def is_at(self, path: Path) -> bool:
         """Return whether it was read from this file."""
         return False

@@ -7,7 +7,7 @@ from alakgo._api import parameters as shared
 from alakgo._api.parameters import PathLike, Source, argument
 from training.selfplay.settings import SelfPlaySettings
 from training.supervised.settings import SETTINGS, TrainSettings
-from training.support.settings import Setting, checked, resolved, with_settings
+from training.support.settings import Setting, checked, number, resolved, with_settings
 
 if TYPE_CHECKING:
     import numpy as np
@@ -48,6 +48,9 @@ def train(
     )
 
 
+_THRESHOLD = Setting("The probability at which a kill is believed.", check=number(0, 1))
+
+
 @checked
 def evaluate(
     model: Annotated[Source | Any, argument("A model: its folder, file or shipped name.")],
@@ -56,14 +59,17 @@ def evaluate(
     where: shared.Where = None,
     unique: shared.Unique = False,
     max_rows: Annotated[int | None, SETTINGS["max_rows"]] = None,
+    threshold: Annotated[float | None, _THRESHOLD] = None,
 ) -> "Report":
     """Score a model on a dataset, with the metrics of `train`. It may be one of your own.
 
-    A kill classifier is also scored by how often G2G takes the largest kill with it.
+    A kill classifier is also scored by how often G2G takes the largest kill with it, and
+    with a `threshold` by each class's precision and recall there.
     """
     from alakgo._learning import training
 
-    return training.evaluate(model, data, where, unique, max_rows)
+    thresholds = [] if threshold is None else [threshold]
+    return training.evaluate(model, data, where, unique, max_rows, *thresholds)
 
 
 @checked

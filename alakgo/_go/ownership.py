@@ -97,10 +97,10 @@ class GoLines(Lines):
             self.play(move)
 
     def territory(self, is_asked_for: bool) -> tuple[scenes.Json, str] | None:
-        if is_asked_for:
-            owners, words = ownership(self.state)
-            return {"owners": owners.round(2).tolist()}, f"By playouts, {words}."
         if counted := self._count():
             owners = np.where(counted.owners == scenes.stones(self.state), 0, counted.owners)
             return {"owners": owners.tolist()}, ""
+        if is_asked_for:
+            owners, words = ownership(self.state)
+            return {"owners": owners.round(2).tolist()}, f"By playouts, {words}."
         return None

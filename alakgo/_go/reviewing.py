@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from alakgo._analysis.review import Reviewed
 from alakgo._analysis.sources import Given, Opening, Source, Sources
 from alakgo._arguments import path_of
+from alakgo._go.counts import rules_words
 from alakgo._go.records import as_go, is_file_name, open_record
 from alakgo._results.positions import Review, cost, lead_words
 from go.sgf.archives import files_under
@@ -15,12 +16,16 @@ from go.sgf.continuing import IN_UTF_8, move_nodes
 from go.sgf.decoding import check_encoding
 from go.sgf.editing import Draft
 from go.sgf.originals import Original
+from go.sgf.parsing import text_of
 from go.sgf.sources import Found, read_games
 from go.sgf.writing import result_text, write_game
 from mcts.contract.game import Game, State
 from mcts.support.errors import InputError
 from mcts.support.files import readable, write_bytes
 from training.support.locks import real
+
+_FACTS = {"BR": "Black's rank", "WR": "White's rank", "RE": "Result", "KM": "Komi"}
+_FACTS |= {"HA": "Handicap", "DT": "Date", "EV": "Event", "GC": "Note"}
 
 
 class _Record(Source):
@@ -34,6 +39,12 @@ class _Record(Source):
 
     def position(self, opening: Opening) -> State:
         return open_record(self.original, opening.move, opening.rules)
+
+    def notes(self, end: State) -> tuple[dict[str, str], dict[int, str]]:
+        draft = self.original.draft()
+        facts = {name: " ".join(map(text_of, draft.fact(key))) for key, name in _FACTS.items()}
+        facts["Reviewed with"] = rules_words(end).removesuffix(".")
+        return {name: fact for name, fact in facts.items() if fact}, draft.comments()
 
     def is_at(self, path: Path) -> bool:
         return self.original.is_at(path)

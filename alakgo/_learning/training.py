@@ -191,12 +191,17 @@ def train(
 
 
 def evaluate(
-    model: Any, given: Any, where: str | None, unique: bool, max_rows: int | None
+    model: Any,
+    given: Any,
+    where: str | None,
+    unique: bool,
+    max_rows: int | None,
+    *thresholds: float,
 ) -> Report:
     source = model_source(model)
     name = str(named_model(source).path) if isinstance(source, Path) else _name_of(source)
     data = open_dataset(given, where, unique)
     evaluation, metrics = scoring.evaluate(
-        on_boards(source, learned_boards(data)), data, max_rows, name
+        on_boards(source, learned_boards(data)), data, max_rows, name, thresholds
     )
     return Report(EvaluationResult(evaluation, metrics))

@@ -3,7 +3,7 @@
 import base64
 import contextlib
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +12,14 @@ import jinja2
 from alakgo import __version__
 from alakgo._datasets import Dataset
 from alakgo._games import stored_game
+from alakgo._pages.commands import commands_for
 from alakgo._pages.review_film import review_film
-from alakgo._pages.sections import sections
+from alakgo._pages.sections import every_move, sections
 from alakgo._pictures import boards, scenes
 from alakgo._pictures.canvas import Picture
 from alakgo._report import result_of
 from alakgo._results.pipeline import PipelineResult, match_folder
 from alakgo._results.positions import Review
-from alakgo._results.stored import ModelResult
 from mcts.contract.game import State
 from mcts.support.errors import InputError
 from training.arena.played_game import PlayedGame, every_position, state_of
@@ -88,12 +88,6 @@ def _films(item: Any, result: object) -> list[scenes.Json]:
     return films
 
 
-def _commands(result: object) -> list[str]:
-    if isinstance(result, ModelResult):
-        return result.card.selfplay.commands if result.card.selfplay else [result.card.command]
-    return result.commands if isinstance(result, PipelineResult) else []
-
-
 def _filled(template: str, title: str, result: object, **more: Any) -> str:
     values = {"title": title, "version": __version__, "sections": sections(result), **more}
     return _templates().get_template(template).render(values)
@@ -103,11 +97,16 @@ def page(item: Any) -> str:
     """Render a result as an HTML page that needs no other file, nor a network."""
     result, summary = result_of(item), item.summary()
     title = f"alakgo {summary['kind']}: {summary.get('game') or summary['path']}"
-    commands = _commands(result_of(item.model) if isinstance(item, Run) else result)
+    commands = commands_for(item.model if isinstance(item, Run) else item)
     return _filled("page.html", title, result, games=_films(item, result), commands=commands)
 
 
-def review_page(review: Review, *positions: Any) -> str:
+def review_page(review: Review, facts: Mapping[str, str], *positions: Any) -> str:
     """Render a review, with a board to step through. `positions` are for `review_film`."""
-    title, film = f"Review: {review.opponents}", review_film(review, *positions)
-    return _filled("review.html", title, review, film=film, games=[], commands=[])
+    values: dict[str, Any] = {
+        "film": review_film(review, *positions),
+        "facts": facts,
+        "judge": review.player,
+    }
+    values |= {"sections": [every_move(review)], "games": [], "commands": []}
+    return _filled("review.html", f"Review: {review.opponents}", None, **values)

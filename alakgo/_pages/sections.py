@@ -43,14 +43,16 @@ def sections(result: object) -> list[Section]:
 
 @sections.register
 def _dataset(dataset: stored.DatasetResult) -> list[Section]:
-    section = Section(dataset.title, dataset.facts())
+    section = Section(dataset.title, dataset.facts(), lines=dataset.conclusions())
     if any(dataset.kills[1:]):
         section.pictures["Moves by their kills"] = learning.class_balance(dataset)
     return [section]
 
 
 def _scored(section: Section, scores: stored.Scorecard) -> list[Section]:
-    section.tables = [scores.table(), *section.tables]
+    section.tables = [scores.table(), *scores.threshold_tables(), *section.tables]
+    section.lines = [*scores.conclusions(), *section.lines]
+    section.note = " ".join(f"“{name}”: {words}" for name, words in scores.terms().items())
     if scores.of_kills:
         section.pictures["Confusion matrix"] = learning.confusion_matrix(scores.of_kills)
     return [section]
@@ -59,7 +61,10 @@ def _scored(section: Section, scores: stored.Scorecard) -> list[Section]:
 @sections.register
 def _model(model: stored.ModelResult) -> list[Section]:
     played = [pairs_table(model.card.results)] if model.card.results else []
-    section = Section(model.title, model.facts(), played)
+    lines = [each.verdict for each in model.card.results or ()][:_MOST_VERDICTS]
+    if (work := model.card.selfplay) and not lines:
+        lines = [f"It taught itself in {work.games:,} games. Only matches show its strength."]
+    section = Section(model.title, model.facts(), played, lines=lines)
     if len(model.card.losses or ()) > 1:
         section.pictures["Learning curve"] = learning.epochs([model])
     return _scored(section, model.scores) if model.scores else [section]
@@ -99,7 +104,8 @@ def _tournament(played: TournamentResult) -> list[Section]:
         else {"The score": matches.scores(played.pairs)}
     )
     verdicts = [each.verdict for each in played.pairs] * (len(played.pairs) <= _MOST_VERDICTS)
-    return [Section(title, {}, [*filter(None, tables)], pictures, played.note, verdicts)]
+    lines = [*played.leader(), *verdicts]
+    return [Section(title, played.budgets(), [*filter(None, tables)], pictures, played.note, lines)]
 
 
 @sections.register
@@ -133,6 +139,10 @@ def _pipeline(report: pipeline.PipelineResult) -> list[Section]:
 
 @sections.register
 def _review(review: Review) -> list[Section]:
-    rows = [[m.number, m.to_move, m.played, m.move, cost(m)] for m in review.mistakes]
-    table = Table(["move", "by", "played", "engine's", "lost"], rows, 4)
-    return [Section("Move by move", {}, [table], {"Win rate": matches.win_rate(review)})]
+    rows = [[f"{m.number}: {m.to_move} {m.played}", m.move, cost(m)] for m in review.mistakes]
+    table = Table(["move", "engine's", "lost"], rows, 2)
+    return [Section("The largest mistakes", {}, [table], {"Win rate": matches.win_rate(review)})]
+
+
+def every_move(review: Review) -> Section:
+    return Section("Move by move", tables=[review.moves_table()])

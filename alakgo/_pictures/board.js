@@ -1,7 +1,7 @@
 // Draws the films of scenes.py, with buttons to step through them. The report and the widget share
 // it. Text is only ever set as textContent, so nothing from a user becomes markup.
 
-const WOOD = "#dfb56c", INK = "#3b2b12", BLUE = "#2b6cb0", RED = "#c53030";
+const WOOD = "#dfb56c", INK = "#3b2b12", BLUE = "#2b6cb0", RED = "#c53030", GREEN = "#15803d";
 const STONES = { x: "#17181a", o: "#f7f6f2" };
 const ARC_ROOM = 3.2, MOST_ARCS = 5;
 
@@ -40,10 +40,11 @@ function drawLines(svg, film, headroom) {
   svg.setAttribute("viewBox", `${edge} ${edge - headroom} ${width} ${height + headroom}`);
   add(svg, "rect", { x: edge, y: edge, width, height, rx: 0.12, fill: WOOD });
   const pen = { stroke: INK, "stroke-width": 0.03, "stroke-linecap": "square", fill: "none" };
+  const size = Math.max(0.32, 0.03 * width); // about 11 pixels on a phone
   film.columns.forEach((name, line) => {
-    write(svg, line, rows - 0.15, name, 0.32, INK);
+    write(svg, line, rows - 0.15, name, size, INK);
     if (isGrid) {
-      write(svg, -0.85, line, film.rows[line], 0.32, INK);
+      write(svg, -0.85, line, film.rows[line], size, INK);
       add(svg, "path", { d: `M${line} 0V${rows - 1}M0 ${line}H${rows - 1}`, ...pen });
     } else {
       add(svg, "rect", { x: line - 0.5, y: -0.5, width: 1, height: 1, ...pen });
@@ -124,6 +125,18 @@ function drawOwners(layer, film, owners) {
   });
 }
 
+// Numbers the stones that were played after `first`, and are still there.
+function drawNumbers(layer, film, first, ply) {
+  const numbers = new Map(film.frames.slice(first + 1, ply + 1).map((frame, count) => [frame.last.at(-1), count + 1]));
+  for (const [cell, number] of numbers) {
+    const mark = film.frames[ply].cells[cell];
+    if (!STONES[mark]) continue;
+    const [cx, cy] = placeOf(film, cell);
+    add(layer, "circle", { cx, cy, r: 0.38, fill: STONES[mark] });
+    write(layer, cx, cy, number, 0.6, STONES[mark === "x" ? "o" : "x"]);
+  }
+}
+
 function drawBoard(parent, film, ply, marks, onCell) {
   const frame = film.frames[ply];
   if (film.kind === "text") return add(parent, "pre", {}, frame.text);
@@ -134,6 +147,8 @@ function drawBoard(parent, film, ply, marks, onCell) {
   const layer = add(svg, "g", { class: "alakgo-overlay" });
   if (marks.moves) drawMoves(layer, film, marks.moves);
   if (marks.owners) drawOwners(layer, film, marks.owners);
+  if (marks.numberedAfter != null) drawNumbers(layer, film, marks.numberedAfter, ply);
+  for (const cell of marks.chosen ?? []) drawRing(svg, film, cell, 0.47, GREEN);
   if (marks.held != null) drawRing(svg, film, marks.held, 0.46, BLUE);
   for (let cell = 0; onCell && cell < frame.cells.length; cell++) {
     const [x, y] = placeOf(film, cell), name = film.columns[x] + film.rows[y];
@@ -144,11 +159,13 @@ function drawBoard(parent, film, ply, marks, onCell) {
 }
 
 // `onStep(ply)` hears of each step that the user takes, and `onCell(cell)` of each click.
-// The arrow keys step while the focus is anywhere in `root`.
-function createViewer(root, { onStep, onCell }) {
+// The arrow keys step while the focus is anywhere in `root`. If it `ownsPage`, left and right always do.
+function createViewer(root, { onStep, onCell, ownsPage }) {
   let film, ply;
   const title = add(root, "div", { class: "alakgo-title" });
   const stage = add(root, "div"), row = add(root, "div", { class: "alakgo-row" });
+  const place = add(root, "div", { class: "alakgo-row" });
+  const counter = add(place, "span", { class: "alakgo-counter" }), played = add(place, "span", { class: "alakgo-played" });
   const kills = add(root, "div", { class: "alakgo-kills", "aria-live": "polite" });
 
   function step(wanted) {
@@ -168,12 +185,14 @@ function createViewer(root, { onStep, onCell }) {
     kills.textContent = tellKills(film, ply);
     slider.max = last;
     slider.value = ply;
-    counter.textContent = `${ply} / ${last} ${film.frames[ply].move}`;
+    counter.textContent = `${ply} / ${last}`;
+    played.textContent = ply ? `${film.sides[film.frames[ply - 1].side]} played ${film.frames[ply].move}` : "";
   }
 
   function onKey(event) {
     const steps = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -10, ArrowDown: 10, Home: -Infinity, End: Infinity };
-    const field = event.target, isInUse = field.matches("select") || (field.type === "text" && field.value);
+    const field = event.target, isSideways = Math.abs(steps[event.key]) === 1;
+    const isInUse = root.contains(field) ? field.matches("select") || (field.type === "text" && field.value) : !isSideways;
     if (!(event.key in steps) || isInUse || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     event.stopPropagation(); // or a notebook would go to another cell
@@ -181,7 +200,7 @@ function createViewer(root, { onStep, onCell }) {
   }
 
   root.tabIndex = 0;
-  root.addEventListener("keydown", onKey);
+  (ownsPage ? document : root).addEventListener("keydown", onKey);
   stage.addEventListener("click", () => root.focus({ preventScroll: true }));
   addButton(row, "|<", "To the start", () => step(0));
   addButton(row, "<", "Back", () => step(ply - 1));
@@ -189,6 +208,5 @@ function createViewer(root, { onStep, onCell }) {
   slider.addEventListener("input", () => step(Number(slider.value)));
   addButton(row, ">", "Forward", () => step(ply + 1));
   addButton(row, ">|", "To the end", () => step(Infinity));
-  const counter = add(row, "span", { class: "alakgo-counter", style: "min-width: 8em" });
   return { show };
 }

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from alakgo._pictures.canvas import BLUE, Picture, blank, chart, make_logarithmic, shortened
+from alakgo._pictures.canvas import BLUE, GREY, Picture, blank, chart, make_logarithmic, shortened
 from alakgo._results.stored import KILL_NAMES, DatasetResult, ModelResult
 from training.models.tasks.kills import KillScores
 from training.selfplay.run_log import RunSummary
@@ -48,6 +48,24 @@ def confusion_matrix(scores: KillScores) -> Picture:
     axes.set_title(f"Confusion on {counts.sum():,} moves")
     recalls = axes.secondary_yaxis("right", ylabel="recall")
     recalls.set_yticks(places, ["-" if each is None else f"{each:.1%}" for each in scores.recall])
+    return picture
+
+
+def precision_recall(scores: KillScores, marked: float) -> Picture:
+    """Draw both figures of each class by the threshold, on a scale that spreads out its ends."""
+    picture, panels = chart(9, 3.4, 2)
+    points = sorted(scores.thresholds or (), key=lambda each: each.threshold)
+    for axes, figure in zip(panels, ("precision", "recall"), strict=True):
+        shares = np.array([getattr(each, figure) for each in points], float)
+        for kills in np.flatnonzero(np.sum(scores.confusion_matrix, axis=1)):
+            line = [each.threshold for each in points], shares[:, kills]
+            axes.plot(*line, color=f"C{kills}", label=KILL_NAMES[kills])
+        axes.axvline(marked, color=GREY, lw=1, ls=":")
+        axes.set(xscale="logit", xlabel="threshold", ylim=(-0.03, 1.03), title=figure.title())
+        axes.set_xticks(ticks := [0.01, 0.1, 0.5, marked, 0.99, 0.999], [f"{e:g}" for e in ticks])
+        axes.minorticks_off()
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    panels[1].legend(title="kills", frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
     return picture
 
 

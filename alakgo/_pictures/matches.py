@@ -90,9 +90,7 @@ def thinking_time(matches: Sequence[PipelineMatch]) -> Picture:
 
 def _course(axes: Any, review: Review, figure: str, level: float) -> None:
     """Draw one figure of a review, move by move, around the `level` of an even game."""
-    moves = review.positions
-    found = {each.number - 1: getattr(each, f"{figure}_before") for each in moves[:1]}
-    found |= {each.number: getattr(each, f"{figure}_after") for each in moves}
+    found = review.course(figure)
     axes.axhline(level, color=GREY, lw=1)
     axes.plot([*found], [*found.values()], color=BLUE)
     axes.fill_between([*found], [*found.values()], level, color=BLUE, alpha=0.15)

@@ -5,6 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -304,6 +305,16 @@ def parse(text: Any) -> Spec:
             raise InputError(f"'{text}' gives {key} twice; keep one")
         given[key] = options[key].read(key, value)
     return Spec(text.strip(), name, given)
+
+
+def as_typed(spec: Spec) -> str:
+    """Return the text that names a player on the command line, or "" if none does."""
+    has_name = "name" in spec.given and "name=" not in spec.text
+    with suppress(InputError):
+        text = spec.with_option("name", None, spec.label).text if has_name else spec.text
+        found, own = ({k: str(v) for k, v in each.given.items()} for each in (parse(text), spec))
+        return text * (found == own and spec.budget == (None, None))
+    return ""
 
 
 def _objects(spec: Spec) -> list[int]:

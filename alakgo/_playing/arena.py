@@ -5,15 +5,15 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from alakgo._arguments import PathLike, as_list, check_openings, optional_path
+from alakgo._arguments import PathLike, as_list, check_openings, command_line, optional_path
 from alakgo._named_models import is_model_file
 from alakgo._players.building import entrant
-from alakgo._players.specs import FOLDER, MOVE_TIMEOUT, PLAYERS, Spec, parse, told_apart
+from alakgo._players.specs import FOLDER, MOVE_TIMEOUT, PLAYERS, Spec, as_typed, parse, told_apart
 from alakgo._profile import profile_of
 from alakgo._ray import jobs_to_play
 from mcts.contract.game import Game
@@ -111,6 +111,18 @@ class Venue(NamedTuple):
                 raise InputError(f"'{spec.label}' does not start ({error}); mend that") from None
             raise
 
+    def _command(self, game: Game, field: LineUp, schedule: Schedule) -> str:
+        """Return the command that plays a round robin or gauntlet again, if it can be typed."""
+        texts = [as_typed(spec) for spec in field.players]
+        count = min((b for _, b in field.pairs), default=len(texts))  # who are no baselines
+        gauntlet = itertools.product(range(count), range(count, len(texts)))
+        if not all(texts) or [*gauntlet] != [*field.pairs]:
+            return ""
+        anchor = None if field.anchor is None else field.players[field.anchor].label
+        options = asdict(schedule) | {"against": texts[count:], "anchor": anchor}
+        options["on_error"] = "forfeit" if self.forfeits else None
+        return command_line("arena", game.name, *texts[:count], **options, **game.rules)
+
     def play(self, game: Game, field: LineUp, schedule: Schedule) -> Tournament:
         schedule = replace(schedule, openings=check_openings(game, schedule.openings))
         folder = optional_path(self.output)
@@ -126,6 +138,7 @@ class Venue(NamedTuple):
             "pairs": field.pairs,
             "anchor": field.anchor,
             "errors": (InputError,) * self.forfeits,
+            "command": self._command(game, field, schedule),
         }
         with ExitStack() as stack:
             entrants = [self._entrant(game, stack, spec) for spec in field.players]

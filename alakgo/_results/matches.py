@@ -1,12 +1,13 @@
 """Tournaments, comparisons of self-play runs, and grades."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from alakgo._results.tables import Table, counted, number, printable
+from alakgo._results.tables import Table, counted, joined, number, printable
 from training.arena.results import (
     MatchResult,
     Rating,
@@ -17,6 +18,7 @@ from training.arena.results import (
 from training.selfplay.curves import CurvePoint, RatedNetwork
 from training.support.manifests import Count, Interval, Rules, Share
 
+_BUDGETS = {"sims": "simulations", "time": "s"}
 _MOST_COLUMNS = 12
 _MOST_LISTED_MATCHES = 100  # in a terminal, where more would bury the ratings
 
@@ -116,6 +118,24 @@ class TournamentResult(TournamentSummary):
         ]
         first = "score against" if shown else "player"
         return Table([first, *(str(ranks[b]) for b in shown), "Elo", "95%"], rows)
+
+    def leader(self) -> list[str]:
+        """Say who leads a field of three or more, and how surely."""
+        if len(self.players) < 3:
+            return []
+        first, second = (self.ratings[place] for place in self._ranking[:2])
+        words = f"{first.player} has the highest rating, {first.elo - second.elo:.0f} Elo above "
+        is_clear = first.interval[0] > second.interval[1]
+        return [words + second.player + ("." if is_clear else ", but their intervals overlap.")]
+
+    def budgets(self) -> dict[str, str]:
+        """Return as a fact what each searching player may spend on a move."""
+        by_budget = defaultdict(list)
+        for name, options in zip(self.players, self.options or [], strict=False):
+            parts = [f"{options[key]} {unit}" for key, unit in _BUDGETS.items() if key in options]
+            by_budget[" or ".join(parts)].append(name)
+        words = (f"{each} for {joined(names)}" for each, names in by_budget.items() if each)
+        return {"budget a move": text} if (text := "; ".join(words)) else {}
 
     def forfeits_table(self) -> Table | None:
         rows = [[each.player, counted(each.games, "game"), each.reason] for each in self.forfeits]

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from msgspec import UNSET, Struct, UnsetType
 
-from alakgo._results.tables import number, printable, table
+from alakgo._results.tables import Table, number, printable, table
 from mcts.contract.game import State
 from mcts.players.player import Player
 from mcts.search.decision import Decision
@@ -137,6 +137,12 @@ class Review(Struct, tag_field="kind", tag="review"):
     def has_leads(self) -> bool:
         return any(each.lead_after is not None for each in self.positions)
 
+    def course(self, figure: str) -> dict[int, float]:
+        """Return the first player's `win_rate` or `lead` where it is known, by the moves played."""
+        found = {each.number - 1: getattr(each, f"{figure}_before") for each in self.positions[:1]}
+        found |= {each.number: getattr(each, f"{figure}_after") for each in self.positions}
+        return {ply: each for ply, each in found.items() if each is not None}
+
     def mistake_lines(self) -> list[str]:
         return [
             f"  move {each.number}: {each.to_move} played {each.played} and lost {cost(each)}; "
@@ -144,7 +150,7 @@ class Review(Struct, tag_field="kind", tag="review"):
             for each in self.mistakes
         ] or ["  none"]
 
-    def __str__(self) -> str:
+    def moves_table(self, text_columns: int = 3) -> Table:
         first, has_leads, rows = self.first_player, self.has_leads, []
         for each in (each for each in self.positions if self.colour in (None, each.to_move)):
             row = [each.number, each.to_move, each.played, each.move, f"{each.win_rate_after:.1%}"]
@@ -152,7 +158,10 @@ class Review(Struct, tag_field="kind", tag="review"):
             rows.append([*row, *(in_points if has_leads else [f"{each.loss:+.1%}"])])
         header = ["move", "by", "played", "engine's", f"{first} wins"]
         header += [f"{first} leads", "points lost"] if has_leads else ["loss"]
-        parts = [table(header, rows, 4), "", "The largest mistakes:", *self.mistake_lines()]
+        return Table(header, rows, text_columns)
+
+    def __str__(self) -> str:
+        parts = [str(self.moves_table(4)), "", "The largest mistakes:", *self.mistake_lines()]
         return "\n".join([self.opponents, ""] * any(self.players.values()) + parts)
 
 

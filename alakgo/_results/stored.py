@@ -18,6 +18,16 @@ if TYPE_CHECKING:
     from training.supervised.scoring import Evaluation
 
 KILL_NAMES = "0", "1", "2", "3", "4", "5+"
+_SCORE_TERMS = {
+    "before": "the model that its training began with, on the same rows.",
+    "held out": "the rows of the tenth of the games that was kept out of its training.",
+    "never in training": "those of the rows whose position does not occur in a training game "
+    "either. Only they show that it has learned more than a list.",
+    "of always 0 kills": "the accuracy of never expecting a kill, which is high as kills are rare.",
+    "of always 0": "the error of calling every position even. A useful value has less.",
+    "of a uniform policy": "the cross-entropy of giving all legal moves the same share. A useful "
+    "policy has less.",
+}
 
 
 def game_with_rules(game: str, rules: Rules) -> str:
@@ -40,6 +50,18 @@ class DatasetResult(DatasetSummary):
     @property
     def title(self) -> str:
         return f"Dataset {self.path}: {counted(self.games, 'game')}, {counted(self.rows, 'row')}"
+
+    def conclusions(self) -> list[str]:
+        winners = [f"{name} {n / self.games:.0%}" for name, n in self.results.items() if n]
+        found = [f"Its {counted(self.games, 'game')} ended so: {', '.join(winners)}."] * bool(
+            winners
+        )
+        if killing := sum(self.kills[1:]):
+            found.append(
+                f"{killing / self.rows:.1%} of its moves kill, so a classifier that never expects "
+                f"a kill is right about {self.kills[0] / self.rows:.1%} of them."
+            )
+        return found
 
     def facts(self) -> dict[str, str]:
         kills = zip(KILL_NAMES, self.kills, strict=True)
@@ -85,8 +107,25 @@ class Scorecard:
     def __init__(self, task: str, metrics: Metrics, title: str) -> None:
         sets = {"before": metrics.before, title: metrics.main, "never in training": metrics.unseen}
         self._columns: dict[str, Scores] = {name: each for name, each in sets.items() if each}
+        self._main = metrics.main
         self._labels = TASKS[task].metric_labels
         self.of_kills = metrics.main if isinstance(metrics.main, KillScores) else None
+
+    def conclusions(self) -> list[str]:
+        """Say how its accuracy compares with that of a model which has learned nothing."""
+        ours, plain = self._main.accuracy, self._main.baseline_accuracy
+        if ours is None or plain is None:
+            return []
+        deed = "names the kills of" if self.of_kills else "finds the favourite move in"
+        other = "never expecting a kill" if self.of_kills else "a uniform guess"
+        rows = counted(self._main.rows, "move" if self.of_kills else "position")
+        words = f"It {deed} {ours:.1%} of {rows} from games that it has not trained on"
+        return [f"{words}, where {other} gives {plain:.1%}."]
+
+    def terms(self) -> dict[str, str]:
+        """Explain the columns and the baselines that its table has."""
+        shown = {*self._columns, *(label.strip() for label in self._labels.values())}
+        return {name: words for name, words in _SCORE_TERMS.items() if name in shown}
 
     def table(self) -> Table:
         columns = self._columns.values()
@@ -109,13 +148,27 @@ class Scorecard:
             ]
         return Table(["", *self._columns], rows)
 
+    def threshold_tables(self) -> list[Table]:
+        tables = []
+        for at in (self.of_kills and self.of_kills.thresholds) or ():
+            rows = [
+                [kills, f"{count:,}", number(precision, ".4f"), number(recall, ".4f")]
+                for kills, count, precision, recall in zip(
+                    KILL_NAMES, at.believed, at.precision, at.recall, strict=True
+                )
+            ]
+            header = ["kills", "believed", "precision", "recall"]
+            tables.append(Table(header, rows, 1, f"At a threshold of {at.threshold:g}"))
+        return tables
+
     def __str__(self) -> str:
         matrices = (
             f"Confusion matrix, {name}:\n{_confusion_table(scores)}"
             for name, scores in self._columns.items()
             if isinstance(scores, KillScores)
         )
-        return "\n\n".join([str(self.table()), *matrices])
+        at_thresholds = (f"{each.caption}:\n{each}" for each in self.threshold_tables())
+        return "\n\n".join([str(self.table()), *matrices, *at_thresholds])
 
 
 class EvaluationResult:

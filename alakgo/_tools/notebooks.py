@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -12,6 +13,7 @@ from mcts.support.files import write_bytes
 from training.support.claims import check_output
 from training.support.progress import in_notebook
 
+_NEWS = "@jupyterlab/apputils-extension:announcements"
 # Left to itself, JupyterLab asks a package index about extensions, and offers news and updates.
 _OFFLINE = {
     "--LabApp.extension_manager": "readonly",
@@ -26,6 +28,11 @@ class Notebooks(Struct, tag_field="kind", tag="notebooks"):
 
     def __str__(self) -> str:
         return f"The notebooks are in {self.path}."
+
+
+def _no_news(handler: object, page: dict[str, Any]) -> dict[str, Any]:
+    """Turn off the part of JupyterLab's page that asks whether to fetch news."""
+    return page | {"disabledExtensions": [*page.get("disabledExtensions", ()), _NEWS]}
 
 
 def notebooks(place: Path, copy_only: bool, options: Sequence[str]) -> Report:
@@ -44,5 +51,5 @@ def notebooks(place: Path, copy_only: bool, options: Sequence[str]) -> Report:
         given = {word.partition("=")[0] for word in options}
         settings = {**_OFFLINE, "--ServerApp.root_dir": place.resolve()}
         ours = [f"{flag}={value}" for flag, value in settings.items() if flag not in given]
-        LabApp.launch_instance([*ours, *options])
+        LabApp.launch_instance([*ours, *options], tornado_settings={"page_config_hook": _no_news})
     return Report(Notebooks(str(place), copied))

@@ -124,6 +124,8 @@ class Board(anywidget.AnyWidget):
             marks, words = self._session.thoughts()
         except InputError as error:
             words = str(error)
+        except KeyboardInterrupt:
+            words = "Stopped."
         finally:
             self._answered = self._heard  # the browser takes no clicks until it sees this
             self._show(words, marks)

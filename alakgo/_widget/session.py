@@ -159,4 +159,8 @@ class Session:
         words = f"{self.specs[self._analyst].label} would play {self.game.move_text(decision.move)}"
         unit = "its visits" if decision.is_searched else "its prior"
         moves = scenes.likely_moves(self.game, decision)
-        return {"moves": moves}, f"{words}{rate}. Numbers are % of {unit}."
+        marks = {"moves": moves, "chosen": scenes.cells_of(self.game, decision.move)}
+        return (
+            marks,
+            f"{words}{' (ringed)' * bool(marks['chosen'])}{rate}. Numbers are % of {unit}.",
+        )

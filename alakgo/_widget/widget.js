@@ -73,10 +73,18 @@ function render({ model, el }) {
     typed.value = "";
   }
 
+  function onLetter(event) {
+    const isLetter = /^[a-z0-9]$/i.test(event.key) && !(event.ctrlKey || event.metaKey || event.altKey);
+    if (!isLetter || !root.contains(event.target)) return;
+    event.stopPropagation();
+    if (!event.target.matches("select")) typed.focus(); // which then gets this key
+  }
+
   const viewer = createViewer(root, { onStep, onCell });
   const actions = add(root, "div", { class: "alakgo-row" });
   const typed = add(actions, "input", { type: "text", placeholder: "Type a move", "aria-label": "Type a move" });
   typed.addEventListener("keydown", onTyping);
+  addEventListener("keydown", onLetter, true); // before JupyterLab takes it for a command
   const button = (text, ...request) => addButton(actions, text, text, () => ask(...request));
   const pass = button("Pass", "play", { cells: [] });
   const buttons = [pass, button("Undo", "undo"), button("Engine move", "move"), button("New game", "restart")];
@@ -126,6 +134,7 @@ function render({ model, el }) {
   update();
   return () => {
     clearTimeout(timer);
+    removeEventListener("keydown", onLetter, true);
     for (const [event, handler] of Object.entries(handlers)) model.off(event, handler);
   };
 }

@@ -1,9 +1,13 @@
 """Adds to the source of one game, and leaves every other byte of it as it is."""
 
+import bisect
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from sgfmill import sgf_grammar
 
 from go.sgf.parsing import VALUE, Node
 from go.sgf.record import MOVE, events_of
@@ -76,6 +80,15 @@ class Draft:
     def fact(self, name: str) -> list[bytes]:
         """Return the values of a property of the whole game, if it has any."""
         return next((node.values[name] for node in self._nodes if name in node.values), [])
+
+    def comments(self) -> dict[int, str]:
+        """Return the main line's comments, by the number of moves that have been played."""
+        found = defaultdict(list)
+        for index, node in enumerate(self._nodes):
+            for value in filter(bytes.strip, node.values.get("C", ())):
+                text = sgf_grammar.text_value(value).decode(errors="replace").strip()
+                found[bisect.bisect_right(self.node_of_ply, index)].append(text)
+        return {ply: "\n\n".join(texts) for ply, texts in found.items()}
 
     def set_facts(self, facts: Mapping[str, Sequence[bytes]]) -> None:
         """Add properties to the root, or replace their values if the game has them."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from mcts.support.errors import InputError
 
 LARGEST_DESCRIBED = 25  # vertices have no more letters
+VOID = "void"  # the ending of a game that is recorded to have no result
 _NUMBER = r"[-+]?\d{1,6}(?:[.,]\d{1,6})?|[-+]?[.,]\d{1,6}"
 _DRAW = re.compile(r"^(0|draw|jigo|d|tie)$|^(draw|jigo)\b|和棋|和局|平局|持碁|ジゴ|무승부|ничья")
 _COLOURS = {
@@ -101,7 +102,7 @@ def read_result(text: str, program: str = "", rule_set: str = "") -> Outcome:
         result = 1 if standard[1][0] == "b" else -1
     else:
         if not (result := _winner_named(words)):
-            return Outcome(None, None, "unknown")
+            return Outcome(None, None, VOID if words == VOID else "unknown")
     if score := re.fullmatch(r"[a-z]+ ?\+ ?(\d{1,4}(?:[.,]\d{1,4})?)", words):
         margin = _in_points(float(score[1].replace(",", ".")), program, rule_set)
         return Outcome(result, result * margin, "finished")

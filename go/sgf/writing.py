@@ -17,7 +17,7 @@ _ENDINGS = {"resignation": "R", "time": "T", "forfeit": "F"}
 def result_text(result: int | None, margin: float | None, ending: str = "") -> str:
     """Return a result as SGF writes it: `B+3.5`, `W+R`, `0` or `?`."""
     if not result:
-        return "?" if result is None else "0"
+        return "0" if result == 0 else "Void" if ending == "void" else "?"
     how = _ENDINGS.get(ending.partition(":")[0], f"{abs(margin):g}" if margin else "")
     return f"{'B' if result > 0 else 'W'}+{how}"
 

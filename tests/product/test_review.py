@@ -146,11 +146,55 @@ def test_the_page_shows_ownership_and_steps_through_a_better_line(record, page, 
     assert re.search(f"played {mistake['played']}.* points", verdict.inner_text())
     assert page.locator("[class^=alakgo-owned]").count() > 5
     page.get_by_label(f"Show the better line for move {mistake['number']}").click()
-    assert counter.inner_text().endswith(mistake["move"])
+    played = page.locator(".alakgo-played")
+    assert played.inner_text().endswith(mistake["move"]) and page.is_visible("#line")
     page.keyboard.press("ArrowRight")
-    assert counter.inner_text().endswith(mistake["line"][1])
+    assert played.inner_text().endswith(mistake["line"][1])
+    assert page.locator(".alakgo-overlay text").all_text_contents() == ["1", "2"]
+    for key in "ArrowLeft", "ArrowLeft", "ArrowRight":  # out of the line, and on in the game
+        page.keyboard.press(key)
+    assert played.inner_text().endswith(mistake["played"]) and not page.is_visible("#line")
+    page.get_by_label(f"Show the better line for move {mistake['number']}").click()
     page.get_by_text("Back to the game").click()
-    assert counter.inner_text() == f"{mistake['number']} / 10 {mistake['played']}"
+    assert counter.inner_text() == f"{mistake['number']} / 10"
     page.get_by_label("ownership").uncheck()
     assert not page.locator("[class^=alakgo-owned]").count()
     assert page.faults == []
+
+
+@pytest.mark.slow
+def test_the_page_has_all_that_the_record_says_and_fits_a_phone(page, tmp_path):
+    facts = "BR[3d]WR[2k]RE[Void]KM[5.5]DT[1999-02-03]"
+    moves = ";B[aa]C[<i>odd</i>\nindeed];W[dd];B[ss];W[pp];C[then];B[sa];W[dp]"
+    (file := tmp_path / "game.sgf").write_text(f"(;SZ[19]{facts}C[Hello]{moves})")
+    found = alakgo.analyze("go", file, sims=8, mistakes=2, html=tmp_path / "review.html")
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto((tmp_path / "review.html").as_uri())
+    for fact in "rank: 3d", "rank: 2k", "Result: Void", "Komi: 5.5", "Date: 1999-02-03":
+        assert fact in page.inner_text("#facts")
+    for _ in range(6):
+        page.keyboard.press("ArrowLeft")
+    comments, cursors = [], set()
+    for _ in range(7):
+        comments.append(page.locator("#comment").text_content())
+        cursors.add(page.locator(".alakgo-cursor").first.get_attribute("d"))
+        page.keyboard.press("ArrowRight")
+    assert comments == ["Hello", "<i>odd</i>\nindeed", "", "", "then", "", ""] and len(cursors) == 7
+    assert page.locator("tbody tr").count() == 6
+    assert page.locator("#viewer text").first.bounding_box()["height"] > 10
+    curve = page.locator("#curves svg").first
+    assert curve.bounding_box()["height"] > 130
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    bars = [each.bounding_box()["height"] for each in curve.locator("path[stroke-width]").all()]
+    losses = [each["points_lost"] for each in found["mistakes"]]
+    assert bars[0] - bars[1] == pytest.approx(
+        (losses[0] - losses[1]) * page.evaluate(PIXELS_A_POINT), abs=0.5
+    )
+    assert page.faults == []
+
+
+PIXELS_A_POINT = """() => {
+    const [low, , high] = [...document.querySelectorAll("#curves text")].slice(1);
+    const [from, to] = [low, high].map((each) => each.getBoundingClientRect().y);
+    return (from - to) / (high.textContent - low.textContent);
+}"""

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import signal
 
 import nbformat
 import pytest
@@ -103,6 +104,26 @@ def test_a_record_shows_its_own_names_and_result(tmp_path, result, words):
         assert moves(ask(board, "type", text="A1"))[16] == "A1"
 
 
+def test_a_void_game_is_called_so(tmp_path):
+    assert alakgo.widget(record(tmp_path, "Void"))._film["title"].endswith("The game is void.")
+
+
+def test_a_finished_game_has_one_count_while_ownership_is_shown(tmp_path):
+    board = alakgo.widget(record(tmp_path, "?"))
+    before = ask(board, "overlay", index=2)["marks"]["owners"]
+    view = ask(board, "play", cells=[26])
+    assert view["marks"]["owners"] != before and view["status"].count("points") == 1
+
+
+def test_the_move_that_the_engine_names_is_ringed_and_it_can_be_stopped(monkeypatch):
+    board = alakgo.widget("go", second="human", analyst="mcts:sims=9,temperature=9", size=5)
+    view = ask(board, "overlay", index=1)
+    named = board.position.game.move_text(*view["marks"]["chosen"])
+    assert f"would play {named} (ringed)" in view["status"]
+    monkeypatch.setattr(board._session, "move", lambda: signal.raise_signal(signal.SIGINT))
+    assert ask(board, "move")["status"].endswith("Stopped.")
+
+
 def test_a_click_on_a_dead_stone_brings_it_back_to_life(tmp_path):
     board = alakgo.widget(record(tmp_path, "?"))
     assert board._view["marks"]["owners"][26] == -1
@@ -202,9 +223,10 @@ def run_cell(page, number):
 
 
 def settled(board):
-    """Wait for Python's answer, and return the words of the board's counter."""
+    """Wait for Python's answer, and return the words of the board's counter, and its last move."""
     board.and_(board.page.locator('[aria-busy="false"]')).wait_for()
-    return board.locator(".alakgo-counter").inner_text().split()
+    played = board.locator(".alakgo-played").inner_text().split()[-1:]
+    return board.locator(".alakgo-counter").inner_text().split() + played
 
 
 def status(board):
@@ -266,7 +288,8 @@ def study_a_record(board):
     drag = """slider => [...Array(19).keys()].map(ply => {
         slider.value = ply;
         slider.dispatchEvent(new Event("input"));
-        return Number.parseInt(slider.parentNode.querySelector(".alakgo-counter").textContent);
+        const counter = slider.closest("[tabindex]").querySelector(".alakgo-counter");
+        return Number.parseInt(counter.textContent);
     })"""
     assert board.get_by_role("slider").evaluate(drag) == list(range(19))
     assert settled(board)[0] == "18"
@@ -278,9 +301,9 @@ def study_a_record(board):
     page.keyboard.press("ArrowLeft")
     assert settled(board)[:3] == ["10", "/", "11"]
     assert click(board, "Forward", "Undo", "To the end")[:3] == ["19", "/", "19"]
-    for key in ("Home", "Tab"):
-        page.keyboard.press(key)
-    page.keyboard.type("a2\n")
+    page.keyboard.press("Home")
+    page.keyboard.type("a2\n")  # on the board itself, where JupyterLab's A would insert a cell
+    assert page.locator(".jp-Cell").count() == len(CELLS)
     assert settled(board) == ["1", "/", "1", "A2"]
     assert click(board, "Back to the game")[:3] == ["0", "/", "19"]
 
@@ -291,7 +314,7 @@ def test_boards_in_jupyterlab(lab, tmp_path):
     play_a_whole_game(run_cell(lab, 0), alakgo.position("alak"))
     play_a_whole_game(run_cell(lab, 1), alakgo.position("go", size=5))
     study_a_record(board := run_cell(lab, 2))
-    assert lab.locator(".alakgo-still:visible").count() == 0
+    assert lab.locator(".alakgo-still:visible").count() == lab.get_by_text("news").count() == 0
 
     lab.get_by_role("button", name="Restart the kernel").first.click()
     lab.locator(".jp-Dialog .jp-mod-accept").click()

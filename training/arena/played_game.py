@@ -56,7 +56,8 @@ class PlayedGame:
         game = self._end.game
         seats = zip(self.players, game.player_names, strict=True)
         names = " against ".join(f"{name} ({side})" for name, side in seats)
-        ending = "The result is unknown." if self.result is None else verdict(game, self._log)
+        unknown = "The game is void." if self._log.ending == "void" else "The result is unknown."
+        ending = unknown if self.result is None else verdict(game, self._log)
         count = len(self._end.moves)
         return f"{names}, {count} move{'s' * (count != 1)}: {ending}"
 

@@ -85,6 +85,7 @@ def run(
     pairs: Sequence[Pair] | None = None,
     anchor: int | None = None,
     errors: Errors = (),
+    command: str = "",
 ) -> Tournament:
     """Play a tournament. With a `folder`, each game is stored as it ends, and a call resumes.
 
@@ -148,6 +149,7 @@ def run(
             games=len(games),
             openings=[opening_of(roster, schedule, pair, tallies[pair]) for pair in pairs],
             anchor=anchor,
+            command=command or msgspec.UNSET,
             options=[entrant.options for entrant in entrants],
         )
         if place:

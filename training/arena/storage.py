@@ -127,6 +127,7 @@ class Finished(Unfinished, kw_only=True):
     digest: str | None = None  # of the file of games
     anchor: Count | None = None  # the place of the player whose Elo is 0
     options: list[dict[str, str]] | None = None  # with which each player really played
+    command: str | UnsetType = UNSET  # that plays it again, if its players can be typed
     is_one_sided: bool = False  # only its heavy playouts were tuned
 
     def __post_init__(self) -> None:

@@ -14,7 +14,7 @@ from training.models.runtimes import Network
 from training.models.tasks.task import Task, log_softmax
 
 DEFAULT_THRESHOLD = 0.8
-_ROUNDING = 1e-6  # eight votes of ten trees reach 0.8, even by way of a float32 logarithm
+ROUNDING = 1e-6  # eight votes of ten trees reach 0.8, even by way of a float32 logarithm
 _POSITIONS_AT_ONCE = 256
 
 
@@ -31,7 +31,7 @@ def shortlist(chances: Array, moves: Array, count: int, threshold: float) -> int
         passed, surest, surest_chance = 0, 0, -1.0
         for index in range(count):
             chance = chances[index, kills]
-            if chance >= threshold - _ROUNDING:
+            if chance >= threshold - ROUNDING:
                 if chance > surest_chance:
                     surest, surest_chance = passed, chance
                 moves[passed] = moves[index]
@@ -55,7 +55,7 @@ def sure_kills(chances: Array, threshold: float) -> int:
     """Return the most kills whose probability, in one move's `chances`, reaches the threshold."""
     most = 0
     for kills in range(1, len(chances)):
-        if chances[kills] >= threshold - _ROUNDING:
+        if chances[kills] >= threshold - ROUNDING:
             most = kills
     return most
 

@@ -43,12 +43,22 @@ class LargestKills(Struct):
     rate_by_kills: Annotated[list[Share | None], _BY_CLASS]
 
 
+class AtThreshold(Struct):
+    """By class: the moves whose probability of it reaches a threshold, and how right they are."""
+
+    threshold: Share
+    believed: Annotated[list[Count], _BY_CLASS]
+    precision: Annotated[list[Share | None], _BY_CLASS]
+    recall: Annotated[list[Share | None], _BY_CLASS]
+
+
 class KillScores(Scores, kw_only=True):
     auc: Number | None
     recall: Annotated[list[Share | None], _BY_CLASS]
     precision: Annotated[list[Share | None], _BY_CLASS]
     confusion_matrix: Annotated[list[Annotated[list[Count], _BY_CLASS]], _BY_CLASS]
     largest_kill: LargestKills | UnsetType = UNSET  # which only `evaluate` measures
+    thresholds: list[AtThreshold] | UnsetType = UNSET  # likewise
 
 
 class Kills(Task):

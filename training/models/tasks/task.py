@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-import scipy
 from msgspec import Struct
 
 from mcts.contract.encoding import Encoding, Symmetry
@@ -63,11 +62,14 @@ def spans(sizes: Mapping[str, int]) -> dict[str, slice]:
 
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:
-    return scipy.special.log_softmax(logits.astype(np.float64), axis=-1)
+    """As SciPy's, whose import alone would add a fifth of a second to each command that plays."""
+    shifted = logits - logits.max(axis=-1, keepdims=True).astype(np.float64)
+    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
-    return scipy.special.softmax(logits, axis=-1)
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 def surprises(logits: np.ndarray) -> np.ndarray:

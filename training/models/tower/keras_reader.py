@@ -1,5 +1,6 @@
 """Makes operations of a Keras model's layers and weights, without importing Keras."""
 
+import functools
 import io
 import json
 import math
@@ -251,6 +252,7 @@ def weights_file(content: bytes) -> Iterator[Any]:
         yield file
 
 
+@functools.lru_cache(maxsize=2)  # each thread's player, and its judge, read the same file
 def graph_of_file(content: bytes) -> KerasGraph:
     """Return the graph of a model from the bytes of its `.keras` file."""
     weights, seen = {}, Counter[str]()
