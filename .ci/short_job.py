@@ -25,6 +25,7 @@ for path in STORED.rglob("model.keras"):
 
 small = "--search-games 4 --match-games 2 --sims 10 --epochs 1 -j 1"
 command(f"pipeline tictactoe -o out -n 40 {small}")
+command("tune tictactoe mcts:sims=9 --vary c=0.1..2 --against random --trials 2 -n 2 -j 1")
 command("generate alak -n 40 -o random -j 1")
 command("train kills random -o kills --backend sklearn --epochs 1")
 command("generate go -b 5 -n 20 -o games -j 1 --export games.csv")

@@ -16,6 +16,7 @@ from ._api.matches import arena as arena
 from ._api.matches import compare as compare
 from ._api.matches import grade as grade
 from ._api.matches import pipeline as pipeline
+from ._api.matches import tune as tune
 from ._api.playing import gtp as gtp
 from ._api.playing import play as play
 from ._api.playing import player as player

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from mcts.compiled.randomness import MAX_SEED
 from mcts.contract.game import Game
-from mcts.support.errors import InputError, check_whole
+from mcts.support.errors import InputError, check_number, check_whole
 from training.models.libraries.interface import is_estimator
 from training.support.settings import flag
 
@@ -72,6 +72,18 @@ def command_line(*words: str, **options: Any) -> str:
             texts = (str(getattr(each, "text", each)) for each in as_list(value))  # as of a player
             line += [word for text in texts for word in (flag(name), text)]
     return shlex.join(line)
+
+
+def times_of(given: Any) -> list[float]:
+    """Return some thinking times in order. A text has them with commas between."""
+    words = given.split(",") if isinstance(given, str) else [] if given is None else as_list(given)
+    try:
+        times = {check_number("each of `times`", float(word), 0.0001, 86_400) for word in words}
+    except InputError:
+        raise
+    except (TypeError, ValueError):
+        raise InputError(f"`times` takes seconds, like 0.001,0.01, not '{given}'") from None
+    return sorted(times)
 
 
 def check_seed(seed: int) -> int:

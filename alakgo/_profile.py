@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from alakgo._players.models import Models
     from alakgo._players.specs import Spec
     from alakgo._playing.terminal import TerminalGame
+    from alakgo._results.matches import Grade
     from alakgo._widget.lines import Lines
     from mcts.players.player import Player
     from training.arena.openings import Start
@@ -119,6 +120,12 @@ class Profile:
     def can_grade(self, game: Game) -> bool:
         """Return whether an exact solver can grade players. One that cannot here says why."""
         return False
+
+    def grade(
+        self, game: Game, player: "Entrant", count: int, seed: int, jobs: int | None
+    ) -> "Grade":
+        """Return a player's grade by the exact solver, on so many positions."""
+        raise InputError(f"'{game.name}' has no exact solver; only alak has")
 
     def selfplay_rules(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """Return the rules that a run's settings imply, unless others are given."""

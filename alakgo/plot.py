@@ -17,7 +17,7 @@ from alakgo._pictures import boards, curves, learning, matches, trees
 from alakgo._players.building import entrant
 from alakgo._players.specs import Spec, parse
 from alakgo._report import result_of
-from alakgo._results.matches import ComparisonResult, TournamentResult
+from alakgo._results.matches import ComparisonResult, Grades, TournamentResult
 from alakgo._results.pipeline import PipelineResult
 from alakgo._results.positions import Review
 from alakgo._results.ranking import ranking
@@ -99,7 +99,9 @@ def learning_curve(model: Any, *others: Any) -> Figure:
 
 
 def scores(tournament: Any, *others: Any) -> Figure:
-    """The score and interval of every match of tournaments or pipelines."""
+    """The score and interval of each match of tournaments or pipelines; or grades by time."""
+    if isinstance(grades := result_of(tournament), Grades) and not others:
+        return matches.grades_by_time(grades)
     pairs: list[Any] = []
     for source in (tournament, *others):
         result = _result(source, TournamentResult | PipelineResult, "a tournament")
@@ -108,13 +110,17 @@ def scores(tournament: Any, *others: Any) -> Figure:
 
 
 def elo(tournament: Any, *, by: str | None = None) -> Figure:
-    """A tournament's or pipeline's ratings; a comparison's curves `by` games or core_hours."""
+    """Ratings, also `by` time after `arena(times=)`; a comparison's `by` games or core_hours."""
     kinds = TournamentResult | PipelineResult | ComparisonResult
     result = _result(tournament, kinds, "a tournament, pipeline or comparison")
     if isinstance(result, ComparisonResult):
         return curves.elo_curves(result, result.by if by is None else by)
+    if by == "time":
+        if not (isinstance(result, TournamentResult) and result.by_time()):
+            raise _unfit(tournament, "a tournament that was played with `times`")
+        return matches.elo_by_time(result)
     if by is not None:
-        raise InputError(f"by='{by}' is for the result of compare; leave it out")
+        raise InputError(f"by='{by}' is for the result of compare; leave it out, or give time")
     return matches.elo((ranking(result) if isinstance(result, PipelineResult) else result).ratings)
 
 

@@ -12,6 +12,7 @@ from training.support.progress import log
 
 if TYPE_CHECKING:
     from alakgo._players.specs import Spec
+    from alakgo._results.matches import Grade
     from training.arena.referee import Entrant
 
 _GRADED_POSITIONS = 500
@@ -59,10 +60,17 @@ class AlakProfile(Profile):
             log.warning(f"no player is graded: {reason}")
         return not reason
 
+    def grade(
+        self, game: Game, player: "Entrant", count: int, seed: int, jobs: int | None
+    ) -> "Grade":
+        from alakgo._alak.exact import grade
+
+        assert isinstance(game, Alak)
+        return grade(game, player, count, seed, jobs)
+
     def quick_grader(self, game: Game) -> "Callable[[Entrant], float] | None":
         from alak.positions import count_positions
         from alak.solver import Solver, why_unsolvable
-        from alakgo._alak.exact import grade
 
         assert isinstance(game, Alak)
         if (
@@ -71,4 +79,4 @@ class AlakProfile(Profile):
         ):
             return None
         Solver(game)  # now, so that no clock is charged for it
-        return lambda player: grade(game, player, _GRADED_POSITIONS, 0, 1).optimal_rate
+        return lambda player: self.grade(game, player, _GRADED_POSITIONS, 0, 1).optimal_rate

@@ -1,6 +1,6 @@
 """The public functions that measure players: against each other, and against the solver."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from alakgo._api import parameters as shared
@@ -19,6 +19,10 @@ _STORE = Setting("Store every game here; resume, or add to it.", flags=shared.OU
 _PLAYERS = argument("Two or more; see the players command.", choices=player_names)
 _AGAINST = Setting("A gauntlet: they meet only these; may be repeated.", choices=player_names)
 _SPRT = Setting("Stop once one is shown this many Elo stronger or weaker.", check=number(1, 1000))
+_Times = Annotated[
+    str | Iterable[float] | None,
+    Setting("Each search once for each of these seconds a move: 0.001,0.01."),
+]
 _ON_ERROR = Setting("If a player fails: stop, or forfeit only its game.")
 _RESIGN = Setting("Resign under this win rate, if the opponent agrees.", check=number(0, 0.5))
 
@@ -32,6 +36,7 @@ def arena(
     anchor: Annotated[str | Player | None, Setting("The player whose Elo is 0.")] = None,
     sims: shared.Sims = None,
     time: shared.Time = None,
+    times: _Times = None,
     openings: shared.Openings = None,
     sprt: Annotated[float | None, _SPRT] = None,
     resign: Annotated[float | None, _RESIGN] = None,
@@ -48,18 +53,21 @@ def arena(
     """Play `games` games between every two players, or between each and each of `against`.
 
     The `anchor` is the player whose Elo is 0.
-    `sims` or `time` is the budget of each searching player that names none of its own. With an
+    `sims` or `time` is the budget of each searching player that names none of its own, and
+    with `times` each such one plays once for each, but for those of `against`. With an
     `output` folder every game is stored, Go's as SGF too, and the same call resumes. One with
     more games or players plays only what is new. A folder stands for every `.py` file and model in
     it, and with `on_error="forfeit"` one that fails loses only its own games.
     """
+    from alakgo._arguments import times_of
     from alakgo._games import make_game
     from alakgo._playing.arena import Schedule, Venue, line_up
 
     forfeits = check_choice("`on_error`", on_error, ("stop", "forfeit")) == "forfeit"
     venue = Venue(output, overwrite, jobs, move_timeout, ray, comments, forfeits)
     chosen, schedule = make_game(game, **rules), Schedule(games, seed, openings, sprt, resign)
-    return venue.play(chosen, line_up(players, against, anchor, sims, time), schedule)
+    field = line_up(players, against, anchor, sims, time, times_of(times))
+    return venue.play(chosen, field, schedule)
 
 
 _RUNS = argument("Folders from selfplay, best with its --keep.")
@@ -112,20 +120,72 @@ def grade(
     player: Annotated[str | Player, argument("See the players command.", choices=player_names)],
     *,
     positions: Annotated[int, _POSITIONS] = 1000,
+    times: _Times = None,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
     **rules: Any,
 ) -> "Report":
     """How often `player` keeps the exact value, in positions whose moves differ in value.
 
-    A board that has fewer such `positions` than are asked for is graded on them all.
+    A board that has fewer such `positions` than are asked for is graded on them all. With
+    `times` a search gets a grade for each, which `plot.scores` draws.
     """
     from alakgo._alak import exact
+    from alakgo._arguments import times_of
     from alakgo._players.building import entrant
+    from alakgo._players.specs import parse
+    from alakgo._playing.arena import at_each_time
+    from alakgo._report import Report
+    from alakgo._results.matches import Grades
+
+    alak, spec, seconds = exact.solvable_game(game, rules), parse(player), times_of(times)
+    specs = at_each_time([spec], seconds) if seconds else [spec]
+    grades = [exact.grade(alak, entrant(alak, each), positions, seed, jobs) for each in specs]
+    return Report(Grades(spec.label, seconds, grades) if seconds else grades[0])
+
+
+_VARY = Setting("An option and its range or choices: c=0.05..2, solver=on,off; may be repeated.")
+_OPPONENT = Setting("The opponent; or in Alak solver, to go by the grade.", choices=player_names)
+_TRIAL_GAMES = Setting("Games, or graded positions, a trial.", *_GAMES[1:])
+
+
+@checked
+def tune(
+    game: shared.GameName,
+    player: Annotated[str | Player, argument("See the players command.", choices=player_names)],
+    *,
+    vary: Annotated[str | Sequence[str], _VARY],
+    against: Annotated[str | Player, _OPPONENT] = "mcts",
+    trials: Annotated[int, Setting("Settings to try.", check=whole(1, 10_000))] = 30,
+    games: Annotated[int, _TRIAL_GAMES] = 100,
+    sims: shared.Sims = None,
+    time: shared.Time = None,
+    openings: shared.Openings = None,
+    output: Annotated[
+        PathLike | None, Setting("A JSON file, to resume from.", flags=shared.OUTPUT)
+    ] = None,
+    overwrite: shared.Overwrite = False,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    **rules: Any,
+) -> "Report":
+    """Search for the options with which `player` scores best, and measure the winner afresh.
+
+    Optuna chooses the `trials`. The best four have a play-off, and then the winner a last match,
+    each four times as long as a trial. The result's `player` can be named in `arena`. With an
+    `output` file the same call resumes, and one with more `trials` goes on.
+    """
+    from alakgo._arguments import as_list, optional_path
+    from alakgo._games import make_game
+    from alakgo._players.specs import parse
+    from alakgo._playing import tuning
     from alakgo._report import Report
 
-    alak = exact.solvable_game(game, rules)
-    return Report(exact.grade(alak, entrant(alak, player), positions, seed, jobs))
+    spec = parse(player).with_budget(sims, time)
+    opponent = None if against == "solver" else parse(against).with_budget(sims, time)
+    contest = tuning.Contest(make_game(game, **rules), opponent, games, openings, seed, jobs)
+    found = tuning.tune(contest, spec, as_list(vary), trials, optional_path(output), overwrite)
+    return Report(found)
 
 
 def _size(help: str, least: int = 2, *flags: str) -> Setting:

@@ -23,6 +23,7 @@ _COMMANDS: dict[str, tuple[object, str]] = {
     "evaluate": (alakgo.evaluate, "Score a model on other data."),
     "selfplay": (alakgo.selfplay, "Learn a game from zero. The same command resumes."),
     "arena": (alakgo.arena, "Play a match, a round robin or a gauntlet."),
+    "tune": (alakgo.tune, "Search for a player's best options."),
     "compare": (alakgo.compare, "Rate the kept networks of self-play runs."),
     "grade": (alakgo.grade, "Measure a player against the exact solver."),
     "play": (alakgo.play, "Play or watch in the terminal."),

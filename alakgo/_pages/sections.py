@@ -8,7 +8,14 @@ from alakgo._pictures import curves, learning, matches
 from alakgo._pictures.canvas import Picture
 from alakgo._results import pipeline, runs, stored
 from alakgo._results.conclusions import conclusions
-from alakgo._results.matches import ComparisonResult, TournamentResult, options_table, pairs_table
+from alakgo._results.matches import (
+    ComparisonResult,
+    Grades,
+    TournamentResult,
+    options_table,
+    pairs_table,
+    spent_table,
+)
 from alakgo._results.positions import Review, cost
 from alakgo._results.ranking import LIGHT, ranking
 from alakgo._results.stored import game_with_rules
@@ -97,15 +104,25 @@ def _tournament(played: TournamentResult) -> list[Section]:
     title = f"Matches of {game_with_rules(played.game, played.rules)}, seed {played.seed}"
     has_many = len(played.players) > 2
     tables = [played.ratings_table() if has_many else None, played.forfeits_table()]
-    tables += [pairs_table(played.pairs), options_table(played.players, played.options or [])]
+    tables += [spent_table(played.pairs), options_table(played.players, played.options or [])]
     pictures = (
         {"Elo ratings": matches.elo(played.ratings)}
         if has_many
         else {"The score": matches.scores(played.pairs)}
     )
+    if played.by_time():
+        pictures = {"Elo by thinking time": matches.elo_by_time(played), **pictures}
     verdicts = [each.verdict for each in played.pairs] * (len(played.pairs) <= _MOST_VERDICTS)
     lines = [*played.leader(), *verdicts]
     return [Section(title, played.budgets(), [*filter(None, tables)], pictures, played.note, lines)]
+
+
+@sections.register
+def _grades(result: Grades) -> list[Section]:
+    picture = {"Wrong moves by thinking time": matches.grades_by_time(result)}
+    return [
+        Section(f"Grades of {result.player}", {}, (), picture, lines=[*map(str, result.grades)])
+    ]
 
 
 @sections.register

@@ -1,13 +1,13 @@
 """Charts of matches, and of the win rate through one game."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from alakgo._pictures.canvas import BLUE, GREY, RED, Picture, chart, shortened
-from alakgo._results.matches import PipelineMatch, budget_of
+from alakgo._results.matches import Grades, PipelineMatch, TimedPoint, TournamentResult, budget_of
 from alakgo._results.positions import Review
 from alakgo._results.ranking import LIGHT, is_heavy
 from alakgo._results.tables import counted
@@ -58,6 +58,44 @@ def elo(ratings: Sequence[Rating]) -> Picture:
         0,
     )
     axes.set_xlabel("Elo, with its 95% interval")
+    return picture
+
+
+def _by_time(curves: Mapping[str, Sequence[TimedPoint]], figure: str) -> tuple[Picture, Any]:
+    picture, (axes,) = chart(5.5, 3.6 + 0.2 * len(curves))
+    for place, (name, points) in enumerate(curves.items()):
+        seconds, values, bounds = zip(*points, strict=True)
+        places = np.multiply(seconds, 1000 * 1.03**place)  # so that no interval hides another
+        (line,) = axes.plot(places, values, "o-", label=shortened(name))
+        axes.vlines(places, *np.transpose(bounds), color=line.get_color(), lw=1.2, alpha=0.6)
+    times = sorted({1000 * point[0] for points in curves.values() for point in points})
+    axes.set(xscale="log", xlabel="thinking time, in ms a move")
+    axes.set_ylabel(f"{figure}, with its 95% interval")
+    axes.set_xticks(times, [f"{time:g}" for time in times])
+    axes.minorticks_off()
+    picture.legend(loc="outside lower center", frameon=False)
+    return picture, axes
+
+
+def elo_by_time(result: TournamentResult) -> Picture:
+    """Draw a curve for each player that had several times, and a dashed line for each other."""
+    picture, axes = _by_time(curves := result.by_time(), "Elo")
+    timed = [point[1:] for points in curves.values() for point in points]
+    for each in (each for each in result.ratings if (each.elo, each.interval) not in timed):
+        axes.axhline(each.elo, color=GREY, lw=1, ls="--")
+        place = {"transform": axes.get_yaxis_transform(), "va": "bottom", "size": 8}
+        axes.text(0.01, each.elo, shortened(each.player), color=GREY, **place)
+    return picture
+
+
+def grades_by_time(result: Grades) -> Picture:
+    points = [
+        (time, 1 - each.optimal_rate, [1 - end for end in each.interval])
+        for time, each in zip(result.times, result.grades, strict=True)
+    ]
+    picture, axes = _by_time({result.player: points}, "share of wrong moves")
+    axes.set_ylim(bottom=0)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
     return picture
 
 

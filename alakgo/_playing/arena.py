@@ -61,14 +61,35 @@ def _is_model(path: Path) -> bool:
     )
 
 
+def at_each_time(specs: Sequence[Spec], times: Sequence[float]) -> list[Spec]:
+    """Return each search that has no budget of its own once for each time, and the others once."""
+    if not any(spec.searches and not spec.has_budget for spec in specs):
+        raise InputError("`times` is for searches with no budget of their own; name one, as mcts")
+    found = []
+    for spec in specs:
+        if spec.has_budget or not spec.searches:
+            found.append(spec)
+            continue
+        for timed in (spec.with_budget(None, time) for time in times):
+            name = {"name": f"{spec.label} at {timed['time']:g} s"} if "name" in spec.given else {}
+            found.append(replace(timed, given=timed.given | name))
+    return found
+
+
 def line_up(
-    players: Sequence[Any], against: Any, anchor: Any, sims: int | None, time: float | None
+    players: Sequence[Any],
+    against: Any,
+    anchor: Any,
+    sims: int | None,
+    time: float | None,
+    times: Sequence[float] = (),
 ) -> LineUp:
     """Return the players of a tournament. The anchor may be named with or without its budget."""
     specs, baselines = (
         [spec for each in group for named in as_list(each) for spec in _players_in(named)]
         for group in (players, [] if against is None else [against])
     )
+    specs = at_each_time(told_apart(specs), times) if times else specs
     if baselines and not specs:
         raise InputError("no player is to meet those of `against`; name one before them")
     pairs = itertools.product(range(len(specs)), range(len(specs), len(specs) + len(baselines)))

@@ -1,9 +1,10 @@
 """Tournaments, comparisons of self-play runs, and grades."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
@@ -18,8 +19,10 @@ from training.arena.results import (
 from training.selfplay.curves import CurvePoint, RatedNetwork
 from training.support.manifests import Count, Interval, Rules, Share
 
+TimedPoint = tuple[float, float, Sequence[float]]  # seconds a move, a figure and its interval
+_TIME_IN_A_NAME = re.compile(r"[,:]time=[^,]*$| at \S+ s$")
 _BUDGETS = {"sims": "simulations", "time": "s"}
-_MOST_COLUMNS = 12
+_MOST_COLUMNS, _SHOWN_TRIALS = 12, 10
 _MOST_LISTED_MATCHES = 100  # in a terminal, where more would bury the ratings
 
 
@@ -63,8 +66,22 @@ def elo_cells(rating: Rating | CurvePoint) -> list[str]:
     return [f"{round(rating.elo):+}", f"{low} to {high}"]
 
 
-def _times(pair: MatchResult) -> str:
-    return " and ".join(number(each and each * 1000, ".2f") for each in pair.seconds_per_move)
+def _spent(pair: MatchResult) -> dict[str, str]:
+    """Return what the two players really had for a move."""
+    times = (number(each and each * 1000, ".2f") for each in pair.seconds_per_move)
+    simulations = " and ".join(number(each, ",.0f") for each in pair.simulations_per_move)
+    return {"ms a move": " and ".join(times), "simulations": simulations}
+
+
+def spent_table(pairs: Sequence[MatchResult]) -> Table:
+    """As `pairs_table`, with the time and any simulations that each side had."""
+    (header, rows, text_columns, _), names = pairs_table(pairs), _spent_names(pairs)
+    rows = [[*row, *map(_spent(pair).get, names)] for row, pair in zip(rows, pairs, strict=True)]
+    return Table([*header, *names], rows, text_columns)
+
+
+def _spent_names(pairs: Sequence[MatchResult]) -> list[str]:
+    return ["ms a move", *["simulations"] * any(any(each.simulations_per_move) for each in pairs)]
 
 
 def _notes(pair: MatchResult) -> list[str]:
@@ -77,18 +94,17 @@ def _notes(pair: MatchResult) -> list[str]:
 
 def _one_match(pair: MatchResult) -> str:
     notes = [f"{pair.distinct_games:,} distinct games of {pair.games:,}", *_notes(pair)]
+    notes += [f"{name} {_spent(pair)[name]}" for name in _spent_names([pair])]
     return (
         f"{printable(pair.a)}  against  {printable(pair.b)}\n"
         f"  score {pair.score:.1%} (95%: {interval_text(pair.interval)}); won-drawn-lost "
         f"{pair.outcomes}, moving first {pair.as_first}, second {pair.as_second}\n"
-        f"  {'; '.join(notes)}; ms a move {_times(pair)}"
+        f"  {'; '.join(notes)}"
     )
 
 
 def _many_matches(pairs: Sequence[MatchResult]) -> str:
-    header, rows, text_columns, _ = pairs_table(pairs)
-    timed = [[*row, _times(pair)] for row, pair in zip(rows, pairs, strict=True)]
-    head, *lines = str(Table([*header, "ms a move"], timed, text_columns)).split("\n")
+    head, *lines = str(spent_table(pairs)).split("\n")
     noted = (
         f"{line}  {printable('; '.join(_notes(pair)))}".rstrip()
         for line, pair in zip(lines, pairs, strict=True)
@@ -136,6 +152,15 @@ class TournamentResult(TournamentSummary):
             by_budget[" or ".join(parts)].append(name)
         words = (f"{each} for {joined(names)}" for each, names in by_budget.items() if each)
         return {"budget a move": text} if (text := "; ".join(words)) else {}
+
+    def by_time(self) -> dict[str, list[TimedPoint]]:
+        """Return the ratings of the players that met with several thinking times."""
+        curves = defaultdict(list)
+        for each, options in zip(self.ratings, self.options or [], strict=False):
+            if "time" in options:
+                point = float(options["time"]), each.elo, each.interval
+                curves[_TIME_IN_A_NAME.sub("", each.player)].append(point)
+        return {name: sorted(points) for name, points in curves.items() if len(points) > 1}
 
     def forfeits_table(self) -> Table | None:
         rows = [[each.player, counted(each.games, "game"), each.reason] for each in self.forfeits]
@@ -217,4 +242,43 @@ class Grade(Struct, kw_only=True, tag_field="kind", tag="grade"):
             f"(95%: {interval_text(self.interval)}) of {self.positions:,} decisive positions"
             + f"\n  with {printable(self.options)}"
             * bool(self.options)
+        )
+
+
+class Grades(Struct, tag_field="kind", tag="grades"):
+    """A player's grades on the same positions, by its thinking time."""
+
+    player: str
+    times: list[float]
+    grades: list[Grade]
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.grades))
+
+
+class Trial(Struct):
+    options: dict[str, str]
+    scores: list[Share]  # in the search, and for a finalist in the play-off
+
+
+class Tuning(Struct, kw_only=True, tag_field="kind", tag="tuning"):
+    """The best options that were found. Its file holds the same, with no `player` until the end."""
+
+    job: dict[str, Any]
+    trials: list[Trial] = []
+    player: str | None = None
+    options: dict[str, str] = {}
+    match: MatchResult | None = None  # of games that chose nothing
+    grade: Grade | None = None  # or else on such positions
+
+    def __str__(self) -> str:
+        best = sorted(self.trials, key=lambda trial: (-len(trial.scores), -trial.scores[-1]))
+        rows = [
+            [*trial.options.values(), *(f"{score:.1%}" for score in trial.scores)]
+            for trial in best[:_SHOWN_TRIALS]
+        ]
+        fresh = _one_match(self.match) if self.match else self.grade
+        return (
+            f"{Table([*self.options, 'search', 'play-off'], rows, 0)}\n\n"
+            f"The best of {counted(len(self.trials), 'trial')}, measured afresh:\n{fresh}"
         )

@@ -70,11 +70,11 @@ class SearchPlayer(Player):
 
     def think(self, state: State, stream: Stream, budget: Budget) -> Decision:
         """Like `choose`, on another budget."""
-        has_clock = math.isfinite(budget.seconds_left)
+        has_clock, before = math.isfinite(budget.seconds_left), self.search.simulations
         with _without_long_pauses() if has_clock else contextlib.nullcontext():
             decision = self._decide(state, stream, budget)
         self._idle_since, self._steps_seen = time.perf_counter(), len(state.steps) + 1
-        return decision
+        return decision._replace(simulations=self.search.simulations - before)
 
     def _decide(self, state: State, stream: Stream, budget: Budget) -> Decision:
         self.search.move_to(state, stream, budget.seconds_left)

@@ -33,6 +33,7 @@ class Decision(NamedTuple):
     lead: float | None = None
     ownership: np.ndarray | None = None
     policy: Mapping[int, float] | None = None  # by move, from a search whose visits are not one
+    simulations: int = 0  # that were made for it
 
     @property
     def win_rate(self) -> float | None:

@@ -53,6 +53,7 @@ class Search:
             for each in guides or [Guides()] * settings.threads
         ]
         self._root: State | None = None
+        self.simulations = 0  # in all its searches
 
     def _variant(self, kind: type) -> Any:
         return next((variant for variant in self._variants if isinstance(variant, kind)), None)
@@ -143,6 +144,7 @@ class Search:
         """
         if self._gumbel:
             self._gumbel.plan(budget.simulations or self.settings.simulations)
+        before = budget.spent
         while not budget.is_over:
             if self.tree.visits[ROOT] >= _MOST_VISITS:
                 visits = self.tree.visits[: self.tree.size[0]]
@@ -157,6 +159,7 @@ class Search:
             finally:
                 for other in others:
                     other.result()
+        self.simulations += budget.spent - before
         return budget.spent
 
     def _work(self, worker: Worker, budget: Budget) -> None:

@@ -68,7 +68,9 @@ def test_the_command_copies_them_and_keeps_a_users_changes(cli, tmp_path):
 
 def test_jupyterlab_is_kept_offline_unless_the_user_says_otherwise(cli, monkeypatch):
     launches = []
-    monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", launches.append)
+    monkeypatch.setattr(
+        "jupyterlab.labapp.LabApp.launch_instance", lambda words, **_: launches.append(words)
+    )
     cli("notebooks")
     cli("notebooks", "--", "--LabApp.extension_manager=pypi")
     managers = [[word for word in words if "extension_manager" in word] for words in launches]

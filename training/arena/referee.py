@@ -87,6 +87,7 @@ class GameLog:
     decisions: dict[int, Decision] = field(default_factory=dict)  # by ply
     seconds: list[float] = field(default_factory=lambda: [0.0, 0.0])  # each side's thinking
     turns: list[int] = field(default_factory=lambda: [0, 0])  # the moves that it was spent on
+    simulations: list[int] = field(default_factory=lambda: [0, 0])  # in those moves
     disputed: bool = False  # a player's own count names another winner
 
     @property
@@ -128,6 +129,7 @@ def play_game(
                 decision = last[side] = players[side].choose(state, stream)
                 log.seconds[side] += time.perf_counter() - began
                 log.turns[side] += 1
+                log.simulations[side] += decision.simulations
                 if resign and _is_hopeless(decision, last.get(1 - side), resign):
                     raise Resigned
                 try:

@@ -56,6 +56,7 @@ class MatchResult(Struct, kw_only=True):
     as_first: Outcomes = Outcomes()
     as_second: Outcomes = Outcomes()
     seconds_per_move: list[Amount | None] = []
+    simulations_per_move: list[Amount | None] = []  # None for a player that does not search
     opening_plies: Count = 0
     stronger: Literal["a", "b"] | None = None  # by the sequential test
     a_options: str | None = None

@@ -67,6 +67,7 @@ class _Line(Struct):
     result: Annotated[int, Meta(ge=-1, le=1)] | None
     seconds: tuple[float, float]
     turns: tuple[Count, Count]
+    simulations: tuple[Count, Count] = (0, 0)
     record: str | None = None
 
 

@@ -43,9 +43,15 @@ def _outcomes(games: Sequence[MatchGame]) -> Outcomes:
     return Outcomes(*map([game.lead for game in games].count, (1, 0, -1)))
 
 
-def _seconds_a_move(games: Sequence[MatchGame], flip: int) -> float | None:
-    turns = sum(game.log.turns[game.side ^ flip] for game in games)
-    return sum(game.log.seconds[game.side ^ flip] for game in games) / turns if turns else None
+def _a_move(games: Sequence[MatchGame], spent: str) -> list[float | None]:
+    """Return the `seconds` or `simulations` that each of two players has spent on a move."""
+    found = []
+    for flip in 0, 1:
+        sides = [(getattr(each.log, spent), each.log.turns, each.side ^ flip) for each in games]
+        counted = [(amounts[side], turns[side]) for amounts, turns, side in sides if amounts[side]]
+        amount, moves = np.sum([(0, 0), *counted], axis=0).tolist()
+        found.append(amount / moves if moves else None)
+    return found
 
 
 def tidy_table(results: Sequence[Struct]) -> pd.DataFrame:
@@ -88,7 +94,8 @@ class Tournament:
             interval=list(interval_of(games, opening.plies > 0)),
             as_first=_outcomes([game for game in games if game.side == 0]),
             as_second=_outcomes([game for game in games if game.side == 1]),
-            seconds_per_move=[_seconds_a_move(games, 0), _seconds_a_move(games, 1)],
+            seconds_per_move=_a_move(games, "seconds"),
+            simulations_per_move=_a_move(games, "simulations"),
             opening_plies=opening.plies,
             stronger=verdicts[tally.verdict(self._job.sprt)],  # type: ignore[arg-type]
             a_options=own[0] if own else None,

@@ -129,7 +129,9 @@ class StoredModel:
         """
         columns = spans({head.name: head.size for head in self.architecture.heads(self.task)})
         columns = {name: span for name, span in columns.items() if self.has_learned(name)}
-        wanted, exact = (runtimes.candidates(self.runtimes, each) for each in (asked, FLOAT32))
+        wanted, exact = (
+            runtimes.candidates(self.runtimes, each, True) for each in (asked, FLOAT32)
+        )
         for runtime in wanted + exact:
             with suppress(UnsupportedLayerError):
                 if network := runtime.load_every_head(

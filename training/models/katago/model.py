@@ -15,7 +15,7 @@ from training.models.katago.network import heads_of
 from training.models.model import Model
 from training.models.predicting import Predictor
 from training.models.runtimes import AUTO, FLOAT32
-from training.models.runtimes.compiled_tower import INT16, TOWER_RUNTIMES
+from training.models.runtimes.compiled_tower import TOWER_RUNTIMES
 from training.models.seen_games import SeenGames
 from training.models.stored_model import EveryHead, StoredModel, by_head
 from training.models.tasks import Head, Prior, Task
@@ -86,18 +86,17 @@ class KataGoModel(StoredModel):
     def seen(self) -> SeenGames:
         return SeenGames()
 
-    def _compiled(self, asked: str, heads: list[Head], fewest_bits: int = 0) -> CompiledNetwork:
-        if not (wanted := runtimes.candidates(self.runtimes, asked)):
+    def _compiled(self, asked: str, heads: list[Head], is_shown: bool = False) -> CompiledNetwork:
+        if not (wanted := runtimes.candidates(self.runtimes, asked, is_shown)):
             raise InputError(f"'{self.path}' has no {asked} form; use float32")
         parts = heads_of(self._weights, self.task)
         steps = steps_of([part for head in heads for part in parts[head.name]])
-        return CompiledNetwork(steps, max(wanted[0].bits, fewest_bits))
+        return CompiledNetwork(steps, wanted[0].bits)
 
     def network(self, runtime: str = AUTO) -> CompiledNetwork:
         return self._compiled(runtime, self.task.heads)
 
     def every_head(self, asked: str = FLOAT32) -> EveryHead:
-        """AUTO never means bytes here: a search averages their errors out, but a label cannot."""
-        heads, fewest_bits = self.task.taught_heads, INT16.bits * (asked == AUTO)
+        heads = self.task.taught_heads
         columns = spans({head.name: head.size for head in heads})
-        return partial(by_head, self._compiled(asked, heads, fewest_bits), columns)
+        return partial(by_head, self._compiled(asked, heads, True), columns)

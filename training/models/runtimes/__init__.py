@@ -30,11 +30,15 @@ def by_name(architecture: Architecture, files: Collection[str] | None = None) ->
     return {each.name: each for each in usable if each.suits(architecture)}
 
 
-def candidates(usable: Mapping[str, Runtime], asked: str) -> list[Runtime]:
-    """Return the runtimes that a request may mean. AUTO rounds only where that is faster."""
+def candidates(usable: Mapping[str, Runtime], asked: str, is_shown: bool = False) -> list[Runtime]:
+    """Return the runtimes that a request may mean. AUTO rounds only where that is faster.
+
+    A search averages the errors of bytes out, but a figure that `is_shown` or stored would not.
+    """
     if asked not in (AUTO, FLOAT32):
         return [usable[asked]] if asked in usable else []
-    return [each for each in usable.values() if each.bits >= (FEWEST_BITS if asked == AUTO else 32)]
+    fewest = max(FEWEST_BITS, 16 * is_shown) if asked == AUTO else 32
+    return [each for each in usable.values() if each.bits >= fewest]
 
 
 def first_to_load(runtimes: Sequence[Runtime], load: Callable[[Runtime], Loaded]) -> Loaded:
