@@ -81,7 +81,7 @@ def times_of(given: Any) -> list[float]:
         times = {check_number("each of `times`", float(word), 0.0001, 86_400) for word in words}
     except InputError:
         raise
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InputError(f"`times` takes seconds, like 0.001,0.01, not '{given}'") from None
     return sorted(times)
 

@@ -154,7 +154,7 @@ def tune(
     game: shared.GameName,
     player: Annotated[str | Player, argument("See the players command.", choices=player_names)],
     *,
-    vary: Annotated[str | Sequence[str], _VARY],
+    vary: Annotated[str | Sequence[str], _VARY] = (),
     against: Annotated[str | Player, _OPPONENT] = "mcts",
     trials: Annotated[int, Setting("Settings to try.", check=whole(1, 10_000))] = 30,
     games: Annotated[int, _TRIAL_GAMES] = 100,

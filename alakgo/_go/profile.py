@@ -153,6 +153,7 @@ class GoProfile(Profile):
             match_games=40,
             teacher="mcts:sims=600",
             openings=4,
+            seconds=0.02,  # with less, the heavy playouts do not show their worth
             resign=0.1,
             max_rows=150_000,
         )

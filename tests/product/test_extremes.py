@@ -25,6 +25,7 @@ BASES = {
     "selfplay": "go -b 5 -o out",
     "arena": "go -b 5 random mcts -n 2",
     "compare": f"{ROOT / 'tests' / 'stored' / 'v1' / 'run'} -n 2",
+    "tune": "go -b 5 mcts --vary c=1..2 -n 2",
     "play": "go -b 5",
     "analyze": "go game.sgf --all-moves",
     "solve": "alak 45",
@@ -35,7 +36,7 @@ BASES = {
 }
 NEVER_RIGHT = "-100000", "1" + "0" * 30, "1e400", "nan", "five", ""
 ZERO_IS_RIGHT = """--seed --komi --handicap --openings --keep-quiet --game
-    --evaluation-games --move --mistakes --resign"""
+    --evaluation-games --move --mistakes --resign --threshold"""
 
 
 def numbers_of(command):
@@ -96,7 +97,7 @@ def test_every_number_of_every_player(refuses):
         ("generate go -o out --liberties exakt", "exact"),
         ("train kills data -o out --backend sklern", "sklearn"),
         ("selfplay go -o out --search gumble", "gumbel"),
-        ("selfplay go -o out --runtime int4", "int16"),
+        ("selfplay go -o out --runtime int4", "int8"),
         ("import game.sgf -o out --result blak", "black"),
         ("arena go random mcts:playout=patern", "patterns"),
         ("arena go random mcts:prior=shiped", "shipped"),

@@ -108,6 +108,7 @@ CALLS = {
     "analyze": {"game": "alak", "player": "random"},
     "play": {"game": "alak", "second": "random"},
     "grade": {"game": "tictactoe", "player": "random"},
+    "tune": {"game": "tictactoe", "player": "mcts", "vary": "c=1..2", "output": "records.sgf"},
     "solve": {"game": "tictactoe"},
 }
 MORE = {"info": ["data"], "arena": ["random", "random"], "analyze": ["45"]}

@@ -22,6 +22,7 @@ PARAMETERS = {
     "compare": """runs anchors player games plot by openings output overwrite seed jobs
         move_timeout ray""",
     "doctor": "",
+    "tune": "game player vary against trials games sims time output seed jobs",
     "notebooks": "folder copy_only options",
     "player": "kind model prior name",
     "position": "game text to_move move",

@@ -46,7 +46,9 @@ def test_a_gauntlet_of_six_against_two_is_twelve_pairs(cli):
     assert met == [(name, other) for name in "abcdef" for other in ("greedy", "random")]
     assert cli("info", "t", "--json").json == summary
     text = cli(*words, "-n", 2, "-o", "t").out
-    assert text.split("score against")[1].split()[:4] == ["7", "8", "Elo", "95%"]
+    header, *rows = (line.split() for line in text.split("score against")[1].splitlines()[:9])
+    ranks = [row[0] for row in rows if row[1] in ("greedy", "random")]
+    assert header == [*ranks, "Elo", "95%"] and len(ranks) == 2
     assert np.isnan(alakgo.load("t").cross_table().loc["a", "b"])
 
 

@@ -274,7 +274,7 @@ def _unpacked(path: Path) -> Iterator[BufferedIOBase]:
 
 def is_katago_file(path: Path) -> bool:
     """Return whether a file is named as a KataGo network, or begins as one."""
-    if path.name.lower().endswith((".bin", ".bin.gz")):
+    if path.name.lower().endswith(".bin.gz"):  # a bare .bin may be anything
         return True
     with suppress(OSError, EOFError, zlib.error), _unpacked(path) as stream:
         return bool(_START.match(stream.read(_LONGEST_WORD)))
