@@ -175,17 +175,19 @@ def tune(
     each four times as long as a trial. The result's `player` can be named in `arena`. With an
     `output` file the same call resumes, and one with more `trials` goes on.
     """
-    from alakgo._arguments import as_list, optional_path
+    from alakgo._arguments import as_list, check_openings, optional_path
     from alakgo._games import make_game
     from alakgo._players.specs import parse
     from alakgo._playing import tuning
     from alakgo._report import Report
 
     spec = parse(player).with_budget(sims, time)
-    opponent = None if against == "solver" else parse(against).with_budget(sims, time)
-    contest = tuning.Contest(make_game(game, **rules), opponent, games, openings, seed, jobs)
-    found = tuning.tune(contest, spec, as_list(vary), trials, optional_path(output), overwrite)
-    return Report(found)
+    is_graded = isinstance(against, str) and against == "solver"
+    opponent = None if is_graded else parse(against).with_budget(sims, time)
+    played = make_game(game, **rules)
+    contest = tuning.Contest(played, opponent, games, check_openings(played, openings), seed, jobs)
+    ranges = list(map(str, as_list(vary)))
+    return Report(tuning.tune(contest, spec, ranges, trials, optional_path(output), overwrite))
 
 
 def _size(help: str, least: int = 2, *flags: str) -> Setting:

@@ -57,9 +57,9 @@ class Contest(NamedTuple):
         return found.optimal_rate if isinstance(found, Grade) else found.score
 
 
-def _varied(spec: Spec, text: object) -> tuple[str, distributions.BaseDistribution]:
+def _varied(spec: Spec, text: str) -> tuple[str, distributions.BaseDistribution]:
     """Read `name=low..high` or `name=one,other`. The option itself checks each value."""
-    name, _, values = (part.strip() for part in str(text).partition("="))
+    name, _, values = (part.strip() for part in text.partition("="))
     option = PLAYERS[spec.name][1][
         check_choice(f"option of {spec.name}", name, PLAYERS[spec.name][1])
     ]

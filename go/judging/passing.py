@@ -73,8 +73,10 @@ class Passing(NamedTuple):
             and np.abs(self.forecaster(state).ownership).mean() >= NEARLY_SETTLED
         ):
             return []
-        # KataGo's networks take such stones for gone, but on the board they would count.
-        due = set() if self.leaves_dead_stones else last_breaths(state, BLACK + state.to_move)
+        # KataGo's networks take such stones for gone, but on the board they would count. Only a
+        # search has seen that count, and only if its pass is the second.
+        is_informed = self.leaves_dead_stones or (foresee is not None and state.record["passes"])
+        due = set() if is_informed else last_breaths(state, BLACK + state.to_move)
         if due.intersection(state.candidate_moves().tolist()):
             return [each for each in range(pass_move + 1) if each not in due]
         ownership = ownership_either_way(state, self.forecaster)

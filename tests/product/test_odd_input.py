@@ -108,7 +108,14 @@ CALLS = {
     "analyze": {"game": "alak", "player": "random"},
     "play": {"game": "alak", "second": "random"},
     "grade": {"game": "tictactoe", "player": "random"},
-    "tune": {"game": "tictactoe", "player": "mcts", "vary": "c=1..2", "output": "records.sgf"},
+    "tune": {
+        "game": "tictactoe",
+        "player": "mcts",
+        "vary": "c=1..2",
+        "trials": 1,
+        "games": 2,
+        "sims": 5,
+    },
     "solve": {"game": "tictactoe"},
 }
 MORE = {"info": ["data"], "arena": ["random", "random"], "analyze": ["45"]}

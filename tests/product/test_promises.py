@@ -66,8 +66,8 @@ MEMBERS = {
     "Tournament": "conclusions cross_table game games_table pairs players ratings "
     "ratings_table summary to_pandas",
 }
-PLOTS = """board class_balance confusion_matrix elo learning_curve ownership planes prior scores
-    search_tree win_rate"""
+PLOTS = """board class_balance confusion_matrix elo learning_curve ownership planes
+    precision_recall prior scores search_tree win_rate"""
 
 
 def test_the_public_names():

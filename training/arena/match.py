@@ -12,7 +12,7 @@ from training.arena.referee import Roster
 from training.arena.replays import Tally
 from training.arena.storage import MatchGame, Opening, Pair
 from training.support.jobs import Jobs
-from training.support.progress import log
+from training.support.progress import is_quiet, log
 
 _FIRST_PURPOSE = 16  # each pair's random streams have a purpose of their own, from here on
 
@@ -65,7 +65,7 @@ def play_match(
     tally, play = Tally(played), partial(_play, roster, schedule, keeps_thoughts)
     while tally.games < schedule.games and not tally.verdict(schedule.sprt):
         opening = opening_of(roster, schedule, pair, tally)
-        if opening.first:
+        if opening.first and not is_quiet():
             names = " and ".join(roster.entrants[place].name for place in pair)
             log.warning(f"{names} repeat their games, so the rest get random openings")
         openings = Openings(roster.game, opening.plies, schedule.seed)

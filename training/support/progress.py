@@ -34,6 +34,10 @@ def quiet() -> Iterator[None]:
         _this_thread.is_quiet = False
 
 
+def is_quiet() -> bool:
+    return getattr(_this_thread, "is_quiet", False)
+
+
 @cache
 def bars() -> Any:
     """Return tqdm's class. Not `tqdm.auto`'s, whose widgets stay behind in a saved notebook."""
@@ -83,7 +87,7 @@ def progress(what: str, total: int | None, done: int = 0) -> Iterator[Callable[[
     else:
         form = "{desc}: {n:,}" + (f" of {total:,}" if total else "")
         style = _sent_to(_log_line, form, _LINE_SECONDS)
-    style |= {"disable": getattr(_this_thread, "is_quiet", False), "leave": False, "miniters": 0}
+    style |= {"disable": is_quiet(), "leave": False, "miniters": 0}
     with bars()(desc=what, total=total, initial=done, **style) as meter:
 
         def advance(amount: int) -> None:
