@@ -161,6 +161,7 @@ def tune(
     sims: shared.Sims = None,
     time: shared.Time = None,
     openings: shared.Openings = None,
+    resign: Annotated[float | None, _RESIGN] = None,
     output: Annotated[
         PathLike | None, Setting("A JSON file, to resume from.", flags=shared.OUTPUT)
     ] = None,
@@ -185,7 +186,8 @@ def tune(
     is_graded = isinstance(against, str) and against == "solver"
     opponent = None if is_graded else parse(against).with_budget(sims, time)
     played = make_game(game, **rules)
-    contest = tuning.Contest(played, opponent, games, check_openings(played, openings), seed, jobs)
+    plies = check_openings(played, openings)
+    contest = tuning.Contest(played, opponent, games, plies, resign, seed, jobs)
     ranges = list(map(str, as_list(vary)))
     return Report(tuning.tune(contest, spec, ranges, trials, optional_path(output), overwrite))
 

@@ -36,6 +36,7 @@ class Contest(NamedTuple):
     opponent: Spec | None
     games: int
     openings: int | None
+    resign: float | None
     seed: int
     jobs: int | None
 
@@ -50,7 +51,8 @@ class Contest(NamedTuple):
                 return grade(self.game, entrant(self.game, player), count, seed, self.jobs)
             venue = Venue(None, False, self.jobs, MOVE_TIMEOUT, None)
             field = LineUp([player, self.opponent], [], None)
-            return venue.play(self.game, field, Schedule(count, seed, self.openings))._matches[0]
+            schedule = Schedule(count, seed, self.openings, resign=self.resign)
+            return venue.play(self.game, field, schedule)._matches[0]
 
     def score(self, player: Spec, stage: int, number: int = 0) -> float:
         found = self.result(player, stage, number)
@@ -145,7 +147,7 @@ def tune(
         "players": [each.label for each in players],
     }
     job |= {"models": [entrant(game, each).identity for each in players], "vary": sorted(vary)}
-    job |= {"games": contest.games, "openings": contest.openings, "seed": contest.seed}
+    job |= {key: getattr(contest, key) for key in ("games", "openings", "resign", "seed")}
     found = _so_far(file, json.loads(json.dumps(job)), overwrite)
 
     def save() -> None:

@@ -221,6 +221,15 @@ def test_labelled_games_have_what_label_would_give_them(tmp_path, scoring):
         alakgo.generate("go", 40, tmp_path / "games", **options)
 
 
+def test_most_labelled_games_are_resigned_by_a_sure_loser(tmp_path):
+    player = "policy:temperature=1,noise=0.1"
+    data = alakgo.generate("go", 60, tmp_path / "games", player=player, size=7, labelled=True)
+    games, rows = pd.read_parquet(data.path / "_games"), data.to_pandas()
+    last = rows.groupby("game").last()[(games["ending"] == "resignation").to_numpy()]
+    assert 30 <= len(last) <= 55
+    assert (np.stack(last["chances"])[:, 0] > 0.98).all() and (last["outcome"] == 1).all()
+
+
 def test_labelled_games_by_area_end_with_no_dead_stone(tmp_path):
     network = TinyNetwork()
     network.content = network.content[:-33] + np.full(8, 50, "<f4").tobytes()  # the mover owns all

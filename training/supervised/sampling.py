@@ -9,12 +9,17 @@ from mcts.compiled.randomness import new_stream, numpy_generator
 from mcts.contract import verbs
 from mcts.contract.game import State
 from mcts.support import interrupts
-from training.arena.referee import Entrant, GameLog
+from training.arena.referee import RESIGNATION, Entrant, GameLog
 from training.data import encoders, generator, shards
 from training.data.shards import Shard
+from training.models.tasks.prior import OUTCOME
+from training.models.tasks.task import softmax
 from training.supervised.labelling import ByNetwork, label_columns
 
 _SURELY_OWNED = np.arctanh(0.8)  # as a logit
+# A close game teaches most. So only a share are played out, and in the rest a sure loser soon
+# resigns: at each move with this chance.
+_PLAYED_OUT, _SURE_WIN, _RESIGNING = 0.2, 0.98, 0.1
 
 
 @dataclass
@@ -46,6 +51,8 @@ class Sampler:
 
     def _log(self, state: State) -> GameLog:
         count, names = self.entrant.final_margin, (self.entrant.name,) * 2
+        if not state.is_over:
+            return GameLog(state.steps, 1 if state.to_move else -1, RESIGNATION, names)
         margin = count(state, ()) if count else state.margin
         result = int(np.sign(margin)) if count and margin is not None else state.result or 0
         ending = state.game.ending(len(state.moves), result)
@@ -55,14 +62,23 @@ class Sampler:
         game, tables, owners = self.labeller.model.task.game, list[pa.Table](), list[int]()
         randoms = [numpy_generator(new_stream(plan.seed, number)) for number in numbers]
         states = [plan.start(game, each) if plan.start else game.start() for each in randoms]
-        while going := [place for place, state in enumerate(states) if not state.is_over]:
+        may_resign = [each.random() >= _PLAYED_OUT for each in randoms]
+        going = [place for place, state in enumerate(states) if not state.is_over]
+        while going:
             interrupts.check()
             records = encoders.records_of([states[place] for place in going])
             logits, is_opening = self.labeller.logits(records), len(tables) < (plan.openings or 0)
-            for place, policy in zip(going, self._policies(records, logits), strict=True):
-                states[place].force(self._move(states[place], policy, is_opening, randoms[place]))
+            wins = softmax(logits.get(OUTCOME.name, np.zeros((len(going), OUTCOME.size))))[:, 0]
             tables.append(label_columns(game, records, logits))
             owners += going
+            for place, policy, win in zip(
+                going[:], self._policies(records, logits), wins, strict=True
+            ):
+                state, random, mover = states[place], randoms[place], states[place].to_move
+                state.force(self._move(state, policy, is_opening, random))
+                is_lost = may_resign[place] and win > _SURE_WIN and state.to_move != mover
+                if state.is_over or (is_lost and random.random() < _RESIGNING):
+                    going.remove(place)
         logs, komi = list(map(self._log, states)), [each.game.rules.get("komi") for each in states]
         games = shards.logged_games(game, numbers, logs, source=generator.GENERATED, komi=komi)
         labels = pa.concat_tables(tables).take(np.argsort(owners, kind="stable"))
