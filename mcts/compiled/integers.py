@@ -6,28 +6,28 @@ understand: a lane holds two int16, or four bytes, or an int32 sum of their prod
 
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from mcts.compiled.vectors import (
     FEATURES,
+    HALF_VECTOR,
     LANES,
     VECTOR,
     Group,
     grouped,
+    halving_store,
     members,
     outer_adder,
-    pointers_to,
     repeated,
-    spaced,
+    x86,
 )
 
 # VNNI's instructions multiply and add up a lane's numbers. They are written out, since LLVM would
 # split each in two, and then run out of registers.
 _HAS_VNNI = bool(FEATURES & {"avx512vnni", "avxvnni"})
 _PREFIX = "" if "avx512vnni" in FEATURES else "$(vex$) "
-binding.initialize_native_asmparser()
 FEWEST_BITS = 8 if _HAS_VNNI else 16 if "sse2" in FEATURES else 32  # of the fastest products
 BYTE_ZERO, LARGEST_BYTE = 128, 127  # an unsigned byte stands for so much less than it holds
 
@@ -37,33 +37,18 @@ _SUMS, _PAIRS = ir.VectorType(_LONG, LANES), ir.VectorType(_SHORT, 2 * LANES)
 _ROUNDER = VECTOR([1.5 * 2**23] * LANES)
 
 
-@intrinsic
-def store_rounded(typing: Any, array: Any, start: Any, step: Any, group: Any) -> Any:
-    """As `store_spaced`, but as int16, which must hold the numbers. They take half the room."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        places = spaced(builder, values[1], values[2], group.count)
-        half = ir.VectorType(_LONG, LANES // 2)
-        pointers = pointers_to(context, builder, array, values[0], places, half)
-        for pointer, vector in zip(pointers, members(builder, values[3]), strict=True):
-            bits = builder.bitcast(builder.fadd(vector, _ROUNDER, flags=["contract"]), _SUMS)
-            shorts = builder.trunc(bits, ir.VectorType(_SHORT, LANES))
-            builder.store(builder.bitcast(shorts, half), pointer, align=4)
-        return context.get_dummy_value()
-
-    return types.none(array, types.int64, types.int64, group), build
-
-
-def _vnni(builder: Any, name: str, operands: list[Any]) -> Any:
-    kind = ir.FunctionType(VECTOR, [VECTOR] * 3)
-    return builder.asm(kind, f"{_PREFIX}{name} $3, $2, $0", "=v,0,v,v", operands, False)
+@halving_store
+def store_rounded(builder: Any, vector: Any) -> Any:
+    """Round to int16, which must hold the numbers."""
+    bits = builder.bitcast(builder.fadd(vector, _ROUNDER, flags=["contract"]), _SUMS)
+    return builder.bitcast(builder.trunc(bits, ir.VectorType(_SHORT, LANES)), HALF_VECTOR)
 
 
 @outer_adder
 def add_pair_products(builder: Any, total: Any, one: Any, other: Any) -> Any:
     """Each lane of the total takes in its two products of int16."""
     if _HAS_VNNI:
-        return _vnni(builder, "vpdpwssd", [total, one, other])
+        return x86(builder, f"{_PREFIX}vpdpwssd", one, other, total=total)
     wide = ir.VectorType(_LONG, 2 * LANES)
     products = builder.mul(*(builder.sext(builder.bitcast(e, _PAIRS), wide) for e in (one, other)))
     even, odd = (
@@ -77,7 +62,7 @@ def add_pair_products(builder: Any, total: Any, one: Any, other: Any) -> Any:
 @outer_adder
 def add_byte_products(builder: Any, total: Any, unsigned: Any, signed: Any) -> Any:
     """Each lane of the total takes in its four products of bytes. It needs VNNI."""
-    return _vnni(builder, "vpdpbusd", [total, unsigned, signed])
+    return x86(builder, f"{_PREFIX}vpdpbusd", unsigned, signed, total=total)
 
 
 @intrinsic
@@ -127,15 +112,11 @@ def as_bytes(typing: Any, pairs: Any, factor: Any) -> Any:
     """On x86, round two vectors of int16 to one of bytes: `number * factor / 2**15 + 128`."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def x86(name: str, *operands: Any) -> Any:
-            kind = ir.FunctionType(VECTOR, [each.type for each in operands])
-            return builder.asm(kind, f"{name} $2, $1, $0", "=v,v,v", operands, False)
-
         factors = repeated(builder, values[1], _PAIRS.count)
-        halves = (x86("vpmulhrsw", each, factors) for each in members(builder, values[0]))
+        halves = (x86(builder, "vpmulhrsw", each, factors) for each in members(builder, values[0]))
         # Packing takes eight numbers from each vector in turn.
         words = ir.VectorType(ir.IntType(64), LANES // 2)
-        packed = builder.bitcast(x86("vpacksswb", *halves), words)
+        packed = builder.bitcast(x86(builder, "vpacksswb", *halves), words)
         order = [*range(0, words.count, 2), *range(1, words.count, 2)]
         packed = builder.shuffle_vector(packed, packed, ir.VectorType(_LONG, words.count)(order))
         packed = builder.xor(packed, words(int.from_bytes([BYTE_ZERO] * 8, signed=True)))

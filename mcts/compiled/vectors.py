@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils, types
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
@@ -28,8 +28,10 @@ REGISTERS = 32 if LANES == 16 or _TRIPLE.startswith(("aarch64", "arm64")) else 1
 _INDEX, _WORD = ir.IntType(32), ir.IntType(64)
 _NO_SHIFT = _WORD(0)
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
+HALF_VECTOR = ir.VectorType(_INDEX, LANES // 2)  # as many numbers of 16 bits
 FUSED = ("contract", "nsz")  # a product and a sum may become one instruction
 LINE = 16  # the numbers in a cache line
+binding.initialize_native_asmparser()
 
 
 class Group(types.Type):
@@ -57,6 +59,15 @@ def members(builder: Any, group: Any) -> list[Any]:
 def repeated(builder: Any, number: Any, lanes: int = LANES) -> Any:
     first = builder.insert_element(ir.VectorType(number.type, lanes)(None), number, _INDEX(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, lanes)(None))
+
+
+def x86(builder: Any, name: str, *operands: Any, total: Any = None, result: Any = VECTOR) -> Any:
+    """Emit one instruction as it is written. It adds to the `total`, if there is one."""
+    given = operands if total is None else (total, *operands)
+    registers = ", ".join(f"${len(given) - place}" for place in range(len(operands)))
+    constraints = "=v" + ",0" * (total is not None) + ",v" * len(operands)
+    kind = ir.FunctionType(result, [each.type for each in given])
+    return builder.asm(kind, f"{name} {registers}, $0", constraints, given, False)
 
 
 def _define(function: Callable[..., Any], emit: Callable[..., Any]) -> None:
@@ -232,6 +243,23 @@ def store_spaced(typing: Any, array: Any, start: Any, step: Any, group: Any) -> 
         return _write(context, builder, pointers, values[3])
 
     return types.none(array, types.int64, types.int64, group), build
+
+
+def halving_store(halved: Callable[..., Any]) -> Callable[..., None]:
+    """Make a function like `store_spaced`, that stores each vector as `halved` converts it."""
+
+    @intrinsic
+    def store_halved(typing: Any, array: Any, start: Any, step: Any, group: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            places = spaced(builder, values[1], values[2], group.count)
+            pointers = pointers_to(context, builder, array, values[0], places, HALF_VECTOR)
+            for pointer, vector in zip(pointers, members(builder, values[3]), strict=True):
+                builder.store(halved(builder, vector), pointer, align=4)
+            return context.get_dummy_value()
+
+        return types.none(array, types.int64, types.int64, group), build
+
+    return store_halved
 
 
 def _block(builder: Any, start: Any, stride: Any, height: int, across: int) -> list[Any]:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from alakgo._games import make_game
+from mcts.compiled import bfloats
 from mcts.contract.encoding import Encoding
 from training.fitting.gradients.compiled import CompiledGradients
 from training.fitting.losses import Objective
@@ -13,6 +14,13 @@ from training.models.architectures import BLOCKS, Dense
 from training.models.architectures.towers import KillTower, Tower
 from training.models.tasks import Kills, Prior
 from training.models.tower.keras_reader import UnsupportedLayerError
+
+HAS_BFLOATS = bfloats.ARE_FAST
+
+
+@pytest.fixture(autouse=True)
+def in_float32(monkeypatch):
+    monkeypatch.setattr(bfloats, "ARE_FAST", False)
 
 
 def odd_block(layers, features, filters, index):
@@ -92,6 +100,22 @@ def test_the_kill_classifiers_gradients_are_those_of_keras(architecture):
     for name, gradients in wanted.items():
         for mine, other in zip(found[name], gradients, strict=True):
             assert np.abs(mine - other).max() < 2e-3 * np.abs(other).max(), name
+
+
+@pytest.mark.skipif(not HAS_BFLOATS, reason="this processor trains in float32")
+@pytest.mark.parametrize(
+    ("size", "layers", "channels", "rows"),
+    [(9, (32, 32), 24, 37), (7, (5, 48), 3, 1), (19, (48,), 35, 3)],
+)
+def test_gradients_in_bfloat16_point_the_same_way(monkeypatch, size, layers, channels, rows):
+    objective, weights, batch = problem(make_game("go", size=size), Tower(layers), channels, rows)
+    exact_losses, exact = CompiledGradients(objective)(weights, batch)
+    monkeypatch.setattr(bfloats, "ARE_FAST", True)
+    losses, rounded = CompiledGradients(objective)(weights, batch)
+    assert losses != exact_losses and losses == pytest.approx(exact_losses, rel=0.02)
+    for name, gradients in exact.items():
+        for mine, other in zip(rounded[name], gradients, strict=True):
+            assert np.linalg.norm(mine - other) <= 0.1 * np.linalg.norm(other), name
 
 
 def test_threads_change_no_bit_of_a_gradient():

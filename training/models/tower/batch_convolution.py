@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcts.compiled import bfloats
 from mcts.compiled.jit import kernel as compiled
-from mcts.compiled.vectors import aligned_zeros, padded, whole
+from mcts.compiled.vectors import aligned_zeros, whole
 from training.models.tower import products, program, tiles, winograd
 from training.models.tower.assembly import Code, Pool, room_for
 from training.models.tower.operation import Operation
@@ -51,8 +52,9 @@ class _Pass(NamedTuple):
 class BatchConvolution:
     """The convolutions of one tape, which all work in one array and leave their results there.
 
-    They share one array of weights too, so that it stays in the cache. It holds the bias, a matrix
-    for each point, and then the gradients of those.
+    They share one array of weights too, so that it stays in the cache. It holds the bias, the
+    kernel, a matrix for each point, and the gradients of those. Products are of bfloat16 where that
+    is faster.
     """
 
     def __init__(self, positions: int, steps: Sequence[Operation]) -> None:
@@ -65,8 +67,8 @@ class BatchConvolution:
         # Of the rooms for gradients, only the first few are ever used.
         rooms = [pool.reserve(room) for _ in range(3 + len(steps))]
         self._copies, self._rooms = rooms[:3], rooms[3:]
-        self._memory, self._positions = pool.joined(), positions
-        self._weights = aligned_zeros(widest * (1 + 2 * _MOST_POINTS * widest))
+        self._memory, self._positions, self._has_pairs = pool.joined(), positions, bfloats.ARE_FAST
+        self._weights = aligned_zeros(widest * (1 + (9 + 2 * _MOST_POINTS) * widest))
         self._address, self._codes = (
             self._memory.ctypes.data,
             dict[Hashable, tuple[np.ndarray, ...]](),
@@ -108,21 +110,30 @@ class BatchConvolution:
         )
         slots, slot = self._slots, winograd.slot_for(0, depth, width)
         fields = {"depth": depth, "width": width, "slots": slots, "notes": self._sums}
-        matrices = winograd.product_fields(slots, slot, (points, depth, width))
+        has_pairs, pack = self._has_pairs, 1 + self._has_pairs
+        lanes = whole(depth, pack) // pack
+        matrices = winograd.product_fields(slots, slot, (points, lanes, width)) | {"slots": slots}
         others = matrices | {"target": slots + (points + 1) * slot, "stride": whole(depth)}
-        outer = products.outer_multiplier(*products.Block.best(whole(depth), width, False))
-        for first in range(0, count, _TILES_AT_ONCE):
+        outer = products.outer_multiplier(
+            *products.Block.best(whole(depth), width, False), has_pairs
+        )
+        factors = width + 9 * lanes * pack * width
+        if job.is_wanted:
+            transform = winograd.to_matrices(side, job.block.columns, has_pairs)
+            code.add(transform, source=width, factors=factors, depth=lanes * pack, width=width)
+        at_once = tiles.AT_ONCE - tiles.AT_ONCE % job.block.height if has_pairs else _TILES_AT_ONCE
+        for first in range(0, count, at_once):
             group = {key: starts[key] + first * covers[key].shape[1] for key in covers}
-            group["rows"] = rows = min(_TILES_AT_ONCE, count - first)
-            code.add(winograd.to_points(side, slot, False, _AHEAD), **fields | group)
+            group["rows"] = rows = min(at_once, count - first)
+            code.add(winograd.to_points(side, slot, False, _AHEAD, has_pairs), **fields | group)
             if job.partner:
-                code.add(winograd.from_cells(side, slot, _AHEAD), **others | group)
-                code.add(outer, factors=width * (1 + points * depth), rows=rows, **others)
+                code.add(winograd.from_cells(side, slot, _AHEAD, has_pairs), **others | group)
+                code.add(outer, factors=factors + points * lanes * width, rows=rows, **others)
             if job.is_wanted:  # a last group that is less than a block is filled with older rows
                 rows = max(rows, job.block.height)
                 code.add(
-                    job.block.multiplier(_TILES_AT_ONCE, whole(depth)),
-                    factors=width,
+                    job.block.multiplier(_TILES_AT_ONCE, whole(depth) // pack, has_pairs=has_pairs),
+                    factors=factors,
                     rows=rows,
                     **matrices,
                 )
@@ -136,12 +147,12 @@ class BatchConvolution:
 
     def _run(self, job: _Pass, kernel: np.ndarray, bias: np.ndarray | float) -> np.ndarray:
         """Work out a pass, and return the gradient of each point's matrix if it has a partner."""
-        transform, width = tiles.KERNEL_TRANSFORMS[job.side], job.shape[-1]
-        points, matrices = len(transform), padded(kernel).reshape(9, job.depth, width)
-        end = width * (1 + points * job.depth)
-        self._weights[: kernel.shape[-1]], self._weights[kernel.shape[-1] : width] = bias, 0
-        panels = products.in_panels(matrices, job.block.columns).reshape(9, -1)
-        np.matmul(transform, panels, out=self._weights[width:end].reshape(points, -1))
+        width, points, pack = job.shape[-1], (job.side + 2) ** 2, 1 + self._has_pairs
+        depth, filters = whole(job.depth, pack), kernel.shape[-1]
+        self._weights[: width * (1 + 9 * depth)], self._weights[:filters] = 0, bias
+        own = self._weights[width:][: 9 * depth * width].reshape(3, 3, depth, width)
+        own[..., : job.depth, :filters] = kernel
+        end = width + own.size + points * depth // pack * width
         gradients = self._weights[end:][: points * whole(job.depth) * width * bool(job.partner)]
         gradients.fill(0)
         if job not in self._codes:

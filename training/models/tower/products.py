@@ -2,7 +2,7 @@
 
 An instruction has `count` products, whose sources and targets are a `slot` apart. Each multiplies
 the (rows, depth) matrices of some boards by one (depth, width) matrix of weights, which lies in
-panels of a few columns. The factors are float32, int16 or bytes, and the results always float32.
+panels of a few columns. The factors are float32, bfloat16, int16 or bytes, and the results float32.
 """
 
 import functools
@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcts.compiled import integers
+from mcts.compiled.bfloats import add_bfloat_products, load_paired
 from mcts.compiled.integers import BYTE_ZERO, LARGEST_BYTE, as_floats
-from mcts.compiled.jit import Array, Record, kernel, signed, unsigned
+from mcts.compiled.jit import Array, Record, inline, kernel, signed, unsigned
 from mcts.compiled.vectors import (
     LANES,
     LINE,
@@ -69,10 +70,13 @@ class Block(NamedTuple):
     def columns(self) -> int:
         return self.across * LANES
 
-    def multiplier(self, rows: int, stride: int, bits: int = 32) -> Any:
-        """Return the kernel for boards of so many rows, which lie so many lanes apart."""
+    def multiplier(self, rows: int, stride: int, bits: int = 32, has_pairs: bool = False) -> Any:
+        """Return the kernel for boards of so many rows, which lie so many lanes apart.
+
+        If it `has_pairs`, each lane holds two bfloat16 in place of a float32.
+        """
         lines = math.ceil((1 + (bits < 32)) * self.columns / LINE / math.ceil(rows / self.height))
-        return _multiplier(*self, stride, bits, lines)
+        return _multiplier(*self, stride, bits, lines, has_pairs)
 
 
 def in_panels(matrices: np.ndarray, columns: int) -> np.ndarray:
@@ -118,10 +122,11 @@ def narrow(step: Record, tables: Array, weights: Array, memory: Array) -> None:
 
 @specialised
 def _multiplier(
-    height: int, across: int, stride: int, bits: int, lines: int
+    height: int, across: int, stride: int, bits: int, lines: int, has_pairs: bool
 ) -> Callable[..., None]:
     """A rounded source has a unit for each board, and in bytes for each board and product."""
-    add_products, size, columns = _ADDERS[bits], height * across, across * LANES
+    add_products = add_bfloat_products if has_pairs else _ADDERS[bits]
+    size, columns = height * across, across * LANES
     is_rounded, is_in_bytes = bits < 32, bits == 8
     head, steps = 2 * is_rounded, 1 + is_rounded  # in rows of weights
 
@@ -160,20 +165,40 @@ def _multiplier(
     return multiply
 
 
+@inline
+def _pair_rows(memory: Array, source: int, target: int, rows: int, width: int) -> None:
+    """Put each two rows of bfloat16 into one row of lanes. An odd one is paired with zeros."""
+    half = width >> 1
+    for lane in range(0, half if rows & 1 else 0, LANES):
+        store(memory, source + rows * half + lane, zeros(1))
+    for row in range(0, rows, 2):
+        for lane in range(row * half, (row + 1) * half, LANES // 2):
+            store(memory, target, load_paired(memory, source + lane, source + lane + half))
+            target += LANES
+
+
 @specialised
-def outer_multiplier(height: int, across: int) -> Callable[..., None]:
+def outer_multiplier(height: int, across: int, has_pairs: bool) -> Callable[..., None]:
+    """If it `has_pairs`, both factors are bfloat16, and it works in the first of the `slots`."""
+    add_products = add_bfloat_products if has_pairs else add_outer_product
+
     def add_outer_products(step: Record, tables: Array, weights: Array, memory: Array) -> None:
         """Add each source's transpose times its target to a (stride, width) matrix of weights."""
         rows, stride, width = signed(step.rows), signed(step.stride), signed(step.width)
+        depth = (rows + 1) >> 1 if has_pairs else rows
         for index in range(step.count):
             source, target = step.source + index * step.slot, step.target + index * step.slot
+            if has_pairs:
+                _pair_rows(memory, source, signed(step.slots), rows, stride)
+                _pair_rows(memory, target, step.slots + depth * stride, rows, width)
+                source, target = signed(step.slots), step.slots + depth * stride
             for column in range(0, width, across * LANES):
                 for channel in range(0, stride, height):
                     start = step.factors + (index * stride + channel) * width + column
                     sums = load_block(weights, start, width, height, across)
-                    for row in range(rows):
+                    for row in range(depth):
                         others = load_spaced(memory, target + row * width + column, LANES, across)
-                        sums = add_outer_product(
+                        sums = add_products(
                             sums, memory, source + row * stride + channel, 1, others
                         )
                     store_block(weights, start, width, height, sums)

@@ -7,13 +7,14 @@ Patches are rounded to int16 by a scale that follows the largest number of each 
 can overflow and nothing is calibrated.
 
 A training batch outgrows the cache, so there each pass asks for the cells of the tile that is so
-many `ahead`. Its tables must go on for that long.
+many `ahead`. Its tables must go on for that long. With `has_pairs`, patches are stored as bfloat16.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 
+from mcts.compiled.bfloats import paired, store_bfloats
 from mcts.compiled.constant_matrices import two_sided_product
 from mcts.compiled.integers import store_rounded
 from mcts.compiled.jit import Array, Record, kernel, signed
@@ -63,10 +64,33 @@ def measure(step: Record, tables: Array, weights: Array, memory: Array) -> None:
 
 
 @specialised
-def to_points(side: int, slot: int, is_rounded: bool, ahead: int = 0) -> Callable[..., None]:
+def to_matrices(side: int, columns: int, has_pairs: bool) -> Callable[..., None]:
+    transform, pack = two_sided_product(TRANSFORMS[side].kernel), 1 + has_pairs
+
+    def transform_kernel(step: Record, tables: Array, weights: Array, memory: Array) -> None:
+        """Turn a (9, depth, width) kernel into each point's matrix, in panels of `columns`."""
+        width, place = signed(step.width), signed(step.factors)
+        size = step.depth * width
+        for panel in range(0, width, columns):
+            for row in range(step.source + panel, step.source + size, pack * width):
+                for first in range(row, row + columns, LANES):
+                    points = transform(load_spaced(weights, first, size, 9))
+                    if has_pairs:
+                        others = transform(load_spaced(weights, first + width, size, 9))
+                        points = paired(points, others)
+                    store_spaced(weights, place, size // pack, points)
+                    place += LANES
+
+    return transform_kernel
+
+
+@specialised
+def to_points(
+    side: int, slot: int, is_rounded: bool, ahead: int = 0, has_pairs: bool = False
+) -> Callable[..., None]:
     points, transform = (side + 2) ** 2, two_sided_product(TRANSFORMS[side].patch)
     gain = abs(TRANSFORMS[side].patch).sum(axis=1).max() ** 2  # the most by which a number can grow
-    pack = 2 if is_rounded else 1
+    pack, put = 1 + (is_rounded or has_pairs), store_bfloats if has_pairs else store_spaced
 
     def transform_patches(step: Record, tables: Array, weights: Array, memory: Array) -> None:
         """Transform each patch into the slots, and note what one unit there stands for."""
@@ -87,7 +111,7 @@ def to_points(side: int, slot: int, is_rounded: bool, ahead: int = 0) -> Callabl
                 if is_rounded:
                     store_rounded(memory, place, slot, patch * scale)
                 else:
-                    store_spaced(memory, place, slot, patch)
+                    put(memory, place, slot, patch)
                 place += LANES // pack
 
     return transform_patches
@@ -130,16 +154,18 @@ def to_cells(side: int, slot: int, is_gated: bool, ahead: int = 0) -> Callable[.
 
 
 @specialised
-def from_cells(side: int, slot: int, ahead: int) -> Callable[..., None]:
+def from_cells(side: int, slot: int, ahead: int, has_pairs: bool) -> Callable[..., None]:
     cells, transform = side**2, two_sided_product(TRANSFORMS[side].output.T)
+    pack, put = 1 + has_pairs, store_bfloats if has_pairs else store_spaced
 
     def transform_gradients(step: Record, tables: Array, weights: Array, memory: Array) -> None:
         """Take the gradients of each tile's cells back to its products, in the target's slots."""
+        place = signed(step.target)
         for tile in range(step.rows):
-            partners, row = tables[step.partners + tile * cells :], step.target + tile * step.width
+            partners = tables[step.partners + tile * cells :]
             for channel in range(0, step.width, LANES):
                 prefetch_listed(memory, partners[ahead * cells :], channel, cells)
-                gradients = transform(gather(memory, partners, channel, cells))
-                store_spaced(memory, row + channel, slot, gradients)
+                put(memory, place, slot, transform(gather(memory, partners, channel, cells)))
+                place += LANES // pack
 
     return transform_gradients

@@ -44,6 +44,14 @@ def _through_relu(gradient: Array, result: Array) -> None:
             gradient[row, channel] *= result[row, channel] > 0
 
 
+@kernel
+def _add_outer_product(total: Array, column: Array, row: Array) -> None:
+    for one in range(len(column)):
+        factor = column[one]
+        for other in range(len(row)):
+            total[one, other] += factor * row[other]
+
+
 @dataclass(eq=False, kw_only=True)
 class Affine(Operation):
     """`source * scale + bias + addend`, and then perhaps a ReLU.
@@ -200,7 +208,12 @@ class MatrixProduct(Affine):
         self._give_weights(tape, _matrix(inputs).T @ rows, rows.sum(axis=0))
         if self.source in tape.learning:
             kernel, _ = self._scaled(tape.weights[self.layer])
-            tape.give(self.source, np.dot(rows, _matrix(kernel).T).reshape(inputs.shape))
+            if rows.shape[1] == 1 and (so_far := tape.take(self.source)) is not None:
+                # BLAS is ten times as slow at this, which a head does for every cell.
+                _add_outer_product(total := _matrix(so_far), rows.ravel(), kernel.ravel())
+            else:
+                total = np.dot(rows, _matrix(kernel).T)
+            tape.give(self.source, total.reshape(inputs.shape))
 
     def _onnx_product(self, writer: OnnxWriter) -> str:
         kernel, bias = self._scaled(self.weights)
