@@ -20,7 +20,7 @@ _PRIOR: _Need = (Prior,), ("selfplay", "prior")
 _NEEDS: dict[str, _Need] = {"g2g": ((Kills,), ("kills",)), "policy": _PRIOR, "az": _PRIOR}
 _PLAYOUT_NEEDS: dict[str, _Need] = {
     "g2g": ((Kills, PlayoutTable), ("g2g-table", "kills")),
-    "prior": ((Prior, PlayoutTable), ("prior-table", "prior")),
+    "prior": ((Prior, PlayoutTable), ("prior-table", "selfplay")),
     "patterns": ((PlayoutTable,), ("patterns",)),
 }
 _NAMES_NO_MODEL = "none", "uniform", "playout"  # of `prior=`

@@ -135,6 +135,7 @@ def test_a_new_operation_plays_learns_and_is_exported_as_in_keras(keras, monkeyp
     assert np.allclose(exported, wanted, atol=1e-6) and np.ptp(wanted["policy"]) > 1e-3
     assert exported.attrs == pytest.approx(wanted.attrs, abs=1e-5)
 
+    monkeypatch.setattr("mcts.compiled.bfloats.ARE_FAST", False)
     network = Own.wrap(model, task)
     network = replace(network, architecture=stored.architecture)  # which takes the value as final
     batch = inputs.astype(np.float32), generator.random((6, 27), np.float32) / 13

@@ -164,6 +164,17 @@ def test_training_can_start_from_a_model(alak_data, tmp_path, backend):
         alakgo.train("kills", alak_data, tmp_path / "third", init=first, layers=[8])
 
 
+def test_a_residual_prior_grows_without_changing_what_it_predicts(go_data, tmp_path):
+    small = alakgo.train("prior", go_data, tmp_path / "small", layers=[8], epochs=1)
+    options = {"init": small, "epochs": 1, "learning_rate": 1e-7}
+    large = alakgo.train("prior", go_data, tmp_path / "large", layers=[12, 12], **options)
+    assert large.card["layers"] == [12, 12]
+    state = go_data.game(0).position(6)
+    assert np.allclose(large.predict(state)["policy"], small.predict(state)["policy"], atol=1e-3)
+    with pytest.raises(alakgo.InputError, match="leave `layers` out"):
+        alakgo.train("prior", go_data, tmp_path / "narrow", layers=[4], **options)
+
+
 def test_a_prior_learns_from_search_games(tmp_path):
     data = alakgo.generate("tictactoe", 300, tmp_path / "d", player="mcts:sims=300,temperature=1")
     model = alakgo.train("prior", data, tmp_path / "prior", layers=[64])

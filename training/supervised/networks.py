@@ -1,6 +1,7 @@
 """Trains a kill classifier or a prior on datasets."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from mcts.contract.game import Game
 from mcts.support.errors import InputError
@@ -29,8 +30,12 @@ def _new_network(
 def _stored_network(
     initial: StoredModel, settings: TrainSettings
 ) -> tuple[Task, Architecture, str]:
-    """A model to start from fixes the network's shape, so refuse a request for another."""
-    fixed = {"backend": initial.card["backend"], "layers": initial.architecture.layers}
+    """Return the network of a model to start from. It may grow, and any other change is refused."""
+    architecture = initial.architecture
+    if settings.layers and architecture.fits_any_board:
+        larger = replace(architecture, layers=architecture.checked(settings.layers).layers)
+        architecture = larger if architecture.can_grow_into(larger) else architecture
+    fixed = {"backend": initial.card["backend"], "layers": architecture.layers}
     fixed |= initial.task.description["planes"] or {}
     for name, value in settings.given("backend", "layers", *PLANES).items():
         if value != fixed.get(name):
@@ -39,7 +44,7 @@ def _stored_network(
                 f"`init` '{initial.path}' has {flag} {fixed.get(name)}, not {value}; "
                 f"leave {flag} out"
             )
-    return initial.task, initial.architecture, fixed["backend"]
+    return initial.task, architecture, fixed["backend"]
 
 
 def recipe_for(
