@@ -24,6 +24,7 @@ ROOT = Path(__file__).parent.parent
 ISOLATED = ROOT / "tests" / "product" / "isolated.py"
 # Chromium looks up its maker's hosts as it starts, outside any page.
 CHROMIUM_FLAGS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+FIREFOX = {"channel": "moz-firefox", "firefox_user_prefs": {"network.dns.disabled": True}}
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # even as a shell's background job
 gc.set_threshold(50_000)  # at Python's 700, a tenth of numba's time goes on collecting
@@ -81,10 +82,16 @@ def chromium():
     return program
 
 
-@pytest.fixture
-def page(chromium):
-    """A page in Chromium that is kept to loopback. `page.faults` lists its errors."""
-    from playwright.sync_api import sync_playwright
+@pytest.fixture(params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
+def page(request, chromium):
+    """A page in each browser, which is kept to loopback. `page.faults` lists its errors."""
+    from playwright.sync_api import Error, sync_playwright
+
+    program, options = chromium, {"args": CHROMIUM_FLAGS}
+    if request.param == "firefox":
+        program, options = shutil.which("firefox-esr"), FIREFOX
+        if not program and not os.environ.get("CI"):
+            pytest.skip("Debian's Firefox is not installed")
 
     def route(request):
         if urlsplit(request.request.url).hostname in (None, "127.0.0.1"):
@@ -93,8 +100,13 @@ def page(chromium):
         return request.abort()
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
-        page = browser.new_page(viewport={"width": 1200, "height": 1100})
+        browser = playwright[request.param].launch(executable_path=program, **options)
+        try:
+            page = browser.new_page(viewport={"width": 1200, "height": 1100})
+        except Error as error:
+            if "unknown command" in error.message and not os.environ.get("CI"):
+                pytest.skip("this Playwright is too new for this Firefox; see constraints.txt")
+            raise
         page.faults = []
         page.route("**/*", route)
         page.on("console", lambda line: line.type == "error" and page.faults.append(line.text))

@@ -172,9 +172,10 @@ def tune(
 ) -> "Report":
     """Search for the options with which `player` scores best, and measure the winner afresh.
 
-    Optuna chooses the `trials`. The best four have a play-off, and then the winner a last match,
-    each four times as long as a trial. The result's `player` can be named in `arena`. With an
-    `output` file the same call resumes, and one with more `trials` goes on.
+    The first of the `trials` has the player's own settings, and Optuna chooses the rest. It and the
+    best three have a play-off, and then the winner a last match, each four times as long as a
+    trial. The result's `player` can be named in `arena`. With an `output` file the same call
+    resumes, and one with more `trials` goes on.
     """
     from alakgo._arguments import as_list, check_openings, optional_path
     from alakgo._games import make_game

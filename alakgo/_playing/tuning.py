@@ -91,6 +91,18 @@ def _value(kind: Any, text: str) -> Any:
     return text if hasattr(kind, "choices") else min(max(type(kind.low)(text), kind.low), kind.high)
 
 
+def _as_it_stands(game: Game, spec: Spec, space: Space) -> dict[str, str]:
+    """Return those of the player's own settings that lie in the space."""
+
+    def fits(kind: Any, text: str) -> bool:
+        if hasattr(kind, "choices"):
+            return text in kind.choices
+        return text != "none" and kind.low <= float(text) <= kind.high
+
+    own = entrant(game, spec).options
+    return {name: own[name] for name in space if name in own and fits(space[name], own[name])}
+
+
 def _next_options(space: Space, trials: Sequence[Trial], seed: int) -> dict[str, str]:
     """Return what to try next, which depends on nothing but the trials so far and the seed."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -119,10 +131,14 @@ def _so_far(file: Path | None, job: dict[str, Any], overwrite: bool) -> Tuning:
 
 
 def _play_off(contest: Contest, spec: Spec, found: Tuning, save: Callable[[], None]) -> Trial:
-    """Return the best of the best trials on further games, since a search rewards luck too."""
-    ranked = sorted(found.trials, key=lambda trial: -trial.scores[0])
-    finalists = [*{str(trial.options): trial for trial in ranked[::-1]}.values()]
-    finalists = sorted(finalists, key=lambda trial: -trial.scores[0])[:_FINALISTS]
+    """Return the best of the best trials on further games, since a search rewards luck too.
+
+    The first is always among them, so that luck alone does not replace the player's own settings.
+    """
+    distinct: dict[str, Trial] = {}
+    for trial in found.trials[0], *sorted(found.trials, key=lambda trial: -trial.scores[0]):
+        distinct.setdefault(str(trial.options), trial)
+    finalists = [*distinct.values()][:_FINALISTS]
     for trial in finalists:
         if len(trial.scores) == 1:
             trial.scores.append(contest.score(_with_options(spec, trial.options), _PLAY_OFF))
@@ -157,6 +173,7 @@ def tune(
     with progress("trials", max(trials, len(found.trials)), len(found.trials)) as advance:
         while (number := len(found.trials)) < trials:
             options = _next_options(space, found.trials, contest.seed_for(_SEARCH, number))
+            options |= {} if number else _as_it_stands(game, spec, space)
             score = contest.score(_with_options(spec, options), _SEARCH, number)
             found = Tuning(job=found.job, trials=[*found.trials, Trial(options, [score])])
             save()

@@ -51,5 +51,6 @@ def notebooks(place: Path, copy_only: bool, options: Sequence[str]) -> Report:
         given = {word.partition("=")[0] for word in options}
         settings = {**_OFFLINE, "--ServerApp.root_dir": place.resolve()}
         ours = [f"{flag}={value}" for flag, value in settings.items() if flag not in given]
-        LabApp.launch_instance([*ours, *options], tornado_settings={"page_config_hook": _no_news})
+        LabApp.serverapp_config |= {"tornado_settings": {"page_config_hook": _no_news}}
+        LabApp.launch_instance([*ours, *options])
     return Report(Notebooks(str(place), copied))

@@ -1,11 +1,12 @@
 import ast
 import os
 import re
+import shutil
 from pathlib import Path
 
 import nbformat
 import pytest
-from conftest import CHROMIUM_FLAGS, ROOT
+from conftest import CHROMIUM_FLAGS, FIREFOX, ROOT
 from nbclient import NotebookClient
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -82,3 +83,15 @@ def test_jupyterlab_and_our_browser_try_no_other_machine(attempts_to_leave, chro
     homes = {f"JUPYTER_{name}_DIR": str(tmp_path / name) for name in ("CONFIG", "DATA")}
     visit = Path(__file__).with_name("visit_lab.py")
     assert attempts_to_leave(visit, chromium, *CHROMIUM_FLAGS, env=os.environ | homes) == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["firefox"], indirect=True)
+def test_our_firefox_tries_no_other_machine(attempts_to_leave, page):
+    visit = f"""
+from playwright.sync_api import sync_playwright
+with sync_playwright() as playwright:
+    program = {shutil.which("firefox-esr")!r}
+    playwright.firefox.launch(executable_path=program, **{FIREFOX}).new_page().wait_for_timeout(5e3)
+"""
+    assert attempts_to_leave("-c", visit) == 0

@@ -29,6 +29,16 @@ def test_it_finds_what_matters_and_scores_the_winner_on_other_games(cli, monkeyp
     assert found["match"]["simulations_per_move"] == [30, 30]
 
 
+def test_the_players_own_settings_are_tried_first_and_reach_the_play_off(monkeypatch):
+    def score(contest, player, stage, number=0):  # they are unlucky in the search, and yet best
+        return float((player["c"] == 1.4) == bool(stage))
+
+    monkeypatch.setattr(tuning.Contest, "score", score)
+    found = alakgo.tune("tictactoe", "mcts", vary="c=0.1..9", trials=8, games=2, sims=5)
+    assert found["trials"][0] == {"options": {"c": "1.4"}, "scores": [0, 1]}
+    assert found["options"] == {"c": "1.4"}
+
+
 def test_it_resumes_to_the_same_result_and_replaces_no_other_file(cli, monkeypatch):
     whole, score = cli(*WORDS, *VARY, "--trials", 12, "--json").json, tuning.Contest.score
     calls = []
