@@ -57,7 +57,8 @@ class Profile:
     """The profile of a game with nothing special. Each method imports what only it needs."""
 
     # The best options known for `mcts`, by playout, from trials at equal time. A playout that is
-    # not listed has the light one's. Each `c` is for a tree with that row's `prior`.
+    # not listed has the light one's, and a row such as "shipped prior" is for the default model
+    # alone. Each `c` is for a tree with that row's `prior`.
     tuning: ClassVar[dict[str, dict[str, Any]]] = {}
     c_without_priors: ClassVar[float]
     own_players: ClassVar[tuple[str, ...]] = ()  # the names of those that play only this game

@@ -42,7 +42,8 @@ def with_set_ups(game: Game, generator: np.random.Generator) -> State:
     if state.record["handicap"] or generator.random() >= _SET_UP_SHARE:
         return state
     for _ in range(int(min(generator.exponential(_SET_UP_MOVES_A_CELL), 1) * game.cell_count)):
-        state.force(int(generator.choice(state.casual_moves())))
+        if not state.is_over:
+            state.force(int(generator.choice(state.casual_moves())))
     stones = [
         edits.set_up_step(move, each) for move, each in enumerate(colours(state).tolist()) if each
     ]

@@ -27,6 +27,8 @@ class AlakProfile(Profile):
         "g2g": {"prior": "playout", "c": 1.0, "cutoff": 1, "solver": True},
         "prior": {"prior": "playout", "c": 1.0, "cutoff": 2, "solver": True},
     }
+    # Long playouts pay only with a policy as good as this one.
+    tuning["shipped prior"] = tuning["prior"] | {"c": 0.33, "cutoff": 6, "playout_temperature": 1.0}
     c_without_priors, own_players = 0.3, ("perfect",)
 
     def own_player(self, game: Game, spec: "Spec", timeout: float) -> "partial[Any]":

@@ -48,7 +48,8 @@ def tuned(game: Game, spec: Spec, models: Models) -> Spec:
     if spec.name != "mcts" or not spec["tuned"] or not profile.tuning or spec.functions:
         return spec
     given, by_playout = spec.given, profile.tuning
-    options = dict(by_playout.get(spec["playout"], by_playout["light"]))
+    rows = [f"shipped {spec['playout']}"] * ("model" not in given) + [spec["playout"], "light"]
+    options = dict(next(by_playout[row] for row in rows if row in by_playout))
     best_prior, best_c = options.pop("prior", "none"), options.pop("c")
     has_own_way = any(given.get(key) for key in _SELECTS_ITS_OWN_WAY)
     has_usual_rave = given.get("rave", game.suits_rave) == game.suits_rave

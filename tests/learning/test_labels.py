@@ -9,6 +9,7 @@ import pytest
 from katago_files import TinyNetwork
 
 import alakgo
+from go.starts import with_set_ups
 from training.data import dataset_writer, generator
 from training.supervised import labelling
 
@@ -228,6 +229,12 @@ def test_most_labelled_games_are_resigned_by_a_sure_loser(tmp_path):
     last = rows.groupby("game").last()[(games["ending"] == "resignation").to_numpy()]
     assert 30 <= len(last) <= 55
     assert (np.stack(last["chances"])[:, 0] > 0.98).all() and (last["outcome"] == 1).all()
+
+
+def test_scattering_stones_stops_when_their_game_is_over():
+    game = alakgo.position("go", size=2).game
+    starts = [with_set_ups(game, np.random.default_rng(seed)) for seed in range(3000)]
+    assert not any(each.is_over for each in starts) and any(each.board().any() for each in starts)
 
 
 def test_labelled_games_by_area_end_with_no_dead_stone(tmp_path):
