@@ -100,8 +100,9 @@ def learning_curve(model: Any, *others: Any) -> Figure:
 
 def scores(tournament: Any, *others: Any) -> Figure:
     """The score and interval of each match of tournaments or pipelines; or grades by time."""
-    if isinstance(grades := result_of(tournament), Grades) and not others:
-        return matches.grades_by_time(grades)
+    if isinstance(first := result_of(tournament), Grades):
+        more = (_result(each, Grades, "the result of grade with `times`") for each in others)
+        return matches.grades_by_time([first, *more])
     pairs: list[Any] = []
     for source in (tournament, *others):
         result = _result(source, TournamentResult | PipelineResult, "a tournament")

@@ -88,12 +88,15 @@ def elo_by_time(result: TournamentResult) -> Picture:
     return picture
 
 
-def grades_by_time(result: Grades) -> Picture:
-    points = [
-        (time, 1 - each.optimal_rate, [1 - end for end in each.interval])
-        for time, each in zip(result.times, result.grades, strict=True)
-    ]
-    picture, axes = _by_time({result.player: points}, "share of wrong moves")
+def grades_by_time(results: Sequence[Grades]) -> Picture:
+    curves = {
+        result.player: [
+            (time, 1 - each.optimal_rate, [1 - end for end in each.interval])
+            for time, each in zip(result.times, result.grades, strict=True)
+        ]
+        for result in results
+    }
+    picture, axes = _by_time(curves, "share of wrong moves")
     axes.set_ylim(bottom=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return picture

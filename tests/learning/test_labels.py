@@ -10,6 +10,7 @@ from katago_files import TinyNetwork
 
 import alakgo
 from go.starts import with_set_ups
+from mcts.compiled.randomness import new_stream, numpy_generator
 from training.data import dataset_writer, generator
 from training.supervised import labelling
 
@@ -232,9 +233,9 @@ def test_most_labelled_games_are_resigned_by_a_sure_loser(tmp_path):
 
 
 def test_scattering_stones_stops_when_their_game_is_over():
-    game = alakgo.position("go", size=2).game
-    starts = [with_set_ups(game, np.random.default_rng(seed)) for seed in range(3000)]
-    assert not any(each.is_over for each in starts) and any(each.board().any() for each in starts)
+    game = alakgo.position("go", size=7).game
+    state = with_set_ups(game, numpy_generator(new_stream(4, 1001)))
+    assert not state.is_over and np.count_nonzero(state.board()) == 43
 
 
 def test_labelled_games_by_area_end_with_no_dead_stone(tmp_path):

@@ -85,7 +85,8 @@ def test_alak_is_tuned_and_timed_by_its_grade():
     assert found["options"] == {"temperature": "0"} and found["grade"]["positions"] == 400
     grades = alakgo.grade("alak", "mcts", times=[0.002, 0.0005], positions=20, **rules)
     assert [each["player"] for each in grades["grades"]] == ["mcts:time=0.0005", "mcts:time=0.002"]
-    wrong = plot.scores(grades).axes[0].lines[0].get_ydata()
+    others = alakgo.grade("alak", "mcts:tuned=off", times=[0.001], positions=20, **rules)
+    wrong, _ = (line.get_ydata() for line in plot.scores(grades, others).axes[0].lines)
     assert list(wrong) == [1 - each["optimal_rate"] for each in grades["grades"]]
     with pytest.raises(alakgo.InputError, match="no exact solver"):
         alakgo.tune("tictactoe", "mcts", vary="c=1..2", against="solver")
