@@ -96,7 +96,7 @@ def grades_by_time(results: Sequence[Grades]) -> Picture:
         ]
         for result in results
     }
-    picture, axes = _by_time(curves, "share of wrong moves")
+    picture, axes = _by_time(curves, "wrong moves")
     axes.set_ylim(bottom=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return picture
