@@ -162,7 +162,8 @@ def test_each_open_game_is_learned_well_enough_to_beat_random(
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "games", "layers"), [("connect4", 1500, 64), ("ultimate", 800, 64), ("amazons", 60, 8)]
+    ("name", "games", "layers"),
+    [("connect4", 1500, 64), ("ultimate", 800, 64), ("amazons", 250, 8)],
 )
 def test_self_play_from_zero_learns_each_open_game(tmp_path, name, games, layers):
     """It meets its own first weights too, since a fixed preference can beat random moves."""

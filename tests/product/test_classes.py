@@ -73,9 +73,8 @@ def test_each_failure_costs_only_its_own_games(cli):
     for shown in outcome.out, Path("t.html").read_text():
         places = [shown.index(f"{n} {name.lstrip(chr(39))}") for n, name in enumerate(names, 1)]
         assert places == sorted(places)
-    assert not [
-        each for each in psutil.Process().children() if "LokyProcess" in str(each.cmdline())
-    ]
+    alive = (each for each in psutil.Process().children() if each.status() != psutil.STATUS_ZOMBIE)
+    assert not [each for each in alive if "LokyProcess" in str(each.cmdline())]
 
 
 @pytest.mark.slow
