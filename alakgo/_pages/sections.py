@@ -119,7 +119,7 @@ def _tournament(played: TournamentResult) -> list[Section]:
 
 @sections.register
 def _grades(result: Grades) -> list[Section]:
-    picture = {"Wrong moves by thinking time": matches.grades_by_time(result)}
+    picture = {"Wrong moves by thinking time": matches.grades_by_time([result])}
     return [
         Section(f"Grades of {result.player}", {}, (), picture, lines=[*map(str, result.grades)])
     ]
