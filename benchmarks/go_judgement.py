@@ -4,6 +4,7 @@ python benchmarks/go_judgement.py win-rates [GAMES_A_KOMI]
 python benchmarks/go_judgement.py agreement FILE.sgf...
 python benchmarks/go_judgement.py counts FILE.sgf...
 python benchmarks/go_judgement.py mistakes "katago analysis -config FILE -model FILE" FILE.sgf...
+python benchmarks/go_judgement.py blunders "katago analysis -config FILE -model FILE" FILE.sgf...
 """
 
 import json
@@ -18,12 +19,11 @@ import pandas as pd
 
 import alakgo
 from go.sgf.sources import first_game
-from mcts.contract.game import State
 from training.arena.intervals import score_interval
 
 PLAYER, GAMES_A_KOMI, SEED = "az:sims=200", 40, 9200
 KOMI, EVERY = np.arange(0.5, 15), 7  # an odd number of plies, so that both sides are to move
-JUDGE_VISITS, LEAST_POINTS = 24, 2
+JUDGE_VISITS, MISTAKE_POINTS, BLUNDER_POINTS = 24, 2, 5
 
 
 def share(hits: list[bool]) -> str:
@@ -86,40 +86,49 @@ def counts(*files: str) -> None:
     print(f"Within a point in {share(hits)}")
 
 
-def judged_lead(judge: subprocess.Popen, state: State, moves: list[str]) -> float:
-    """Return KataGo's lead for the side that made the last of `moves` from the empty board."""
-    size = state.game.board_shape[0]
+def judged_losses(command: str, file: str, played: list[str], numbers: list[int]) -> list[float]:
+    """Return the points that KataGo finds lost by these moves of a game from the empty board."""
+    game = alakgo.position("go", file).game
     query = {
         "id": "lead",
-        "moves": [["BW"[ply % 2], move] for ply, move in enumerate(moves)],
-        "rules": "japanese" if state.game.rules["scoring"] == "territory" else "chinese",
-        "komi": state.game.rules["komi"],
-        "boardXSize": size,
-        "boardYSize": size,
+        "moves": [["BW"[ply % 2], move] for ply, move in enumerate(played)],
+        "analyzeTurns": sorted({number - back for number in numbers for back in (0, 1)}),
+        "rules": "japanese" if game.rules["scoring"] == "territory" else "chinese",
+        "komi": game.rules["komi"],
+        **dict.fromkeys(["boardXSize", "boardYSize"], game.board_shape[0]),
         "maxVisits": JUDGE_VISITS,
         "overrideSettings": {"reportAnalysisWinratesAs": "SIDETOMOVE"},
     }
-    print(json.dumps(query), file=judge.stdin, flush=True)
-    return -json.loads(judge.stdout.readline())["rootInfo"]["scoreLead"]
+    said = subprocess.check_output(shlex.split(command), input=json.dumps(query), text=True)
+    replies = map(json.loads, said.splitlines())
+    leads = {each["turnNumber"]: each["rootInfo"]["scoreLead"] for each in replies}
+    return [leads[number - 1] + leads[number] for number in numbers]
 
 
-def mistakes(command: str, *files: str) -> None:
+def mistakes(command: str, *files: str, of_all_moves: bool = False) -> None:
     """Of each review's mistakes, those after which KataGo's lead has fallen by two points."""
-    pipes, hits = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}, []
-    with subprocess.Popen(shlex.split(command), text=True, **pipes) as judge:
-        for file in files:
-            review, end = alakgo.analyze("go", file, all_moves=True), alakgo.position("go", file)
-            played = [each["played"] for each in review["positions"]]
-            for mistake in review["mistakes"]:
-                before, after = (
-                    judged_lead(judge, end, played[: mistake["number"] - back]) for back in (1, 0)
-                )
-                lost = -before - after
-                hits.append(lost >= LEAST_POINTS)
-                print(f"{file}, {mistake['number']}: {mistake['points_lost']:.1f} and {lost:.1f}")
-    print(f"Confirmed: {share(hits)}")
+    confirmed, found = [], []
+    for file in files:
+        review = alakgo.analyze("go", file, all_moves=True)
+        played = [each["played"] for each in review["positions"]]
+        named = {each["number"]: each["points_lost"] for each in review["mistakes"]}
+        numbers = list(range(1, len(played) + 1) if of_all_moves else named)
+        losses = judged_losses(command, file, played, numbers) if numbers else []
+        for number, lost in zip(numbers, losses, strict=True):
+            confirmed += [lost >= MISTAKE_POINTS] * (number in named)
+            found += [number in named] * (lost >= BLUNDER_POINTS)
+            if number in named or lost >= BLUNDER_POINTS:
+                print(f"{file}, {number}: {named.get(number, 0):.1f} and {lost:.1f}")
+    print(f"Confirmed: {share(confirmed)}")
+    if of_all_moves:
+        print(f"Blunders found: {share(found)}")
+
+
+def blunders(command: str, *files: str) -> None:
+    """Also, of the moves that lose five points by KataGo, those that the review names."""
+    mistakes(command, *files, of_all_moves=True)
 
 
 if __name__ == "__main__":
-    checks = {each.__name__: each for each in (win_rates, agreement, counts, mistakes)}
+    checks = {each.__name__: each for each in (win_rates, agreement, counts, mistakes, blunders)}
     checks[sys.argv[1].replace("-", "_")](*sys.argv[2:])

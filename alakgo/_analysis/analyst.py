@@ -11,7 +11,7 @@ from mcts.compiled.randomness import new_stream
 from mcts.contract.game import Game, State
 from mcts.players.player import Player
 from mcts.search.decision import Decision
-from training.arena.referee import ask_about_each
+from training.arena.referee import Entrant, ask_about_each
 
 
 class Analyst(NamedTuple):
@@ -26,6 +26,12 @@ class Analyst(NamedTuple):
     def player(self, game: Game) -> Spec:
         return chosen_player(game, self.named, self.sims, self.time, self.is_reviewing)
 
+    def _entrant(self, game: Game) -> Entrant:
+        return entrant(game, self.player(game), self.move_timeout, leaves_dead_stones=True)
+
+    def network(self, game: Game) -> str | None:
+        return self._entrant(game).options.get("model")
+
     def ask(
         self, states: Sequence[State], what: str = "positions", is_each_alone: bool = False
     ) -> list[Decision]:
@@ -36,10 +42,9 @@ class Analyst(NamedTuple):
         if not states:
             return []
         game = states[0].game
-        asked = entrant(game, self.player(game), self.move_timeout, leaves_dead_stones=True)
 
         def think(thinker: Player, index: int) -> Decision:
             state, stream = states[index], new_stream(self.seed, 0 if is_each_alone else index)
             return explained(thinker, state, thinker.choose(state, stream))
 
-        return ask_about_each(game, asked, think, len(states), self.jobs, what)
+        return ask_about_each(game, self._entrant(game), think, len(states), self.jobs, what)

@@ -1,7 +1,7 @@
 """A whole game, judged move by move."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -13,21 +13,23 @@ from mcts.search.decision import Decision, win_rate
 from mcts.support.errors import InputError, check_choice
 from training.arena.played_game import every_position
 
-_SUSPECTS_A_MISTAKE = 3  # that get a second look
-_LEAST_MISTAKE = 0.5  # points
+_SUSPECTS_A_MISTAKE = 3  # that get a second look, if only some are wanted
+_LEAST_MISTAKE = 3.0  # points, beyond the review's own error
+_NEARBY = 4  # plies, either way
+_MISTAKES_BY_WIN_RATE = 5
 _LONGEST_LINE = 10
 
 
 class Scope(NamedTuple):
     """What a review is to cover."""
 
-    mistakes: int
+    mistakes: int | None  # the most
     side: str | None  # whose mistakes
     first: int = 1  # move, counted from 1
     last: int | None = None
 
 
-def scope_of(game: Game, mistakes: int, colour: str | None, moves: str | None) -> Scope:
+def scope_of(game: Game, mistakes: int | None, colour: str | None, moves: str | None) -> Scope:
     side = None if colour is None else check_choice("colour", colour.lower(), game.player_names)
     if moves is None:
         return Scope(mistakes, side)
@@ -79,10 +81,24 @@ def _judged_move(states: Sequence[State], decisions: dict[int, Decision], ply: i
     return ReviewedMove.of(state, decisions[ply], *figures, lead, next_lead, lost)
 
 
-def _confirmed(
-    suspects: list[ReviewedMove], states: Sequence[State], analyst: Analyst
-) -> list[ReviewedMove]:
-    """Search the engine's move as deeply as the played one, and return those that still lose.
+def _errors(moves: list[ReviewedMove], first_player: str) -> dict[int, float]:
+    """Return for each move's number the most points by which the review is seen to err near it.
+
+    A right lead would never rise for the mover, nor change with the engine's own move.
+    """
+    seen = []
+    for each in moves:
+        rise = (each.lead_after or 0) - (each.lead_before or 0)
+        rise *= 1 if each.to_move == first_player else -1
+        seen.append(abs(rise) if each.played == each.move else max(rise, 0))
+    return {
+        each.number: max(seen[max(place - _NEARBY, 0) : place + _NEARBY + 1])
+        for place, each in enumerate(moves)
+    }
+
+
+def _look_again(suspects: list[ReviewedMove], states: Sequence[State], analyst: Analyst) -> None:
+    """Correct what each move lost, by searching the engine's move as deeply as the played one.
 
     Otherwise a move is blamed for whatever comes into sight just after it.
     """
@@ -97,23 +113,37 @@ def _confirmed(
         )
         reply = found.candidates[0].line or [found.move]
         each.line = [each.move, *map(other.game.move_text, reply)]
-    return [each for each in suspects if (each.points_lost or 0) >= _LEAST_MISTAKE]
+
+
+def _sure_mistakes(
+    moves: list[ReviewedMove], states: Sequence[State], analyst: Analyst, scope: Scope
+) -> list[ReviewedMove]:
+    """Return the moves that lose clearly more than the review errs by, at both of two looks."""
+    errors = _errors(moves, states[0].game.player_names[0])
+
+    def sure_of(suspects: Iterable[ReviewedMove]) -> list[ReviewedMove]:
+        sure = (m for m in suspects if (m.points_lost or 0) - errors[m.number] >= _LEAST_MISTAKE)
+        return sorted(sure, key=attrgetter("points_lost"), reverse=True)
+
+    suspects = sure_of(each for each in moves if scope.side in (None, each.to_move))
+    suspects = suspects[: scope.mistakes and _SUSPECTS_A_MISTAKE * scope.mistakes]
+    _look_again(suspects, states, analyst)
+    return sure_of(suspects)[: scope.mistakes]
 
 
 def _mistakes(
     moves: list[ReviewedMove], states: Sequence[State], analyst: Analyst, scope: Scope
 ) -> list[Mistake]:
     """Return the largest mistakes: by points if the player knows them, and else by win rate."""
-    in_points = all(each.points_lost is not None for each in moves)
-    loss = attrgetter("points_lost" if in_points else "loss")
-    own = (each for each in moves if scope.side in (None, each.to_move))
-    errors = [each for each in own if loss(each) > 0 and each.played != each.move]
-    errors.sort(key=loss, reverse=True)
-    if in_points:
-        errors = _confirmed(errors[: _SUSPECTS_A_MISTAKE * scope.mistakes], states, analyst)
-        errors.sort(key=loss, reverse=True)
+    if all(each.points_lost is not None for each in moves):
+        worst = _sure_mistakes(moves, states, analyst, scope)
+    else:
+        own = (each for each in moves if scope.side in (None, each.to_move))
+        falls = (each for each in own if each.loss > 0 and each.played != each.move)
+        most = _MISTAKES_BY_WIN_RATE if scope.mistakes is None else scope.mistakes
+        worst = sorted(falls, key=attrgetter("loss"), reverse=True)[:most]
     found = []
-    for each in errors[: scope.mistakes]:
+    for each in worst:
         line = each.line[:_LONGEST_LINE] if each.line[:1] == [each.move] else [each.move]
         facts = each.number, each.to_move, each.played, each.move, each.loss, each.points_lost
         found.append(Mistake(*facts, line))
@@ -142,4 +172,5 @@ def review(
     game, sides = end.game.name, end.game.player_names
     players = dict(zip(sides, names, strict=True))
     found = Review(game, label, players, sides[0], scope.side, positions, mistakes)
+    found.network = analyst.network(end.game)
     return Reviewed(found, end, states, decisions)

@@ -31,7 +31,9 @@ def position(
 
 _POSITIONS = argument("Alak boards, SGF files or folders, or moves with commas.", default=())
 _PLAYER = Setting("Whose opinion; by default az in Go, and else mcts.", choices=player_names)
-_MISTAKES = Setting("How many of the largest to list.", check=whole(0, 1000))
+_MISTAKES = Setting(
+    "The most to list; by default all that are sure, or 5 by win rate.", check=whole(0, 1000)
+)
 _COLOUR = Setting("Review only this side: black or white.", flags=("--colour", "--color"))
 _OUTPUT = Setting("Write the review as SGF; of many games, into this folder.", flags=shared.OUTPUT)
 
@@ -47,7 +49,7 @@ def analyze(
     move: Annotated[int | None, Setting("Stop after this many moves of the game.")] = None,
     encoding: shared.Encoding = None,
     all_moves: Annotated[bool, Setting("Review whole games.")] = False,
-    mistakes: Annotated[int, _MISTAKES] = 5,
+    mistakes: Annotated[int | None, _MISTAKES] = None,
     colour: Annotated[str | None, _COLOUR] = None,
     moves: Annotated[str | None, Setting("Review only these moves: 20-60.")] = None,
     output: Annotated[PathLike | None, _OUTPUT] = None,

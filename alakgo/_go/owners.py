@@ -2,17 +2,15 @@
 
 import numpy as np
 
-from alakgo._go.judges import final_count
-from alakgo._shipped import shipped_model
+from alakgo._go.judges import final_count, shipped_judge
 from mcts.contract.game import Game, State
-from training.models.tasks import Prior
 
 _MOST_MISCOUNT = 3  # points, by which the rule sets and their habits may differ
 
 
 class ShippedJudge:
     def identity(self, game: Game) -> str:
-        return shipped_model(game, Prior, "selfplay").fingerprint
+        return shipped_judge(game).fingerprint
 
     def owners(self, end: State, margin: float | None) -> np.ndarray | None:
         count = final_count(end)

@@ -97,6 +97,8 @@ def _comments(review: Review) -> dict[int, str]:
     worst, comments = {each.number for each in review.mistakes}, {}
     for each in review.positions:
         lines = [f"One of the largest mistakes: it loses {cost(each)}."] * (each.number in worst)
+        lines += [f"Judged by {review.judge}."] * (each.number in worst)
+        lines += [f"{review.finding}."] * (not worst and not comments)
         rates = f"{each.win_rate_before:.1%} before, {each.win_rate_after:.1%} after"
         lines.append(f"Win rate of {review.first_player}: {rates}.")
         if each.lead_after is not None:

@@ -106,7 +106,7 @@ def review_page(review: Review, facts: Mapping[str, str], *positions: Any) -> st
     values: dict[str, Any] = {
         "film": review_film(review, *positions),
         "facts": facts,
-        "judge": review.player,
+        "finding": review.finding,
     }
     values |= {"sections": [every_move(review)], "games": [], "commands": []}
     return _filled("review.html", f"Review: {review.opponents}", None, **values)

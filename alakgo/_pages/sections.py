@@ -158,7 +158,9 @@ def _pipeline(report: pipeline.PipelineResult) -> list[Section]:
 def _review(review: Review) -> list[Section]:
     rows = [[f"{m.number}: {m.to_move} {m.played}", m.move, cost(m)] for m in review.mistakes]
     table = Table(["move", "engine's", "lost"], rows, 2)
-    return [Section("The largest mistakes", {}, [table], {"Win rate": matches.win_rate(review)})]
+    return [
+        Section(review.finding, {}, [table] * bool(rows), {"Win rate": matches.win_rate(review)})
+    ]
 
 
 def every_move(review: Review) -> Section:

@@ -16,7 +16,7 @@ Models = dict[str, StoredModel | OwnModel]  # by role: the player's `model`, a `
 # The tasks whose models will do, and the kinds of shipped one in order of preference.
 _Need = tuple[tuple[type[Task], ...], tuple[str, ...]]
 
-_PRIOR: _Need = (Prior,), ("selfplay", "prior")
+_PRIOR: _Need = (Prior,), ("distilled", "selfplay", "prior")
 _NEEDS: dict[str, _Need] = {"g2g": ((Kills,), ("kills",)), "policy": _PRIOR, "az": _PRIOR}
 _PLAYOUT_NEEDS: dict[str, _Need] = {
     "g2g": ((Kills, PlayoutTable), ("g2g-table", "kills")),

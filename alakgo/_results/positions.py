@@ -126,7 +126,20 @@ class Review(Struct, tag_field="kind", tag="review"):
     colour: str | None
     positions: list[ReviewedMove]
     mistakes: list[Mistake]
+    network: str | None = None  # the player's
     file: str | UnsetType = UNSET  # of one among many
+
+    @property
+    def judge(self) -> str:
+        is_named = self.network is None or self.network in self.player
+        return printable(self.player if is_named else f"{self.player} with {self.network}")
+
+    @property
+    def finding(self) -> str:
+        """Return the heading of the mistakes, which says who found them, or that none was found."""
+        if self.mistakes:
+            return f"The largest mistakes, as judged by {self.judge}"
+        return f"No clear mistake, as judged by {self.judge}"
 
     @property
     def opponents(self) -> str:
@@ -144,11 +157,11 @@ class Review(Struct, tag_field="kind", tag="review"):
         return {ply: each for ply, each in found.items() if each is not None}
 
     def mistake_lines(self) -> list[str]:
-        return [
+        return [self.finding + (":" if self.mistakes else ".")] + [
             f"  move {each.number}: {each.to_move} played {each.played} and lost {cost(each)}; "
             f"better was {each.move}"
             for each in self.mistakes
-        ] or ["  none"]
+        ]
 
     def moves_table(self, text_columns: int = 3) -> Table:
         first, has_leads, rows = self.first_player, self.has_leads, []
@@ -161,7 +174,7 @@ class Review(Struct, tag_field="kind", tag="review"):
         return Table(header, rows, text_columns)
 
     def __str__(self) -> str:
-        parts = [str(self.moves_table(4)), "", "The largest mistakes:", *self.mistake_lines()]
+        parts = [str(self.moves_table(4)), "", *self.mistake_lines()]
         return "\n".join([self.opponents, ""] * any(self.players.values()) + parts)
 
 

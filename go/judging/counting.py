@@ -7,7 +7,7 @@ import numpy as np
 from go.board.layout import BLACK, CAPTURES, EDGE, EMPTY, TERRITORY, WHITE
 from go.game import handicap_points
 from go.judging.forecast import Forecaster
-from go.judging.life import SIGNS, dead_stones, ownership_either_way, weakest_in_doubt
+from go.judging.life import SIGNS, dead_stones, ownership_either_way
 from go.judging.shapes import Points, Shapes
 from mcts.contract.game import State
 
@@ -96,14 +96,8 @@ def count(state: State, dead: Points) -> Count:
 
 
 def count_by(state: State, ownership: np.ndarray) -> Count:
-    """Count a position without the stones that `ownership` shows to be dead.
-
-    Stones inside a group that are merely in doubt would make a seki of it, which is far rarer.
-    """
-    counted = count(state, dead_stones(state, ownership))
-    while doubted := weakest_in_doubt(state, ownership, counted.seki - counted.dead):
-        counted = count(state, counted.dead | doubted)
-    return counted
+    """Count a position without the stones that `ownership` shows to be dead."""
+    return count(state, dead_stones(state, ownership))
 
 
 def judged(state: State, forecaster: Forecaster) -> Count:

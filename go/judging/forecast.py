@@ -6,7 +6,6 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from go.board.layout import AREA
 from mcts.contract.game import State
 from mcts.players.player import Player
 from mcts.search.decision import Candidate, Decision
@@ -14,58 +13,32 @@ from mcts.search.reading import block_of
 from mcts.search.tree import ROOT, Tree
 
 _LEAST_SHARE_OF_ROOT, _LEAST_SHARE_OF_MOVE = 1 / 16, 1 / 4  # of the visits, for a node to be asked
-FAIR_KOMI = 7.5
-_ODDS_POWER = 1.45  # fitted on the default network's 9x9 games at 200 simulations
-_SPREAD, _SPREAD_POWER = 0.6, 0.6  # fitted on how komi moves that network's odds, on three boards
-_MOST_DISSENT = 3.0  # the factor by which log odds may differ from those that the lead implies
-_SUREST = 1e-6  # the least chance that is told from none
+_LOG_ODDS_A_DEVIATION = 5.0  # so a point is worth about 14% on an empty 9x9 board, and 7% on 19x19
 
 
-def log_odds(chance: float) -> float:
-    return 2 * math.atanh(2 * min(max(chance, _SUREST), 1 - _SUREST) - 1)
-
-
-def chance_of(log_odds: float) -> float:
-    return (1 + math.tanh(log_odds / 2)) / 2
-
-
-def spread(ownership: np.ndarray) -> float:
-    """Return the points of lead that add 1 to the log odds. Fewer do as the board is settled."""
-    in_doubt = float(np.sum(1 - np.abs(ownership)))
-    return _SPREAD * (in_doubt + 0.5) ** _SPREAD_POWER
+def chance_by_lead(lead: float, ownership: np.ndarray) -> float:
+    """Return the win rate that a lead implies. A point counts for more as the board is settled."""
+    deviation = math.sqrt(1 + np.sum(1 - ownership**2))
+    return (1 + math.tanh(_LOG_ODDS_A_DEVIATION * lead / deviation / 2)) / 2
 
 
 class Forecast(NamedTuple):
     """All from Black's view."""
 
-    chance: float  # of winning in self-play, a draw being half
+    chance: float  # of winning, a draw being half
     lead: float  # in points, after komi
     ownership: np.ndarray  # by point, from +1 for Black to -1 for White
-    is_calibrated: bool = False  # its chance is that between careful players already
 
     def for_player(self, player: int) -> tuple[float, float]:
-        """Return a player's win rate and lead, which name the same winner.
-
-        A network has one head for each, and they can disagree. So the odds are kept near those that
-        the lead implies.
-        """
-        implied = self.lead / spread(self.ownership)
-        low, high = sorted([implied / _MOST_DISSENT, implied * _MOST_DISSENT])
-        mended = in_careful_play(chance_of(min(max(log_odds(self.chance), low), high)))
-        rate = self.chance if self.is_calibrated else mended
-        return (1 - rate, -self.lead) if player else (rate, self.lead)
+        """Return a player's win rate and lead. If they differ on the winner, the lead decides."""
+        agree = (self.chance - 0.5) * self.lead > 0
+        chance = self.chance if agree else chance_by_lead(self.lead, self.ownership)
+        return (1 - chance, -self.lead) if player else (chance, self.lead)
 
 
 class Forecaster(Protocol):
     def __call__(self, state: State, is_thorough: bool = False) -> Forecast:
         """Forecast a game that goes on, whoever has passed. A thorough look takes eight."""
-
-
-def at_fair_komi(state: State) -> State:
-    """Return the same stones in an even game, counted by area."""
-    view = state.copy()
-    view.record["scoring"], view.record["komi"], view.record["handicap"] = AREA, FAIR_KOMI, 0
-    return view
 
 
 def _after(state: State, move: int) -> State:
@@ -90,9 +63,9 @@ def _tree_mean(forecaster: Forecaster, tree: Tree, node: int, state: State, leas
         for child, move in zip(children, moves, strict=True)
     ]
     weights = [*shares, 1 - shares.sum()]
-    chances, leads, owners, calibrated = zip(*found, forecaster(state), strict=True)
+    chances, leads, owners = zip(*found, forecaster(state), strict=True)
     chance, lead = np.dot(weights, np.transpose([chances, leads])).tolist()
-    return Forecast(chance, lead, np.dot(weights, owners), all(calibrated))
+    return Forecast(chance, lead, np.dot(weights, owners))
 
 
 def after_moves(
@@ -111,15 +84,6 @@ def after_moves(
         else:
             found.append(forecaster(_after(state, move)))
     return found
-
-
-def in_careful_play(chance: float) -> float:
-    """Turn a chance of winning in self-play into one between players who search properly.
-
-    Self-play is hasty, and so a network has seen many a lead thrown away.
-    """
-    wins, losses = np.maximum([chance, 1 - chance], 0) ** _ODDS_POWER  # rounding can pass 1
-    return float(wins / (wins + losses))
 
 
 def with_forecasts(

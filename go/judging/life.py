@@ -4,7 +4,7 @@ import numpy as np
 
 from go.board.layout import BLACK, EDGE, EMPTY, WHITE, point_of
 from go.board.unconditional_life import mark_pass_alive
-from go.judging.forecast import Forecaster, at_fair_komi
+from go.judging.forecast import Forecaster
 from go.judging.shapes import Points, Shapes
 from go.rules import edits
 from mcts.compiled.jit import Array, Record, general_kernel
@@ -13,15 +13,14 @@ from mcts.contract.game import State
 
 SIGNS = {BLACK: 1, WHITE: -1}
 _DEAD = -0.2  # a chain's mean ownership, from its owner's view, under which it is dead
-_SURE_IN_SEKI = 0.5
 _LARGEST_NAKADE, _MOST_SEKI_LIBERTIES = 6, 4
 
 
 def ownership_either_way(state: State, forecaster: Forecaster) -> np.ndarray:
-    """Return each point's ownership with Black to move, and with White. No komi changes it."""
+    """Return each point's ownership with Black to move, and with White."""
     found = []
     for player in 0, 1:
-        view = at_fair_komi(state)
+        view = state.copy()
         view.force(edits.turn_step(player))
         view.record["last_points"] = view.record["free_stones"] = 0
         found.append(forecaster(view, is_thorough=True).ownership)
@@ -88,17 +87,6 @@ def _is_in_seki(shapes: Shapes, chain: Points, colour: int) -> bool:
     return 2 <= len(liberties) <= _MOST_SEKI_LIBERTIES and all(
         _cannot_approach(shapes, point, chain, colour) for point in liberties
     )
-
-
-def weakest_in_doubt(state: State, ownership: np.ndarray, seki: Points) -> Points:
-    """Return the least certain chain of a supposed seki, unless all are sure or proven to live."""
-    shapes, doubts = Shapes(state), []
-    for colour, sign in SIGNS.items():
-        for chain in shapes.parts(shapes.points[colour] & seki):
-            certainty = sign * ownership[list(chain)].mean()
-            if certainty < _SURE_IN_SEKI and not _is_in_seki(shapes, chain, colour):
-                doubts.append((certainty, sorted(chain)))
-    return set(min(doubts)[1]) if doubts else set()
 
 
 def dead_stones(state: State, ownership: np.ndarray) -> Points:

@@ -62,7 +62,7 @@ class JudgingSearchPlayer(SearchPlayer):
         moves, priors = tree.move[block][is_stone], tree.prior[block][is_stone].astype(float)
         liked = np.argsort(-priors)[:_PLAUSIBLE_MOVES]
         found = after_moves(self._passing.forecaster, state, moves[liked].tolist())
-        leads = np.array([each.ownership.sum() for each in found]) * (1 - 2 * state.to_move)
+        leads = np.array([each.for_player(state.to_move)[1] for each in found])
         weights = (priors[liked] + 1e-12) ** (1 / _LOOSE_TEMPERATURE)
         weights *= leads >= leads[0] - self._slack
         return int(numpy_generator(stream).choice(moves[liked], p=weights / weights.sum()))

@@ -10,8 +10,8 @@ from alakgo._players.building import entrant
 from go.board.layout import BLACK, WHITE
 from go.game import Go, area_komi
 from go.judging import playouts
-from go.judging.counting import count, count_by, toggled
-from go.judging.forecast import Forecast, in_careful_play, with_forecasts
+from go.judging.counting import count, toggled
+from go.judging.forecast import Forecast, with_forecasts
 from go.judging.life import dead_stones
 from go.judging.passing import Resigning
 from go.rules import edits
@@ -90,15 +90,12 @@ def test_two_stones_inside_kill_and_three_in_a_row_make_a_seki(top, is_dead):
     assert ("A6" in named(state, dead_stones(state, all_to(-1, state)))) == is_dead
 
 
-def test_a_stone_in_doubt_inside_a_group_makes_no_seki_of_it():
-    state = position("..O.XO. XXXXXO. OOOOOO. ....... .O.O.O. ....... .......")
-    ownership = np.where(np.arange(49) % 7 < 5, 1.0, -1.0) * (np.arange(49) < 14) - (
-        np.arange(49) > 13
-    )
-    ownership[2] = 0
-    assert count(state, set()).seki
-    counted = count_by(state, ownership)
-    assert (named(state, counted.dead), counted.seki) == (["C7"], set())
+@pytest.mark.parametrize(
+    ("name", "least", "most"), [("corner_seki", -1.5, -1.5), ("dead_cutting_stones", -200, -70)]
+)
+def test_a_seki_in_the_corner_lives_and_cutting_stones_die(shared, name, least, most):
+    state = alakgo.position("go", shared / "go" / "faults" / f"{name}.sgf")
+    assert least <= final_count(state).margin <= most
 
 
 def test_an_eye_in_a_seki_is_area_but_no_territory():
@@ -214,16 +211,15 @@ def test_komi_moves_the_lead_point_for_point_and_the_win_rate_with_it():
     low, high = (
         shipped_forecast(alakgo.position("go", "E5,C4", komi=k), True) for k in (0.5, 14.5)
     )
-    assert low.lead - high.lead == pytest.approx(14)
+    assert low.lead - high.lead == pytest.approx(14, abs=1.5)
     assert low.chance > 0.6 > 0.4 > high.chance
 
 
-@pytest.mark.parametrize(("moves", "shown"), [("E5,C4", 0.831), ("E5", 0.169)])
-def test_the_favourite_is_shown_to_win_more_often_than_in_self_play(moves, shown):
-    """Black's odds of 3 to 1 become 3 ** 1.45 = 4.92 to 1."""
+@pytest.mark.parametrize(("moves", "shown"), [("E5,C4", (0.75, 8)), ("E5", (0.25, -8))])
+def test_the_networks_own_figures_are_shown_for_the_player_to_move(moves, shown):
     state, forecast = alakgo.position("go", moves), Forecast(0.75, 8.0, np.zeros(81))
     decision = with_forecasts(lambda _: forecast, state, Decision(0), 1)
-    assert decision.win_rate == decision.candidates[0].win_rate == pytest.approx(shown, abs=1e-3)
+    assert (decision.win_rate, decision.lead) == shown
 
 
 @pytest.mark.parametrize("chance", [0, 0.3, 0.5, 0.7, 1])
@@ -254,10 +250,6 @@ def test_a_network_without_ownership_has_win_rates_for_another_komi_too():
     )
     assert usual["win_rate"] == pytest.approx((1 + usual["value"]) / 2)
     assert low["win_rate"] < 0.01 and high["win_rate"] > 0.99
-
-
-def test_even_and_certain_games_stay_so_though_rounding_passes_the_ends():
-    assert list(map(in_careful_play, [-1e-7, 0, 0.5, 1, 1 + 1e-7])) == [0, 0, 0.5, 1, 1]
 
 
 def test_it_does_not_run_in_a_dead_ladder(shared):

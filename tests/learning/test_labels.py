@@ -35,8 +35,8 @@ def labelled(go_data, tmp_path_factory):
 
 
 def test_a_networks_labels_are_its_predictions_and_the_games_stay(go_data, labelled):
-    found = targets(labelled, model="go-selfplay")
-    predicted = alakgo.load("go-selfplay").predict(found["inputs"])
+    found = targets(labelled, model="go-distilled")
+    predicted = alakgo.load("go-distilled").predict(found["inputs"])
     for name, error in {
         "policy": 0.02,
         "value": 1e-5,
@@ -47,7 +47,7 @@ def test_a_networks_labels_are_its_predictions_and_the_games_stay(go_data, label
         assert found[name] == pytest.approx(predicted[name], abs=error), name
     assert labelled.games_table().equals(go_data.games_table())
     assert pd.read_parquet(labelled.path)[go_data.to_pandas().columns].equals(go_data.to_pandas())
-    assert labelled.manifest["labelled_by"] == "policy:runtime=float32 (go-selfplay)"
+    assert labelled.manifest["labelled_by"] == "policy:runtime=float32 (go-distilled)"
     assert alakgo.info(labelled)["targets"]["ownership"]["made_by"].startswith(
         "the labels of policy"
     )
@@ -117,9 +117,9 @@ def test_boards_keep_their_order_and_their_own_komi(go_data, tmp_path):
     both = alakgo.load([small, go_data.filter("game < 2"), small])
     labelled = alakgo.label(both, tmp_path / "both", player="policy:runtime=float32")
     assert labelled.games_table()["komi"].tolist() == [-3] * 3 + [7.5] * 2 + [-3] * 3
-    found = targets(labelled.filter(size=4), model="go-selfplay")
+    found = targets(labelled.filter(size=4), model="go-distilled")
     assert found["value"] == pytest.approx(
-        alakgo.load("go-selfplay").predict(found["inputs"])["value"], abs=1e-5
+        alakgo.load("go-distilled").predict(found["inputs"])["value"], abs=1e-5
     )
 
 
@@ -143,9 +143,9 @@ def test_what_cannot_be_labelled_is_refused_and_writes_nothing(cli, go_data, ala
 
 def test_a_student_learns_its_teachers_policy_and_not_the_moves(go_data, labelled, tmp_path):
     student = alakgo.train(
-        "prior", go_data, tmp_path / "m", teacher="go-selfplay", layers=[8], epochs=4
+        "prior", go_data, tmp_path / "m", teacher="go-distilled", layers=[8], epochs=4
     )
-    assert student.card["teacher"]["name"] == "go-selfplay"
+    assert student.card["teacher"]["name"] == "go-distilled"
     assert student.card["data"][0]["name"] == go_data.path.name
     taught, played = (alakgo.evaluate(student, data) for data in (labelled, go_data))
     assert taught["cross_entropy"] == pytest.approx(student.metrics["cross_entropy"], rel=0.02)

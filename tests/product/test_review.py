@@ -10,6 +10,8 @@ from sgfmill import sgf
 
 import alakgo
 from alakgo._analysis import analyst
+from alakgo._analysis import review as reviews
+from mcts.search.decision import Candidate, Decision
 
 # Black's third move and White's fourth are in corners.
 MOVES = "B[ee];W[cd];B[ec];W[df];B[ai];W[ef];B[gf];W[ii];B[fg];W[dc]"
@@ -59,6 +61,37 @@ def test_moves_in_the_corners_are_the_largest_mistakes(record):
     assert repr(review).startswith("<b>Ann (black) against Bo (white)\n")
 
 
+def test_a_review_names_its_judge_and_says_when_it_finds_nothing(cli, record):
+    found = alakgo.analyze("go", record, all_moves=True, player="az:model=go-selfplay,sims=50")
+    assert found["network"] == "go-selfplay"
+    assert "The largest mistakes, as judged by" in repr(found) and "go-selfplay" in repr(found)
+    said = cli("analyze", "go", "E5,E3", *QUICK, "--html", "a.html", "-o", "a.sgf").out
+    for text in said, *(Path(name).read_text(encoding="utf-8") for name in ("a.html", "a.sgf")):
+        assert re.search("No clear mistake, as judged by .*go-distilled", text)
+
+
+@pytest.mark.parametrize(("swing", "named"), [(0, [2]), (4, [])])
+def test_a_loss_is_no_mistake_where_the_review_contradicts_itself_as_much(swing, named):
+    """White's move loses 6 points; then Black plays the engine's move, and the lead swings."""
+    leads, moves = [0, 0, 6, 6 + swing], ["E5", "A1", "C3"]
+    states = [alakgo.position("go", ",".join(moves[:ply])) for ply in range(4)]
+    liked = [states[0].game.parse_move(move) for move in ("E5", "C3", "C3", "G7")]
+
+    class Scripted(analyst.Analyst):
+        def ask(self, asked, *more, **options):
+            return list(map(self.decide, asked))
+
+        def decide(self, state):
+            ply = len(state.moves)
+            lead = leads[ply] * (state.moves == states[ply].moves) * (1 - 2 * state.to_move)
+            best = Candidate(liked[ply], chance=0.5, lead=lead)
+            return Decision(liked[ply], candidates=[best], chance=0.5, lead=lead)
+
+    judge = Scripted(None, 1, None, 0, 1, 1.0)
+    found = reviews.review(states[-1], ["", ""], judge, reviews.Scope(None, None), True).review
+    assert [each.number for each in found.mistakes] == named
+
+
 def test_one_colour_and_a_range_of_moves(cli, record):
     review = cli(
         "analyze", "go", record, *QUICK, "--colour", "White", "--moves", "4-", "--json"
@@ -85,7 +118,7 @@ def test_each_better_move_is_a_variation_and_the_files_own_are_kept(cli, record)
     mistakes, once = cli(*words).json["mistakes"], record.read_bytes()
     main, *others = lines_of(sgf.Sgf_game.from_bytes(once).get_root())
     assert main == before[0] and before[1] in others and b"C[my line]" in once
-    assert len(others) == len(mistakes) + 1 > 3
+    assert len(others) == len(mistakes) + 1 >= 3
     for each in mistakes:
         vertex = int(each["move"][1]) - 1, "ABCDEFGHJ".index(each["move"][0])
         start = (*main[: each["number"] - 1], (each["to_move"][0], vertex))

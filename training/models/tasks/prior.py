@@ -10,7 +10,7 @@ from mcts.contract.game import Game
 from training.data import encoders
 from training.data.columns import OWNED, Rows, matrix, policy_targets
 from training.models.tasks import targets
-from training.models.tasks.heads import bounded, distribution
+from training.models.tasks.heads import bounded, distribution, linear
 from training.models.tasks.policy import PolicyScores, PolicyTask
 from training.models.tasks.targets import OUTCOMES
 from training.models.tasks.task import Examples, Head, Tally
@@ -60,7 +60,7 @@ class Prior(PolicyTask):
             bounded("value", 1, _value, weights=(3, 8)),
         ]
         self.extra_heads = (
-            bounded("score", 1, _score, weights=(1, 2)),
+            linear("score", 1, _score, weights=(1, 2)),
             bounded(
                 "ownership", game.cell_count, _ownership, order=attrgetter("cells"), weights=(3, 6)
             ),
