@@ -13,7 +13,6 @@ from mcts.contract.game import State
 
 SIGNS = {BLACK: 1, WHITE: -1}
 _DEAD = -0.2  # a chain's mean ownership, from its owner's view, under which it is dead
-_LARGEST_NAKADE, _MOST_SEKI_LIBERTIES = 6, 4
 
 
 def ownership_either_way(state: State, forecaster: Forecaster) -> np.ndarray:
@@ -53,52 +52,15 @@ def last_breaths(state: State, colour: int) -> Points:
     return found
 
 
-def _is_nakade(shapes: Shapes, stones: Points) -> bool:
-    """Whether the space that these stones leave, once captured, can be kept to one eye."""
-    size, count = shapes.size, len(stones)
-    most = max(len(shapes.neighbours[stone] & stones) for stone in stones)
-    has_square = any(
-        {stone + 1, stone + size, stone + size + 1} <= stones and (stone + 1) % size
-        for stone in stones
-    )
-    around = (shapes.neighbours[stone] for stone in stones)
-    bends_in_corner = any(len(points) == 2 and points <= stones for points in around)
-    return count <= _LARGEST_NAKADE and (
-        most >= count - 1 - has_square or (count == 4 and bends_in_corner)
-    )
-
-
-def _cannot_approach(shapes: Shapes, point: int, chain: Points, colour: int) -> bool:
-    """Whether the enemy of a chain gains nothing by taking its liberty on `point`, now or later."""
-    enemy, own = colour ^ EDGE, shapes.points[colour]
-    if not shapes.is_self_atari(point, enemy):
-        return False
-    attackers = shapes.joined(point, enemy)
-    if len(attackers) == 1:  # then it must be an eye, or else a throw-in may do
-        return shapes.neighbours[point] <= chain
-    is_inside = shapes.around(attackers) & own <= chain
-    others = shapes.liberties(attackers)
-    can_prepare = not all(shapes.is_self_atari(other, enemy) for other in others)
-    return not can_prepare and not (is_inside and _is_nakade(shapes, attackers))
-
-
-def _is_in_seki(shapes: Shapes, chain: Points, colour: int) -> bool:
-    liberties = shapes.liberties(chain)
-    return 2 <= len(liberties) <= _MOST_SEKI_LIBERTIES and all(
-        _cannot_approach(shapes, point, chain, colour) for point in liberties
-    )
-
-
 def dead_stones(state: State, ownership: np.ndarray) -> Points:
     """Return the stones that `ownership` gives to the other side, or that its eyes hold.
 
-    Benson's unconditional life is a floor, and so is a seki in which no liberty can be taken.
+    Benson's unconditional life is a floor.
     """
     shapes, dead = Shapes(state), set[int]()
     safe = {colour: pass_alive(state, colour) for colour in SIGNS}
     for colour, sign in SIGNS.items():
         for chain in shapes.parts(shapes.points[colour] - safe[colour]):
-            is_lost = sign * ownership[list(chain)].mean() < _DEAD
-            if chain <= safe[colour ^ EDGE] or (is_lost and not _is_in_seki(shapes, chain, colour)):
+            if chain <= safe[colour ^ EDGE] or sign * ownership[list(chain)].mean() < _DEAD:
                 dead |= chain
     return dead

@@ -21,6 +21,7 @@ from mcts.search.decision import Candidate, Decision
 NEARLY_SETTLED = 0.75  # the mean certainty of the points, under which no closer look is taken
 _SURE = 0.4  # the least ownership of a settled point, whoever moves
 _WORTH_PLAYING_ON, _WORTH_ANSWERING = 2.0, 1.0  # points
+_LOST = -0.4  # a search's value, above which it disputes a count that it loses
 _HOPELESS_MOVES = 3  # in a row, before resigning
 _POINTS_TO_BE_WON = 0.15  # for each empty point, by a player who is behind
 # From a move to the ownership that a search expects after it, or None if it cannot tell.
@@ -63,9 +64,11 @@ class Passing(NamedTuple):
     forecaster: Forecaster
     leaves_dead_stones: bool
 
-    def _ruled_out(self, state: State, move: int, foresee: Foresight | None) -> list[int] | None:
-        """Return the moves to choose again without, if `move` is among them; None means pass."""
-        pass_move, sign = state.game.cell_count, 1 - 2 * state.to_move
+    def _ruled_out(
+        self, state: State, decision: Decision, foresee: Foresight | None
+    ) -> list[int] | None:
+        """Return the moves to choose again without, if it chose one of them; None means pass."""
+        move, pass_move, sign = decision.move, state.game.cell_count, 1 - 2 * state.to_move
         wants_to = move == pass_move
         if not wants_to and not (
             self.leaves_dead_stones
@@ -89,7 +92,9 @@ class Passing(NamedTuple):
                 return False
             return (found := foresee(after)) is None or _upsets(counted, found, player)
 
-        if not wants_to and (not is_settled or search_finds_more(move, state.to_move)):
+        has_hope = decision.is_searched and (decision.value or 0) > _LOST
+        is_open = not is_settled or (has_hope and counted.result == -sign)
+        if not wants_to and (is_open or search_finds_more(move, state.to_move)):
             return []
         if _has_dame_to_fill(state, counted):
             hopeless = np.flatnonzero(counted.owners == -sign).tolist() if is_settled else []
@@ -112,7 +117,7 @@ class Passing(NamedTuple):
         While the dame of a settled game are filled, it does not invade the opponent's area.
         """
         decision = choose(state)
-        ruled_out = self._ruled_out(state, decision.move, foresee)
+        ruled_out = self._ruled_out(state, decision, foresee)
         if ruled_out is None:
             return _passed(decision, state.game.cell_count)
         if decision.move in ruled_out:

@@ -76,18 +76,17 @@ def test_what_lives_unconditionally_lives_whatever_the_ownership_says():
     assert named(state, dead_stones(state, all_to(-1, state))) == ["A5"]
 
 
-@pytest.mark.parametrize(("sign", "chain"), [(1, {"E9", "E8", "E7"}), (-1, {"C9", "C8", "D7"})])
-def test_a_seki_lives_whatever_the_ownership_says(sign, chain):
-    state = position(SEKI)
-    assert chain.isdisjoint(named(state, dead_stones(state, all_to(sign, state))))
-    assert final_count(state).dead == set()
+@pytest.mark.parametrize("diagram", [SEKI, SEKI_WITH_EYES])
+def test_a_seki_lives(diagram):
+    counted = final_count(position(diagram))
+    assert counted.seki and not counted.dead
 
 
 @pytest.mark.parametrize(("top", "is_dead"), [(".OO.XO.", True), (".OOO.XO", False)])
 def test_two_stones_inside_kill_and_three_in_a_row_make_a_seki(top, is_dead):
     wall = "X" * (top.index("X") + 1)
     state = position(f"{top} {wall:O<7} OOOOOOO O.O.OOO OOOOOOO XXXXXXX X.X.X.X")
-    assert ("A6" in named(state, dead_stones(state, all_to(-1, state)))) == is_dead
+    assert ("A6" in named(state, final_count(state).dead)) == is_dead
 
 
 @pytest.mark.parametrize(
@@ -182,7 +181,9 @@ def test_it_answers_a_stone_in_its_territory_that_could_come_to_life():
 def test_it_does_not_pass_where_its_search_has_found_more(scoring):
     state = position(UNSAFE, 1, scoring=scoring, komi=0.5)
     assert final_count(state).result == 1
-    assert move_of("az:sims=200", state, leaves_dead_stones=True) == "A3"
+    while not state.is_over:
+        state.play(move_of("az:sims=200", state, leaves_dead_stones=True))
+    assert final_count(state).margin < -10
 
 
 def test_it_does_not_pass_where_the_opponent_would_then_find_more():
