@@ -21,7 +21,7 @@ from mcts.search.decision import Candidate, Decision
 NEARLY_SETTLED = 0.75  # the mean certainty of the points, under which no closer look is taken
 _SURE = 0.4  # the least ownership of a settled point, whoever moves
 _WORTH_PLAYING_ON, _WORTH_ANSWERING = 2.0, 1.0  # points
-_LOST = -0.4  # a search's value, above which it disputes a count that it loses
+_LOST = -0.4  # a search's value, above which it disputes a count that it clearly loses
 _HOPELESS_MOVES = 3  # in a row, before resigning
 _POINTS_TO_BE_WON = 0.15  # for each empty point, by a player who is behind
 # From a move to the ownership that a search expects after it, or None if it cannot tell.
@@ -93,7 +93,7 @@ class Passing(NamedTuple):
             return (found := foresee(after)) is None or _upsets(counted, found, player)
 
         has_hope = decision.is_searched and (decision.value or 0) > _LOST
-        is_open = not is_settled or (has_hope and counted.result == -sign)
+        is_open = not is_settled or (has_hope and -sign * counted.margin > _WORTH_PLAYING_ON)
         if not wants_to and (is_open or search_finds_more(move, state.to_move)):
             return []
         if _has_dame_to_fill(state, counted):
