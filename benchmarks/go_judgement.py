@@ -1,7 +1,6 @@
 """How far the default Go network's win rates, counts and reviews can be trusted.
 
 python benchmarks/go_judgement.py win-rates [GAMES_A_KOMI]
-python benchmarks/go_judgement.py agreement FILE.sgf...
 python benchmarks/go_judgement.py counts FILE.sgf...
 python benchmarks/go_judgement.py mistakes "katago analysis -config FILE -model FILE" FILE.sgf...
 python benchmarks/go_judgement.py blunders "katago analysis -config FILE -model FILE" FILE.sgf...
@@ -52,18 +51,6 @@ def win_rates(count: str | int = GAMES_A_KOMI) -> None:
     bins = table.groupby(np.minimum(table["said"] // 0.1, 9) / 10)
     print(f"{table['game'].nunique()} distinct games")
     print(bins.agg({"game": "nunique", "said": "mean", "won": "mean"}).round(3))
-
-
-def agreement(*files: str) -> None:
-    """Reviewed moves with a lead of a point for one side, and a win rate of 55% for the other."""
-    reviews = (alakgo.analyze("go", file, all_moves=True, mistakes=0) for file in files)
-    figures = [
-        (each["lead_after"], each["win_rate_after"] - 0.5)
-        for review in reviews
-        for each in review["positions"]
-    ]
-    opposed = [lead * edge < 0 and abs(lead) >= 1 and abs(edge) >= 0.05 for lead, edge in figures]
-    print(f"Opposite winners in {share(opposed)}")
 
 
 def counts(*files: str) -> None:
@@ -130,5 +117,5 @@ def blunders(command: str, *files: str) -> None:
 
 
 if __name__ == "__main__":
-    checks = {each.__name__: each for each in (win_rates, agreement, counts, mistakes, blunders)}
+    checks = {each.__name__: each for each in (win_rates, counts, mistakes, blunders)}
     checks[sys.argv[1].replace("-", "_")](*sys.argv[2:])
