@@ -94,7 +94,7 @@ def _place(found: Found, file: Path, home: Path) -> Path:
 
 def _comments(review: Review) -> dict[int, str]:
     """Return a comment for each ply of the colour that is reviewed."""
-    worst, comments = {each.number for each in review.mistakes}, {}
+    worst, comments = {each.number for each in review.mistakes}, dict[int, str]()
     for each in review.positions:
         lines = [f"One of the largest mistakes: it loses {cost(each)}."] * (each.number in worst)
         lines += [f"Judged by {review.judge}."] * (each.number in worst)
