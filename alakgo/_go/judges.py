@@ -50,6 +50,7 @@ def _komi_range(model: StoredModel | OwnModel) -> tuple[float, float]:
 class NetworkForecaster:
     def __init__(self, model: StoredModel, runtime: str = FLOAT32) -> None:
         self._outlook, self._komi_range = Outlook(model, runtime), _komi_range(model)
+        self._is_calibrated = isinstance(model, KataGoModel)
 
     def __call__(self, state: State, is_thorough: bool = False) -> Forecast:
         """Forecast as the network does, and take off the lead any komi that it cannot see.
@@ -62,7 +63,7 @@ class NetworkForecaster:
         unseen = komi - float(np.clip(komi, *self._komi_range))
         lead, has_chance = sign * lead - unseen, self._outlook.has_outcome and not unseen
         chance = win_rate(sign * result) if has_chance else chance_by_lead(lead, ownership)
-        return Forecast(chance, lead, sign * ownership)
+        return Forecast(chance, lead, sign * ownership, self._is_calibrated)
 
 
 def shipped_judge(game: Game) -> StoredModel:

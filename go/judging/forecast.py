@@ -28,11 +28,12 @@ class Forecast(NamedTuple):
     chance: float  # of winning, a draw being half
     lead: float  # in points, after komi
     ownership: np.ndarray  # by point, from +1 for Black to -1 for White
+    is_calibrated: bool = False  # its chance stands, whatever the lead
 
     def for_player(self, player: int) -> tuple[float, float]:
         """Return a player's win rate and lead. If they differ on the winner, the lead decides."""
-        agree = (self.chance - 0.5) * self.lead > 0
-        chance = self.chance if agree else chance_by_lead(self.lead, self.ownership)
+        stands = self.is_calibrated or (self.chance - 0.5) * self.lead > 0
+        chance = self.chance if stands else chance_by_lead(self.lead, self.ownership)
         return (1 - chance, -self.lead) if player else (chance, self.lead)
 
 
@@ -63,9 +64,9 @@ def _tree_mean(forecaster: Forecaster, tree: Tree, node: int, state: State, leas
         for child, move in zip(children, moves, strict=True)
     ]
     weights = [*shares, 1 - shares.sum()]
-    chances, leads, owners = zip(*found, forecaster(state), strict=True)
+    chances, leads, owners, calibrated = zip(*found, forecaster(state), strict=True)
     chance, lead = np.dot(weights, np.transpose([chances, leads])).tolist()
-    return Forecast(chance, lead, np.dot(weights, owners))
+    return Forecast(chance, lead, np.dot(weights, owners), all(calibrated))
 
 
 def after_moves(

@@ -80,7 +80,8 @@ def test_logits_that_look_like_probabilities_are_logits(keras, views):
 def test_a_softmax_of_low_precision_is_probabilities(keras, views, is_hidden):
     layers = [linear(keras, "softmax", dtype="mixed_bfloat16")]
     model = stack(keras, *layers, *[keras.layers.Lambda(lambda x: x)] * is_hidden)
-    assert np.allclose(chances(model, views), np.float32(model.predict_on_batch(views)), atol=0.01)
+    said = np.float32(model.predict_on_batch(views))  # whose sums err by the processor's rounding
+    assert np.allclose(chances(model, views), said / said.sum(axis=1, keepdims=True), atol=0.001)
     policy = keras.layers.Dense(196, "softmax", dtype="mixed_bfloat16")
     prior = keras.Sequential(
         [keras.Input((28,)), policy, *[keras.layers.Lambda(lambda x: x)] * is_hidden]

@@ -116,7 +116,7 @@ def test_a_finished_game_has_one_count_while_ownership_is_shown(tmp_path):
 
 
 def test_the_move_that_the_engine_names_is_ringed_and_it_can_be_stopped(monkeypatch):
-    board = alakgo.widget("go", second="human", analyst="mcts:sims=9,temperature=9", size=5)
+    board = alakgo.widget("go", second="human", analyst="mcts:sims=9,temperature=9", size=5, seed=1)
     view = ask(board, "overlay", index=1)
     named = board.position.game.move_text(*view["marks"]["chosen"])
     assert f"would play {named} (ringed)" in view["status"]
