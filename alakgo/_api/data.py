@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from alakgo._api import parameters as shared
 from alakgo._api.parameters import PathLike, Player, Source, argument, player_names
 from mcts.support.errors import InputError
+from training.supervised.settings import SETTINGS
 from training.support.settings import Setting, checked, number, whole
 
 if TYPE_CHECKING:
@@ -105,6 +106,7 @@ def label(
     output: shared.Output,
     *,
     player: Annotated[str | Player, _LABELLER] = "policy",
+    max_rows: Annotated[int | None, SETTINGS["max_rows"]] = None,
     where: shared.Where = None,
     unique: shared.Unique = False,
     seed: shared.Seed = 0,
@@ -125,7 +127,7 @@ def label(
 
     games = open_dataset(data, where, unique)
     return label_into(
-        path_of(output), games, parse(player), seed, jobs, ray, move_timeout, overwrite
+        path_of(output), games, parse(player), max_rows, seed, jobs, ray, move_timeout, overwrite
     )
 
 

@@ -97,6 +97,7 @@ def label_into(
     folder: Path,
     data: Dataset,
     spec: Spec,
+    max_rows: int | None,
     seed: int,
     jobs: int | None,
     ray: str | None,
@@ -123,5 +124,5 @@ def label_into(
         identity = [*(each.identity for each in entrants.values()), f"seed={seed}"]
         unnamed = ", ".join(sorted(each for each in networks if each not in spec.label))
         name = f"{spec.label} ({unnamed})" if unnamed else spec.label
-        labelling.label(data, labellers, name, identity, folder, workers, overwrite)
+        labelling.label(data, labellers, name, identity, folder, workers, overwrite, max_rows, seed)
     return open_dataset(folder)

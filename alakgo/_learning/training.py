@@ -91,8 +91,10 @@ def _taught_data(
         return data
     log.info("The teacher labels the games.")
     labellers = {each.task.game: labelling.ByNetwork(each, AUTO) for each in teachers}
-    labelling.label(data, labellers, "the teacher", [], folder / "labels", Threads(job_count(None)))
-    return open_dataset(folder / "labels")
+    place, jobs = folder / "labels", Threads(job_count(None))
+    sample = settings.max_rows, settings.seed
+    labelling.label(data, labellers, "the teacher", [], place, jobs, False, *sample)
+    return open_dataset(place)
 
 
 def _teaching(

@@ -12,6 +12,7 @@ import alakgo
 from go.starts import with_set_ups
 from mcts.compiled.randomness import new_stream, numpy_generator
 from training.data import dataset_writer, generator
+from training.fitting import learner
 from training.supervised import labelling
 
 IN_ORDER = {"split": "all", "shuffle": False, "symmetries": False}
@@ -110,6 +111,43 @@ def test_a_full_disk_loses_nothing_and_the_same_command_goes_on(cli, alak_data, 
     assert cli(*words, "cut", "-j", 1, "--json").json == whole | {"path": "cut"}
     assert sum(len(shard.games) for _, shard in asked) == 4
     assert contents(alakgo.load("cut").path) == contents(alakgo.load("whole").path)
+
+
+@pytest.mark.parametrize("player", ["policy:runtime=float32", "mcts:sims=5"])
+def test_max_rows_labels_a_sample_from_all_the_games(go_data, labelled, tmp_path, player):
+    some, again = (
+        alakgo.label(go_data, tmp_path / str(jobs), player=player, max_rows=300, jobs=jobs)
+        for jobs in (1, 2)
+    )
+    rows, every = (pd.read_parquet(e.path).set_index(["game", "ply"]) for e in (some, labelled))
+    assert 250 < len(some) < 350 < len(go_data) / 2 and rows.index.unique("game").size > 25
+    assert contents(some.path) == contents(again.path) and rows["value"].notna().all()
+    assert rows["move"].equals(every["move"][rows.index])
+    if player.startswith("policy"):
+        assert np.allclose(rows["value"], every["value"][rows.index], atol=1e-5)
+    twice = alakgo.label(some, tmp_path / "twice")
+    for data in some, twice:
+        assert 100 < alakgo.evaluate("go-distilled", data, max_rows=150)["rows"] < 200
+
+
+def test_a_teacher_labels_only_the_rows_that_are_used(go_data, tmp_path, monkeypatch):
+    label, asked = labelling._labelled, []
+    monkeypatch.setattr(labelling, "_labelled", lambda *each: asked.append(each) or label(*each))
+    options = {"teacher": "go-distilled", "layers": [8], "epochs": 1, "max_rows": 300}
+    student = alakgo.train("prior", go_data, tmp_path / "m", **options)
+    assert 200 < student.card["training_rows"] < sum(len(shard.rows) for _, shard in asked) < 350
+
+
+def test_labels_shift_the_loss_from_value_to_ownership(go_data, labelled, tmp_path, monkeypatch):
+    made, found = learner.Objective, []
+    monkeypatch.setattr(learner, "Objective", lambda *each: found.append(made(*each)) or found[-1])
+    for name, data in {"ends": go_data, "labels": labelled, "both": [go_data, labelled]}.items():
+        alakgo.train("prior", data, tmp_path / name, layers=[8], epochs=1)
+    assert [(e._weights["value"], e._weights["ownership"]) for e in found] == [
+        (8, 6),
+        (1.5, 15),
+        (8, 6),
+    ]
 
 
 def test_boards_keep_their_order_and_their_own_komi(go_data, tmp_path):

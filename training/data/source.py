@@ -86,6 +86,12 @@ class Source:
         return share if isinstance(share, int | float) else 1.0
 
     @property
+    def sampled_share(self) -> float:
+        """The share of its rows that `label` drew at random, after any were thinned."""
+        share = self.facts.job.get("sampled")
+        return share if isinstance(share, float) else 1.0
+
+    @property
     def is_imported(self) -> bool:
         """Whether its games come from records, whose rules it does not keep."""
         return self.facts.job.get("command") == "import" or bool(self.facts.job.get("imported"))

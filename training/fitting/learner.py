@@ -48,7 +48,10 @@ class Learner:
     A method's `task` is the learner's own by default, and else the same on another board.
     """
 
-    def __init__(self, task: Task, architecture: Architecture, seed: int) -> None:
+    def __init__(
+        self, task: Task, architecture: Architecture, seed: int, is_labelled: bool = False
+    ) -> None:
+        self._is_labelled = is_labelled
         self._task, self._seed, self._losses = task, seed, list[dict[str, float]]()
         self._build(architecture)
 
@@ -85,7 +88,8 @@ class Learner:
 
     def _gradients(self, task: Task | None) -> Any:
         if (task := task or self._task) not in self._by_task:
-            self._by_task[task] = _gradients_of(Objective(replace(self._network, task=task)))
+            network = replace(self._network, task=task)
+            self._by_task[task] = _gradients_of(Objective(network, self._is_labelled))
         return self._by_task[task]
 
     def _read_into(self, weights: list[np.ndarray]) -> None:

@@ -8,12 +8,11 @@ from training.support.frameworks import Tensor, load_keras
 
 
 class Objective:
-    def __init__(self, network: Built) -> None:
+    def __init__(self, network: Built, is_labelled: bool = False) -> None:
         architecture, task = network.architecture, network.task
         self.network, self.taught = network, architecture.taught_heads(task)
-        self._weights = {
-            head.name: head.weights[architecture.is_convolutional] for head in self.taught
-        }
+        case = architecture.is_convolutional * (1 + is_labelled)
+        self._weights = {head.name: head.weights[case] for head in self.taught}
         self._targets = spans({head.name: head.size // head.classes for head in self.taught})
         self._outputs = spans({head.name: head.size for head in architecture.heads(task)})
 

@@ -27,6 +27,7 @@ class TrainingRows(NamedTuple):
 
     rows: int
     blocks: Callable[[np.random.Generator], Iterable[Block]]  # one pass, in a random order
+    is_labelled: bool = False  # with a player's opinions, in a game that has ownership
 
 
 class Fitted(NamedTuple):

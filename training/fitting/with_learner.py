@@ -15,7 +15,7 @@ from training.support.progress import progress
 
 
 def fit(recipe: Recipe, training: TrainingRows, initial: StoredModel | None) -> Fitted:
-    learner = Learner(recipe.task, recipe.architecture, recipe.seed)
+    learner = Learner(recipe.task, recipe.architecture, recipe.seed, training.is_labelled)
     if initial:
         learner.start_from(initial)
     steps, batches, losses = recipe.steps_for(training.rows), recipe.batches(training), []

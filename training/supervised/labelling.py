@@ -1,6 +1,7 @@
 """Writes a dataset's games again, with what a network or any player thinks of each position."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -129,7 +130,7 @@ def _shared_job(data: StoredGames) -> dict[str, object]:
     """Return what the datasets of a view must agree in, since one manifest will speak for all."""
     found = [
         {name: value for name, value in source.facts.rules.items() if name not in _OWN_RULES}
-        | {"keep_quiet": source.quiet_share}
+        | {"keep_quiet": source.quiet_share, "sampled": source.sampled_share}
         for source in data._sources
     ]
     for source, own in zip(data._sources, found, strict=True):
@@ -155,8 +156,10 @@ def _cut(shard: Shard, starts: Sequence[int]) -> list[Shard]:
     return [Shard(shard.games.take(a), shard.rows.take(b)) for a, b in zip(*spans, strict=True)]
 
 
-def _to_label(data: StoredGames, game: Game, size: int) -> Iterator[Shard]:
-    """Yield the games, up to `size` at a time, in the steps that networks learn."""
+def _to_label(data: StoredGames, game: Game, size: int, share: float, seed: int) -> Iterator[Shard]:
+    """Yield the games, up to `size` at a time, in the steps that networks learn, and with a random
+    `share` of their rows."""
+    random = np.random.default_rng(seed)
     schemas = (source.shard(0, ()).games.schema for source in data._sources)
     names = {name for schema in schemas for name in schema.names}
     schema = pa.schema([*GAMES, *(each for each in RECORD_COLUMNS if each.name in names)])
@@ -164,6 +167,7 @@ def _to_label(data: StoredGames, game: Game, size: int) -> Iterator[Shard]:
         for shard in source.shards(ROWS.names):
             shard = source.on_board(game, shard) if source.is_spelled_for(game) else shard
             shard.games = shards.conformed(shard.games, schema)
+            shard.rows = shard.rows.filter(random.random(len(shard.rows)) < share)
             yield from _cut(shard, range(0, len(shard.games), size))
 
 
@@ -175,6 +179,8 @@ def label(
     folder: Path,
     jobs: Jobs,
     overwrite: bool = False,
+    max_rows: int | None = None,
+    seed: int = 0,
 ) -> None:
     """Write a labelled dataset, or go on with it. There is a labeller for each of `data._boards()`.
 
@@ -183,9 +189,12 @@ def label(
     game, facts = next(iter(labellers)), data._facts
     job: Manifest = {"command": "label", "data": [source.fingerprint for source in data._sources]}
     job |= {"players": [name], "models": list(identity), **_shared_job(data)}
+    share = min((max_rows or np.inf) / max(len(data), 1), 1)
+    if (sampled := share * data._sources[0].sampled_share) < 1:
+        job["sampled"] = sampled
     size, step = generator.SLOW_GAMES_IN_A_SHARD, generator.games_in_a_task(facts.games, jobs)
     if isinstance(labellers[game], ByNetwork):
-        cells = game.cell_count * game.typical_plies
+        cells = math.ceil(game.cell_count * game.typical_plies * sampled)
         size, step = (
             max(most // cells, 1) for most in (generator.CELLS_IN_A_SHARD, _NETWORK_CELLS_IN_A_TASK)
         )
@@ -197,7 +206,7 @@ def label(
         with progress("games", facts.games) as advance:
 
             def due() -> Iterator[tuple[int, list[Shard]]]:
-                for index, shard in enumerate(_to_label(data, game, size)):
+                for index, shard in enumerate(_to_label(data, game, size, share, seed)):
                     if writer.adopt(index):
                         advance(len(shard.games))
                         continue

@@ -23,7 +23,7 @@ class Split(NamedTuple):
 
     training: np.ndarray
     held_out: np.ndarray
-    training_moves: int  # in all the games of that side, whatever was thinned
+    training_moves: int  # in that side's games, or in their sample, whatever was thinned
     held_out_moves: int
 
 
@@ -74,7 +74,7 @@ def listing(
         )
         known = (seen or SeenGames()).among(tables, keys, source.facts.seed, fingerprint)
         is_cited = np.full(len(keys), source.fingerprint in cited)
-        found.append((numbers, keys, moves, is_among(known, keys), is_cited))
+        found.append((numbers, keys, moves * source.sampled_share, is_among(known, keys), is_cited))
     if not sum(len(each[0]) for each in found):
         raise no_rows(data, games[0])
     return Listing(*map(np.concatenate, zip(*found, strict=True)))

@@ -67,7 +67,10 @@ class Survey:
         if not has_rows:
             raise splitting.no_rows(data, tasks[0].game)
         self._repeated = scored[is_repeated[:-1]]
-        self.training = TrainingRows(rows, source.blocks)
+        is_labelled = all(each.facts.labelled_by for each in data._sources)
+        self.training = TrainingRows(
+            rows, source.blocks, is_labelled and "ownership" in self.taught
+        )
 
     def scores(self, networks: Mapping[Task, Network]) -> Metrics:
         """Return the scores on the held-out rows, and on those that never occur in training."""

@@ -36,7 +36,7 @@ def _outcome(game: Game, states: np.ndarray, rows: Rows) -> np.ndarray:
 
 
 # The value is what a search maximises, and may count the margin. These are the plain chances.
-OUTCOME = distribution("outcome", len(OUTCOMES), _outcome, weights=(0.2, 0.2))
+OUTCOME = distribution("outcome", len(OUTCOMES), _outcome, weights=(0.2, 0.2, 0.2))
 # A new convolutional network gets each of these, on its pooled features. Its card names them.
 POOLED_HEADS = {head.name: head for head in [OUTCOME]}
 
@@ -54,15 +54,21 @@ class Prior(PolicyTask):
     def __init__(self, game: Game, encoding: Encoding | None) -> None:
         super().__init__(game, encoding)
         # Squared errors of things in [-1, 1] are small beside a cross-entropy. And a young
-        # convolutional network's search is held back by its values more than by its policy.
+        # convolutional network's search is held back by its values more than by its policy. But
+        # labels give every point an exact owner, which says more than the value does; at the usual
+        # weight, the value's gradient would drown the others, and the games be learned by heart.
         self.heads = [
             distribution("policy", game.move_count, policy_targets, order=attrgetter("moves")),
-            bounded("value", 1, _value, weights=(3, 8)),
+            bounded("value", 1, _value, weights=(3, 8, 1.5)),
         ]
         self.extra_heads = (
-            linear("score", 1, _score, weights=(1, 2)),
+            linear("score", 1, _score, weights=(1, 2, 1)),
             bounded(
-                "ownership", game.cell_count, _ownership, order=attrgetter("cells"), weights=(3, 6)
+                "ownership",
+                game.cell_count,
+                _ownership,
+                order=attrgetter("cells"),
+                weights=(3, 6, 15),
             ),
         )
 

@@ -36,7 +36,8 @@ class Head(NamedTuple):
     with_gradient: Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray]]
     prediction: Callable[[np.ndarray], np.ndarray]  # from outputs, in the terms of the targets
     order: Callable[[Symmetry], np.ndarray] | None = None  # of its targets under a symmetry
-    weights: tuple[float, float] = 1.0, 1.0  # of its loss, in a dense and a convolutional network
+    # Of its loss: in a dense network, in a convolutional one, and in one that is taught labels.
+    weights: tuple[float, float, float] = 1.0, 1.0, 1.0
     classes: int = 1  # outputs for each target
 
 
