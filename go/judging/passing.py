@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from go.board.layout import BLACK
+from go.board.layout import BLACK, TERRITORY
 from go.judging.counting import Count, count_by
 from go.judging.forecast import Forecaster
 from go.judging.life import last_breaths, ownership_either_way
@@ -93,10 +93,17 @@ class Passing(NamedTuple):
             return (found := foresee(after)) is None or _upsets(counted, found, player)
 
         has_hope = decision.is_searched and (decision.value or 0) > _LOST
-        is_open = not is_settled or (has_hope and -sign * counted.margin > _WORTH_PLAYING_ON)
+        is_disputed = has_hope and -sign * counted.margin > _WORTH_PLAYING_ON
+        # Once the opponent has passed, a stone in either side's territory costs a point.
+        is_costly = state.record["scoring"] == TERRITORY and state.record["passes"]
+        territory = np.flatnonzero(is_sure.all(axis=0) * counted.owners).tolist()
+        is_idle = is_costly and move in territory
+        is_open = is_disputed or not (is_settled or is_idle)
         if not wants_to and (is_open or search_finds_more(move, state.to_move)):
             return []
-        if _has_dame_to_fill(state, counted):
+        if is_idle and not is_settled:
+            return territory
+        if not is_costly and _has_dame_to_fill(state, counted):
             hopeless = np.flatnonzero(counted.owners == -sign).tolist() if is_settled else []
             return [*hopeless, pass_move]
         if not wants_to:

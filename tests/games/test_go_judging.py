@@ -13,7 +13,7 @@ from go.judging import playouts
 from go.judging.counting import count, toggled
 from go.judging.forecast import Forecast, with_forecasts
 from go.judging.life import dead_stones
-from go.judging.passing import Resigning
+from go.judging.passing import Passing, Resigning
 from go.rules import edits
 from go.rules.avoiding import Avoided, avoiding
 from mcts.compiled.jit import kernel
@@ -25,6 +25,7 @@ from training.arena.openings import random_opening
 FINISHED = """
     ...XO.... .X.XO..O. O..XO.... .X.XO.O.. ...XO.X.. .X.XO.O.. ...XO.... .X.XO..O. ...XO....
 """
+ONE_DAME = "..X.O.... .XXXOO.O. " + "...XO.... .X.XO..O. " * 3 + "...XO...."
 # The network takes this for settled, but White can kill the lower left with A3.
 UNSAFE = """
     ....OXX.. .O..OX.X. O.OOOOXX. OOXXOXO.. OXXXOXX.. X.XO.OX.. ..XOO.OX. .XXXO.OX. ..XOOOOX.
@@ -204,8 +205,20 @@ def test_a_pass_is_also_its_first_candidate():
 
 
 def test_it_fills_the_last_dame_before_it_passes():
-    state = position("..X.O.... .XXXOO.O. " + "...XO.... .X.XO..O. " * 3 + "...XO....")
-    assert move_of("az:sims=200", state, leaves_dead_stones=True) == "D9"
+    assert move_of("az:sims=200", position(ONE_DAME), leaves_dead_stones=True) == "D9"
+
+
+@pytest.mark.parametrize("place", [0, -3])
+@pytest.mark.parametrize(("unsure", "allowed"), [([], {"pass"}), ([80], {"D9", "J1", "pass"})])
+def test_after_a_pass_it_wastes_no_stone_in_either_territory(unsure, allowed, place):
+    """A search by area sees little harm in that, and where it is losing, it puts off the end."""
+    state = position(ONE_DAME, 1, scoring="territory")
+    state.play("pass")
+    ownership = count(state, set()).owners.astype(float)
+    ownership[unsure] = 0
+    passing = Passing(lambda *_, **__: Forecast(0.1, -9, ownership), leaves_dead_stones=True)
+    decision = passing.decide(state, lambda seen: Decision(seen.candidate_moves()[place], -0.8))
+    assert state.game.move_text(decision.move) in allowed
 
 
 def test_komi_moves_the_lead_point_for_point_and_the_win_rate_with_it():
