@@ -36,10 +36,15 @@ def has_open_border(state: State, forecaster: Forecaster) -> bool:
 def with_borders_closed(
     forecaster: Forecaster, make_player: Callable[[Game], Player], state: State
 ) -> State:
-    """Return the game's end, by one player for both sides, if a border is open; or else `state`."""
+    """Return the position after one player has moved for both sides until no border is open.
+
+    It plays at a fair komi, since it is careless of points in a game that is decided.
+    """
     if not has_open_border(state, forecaster):
         return state
     end, player, stream = state.copy(), make_player(state.game), new_stream(0)
-    while not end.is_over:
+    end.record["komi"] += round(forecaster(state, is_thorough=True).lead)
+    while has_open_border(end, forecaster):
         end.force(player.choose(end, stream).move)
+    end.record["komi"] = state.record["komi"]
     return end
