@@ -136,7 +136,7 @@ def _training(
     if kind.is_network:
         _refuse(["defend"] * bool(settings.defend), "a network")
         return network_training(kind, boards, data, settings, initial, teaching)
-    _refuse(settings.given("backend", "layers", "batch_size", *PLANES), "a table")
+    _refuse(settings.given("backend", "layers", "batch_size", "minutes", *PLANES), "a table")
     _refuse(["class_weights"] * (settings.class_weights is False), "a table")
     return table_training(boards, data, settings, initial, teaching, next(iter(teachers), None))
 

@@ -184,7 +184,7 @@ def test_boards_are_mixed_and_each_batch_has_one(go_data, tmp_path):
 def test_training_on_more_than_it_keeps_in_memory_uses_every_row(alak_data, tmp_path, monkeypatch):
     options = {"backend": "sklearn", "layers": [16], "epochs": 2}
     kept = alakgo.train("kills", alak_data, tmp_path / "kept", **options)
-    monkeypatch.setattr(stream, "_MOST_BYTES_KEPT", 0)
+    monkeypatch.setattr("training.supervised.trainer._MOST_BYTES_KEPT", 0)
     monkeypatch.setattr(stream, "_MOST_BLOCK_ROWS", 3000)
     streamed = alakgo.train("kills", alak_data, tmp_path / "streamed", **options)
     for key in ("training_rows", "class_weights"):

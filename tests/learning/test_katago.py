@@ -226,7 +226,7 @@ def test_a_bad_file_is_refused_by_name(cli, reason):
         ("arena alak policy:model={} random", "is a model for go"),
         ("arena go g2g:model={} random", "give a kill classifier"),
         ("arena go policy:model={} random --scoring captures", "cannot play for captures"),
-        ("arena go policy:model={},runtime=keras random", "has no keras form"),
+        ("arena go policy:model={},runtime=onnx random", "has no onnx form"),
         ("train prior games --init {} -o student", "give it as --teacher"),
     ],
 )
@@ -261,6 +261,20 @@ def test_analysis_gives_its_own_win_rate_and_lead(tiny):
     said = model.every_head()(inputs_of(position, model.task)[:, order])
     assert found["win_rate"] == pytest.approx(softmax(said["outcome"])[0, 1], abs=1e-4)
     assert found["lead"] == pytest.approx(-said["score"][0, 0] * 81 / 4, abs=1e-3)
+
+
+@pytest.mark.parametrize("has_gpu", [False, True])
+def test_keras_labels_as_the_compiled_runtime_does(cli, tiny, go_data, monkeypatch, has_gpu):
+    monkeypatch.setattr("training.models.runtimes.in_libraries.gpus", lambda: ["gpu:0"] * has_gpu)
+    ours, in_keras = (
+        alakgo.label(go_data, each, player=f"policy:model={tiny},runtime={each}", max_rows=700)
+        for each in ("float32", "keras")
+    )
+    heads = ["policy", "value", "score", "ownership", "outcome"]
+    wanted, found = (each.to_numpy("prior", targets=heads)[1] for each in (ours, in_keras))
+    for head in heads:  # a stored ownership is rounded to a hundredth
+        np.testing.assert_allclose(found[head], wanted[head], atol=0.011, err_msg=head)
+    assert wanted["value"].std() > 0.02
 
 
 def test_its_export_plays_as_it_does(cli, tiny):

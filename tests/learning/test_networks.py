@@ -34,7 +34,9 @@ def shipped():
 
 
 def by_keras(network, planes):
-    return KerasNetwork(network.model, network.architecture, network.task)(planes)
+    return KerasNetwork(network.architecture.flattened(network.model, network.task), network.task)(
+        planes
+    )
 
 
 def test_a_wider_tower_predicts_as_before_and_its_new_units_learn():
@@ -74,7 +76,7 @@ def test_growing_changes_no_output_and_every_export_agrees():
     assert learner.take_losses() == {}
     before = by_keras(learner.averaged(), planes)
     learner.grow_to(Tower((8, 8, 8)))
-    network = runtimes.first_exact(export.files_of(learner.averaged()), learner.architecture, task)
+    network = runtimes.loaded(export.files_of(learner.averaged()), learner.architecture, task)
     assert network(planes) == pytest.approx(before, abs=1e-4)
 
 

@@ -23,7 +23,7 @@ from training.models.tasks.targets import valuation_in
 from training.models.tower.keras_reader import UnsupportedLayerError
 from training.selfplay.settings import make_settings
 from training.supervised.settings import TrainSettings
-from training.supervised.stream import Stream, gathered
+from training.supervised.stream import Stream
 from training.support.settings import checked, resolved, setting, with_settings
 
 GO = make_game("go", size=5)
@@ -32,7 +32,7 @@ SMALL = {"layers": [8], "epochs": 1}
 
 def every_example(dataset):
     task = Prior.for_network(dataset._game(), is_convolutional=True)
-    return gathered(Stream(dataset, [task], settles=True).parts())[task]
+    return Stream(dataset, [task], settles=True).in_memory(0).block[task]
 
 
 @pytest.fixture(scope="module")

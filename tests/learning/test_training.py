@@ -14,7 +14,7 @@ from training.fitting.recipe import Recipe, TrainingRows
 from training.models.architectures.towers import KillTower
 from training.models.tasks import Kills, Prior
 from training.supervised import scoring, splitting
-from training.supervised.stream import Stream, gathered, sides
+from training.supervised.stream import Stream, sides
 
 ALAK = make_game("alak")
 
@@ -23,7 +23,7 @@ def collected(dataset, task=Kills, encoding=None):
     """Return the training rows and the held-out ones."""
     task = task(dataset._game(), encoding)
     split = splitting.for_training(splitting.listing(dataset, [task.game]))
-    return [gathered(each.parts())[task] for each in sides(dataset, [task], split, None, 0)[::2]]
+    return [each.in_memory(0).block[task] for each in sides(dataset, [task], split, None, 0)[::2]]
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """What the columns of a dataset's rows say, as NumPy arrays."""
 
+import functools
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -36,16 +37,22 @@ def matrix(lists: Any, width: int) -> np.ndarray:
     return found
 
 
-def identities(game: Game, boards: np.ndarray, moves: np.ndarray | None = None) -> np.ndarray:
-    """Return a hash of each board, and perhaps its move, that is the same under every symmetry."""
+@functools.lru_cache(maxsize=32)
+def _codes(game: Game) -> tuple[np.ndarray, np.ndarray]:
+    """Return a random number for each cell, and for each move, with a column for each symmetry."""
     generator, symmetries = np.random.default_rng(0), game.symmetries()
     most = 2**52 // (1 + 2 * game.cell_count)  # so that sums of floats are exact
-    cell_codes = generator.integers(most, size=game.cell_count).astype(float)
-    hashes = boards.astype(float) @ np.array([cell_codes[each.cells] for each in symmetries]).T
-    if moves is not None:
-        move_codes = generator.integers(most, size=game.move_count)
-        hashes += np.array([move_codes[each.moves][moves] for each in symmetries]).T
-    return hashes.min(axis=1)
+    cells, moves = (generator.integers(most, size=n) for n in (game.cell_count, game.move_count))
+    return (
+        np.array([cells[each.cells] for each in symmetries], float).T,
+        np.array([moves[each.moves] for each in symmetries], float).T,
+    )
+
+
+def identities(game: Game, boards: np.ndarray, moves: np.ndarray | None = None) -> np.ndarray:
+    """Return a hash of each board, and perhaps its move, that is the same under every symmetry."""
+    by_cell, by_move = _codes(game)
+    return (boards.astype(float) @ by_cell + (0 if moves is None else by_move[moves])).min(axis=1)
 
 
 def policy_targets(game: Game, states: np.ndarray, rows: Rows) -> np.ndarray:

@@ -23,6 +23,7 @@ from training.support.frameworks import gpus, load_keras
 
 _WEIGHT_DECAY, _LAST_RATE_SHARE = 0.05, 0.05
 _WARM_UP_STEPS, _STEPS_BETWEEN_CENTRINGS, _STEPS_BETWEEN_RESETS = 30, 25, 1000
+_MOST_ROWS_FOR_A_RESET = 256
 # What plays is a running average of the weights, which is smoother and stronger than any of them.
 _STEPS_BETWEEN_AVERAGES, _LEAST_AVERAGE_SHARE = 5, 0.04
 
@@ -122,7 +123,7 @@ class Learner:
         """Revive dead units, in the average too: half of such a change would not be harmless."""
         shape = self.architecture.input_shape(task or self._task)
         self._network.model.set_weights(self._weights)
-        reset_dead_units(self._network, inputs.reshape(-1, *shape))
+        reset_dead_units(self._network, inputs[:_MOST_ROWS_FOR_A_RESET].reshape(-1, *shape))
         after = self._network.model.get_weights()
         for average, old, new in zip(self._average, self._weights, after, strict=True):
             np.copyto(average, new, where=new != old)
@@ -131,7 +132,7 @@ class Learner:
     def warm_up(self, inputs: np.ndarray, task: Task | None = None) -> None:
         """Have the backward pass compiled. It works on a copy, so nothing is learned."""
         targets = np.zeros((len(inputs), sum(head.size for head in self.heads(task))), np.float32)
-        self._gradients(task)(copy.deepcopy(self._by_layer), (inputs.astype(np.float32), targets))
+        self._gradients(task)(copy.deepcopy(self._by_layer), (inputs, targets))
 
     @np.errstate(all="ignore")  # a loss that is not finite is reported
     def step(

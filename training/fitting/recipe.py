@@ -33,6 +33,7 @@ class TrainingRows(NamedTuple):
 class Fitted(NamedTuple):
     files: dict[str, bytes]
     losses: list[float]  # by epoch
+    share_done: float = 1.0  # of the epochs, before the time ran out
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Recipe:
     learning_rate: float  # at the start
     uses_class_weights: bool = False
     seed: int = 0
+    minutes: float | None = None  # at most, for the steps
 
     @classmethod
     def checked(cls, task: Task, architecture: Architecture, backend: str, **asked: Any) -> Self:
@@ -52,6 +54,8 @@ class Recipe:
         if backend not in task.backends:
             check_choice("backend", backend, ("keras", "sklearn"))
             raise InputError(f"`backend` '{backend}' cannot train a {task.title}; use keras")
+        if backend != "keras" and "minutes" in asked:
+            raise InputError(f"`minutes` does not apply to `backend` '{backend}'; give `epochs`")
         _, epochs, batch_size, learning_rate = architecture.recipes[type(task)]
         return replace(cls(task, architecture, backend, epochs, batch_size, learning_rate), **asked)
 
@@ -64,7 +68,8 @@ class Recipe:
     @property
     def job(self) -> Manifest:
         shape = {"architecture": self.architecture.name, "layers": self.architecture.layers}
-        return {**vars(self), **shape, "task": self.task.name, "rules": self.task.game.rules}
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        return {**given, **shape, "task": self.task.name, "rules": self.task.game.rules}
 
     def batch_size_for(self, rows: int) -> int:
         """Return the rows of a step. Few rows get smaller batches, or they would teach nothing."""

@@ -35,7 +35,7 @@ def fit(recipe: Recipe, training: TrainingRows, initial: StoredModel | None) -> 
         labels = targets.ravel().astype(int)
         with warnings.catch_warnings(action="ignore"):  # of short batches, and of overflow
             classifier.partial_fit(
-                inputs.reshape(len(inputs), -1),
+                inputs.reshape(len(inputs), -1).astype(np.float32),
                 labels,
                 sample_weight=class_weights[labels].astype(np.float32),
                 classes=np.arange(KILL_CLASSES),

@@ -42,12 +42,11 @@ _NETWORK_CELLS_IN_A_TASK = 300_000
 Labeller = Callable[[Game, Shard], pa.Table]  # gives `LABEL_COLUMNS` for the rows of one board
 
 
-def label_columns(game: Game, states: np.ndarray, logits: Mapping[str, np.ndarray]) -> pa.Table:
+def label_columns(game: Game, is_legal: np.ndarray, logits: Mapping[str, np.ndarray]) -> pa.Table:
     """Return `LABEL_COLUMNS` from the logits of a network's heads."""
-    is_legal = encoders.legal_masks(game, states)
     policies = softmax(np.where(is_legal, logits["policy"], np.float32(-1e9))) * is_legal
     moves = np.broadcast_to(np.arange(game.move_count, dtype=np.int32), policies.shape)
-    values = np.tanh(logits["value"][:, 0]) if "value" in logits else np.zeros(len(states), "f4")
+    values = np.tanh(logits["value"][:, 0]) if "value" in logits else np.zeros(len(moves), "f4")
     found = shards.policy_columns(values, moves, policies)
     found = found if "value" in logits else found.drop_columns("value")
     if "score" in logits:
@@ -69,22 +68,29 @@ class ByNetwork:
     runtime: str
     _idle: list[EveryHead] = field(default_factory=list)
 
-    def logits(self, states: np.ndarray) -> dict[str, np.ndarray]:
+    def planes(self, states: np.ndarray) -> np.ndarray:
+        task = self.model.task
+        assert task.encoding is not None
+        return encoders.planes(task.game, task.encoding, states)
+
+    def logits(self, planes: np.ndarray) -> dict[str, np.ndarray]:
         """Return each learned head's logits, from a network that no other thread is using."""
         try:
             network = self._idle.pop()
         except IndexError:
             network = learned_heads(self.model, self.runtime)
-        task = self.model.task
-        assert task.encoding is not None
-        found = network(encoders.planes(task.game, task.encoding, states))
+        found = network(planes)
         self._idle.append(network)
         return found
 
     def __call__(self, game: Game, shard: Shard) -> pa.Table:
+        """All of a task's rows make one batch, which is large enough for a GPU."""
+        if not len(shard.rows):
+            return LABEL_COLUMNS.empty_table()
         replay = Replay(game, shard.games, shard.rows, shard.game_places(shard.rows))
-        tables = [label_columns(game, each, self.logits(each)) for each, _ in replay.positions()]
-        return pa.concat_tables([LABEL_COLUMNS.empty_table(), *tables])
+        parts = [(self.planes(s), encoders.legal_masks(game, s)) for s, _ in replay.positions()]
+        planes, is_legal = map(np.concatenate, zip(*parts, strict=True))
+        return label_columns(game, is_legal, self.logits(planes))
 
 
 @dataclass

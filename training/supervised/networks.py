@@ -61,7 +61,7 @@ def recipe_for(
         if initial
         else _new_network(kind, game, settings, largest)
     )
-    asked = settings.given("epochs", "batch_size", "learning_rate", "seed")
+    asked = settings.given("epochs", "batch_size", "learning_rate", "seed", "minutes")
     asked["uses_class_weights"] = settings.class_weights is not False
     return Recipe.checked(task, architecture.with_every_head(), backend, **asked)
 

@@ -67,9 +67,10 @@ class Sampler:
         while going:
             interrupts.check()
             records = encoders.records_of([states[place] for place in going])
-            logits, is_opening = self.labeller.logits(records), len(tables) < (plan.openings or 0)
+            logits = self.labeller.logits(self.labeller.planes(records))
+            is_opening = len(tables) < (plan.openings or 0)
             wins = softmax(logits.get(OUTCOME.name, np.zeros((len(going), OUTCOME.size))))[:, 0]
-            tables.append(label_columns(game, records, logits))
+            tables.append(label_columns(game, encoders.legal_masks(game, records), logits))
             owners += going
             for place, policy, win in zip(
                 going[:], self._policies(records, logits), wins, strict=True

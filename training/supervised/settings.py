@@ -19,6 +19,10 @@ class TrainSettings:
 
     backend: str | None = setting("keras (default) or sklearn.")
     epochs: int | None = setting("Passes over the training rows.", check=whole(1, 10_000))
+    minutes: float | None = setting(
+        "keras: fit the steps into this time, if the epochs would take longer.",
+        check=number(0.01, 10**6),
+    )
     layers: tuple[int, ...] | None = setting(
         "Hidden widths, or each residual block's filters: 64,32.", check=_widths
     )

@@ -4,7 +4,7 @@ A stored row is small, and its example large. So a shuffled pass holds a *window
 are stored, deals its rows at random into a few blocks, and encodes one block at a time.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -20,9 +20,10 @@ from training.data.game_keys import game_keys
 from training.data.positions import positions_at
 from training.data.shards import LABEL_COLUMNS, ROWS, Shard, rows_table
 from training.data.source import Source, size_of
-from training.fitting.batches import Block, joined, subset
+from training.fitting.batches import Block, subset
 from training.models.tasks import Examples, Task
 from training.supervised.splitting import Side, Split, among
+from training.support.jobs import ordered_map
 from training.support.progress import log, progress
 
 Part = tuple[Task, Examples]
@@ -33,7 +34,6 @@ _STATE_BYTES_AT_ONCE = 2**23
 _BLOCK_BYTES, _MOST_BLOCK_ROWS, _WINDOW_BYTES = 96 * 2**20, 2**16, 96 * 2**20
 # Each block replays the whole window, which costs little beside encoding so few of its positions.
 _FEWEST_BLOCKS, _CELLS_A_BLOCK = 8, 12
-_MOST_BYTES_KEPT = 400 * 2**20
 
 
 def with_identity(task: Task, states: np.ndarray, rows: pa.Table) -> Examples:
@@ -75,13 +75,6 @@ class Replay(NamedTuple):
             )
 
 
-def gathered(parts: Iterable[Part]) -> Block:
-    found = defaultdict(list)
-    for task, examples in parts:
-        found[task].append(examples)
-    return {task: joined(each) for task, each in found.items()}
-
-
 def counted(what: str, parts: Iterable[Part], rows: float) -> Iterator[Part]:
     """Yield the parts, with a bar for about so many rows."""
     with progress(what, int(rows)) as advance:
@@ -96,7 +89,9 @@ class InMemory(NamedTuple):
     block: Block
 
     def parts(self) -> Iterable[Part]:
-        return self.block.items()
+        for task, examples in self.block.items():
+            for first in range(0, len(examples["inputs"]), _MOST_BLOCK_ROWS):
+                yield task, subset(examples, slice(first, first + _MOST_BLOCK_ROWS))
 
     def blocks(self, generator: np.random.Generator) -> Iterable[Block]:
         return [self.block]
@@ -114,6 +109,7 @@ class Stream:
     needs_value: bool = False
     settles: bool = False  # dead stones, for the ownership of games that were counted with them
     extra: Extra | None = None
+    jobs: int = 1  # threads that read and encode
 
     def _shards(self) -> list[tuple[Source, int, list[Task]]]:
         tasks = {task.game: task for task in self.tasks}
@@ -151,17 +147,20 @@ class Stream:
         shards, (portion, portions) = self._shards(), self.portion
         by_game = len(shards) < _FEWEST_BLOCKS * portions
         numbers = np.arange(len(shards)) if by_game else np.arange(portion, len(shards), portions)
-        for number in (shuffling.permutation(numbers) if shuffling else numbers).tolist():
+
+        def of_shard(number: int) -> list[tuple[Task, Replay]]:
             source, place, tasks = shards[number]
-            shard, generator = (
+            shard, random = (
                 source.shard(place, _COLUMNS),
                 np.random.default_rng([self.seed, number]),
             )
             if by_game:
                 shard = shard.only(shard.games["game"].to_numpy() % portions == portion)
-            for task in tasks:
-                if len((replay := self._replay(source, place, task, shard, generator)).rows):
-                    yield task, replay
+            return [(task, self._replay(source, place, task, shard, random)) for task in tasks]
+
+        order = (shuffling.permutation(numbers) if shuffling else numbers).tolist()
+        for found in ordered_map(of_shard, order, self.jobs, ahead=2):
+            yield from ((task, replay) for task, replay in found if len(replay.rows))
 
     def _encoded(self, task: Task, replay: Replay) -> Iterator[Part]:
         for states, rows in replay.positions():
@@ -175,21 +174,32 @@ class Stream:
         """Yield every row once, in the order in which they are stored."""
         return (part for each in self.replays() for part in self._encoded(*each))
 
-    def _block(self, dealt: list[tuple[Task, Replay]], room: Block) -> Block:
+    def _block(
+        self, dealt: list[tuple[Task, Replay]], room: Block, advance: Callable[[int], object] = int
+    ) -> Block:
         """Encode rows into the `room` of the last block, since fresh memory is slow to touch."""
-        counts, filled = Counter[Task](), Counter[Task]()
+        counts, placed = Counter[Task](), []
         for task, replay in dealt:
+            placed.append((task, replay, counts[task]))
             counts[task] += len(replay.rows)
         for task in [each for each in room if not 0 < counts[each] <= len(room[each]["inputs"])]:
             del room[task]
-        for task, part in (part for each in dealt for part in self._encoded(*each)):
-            if task not in room:
+
+        def fill(piece: tuple[Task, Replay, int]) -> int:
+            task, replay, at = piece
+            for _, part in self._encoded(task, replay):
                 size = counts[task] * 9 // 8
-                room[task] = {k: np.empty((size, *v.shape[1:]), v.dtype) for k, v in part.items()}
-            for name, values in part.items():
-                room[task][name][filled[task] :][: len(values)] = values
-            filled[task] += len(values)
-        return {task: subset(room[task], slice(count)) for task, count in filled.items()}
+                arrays = room.get(task) or room.setdefault(
+                    task, {k: np.empty((size, *v.shape[1:]), v.dtype) for k, v in part.items()}
+                )
+                for name, values in part.items():
+                    arrays[name][at : at + len(values)] = values
+                at += len(values)
+            return len(replay.rows)
+
+        for rows in ordered_map(fill, placed, self.jobs):
+            advance(rows)
+        return {task: subset(room[task], slice(count)) for task, count in counts.items() if count}
 
     def _dealt(
         self,
@@ -221,10 +231,15 @@ class Stream:
                 window, blocks, size = [], 0.0, 0
         yield from self._dealt(window, int(np.ceil(blocks)), generator, room)
 
-    def kept_if_small(self, rows: float) -> "Stream | InMemory":
-        """Return it in memory, if so many rows take little of that."""
-        is_small = rows * max(task.row_bytes for task in self.tasks) <= _MOST_BYTES_KEPT
-        return InMemory(gathered(counted("encoding", self.parts(), rows))) if is_small else self
+    def row_bytes(self) -> float:
+        """Return the mean size of an encoded row."""
+        rows = [self.data._rows_by_size[size_of(task.game)] for task in self.tasks]
+        return float(np.dot(rows, [task.row_bytes for task in self.tasks])) / max(sum(rows), 1)
+
+    def in_memory(self, rows: float) -> InMemory:
+        """Encode it all, with a bar for about so many rows."""
+        with progress("encoding", int(rows)) as advance:
+            return InMemory(self._block(list(self.replays()), {}, advance))
 
 
 def rows_on(data: StoredGames, games: Sequence[Game]) -> int:

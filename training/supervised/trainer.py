@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcts.support.memory import physical_memory
 from training.data.dataset import StoredGames
 from training.data.encoders import KILL_CLASSES
 from training.fitting.batches import subset
@@ -18,17 +19,22 @@ from training.models import model, runtimes
 from training.models.card import Metrics, Origin, Teacher
 from training.models.model import MODEL, Trained
 from training.models.runtimes import FLOAT32, Network
+from training.models.runtimes.in_libraries import InKeras
 from training.models.seen_games import SeenGames
 from training.models.stored_model import StoredModel
 from training.models.tasks import Kills, Task
 from training.supervised import splitting
 from training.supervised.scoring import score
-from training.supervised.stream import counted, sides
+from training.supervised.stream import InMemory, Stream, counted, sides
 from training.support.claims import claim
+from training.support.frameworks import gpus
+from training.support.jobs import job_count
 from training.support.manifests import Manifest
 from training.support.progress import log
 
 OWN_ROWS = 100_000  # that a teacher plays, if it is given no data
+# Rows that fit are encoded only once. A GPU learns faster than they can be encoded anew.
+_MOST_BYTES_KEPT, _MEMORY_SHARE_FOR_A_GPU = 400 * 2**20, 0.5
 
 
 class Survey:
@@ -42,13 +48,18 @@ class Survey:
         max_rows: int | None,
         seed: int,
         settles: bool = False,
+        is_for_gpu: bool = False,
     ) -> None:
         training, expected, held_out, held_out_rows = sides(data, tasks, split, max_rows, seed)
-        training = replace(training, settles=settles)
-        self._held_out, source = (
-            held_out.kept_if_small(held_out_rows),
-            training.kept_if_small(expected),
-        )
+        jobs = job_count(None) if is_for_gpu else 1
+        most = _MEMORY_SHARE_FOR_A_GPU * physical_memory() if is_for_gpu else _MOST_BYTES_KEPT
+
+        def kept_if_small(stream: Stream, rows: float) -> Stream | InMemory:
+            stream = replace(stream, jobs=jobs)
+            return stream.in_memory(rows) if rows * stream.row_bytes() <= most else stream
+
+        self._held_out = kept_if_small(held_out, held_out_rows)
+        source = kept_if_small(replace(training, settles=settles), expected)
         scored = np.unique(
             np.concatenate([[], *(each["identity"] for _, each in self._held_out.parts())])
         )
@@ -124,31 +135,34 @@ def _trained(job: Training, data: StoredGames, command: str) -> Trained:
     if not len(split.held_out):
         log.warning("`init` may have trained on every one of these games, so none is scored")
     heads = [head.name for head in architecture.taught_heads(task)]
-    survey = Survey(data, job.tasks, split, job.max_rows, recipe.seed, "ownership" in heads)
+    on_gpu = recipe.backend == "keras" and bool(gpus())
+    survey = Survey(data, job.tasks, split, job.max_rows, recipe.seed, "ownership" in heads, on_gpu)
     if isinstance(task, Kills):
         task.weigh_classes(survey.classes, recipe.uses_class_weights)
     fitted = job.fit(recipe, survey.training, initial)
+    runtime = InKeras.name if on_gpu else FLOAT32
     metrics = survey.scores(
-        {t: runtimes.first_exact(fitted.files, architecture, t) for t in job.tasks}
+        {t: runtimes.loaded(fitted.files, architecture, t, runtime) for t in job.tasks}
     )
     if initial:
         before = survey.scores(
-            {t: StoredModel(initial, t.game).network(FLOAT32) for t in job.tasks}
+            {t: StoredModel(initial, t.game).network(runtime) for t in job.tasks}
         )
         metrics = metrics._replace(before=before.main)
     has_other_games = any(each.fingerprint not in job.job["data"] for each in inherited.unkeyed)
     if has_other_games or not np.isin(inherited.keys, split.training).all():
         metrics = metrics._replace(unseen=None)  # their positions are not at hand
     taught = survey.taught.union(initial.facts.taught if initial else ())
+    samples = round(fitted.share_done * recipe.epochs * survey.training.rows)
     origin = Origin(
         command=command,
         backend=recipe.backend,
         data=[*cited, *(data if job.data is None else job.data)._citations()],
         init=initial.path.name if initial else None,
         seed=recipe.seed,
-        samples=recipe.epochs * survey.training.rows + (initial.facts.samples if initial else 0),
+        samples=samples + (initial.facts.samples if initial else 0),
         taught=[name for name in heads if name in taught],
-        epochs=recipe.epochs,
+        epochs=len(fitted.losses),
         training_rows=survey.training.rows,
         losses=fitted.losses,
         seconds=round(time.perf_counter() - began, 1),

@@ -30,18 +30,12 @@ class KerasGradients:
         network = objective.network
         self._layers = [layer for layer in network.model.layers if layer.weights]
         self._shape = -1, *network.architecture.input_shape(network.task)
-        self._affine = [
-            layer
+        means = {  # taken on the device, since a batch's activations are gigabytes
+            layer.name: keras.ops.mean(layer.input, tuple(range(layer.input.ndim - 1)))
             for layer in self._layers
             if hasattr(layer, "kernel") and getattr(layer, "use_bias", False)
-        ]
-        self._probe = (
-            keras.Model(
-                network.model.inputs[0], {layer.name: layer.input for layer in self._affine}
-            )
-            if self._affine
-            else None
-        )
+        }
+        self._probe = keras.Model(network.model.inputs[0], means) if means else None
         metrics = [
             keras.metrics.MeanMetricWrapper(partial(objective.of_head, head), f"{head.name}_loss")
             for head in objective.taught
@@ -59,8 +53,7 @@ class KerasGradients:
 
     def mean_inputs(self, weights: Weights, inputs: np.ndarray) -> dict[str, np.ndarray]:
         self._load(weights)
-        found = self._probe.predict_on_batch(inputs.reshape(self._shape)) if self._probe else {}
-        return {name: each.reshape(-1, each.shape[-1]).mean(axis=0) for name, each in found.items()}
+        return self._probe.predict_on_batch(inputs.reshape(self._shape)) if self._probe else {}
 
     def __call__(self, weights: Weights, batch: Batch, spread: Map = map) -> Found:
         """Return the losses and gradients, and update the running statistics in `weights`."""

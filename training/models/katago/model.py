@@ -14,8 +14,9 @@ from training.models.katago.file import read_weights
 from training.models.katago.network import heads_of
 from training.models.model import Model
 from training.models.predicting import Predictor
-from training.models.runtimes import AUTO, FLOAT32
+from training.models.runtimes import AUTO, FLOAT32, Network
 from training.models.runtimes.compiled_tower import TOWER_RUNTIMES
+from training.models.runtimes.in_libraries import InKeras, KerasNetwork
 from training.models.seen_games import SeenGames
 from training.models.stored_model import EveryHead, StoredModel, by_head
 from training.models.tasks import Head, Prior, Task
@@ -80,23 +81,29 @@ class KataGoModel(StoredModel):
         self.fingerprint = self.card["fingerprint"]
         taught = [head.name for head in self.task.taught_heads]
         self.facts = Origin(command="", backend=_BACKEND, data=[], taught=taught)
-        self.runtimes = {each.name: each for each in TOWER_RUNTIMES}
+        self.runtimes = {each.name: each for each in (*TOWER_RUNTIMES, InKeras())}
+        self._in_keras: dict[int, KerasNetwork] = {}  # by outputs; threads share one compilation
 
     @property
     def seen(self) -> SeenGames:
         return SeenGames()
 
-    def _compiled(self, asked: str, heads: list[Head], is_shown: bool = False) -> CompiledNetwork:
+    def _network(self, asked: str, heads: list[Head], is_shown: bool = False) -> Network:
         if not (wanted := runtimes.candidates(self.runtimes, asked, is_shown)):
             raise InputError(f"'{self.path}' has no {asked} form; use float32")
         parts = heads_of(self._weights, self.task)
         steps = steps_of([part for head in heads for part in parts[head.name]])
-        return CompiledNetwork(steps, wanted[0].bits)
+        if wanted[0].is_compiled:
+            return CompiledNetwork(steps, wanted[0].bits)
+        from training.models.tower.in_keras import model_of
 
-    def network(self, runtime: str = AUTO) -> CompiledNetwork:
-        return self._compiled(runtime, self.task.heads)
+        outputs, flat = steps[-1].size, model_of(steps, self.task.input_shape)
+        return self._in_keras.setdefault(outputs, KerasNetwork(flat, self.task, outputs))
+
+    def network(self, runtime: str = AUTO) -> Network:
+        return self._network(runtime, self.task.heads)
 
     def every_head(self, asked: str = FLOAT32) -> EveryHead:
         heads = self.task.taught_heads
         columns = spans({head.name: head.size for head in heads})
-        return partial(by_head, self._compiled(asked, heads, True), columns)
+        return partial(by_head, self._network(asked, heads, True), columns)

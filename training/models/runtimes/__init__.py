@@ -49,7 +49,9 @@ def first_to_load(runtimes: Sequence[Runtime], load: Callable[[Runtime], Loaded]
     return load(runtimes[-1])
 
 
-def first_exact(files: Mapping[str, bytes], architecture: Architecture, task: Task) -> Network:
-    """Return a network in the first exact runtime that can run it."""
-    exact = candidates(by_name(architecture, files), FLOAT32)
-    return first_to_load(exact, lambda each: each.load(files[each.file], architecture, task))
+def loaded(
+    files: Mapping[str, bytes], architecture: Architecture, task: Task, asked: str = FLOAT32
+) -> Network:
+    """Return a network in the first runtime that a request may mean, and that can run it."""
+    wanted = candidates(by_name(architecture, files), asked)
+    return first_to_load(wanted, lambda each: each.load(files[each.file], architecture, task))

@@ -13,20 +13,27 @@ from training.models.libraries.onnx_files import OnnxModel
 from training.models.libraries.skops_files import estimator_from
 from training.models.runtimes.runtime import Network, Runtime
 from training.models.tasks import Task
+from training.support.frameworks import gpus
+
+# Keras compiles a network for each size of batch, which takes seconds on a GPU.
+_ROWS_ON_A_GPU = 1, 16, 256
 
 
 class KerasNetwork:
-    def __init__(
-        self, model: Any, architecture: Architecture, task: Task, outputs: int | None = None
-    ) -> None:
-        """Make a network of the first `outputs` numbers; by default, of the heads that play."""
-        self._flat = architecture.flattened(model, task)
+    def __init__(self, flat: Any, task: Task, outputs: int | None = None) -> None:
+        """Make a network of a model's first `outputs` numbers; by default, the heads that play."""
+        self._flat, self._sizes = flat, _ROWS_ON_A_GPU if gpus() else ()
         self.input_size, self.output_size = math.prod(task.input_shape), outputs or task.output_size
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        if not len(inputs):  # with no rows, TensorFlow's convolutions may give the wrong shape
-            return np.zeros((0, self.output_size), np.float32)
-        return self._flat.predict_on_batch(inputs.astype(np.float32))[:, : self.output_size]
+        count = len(inputs)
+        size = next((each for each in self._sizes if each >= count), max(self._sizes or [count, 1]))
+        outputs = np.empty((count, self.output_size), np.float32)
+        for first in range(0, count, size):
+            rows = inputs.take(range(first, first + size), axis=0, mode="clip")
+            found = self._flat.predict_on_batch(rows)
+            outputs[first : first + size] = found[: count - first, : self.output_size]
+        return outputs
 
 
 class InKeras(Runtime):
@@ -44,11 +51,11 @@ class InKeras(Runtime):
     def load(self, content: bytes, architecture: Architecture, task: Task) -> Network:
         if isinstance(architecture, Own):
             return LibraryNetwork(keras_model(content), architecture.interface, task)
-        return KerasNetwork(keras_model(content), architecture, task)
+        return KerasNetwork(architecture.flattened(keras_model(content), task), task)
 
     def load_every_head(self, content: bytes, architecture: Architecture, task: Task) -> Network:
         outputs = sum(head.size for head in architecture.heads(task))
-        return KerasNetwork(keras_model(content), architecture, task, outputs)
+        return KerasNetwork(architecture.flattened(keras_model(content), task), task, outputs)
 
 
 class _InLibrary(Runtime):

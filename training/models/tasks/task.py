@@ -18,7 +18,7 @@ from training.support.frameworks import Tensor
 from training.support.manifests import Count, Number
 
 Examples = dict[str, np.ndarray]  # by row: the "inputs", each head's targets, and what metrics need
-Batch = tuple[np.ndarray, np.ndarray]  # float32: inputs, and the targets of heads side by side
+Batch = tuple[np.ndarray, np.ndarray]  # inputs, and in float32 the targets of heads side by side
 Target = Callable[[Game, np.ndarray, Rows], np.ndarray]  # from states, and their rows
 Tally = dict[str, Any]  # sums over rows, so that metrics take no more memory for more of them
 
@@ -53,7 +53,7 @@ class Scores(Struct, kw_only=True):
 def side_by_side(examples: Examples) -> Batch:
     """Return the inputs and the targets that follow them as a learner takes them."""
     inputs, *targets = examples.values()
-    return inputs.astype(np.float32), np.column_stack(targets).astype(np.float32, copy=False)
+    return inputs, np.column_stack(targets).astype(np.float32, copy=False)
 
 
 def spans(sizes: Mapping[str, int]) -> dict[str, slice]:

@@ -69,7 +69,7 @@ class Tape:
 
     def forward(self, weights: Weights, inputs: np.ndarray) -> np.ndarray:
         """Return the network's outputs, a row for each position."""
-        self.weights, self.inputs = weights, inputs
+        self.weights, self.inputs = weights, np.asarray(inputs, np.float32)
         for step in self.steps:
             self._values[step] = step.forward(self)
         return self[self.steps[-1]]
