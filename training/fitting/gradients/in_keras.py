@@ -1,5 +1,6 @@
 """Gradients by Keras, for any layers and on a GPU."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -12,17 +13,24 @@ from training.models.tower.operation import Weights
 from training.support.frameworks import Tensor, load_keras
 
 keras = load_keras()
+ops = keras.ops
 
 
 class _Recorder(keras.optimizers.Optimizer):  # type: ignore[name-defined]
-    """Keeps the gradients in place of applying them, which works with each of Keras's backends."""
+    """Keeps the gradients in place of applying them, which works with each of Keras's backends.
+
+    They are joined, since a GPU hands one long array over much sooner than many short ones.
+    """
 
     def build(self, variables: list[Any]) -> None:
         super().build(variables)
-        self.gradients = [self.add_variable_from_reference(each, "gradient") for each in variables]
+        self.ends = np.cumsum([math.prod(each.shape) for each in variables])
+        self.gradients = self.add_variable((int(self.ends[-1]),))
 
-    def update_step(self, gradient: Tensor, variable: Any, learning_rate: Tensor) -> None:
-        self.assign(self.gradients[self._get_variable_index(variable)], gradient)
+    def apply(self, gradients: list[Tensor | None], variables: list[Any] | None = None) -> None:
+        pairs = zip(gradients, self._trainable_variables, strict=True)
+        parts = [ops.zeros(variable.shape) if each is None else each for each, variable in pairs]
+        self.gradients.assign(ops.concatenate([*map(ops.ravel, parts)]))
 
 
 class KerasGradients:
@@ -31,7 +39,7 @@ class KerasGradients:
         self._layers = [layer for layer in network.model.layers if layer.weights]
         self._shape = -1, *network.architecture.input_shape(network.task)
         means = {  # taken on the device, since a batch's activations are gigabytes
-            layer.name: keras.ops.mean(layer.input, tuple(range(layer.input.ndim - 1)))
+            layer.name: ops.mean(layer.input, tuple(range(layer.input.ndim - 1)))
             for layer in self._layers
             if hasattr(layer, "kernel") and getattr(layer, "use_bias", False)
         }
@@ -59,14 +67,14 @@ class KerasGradients:
         """Return the losses and gradients, and update the running statistics in `weights`."""
         self._load(weights)
         found, trainer = self._trainer.train_on_batch(*batch, return_dict=True), self._trainer
-        recorded = dict(
-            zip(map(id, trainer.trainable_variables), trainer.optimizer.gradients, strict=True)
-        )
+        parts = np.split(np.array(trainer.optimizer.gradients), trainer.optimizer.ends[:-1])
+        recorded = dict(zip(map(id, trainer.trainable_variables), parts, strict=True))
         gradients = dict[str, list[np.ndarray]]()
         for layer in self._layers:
             for variable, numbers in zip(layer.weights, weights[layer.name], strict=True):
                 if id(variable) in recorded:
-                    gradients.setdefault(layer.name, []).append(np.array(recorded[id(variable)]))
+                    gradient = recorded[id(variable)].reshape(numbers.shape)
+                    gradients.setdefault(layer.name, []).append(gradient)
                 else:
                     numbers[...] = variable.numpy()
         return found, gradients
