@@ -31,8 +31,8 @@ from training.policies.outlook import Outlook, has_outlook
 _USUAL_KOMI = 7.5  # taken for that of a model with no card
 # For each level of `az`: its simulations, and the most points that a move may give away.
 LEVELS = [
-    *((2, slack) for slack in (7.5, 5.0, 3.0, 1.8, 0.8)),
-    *((simulations, 0.0) for simulations in (7, 20, 60, 200, 800)),
+    *((2, slack) for slack in (14.0, 8.5, 5.0, 1.6)),
+    *((simulations, 0.0) for simulations in (4, 12, 34, 100, 280, 800)),
 ]
 
 

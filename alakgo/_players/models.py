@@ -17,6 +17,7 @@ Models = dict[str, StoredModel | OwnModel]  # by role: the player's `model`, a `
 _Need = tuple[tuple[type[Task], ...], tuple[str, ...]]
 
 _PRIOR: _Need = (Prior,), ("distilled", "selfplay", "prior")
+_FOR_LEVELS: _Need = (Prior,), _PRIOR[1][1:]  # which keep their strength as the default improves
 _NEEDS: dict[str, _Need] = {"g2g": ((Kills,), ("kills",)), "policy": _PRIOR, "az": _PRIOR}
 _PLAYOUT_NEEDS: dict[str, _Need] = {
     "g2g": ((Kills, PlayoutTable), ("g2g-table", "kills")),
@@ -49,7 +50,8 @@ def models_of(game: Game, spec: Spec) -> Models:
     """Return a player's models by their roles. In `mcts`, `model=` is the playout's."""
     models: Models = {}
     if spec.name in _NEEDS:
-        models["model"] = _find(spec["model"], game, _NEEDS[spec.name])
+        need = _FOR_LEVELS if spec.given.get("level") else _NEEDS[spec.name]
+        models["model"] = _find(spec["model"], game, need)
     if spec.searches and spec["playout"] in _PLAYOUT_NEEDS:
         path = spec["model"] if spec.name == "mcts" else None
         models["playout"] = _find(path, game, _playout_need(spec))

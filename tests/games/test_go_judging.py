@@ -315,6 +315,14 @@ def test_a_level_sets_the_strength_and_only_in_go(cli):
     assert "from 1 to 10" in cli("arena", "go", "az:level=11", "random").err
 
 
+def test_a_level_plays_with_the_network_that_its_strength_was_set_for():
+    level, old, default = (
+        alakgo.analyze("go", "E5,C4", player=player, seed=1)["candidates"]
+        for player in ("az:level=6", "az:model=go-selfplay,sims=12", "az:sims=12")
+    )
+    assert level == old != default
+
+
 @pytest.mark.slow
 def test_the_weakest_level_varies_beats_random_and_loses_to_a_higher_one():
     against_random, against_higher = (
