@@ -19,7 +19,7 @@ from go.game import Go
 from go.gtp.engine import Engine
 from go.gtp.json_engine import JsonEngine
 from go.gtp.protocol import LONGEST_LINE
-from go.judging.borders import with_borders_closed
+from go.judging.finishing import with_last_moves
 from mcts.compiled.randomness import new_stream
 from mcts.contract.game import State
 from mcts.support.errors import InputError
@@ -31,8 +31,8 @@ _FINISHER = "az:sims=100"
 
 
 def finished(state: State) -> State:
-    """Have the shipped network close a game's open borders, whoever the engine's player is."""
-    return with_borders_closed(
+    """Have the shipped network make a game's last moves, whoever the engine's player is."""
+    return with_last_moves(
         shipped_forecast,
         lambda game: entrant(game, _FINISHER, leaves_dead_stones=True).build(),
         state,

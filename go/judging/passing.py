@@ -28,7 +28,7 @@ _POINTS_TO_BE_WON = 0.15  # for each empty point, by a player who is behind
 Foresight = Callable[[int], np.ndarray | None]
 
 
-def _has_dame_to_fill(state: State, counted: Count) -> bool:
+def has_dame_to_fill(state: State, counted: Count) -> bool:
     shapes, colour = Shapes(state), BLACK + state.to_move
     open_points = counted.dame.intersection(state.candidate_moves().tolist())
     return any(not shapes.is_self_atari(point, colour) for point in open_points)
@@ -103,7 +103,7 @@ class Passing(NamedTuple):
             return []
         if is_idle and not is_settled:
             return territory
-        if not is_costly and _has_dame_to_fill(state, counted):
+        if not is_costly and has_dame_to_fill(state, counted):
             hopeless = np.flatnonzero(counted.owners == -sign).tolist() if is_settled else []
             return [*hopeless, pass_move]
         if not wants_to:

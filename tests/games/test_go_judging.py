@@ -317,7 +317,7 @@ def test_a_level_sets_the_strength_and_only_in_go(cli):
 
 def test_a_level_plays_with_the_network_that_its_strength_was_set_for():
     level, old, default = (
-        alakgo.analyze("go", "E5,C4", player=player, seed=1)["candidates"]
+        alakgo.analyze("go", "E5,C4", player=player, seed=1)["positions"][0]["candidates"]
         for player in ("az:level=6", "az:model=go-selfplay,sims=12", "az:sims=12")
     )
     assert level == old != default
