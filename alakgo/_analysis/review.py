@@ -14,7 +14,7 @@ from mcts.support.errors import InputError, check_choice
 from training.arena.played_game import every_position
 
 _SUSPECTS_A_MISTAKE = 3  # that get a second look, if only some are wanted
-_LEAST_MISTAKE = 3.0  # points, beyond the review's own error
+_LEAST_MISTAKE = 2.0  # points, beyond the review's own error
 _NEARBY = 4  # plies, either way
 _MISTAKES_BY_WIN_RATE = 5
 _LONGEST_LINE = 10
@@ -82,7 +82,7 @@ def _judged_move(states: Sequence[State], decisions: dict[int, Decision], ply: i
 
 
 def _errors(moves: list[ReviewedMove], first_player: str) -> dict[int, float]:
-    """Return for each move's number the most points by which the review is seen to err near it.
+    """Return by move number the review's largest error near that move, plus its mean error.
 
     A right lead would never rise for the mover, nor change with the engine's own move.
     """
@@ -91,8 +91,9 @@ def _errors(moves: list[ReviewedMove], first_player: str) -> dict[int, float]:
         rise = (each.lead_after or 0) - (each.lead_before or 0)
         rise *= 1 if each.to_move == first_player else -1
         seen.append(abs(rise) if each.played == each.move else max(rise, 0))
+    usual = sum(seen) / max(len(seen), 1)
     return {
-        each.number: max(seen[max(place - _NEARBY, 0) : place + _NEARBY + 1])
+        each.number: usual + max(seen[max(place - _NEARBY, 0) : place + _NEARBY + 1])
         for place, each in enumerate(moves)
     }
 

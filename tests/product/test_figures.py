@@ -101,7 +101,7 @@ def test_every_figure_in_the_readme_s_headlines_is_that_of_the_docs():
     connect4, versus = row("benchmarks", "| `light` |"), row("benchmarks", "`open_spiel`, over")
     headlines = [
         [cell(seeded(8002), 0), *min(won(seed) for seed in (8001, 8002, 8003))],
-        [*won(7706), *won(9613)],
+        [*won(7706), *won(9713)],
         [figure for seed in (9211, 9212, 9107) for figure in scored(seeded(seed), won(seed)[1])],
         [go9, figures(row("benchmarks", "to libego is"))[0], go19, search],
         [cell(connect4, 2), *scored(connect4, figures(versus)[0])],
